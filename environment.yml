@@ -15,6 +15,7 @@ dependencies:
   - seaborn=0.13
   - statsmodels=0.15
   - jsonschema=4
+  - lark=1
   - pillow
   - pooch=1
   - psutil=7

@@ -31,3 +31,9 @@ def keygen(x: fc.Encrypted) -> fc.Encrypted:
 def switch_keygen(x: fc.Encrypted) -> fc.Encrypted:
     """KeySwitchGen: one switching key, as relinearization and each rotation need."""
     return x
+
+
+@fc.kernel(x=fc.Reals(), primitive="encode_scalar")
+def encode_scalar(x: fc.Encrypted) -> fc.Encrypted:
+    """Encode one whole number as a plaintext, on BFV and BGV."""
+    return x

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 import fhecast as fc
 from fhecast.assets.paths import PACKAGE
+from fhecast.circuit.errors import TooDeepError
 from fhecast.circuit.parameters import SCALING_TECHNIQUES, Parameters, Request
-from fhecast.circuit.program import TooDeepError, largest_error, prepare
+from fhecast.circuit.program import largest_error, prepare
 from fhecast.frontends import python
 from fhecast.measure.process import Worker
 from support.programs import OPENFHE, built_in, counts, kernel_of, lengths, recipes

@@ -1,26 +1,28 @@
 """`fc.predict`, `fc.measure` and `fc.tune`. Their options are those of the commands."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from fhecast.assets.paths import Workspace
-from fhecast.circuit.backends import DEFAULT_BACKEND, backend_spec
+from fhecast.circuit.backends import ALL_BACKENDS, DEFAULT_BACKEND, BackendSpec, backend_spec
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.parameters import Request
+from fhecast.circuit.program import Target
 from fhecast.frontends.script import Script
 from fhecast.studies.messages import tell
 from fhecast.studies.outcomes import Forecast, Measurement
 from fhecast.studies.predicting import predict_program
+from fhecast.studies.preparing import Source, backends_of, chosen_backend, prepare_source
 from fhecast.studies.programs import (
     ProgramReference,
     at_least_one,
     find_source,
     make_request,
     positive,
-    prepare_source,
     thread_count,
 )
+from fhecast.studies.ranking import Ranking, rank
 
 if TYPE_CHECKING:
     from fhecast.studies.tuning_outcome import Tuning
@@ -34,7 +36,7 @@ def predict(
     script: PathLike | None = None,
     args: Sequence[object] = (),
     python: PathLike | None = None,
-    backend: str = DEFAULT_BACKEND,
+    backend: str | None = None,
     log_n: int | None = None,
     depth: int | None = None,
     slots: int | None = None,
@@ -45,12 +47,17 @@ def predict(
     level: int | None = None,
     bootstrap: bool = False,
     keep_levels: bool = False,
+    word_bits: int | None = None,
+    plain_modulus: int | None = None,
     threads: int | None = None,
     model: str = "level-aware",
     machine: str | None = None,
     dir: PathLike | None = None,
-) -> Forecast:
-    """Forecast a kernel, a built-in program, a file or a script, without making any key."""
+) -> Forecast | Ranking:
+    """Forecast a kernel, a built-in program, a file or a script, without making any key.
+
+    With backend="all", the libraries are ranked.
+    """
     request = make_request(
         params,
         log_n=log_n,
@@ -62,17 +69,22 @@ def predict(
         level=level,
         bootstrap=bootstrap,
         keep_levels=keep_levels,
+        word_bits=word_bits,
+        plain_modulus=plain_modulus,
     )
     if own := _script(program, script, args, python, request, backend):
         from fhecast.studies.scripts import predict_script
 
         return predict_script(own, _threads(threads), model, machine, Workspace.find(dir))
     name, source = find_source(program)
-    with Workspace.find(dir).in_use() as workspace:
-        prepared = prepare_source(name, source, request, to_run=False)
-    return predict_program(
-        prepared, source, backend_spec(backend), threads, model, machine, workspace
-    )
+
+    def forecast(spec: BackendSpec, count: int | None) -> Forecast:
+        with Workspace.find(dir).in_use() as workspace:
+            target = Target(spec, thread_count(count, source), to_run=False)
+            prepared = prepare_source(name, source, request, target)
+        return predict_program(prepared, source, spec, count, model, machine, workspace)
+
+    return _on(backend, source, request, threads, forecast)
 
 
 def measure(
@@ -81,7 +93,7 @@ def measure(
     script: PathLike | None = None,
     args: Sequence[object] = (),
     python: PathLike | None = None,
-    backend: str = DEFAULT_BACKEND,
+    backend: str | None = None,
     log_n: int | None = None,
     depth: int | None = None,
     slots: int | None = None,
@@ -92,13 +104,15 @@ def measure(
     level: int | None = None,
     bootstrap: bool = False,
     keep_levels: bool = False,
+    word_bits: int | None = None,
+    plain_modulus: int | None = None,
     threads: int | None = None,
     repeats: int = 5,
     events: str | Iterable[str] | None = None,
     cpus: str | Iterable[int] | None = None,
     timeout: float | None = None,
     dir: PathLike | None = None,
-) -> Measurement:
+) -> Measurement | Ranking:
     """Run a program under encryption and check its answer. After a wrong one, `seconds` is None."""
     # Imported here to keep `predict` quick to start.
     from fhecast.measure.counters import DEFAULT_EVENTS, split_events
@@ -122,6 +136,8 @@ def measure(
         level=level,
         bootstrap=bootstrap,
         keep_levels=keep_levels,
+        word_bits=word_bits,
+        plain_modulus=plain_modulus,
     )
     limit = None if timeout is None else positive("--timeout", timeout)
     if own := _script(program, script, args, python, request, backend):
@@ -131,12 +147,15 @@ def measure(
             own, _threads(threads), sampling, pinned, limit, Workspace.find(dir), tell
         )
     name, source = find_source(program)
-    with Workspace.find(dir).in_use() as workspace:
-        prepared = prepare_source(name, source, request, to_run=True)
-    job = Job(
-        backend_spec(backend), [prepared], thread_count(threads, source), sampling, pinned, limit
-    )
-    return measure_program(job, workspace, tell)
+
+    def measurement(spec: BackendSpec, count: int | None) -> Measurement:
+        target = Target(spec, thread_count(count, source))
+        with Workspace.find(dir).in_use() as workspace:
+            prepared = prepare_source(name, source, request, target)
+        job = Job(spec, [prepared], target.threads, sampling, pinned, limit)
+        return measure_program(job, workspace, tell)
+
+    return _on(backend, source, request, threads, measurement)
 
 
 def tune(
@@ -182,12 +201,24 @@ def tune(
         None if max_memory is None else parse_size(max_memory),
         None if threads is None else _threads(threads),
     )
-    if not backend_spec(backend).encrypts:
+    if backend_spec(backend).name != DEFAULT_BACKEND:
         raise InputError(f"The {backend} backend has no parameters to tune. Leave out --backend.")
     own = _script(program, script, args, python, request, backend)
     with Workspace.find(dir).in_use() as workspace:
         tunable = TunableScript(own) if own else TunableKernel(*find_source(program), request)
         return tune_program(tunable, demands, machine, verify, output, workspace, tell)
+
+
+def _on[One: (Forecast, Measurement)](
+    backend: str | None,
+    source: Source,
+    request: Request,
+    threads: int | None,
+    outcome_on: Callable[[BackendSpec, int | None], One],
+) -> One | Ranking:
+    if backend != ALL_BACKENDS:
+        return outcome_on(chosen_backend(backend, source, request), threads)
+    return rank(backends_of(source), lambda b: outcome_on(b, threads if b.is_parallel else None))
 
 
 def _script(
@@ -196,7 +227,7 @@ def _script(
     args: Sequence[object],
     python: PathLike | None,
     request: Request,
-    backend: str,
+    backend: str | None,
 ) -> Script | None:
     if (program is None) == (script is None):
         raise InputError("Name one program, or one openfhe-python script with --script.")
@@ -204,7 +235,7 @@ def _script(
         if args or python:
             raise InputError("Arguments and --python are for a script. Name it with --script.")
         return None
-    if backend_spec(backend).name != DEFAULT_BACKEND:
+    if backend not in (None, DEFAULT_BACKEND):
         raise InputError("A script chooses its own library. Leave out --backend.")
     return Script.of(script, args, python, request)
 

@@ -7,7 +7,11 @@ from fhecast.circuit.plan import Plan, Step
 
 
 class Library(Protocol):
-    """A backend is built from a `Parameters`, and makes its first keys as it is built."""
+    """A backend is built from a `Parameters`, and makes its first keys as it is built.
+
+    One that compiles has `fuse(plan)`, which gives the plan that is run in its place. One that can
+    read its noise has `readings()`, for what it last decrypted.
+    """
 
     def describe(self) -> dict[str, Any]:
         """Its `name` and `version`, and the parameters as it resolved them."""

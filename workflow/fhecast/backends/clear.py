@@ -1,4 +1,4 @@
-"""Runs a plan on plain numpy vectors, with no encryption."""
+"""Runs a plan on plain numbers, with no encryption."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,11 +8,19 @@ import numpy as np
 from fhecast.circuit.clear import step_function
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan, Step
+from fhecast.circuit.settings import BootstrappedParameters, ExactParameters
+
+_GATES: dict[str, Callable[[int], int]] = {
+    "and": lambda ones: ones == 2,
+    "majority": lambda ones: ones >= 2,
+    "xor": lambda ones: ones % 2,
+    "decrypt": lambda ones: ones,
+}
 
 
 class Backend:
     def __init__(self, parameters: Parameters) -> None:
-        self._slots = parameters.slots
+        self._parameters = parameters
 
     def describe(self) -> dict[str, Any]:
         return {"name": "numpy", "version": np.__version__}
@@ -24,10 +32,37 @@ class Backend:
         return 0
 
     def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        return step_function(step, plan, self._slots)
+        if isinstance(self._parameters, BootstrappedParameters):
+            return _on_bits(step, plan)
+        if isinstance(self._parameters, ExactParameters):
+            return _on_residues(step, plan, self._parameters)
+        return step_function(step, plan, self._parameters.slots)
 
     def copy(self, value: Any) -> Any:
         return np.copy(value)
 
     def state(self, value: Any) -> None:
         return None
+
+
+def _on_residues(step: Step, plan: Plan, parameters: ExactParameters) -> Callable[..., Any]:
+    if step.op == "encode_scalar":
+        return lambda: np.full(parameters.slots, int(step.number))
+    function = step_function(step, plan, parameters.slots)
+    return lambda *operands: function(*operands).astype(np.int64) % parameters.plain_modulus
+
+
+def _on_bits(step: Step, plan: Plan) -> Callable[..., Any]:
+    """Gates, or lookups, whose plans keep their weights in constants."""
+    if step.op == "encrypt":
+        return lambda: plan.constants[step.constant].astype(np.int64)
+    if step.constant < 0:
+        gate, negated = _GATES[step.op], int(step.number)
+        return lambda *x: 1 * gate(sum(bit ^ (negated >> i & 1) for i, bit in enumerate(x)))
+    numbers, count = plan.constants[step.constant].astype(np.int64), len(step.args)
+
+    def apply(*operands: Any) -> Any:
+        total = numbers[:count] @ np.array(operands) + numbers[count]
+        return total if step.op == "decrypt" else numbers[count + 1 :][total.astype(np.uint64)]
+
+    return apply

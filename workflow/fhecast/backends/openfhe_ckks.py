@@ -12,7 +12,7 @@ from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan, Step
 
 _FEATURES = ("PKE", "KEYSWITCH", "LEVELEDSHE", "ADVANCEDSHE", "FHE")
-_DIRECT_CALLS = {
+DIRECT_CALLS = {
     "add": "EvalAdd",
     "add_plain": "EvalAdd",
     "sub": "EvalSub",
@@ -29,10 +29,18 @@ _DIRECT_CALLS = {
 _SCALAR_CALLS = {"add_scalar": "EvalAdd", "sub_scalar": "EvalSub", "mult_scalar": "EvalMult"}
 
 
+def security_level(parameters: Parameters) -> Any:
+    standard = f"HEStd_{parameters.security}_classic" if parameters.security else "HEStd_NotSet"
+    return getattr(openfhe, standard)
+
+
+def openmp_threads() -> int:
+    return int(ctypes.CDLL("libgomp.so.1").omp_get_max_threads())
+
+
 def make_context(parameters: Parameters) -> Any:
     settings = openfhe.CCParamsCKKSRNS()
-    standard = f"HEStd_{parameters.security}_classic" if parameters.security else "HEStd_NotSet"
-    settings.SetSecurityLevel(getattr(openfhe, standard))
+    settings.SetSecurityLevel(security_level(parameters))
     settings.SetRingDim(1 << parameters.log_n)
     settings.SetBatchSize(parameters.slots)
     settings.SetMultiplicativeDepth(parameters.total_depth)
@@ -70,7 +78,7 @@ class Backend:
         }
 
     def threads(self) -> int:
-        return int(ctypes.CDLL("libgomp.so.1").omp_get_max_threads())
+        return openmp_threads()
 
     def make_keys(self, plan: Plan) -> int:
         context, secret, slots = self.context, self.keys.secretKey, self.parameters.slots
@@ -88,8 +96,8 @@ class Backend:
         return len(self._rotations) + self._relinearizes - held
 
     def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        if step.op in _DIRECT_CALLS:
-            call: Callable[..., Any] = getattr(self.context, _DIRECT_CALLS[step.op])
+        if step.op in DIRECT_CALLS:
+            call: Callable[..., Any] = getattr(self.context, DIRECT_CALLS[step.op])
             return call
         if step.op in _SCALAR_CALLS:
             method = getattr(self.context, _SCALAR_CALLS[step.op])

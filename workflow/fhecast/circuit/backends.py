@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from fhecast.circuit.errors import InputError, suggestion
+from fhecast.circuit.settings import BFV, BGV, GATES, LOOKUPS, SEAL_BFV, SEAL_CKKS
 
 DEFAULT_BACKEND = "openfhe-ckks"
+ALL_BACKENDS = "all"
+CKKS = "ckks"
 
 
 @dataclass(frozen=True)
@@ -13,18 +16,41 @@ class BackendSpec:
     module: str  # in fhecast.backends
     environment: str | None  # in envs/; None runs in the manager's own
     encrypts: bool = True
+    scheme: str = CKKS
+
+    @property
+    def is_ckks(self) -> bool:
+        return self.scheme in (CKKS, SEAL_CKKS)
+
+    @property
+    def is_parallel(self) -> bool:
+        """SEAL's evaluator uses one thread."""
+        return self.scheme not in (SEAL_CKKS, SEAL_BFV)
+
+    @property
+    def is_scheduled(self) -> bool:
+        """Whether its plans are ordered for a number of threads."""
+        return self.scheme in (GATES, LOOKUPS)
 
 
 BACKENDS = {
     spec.name: spec
     for spec in (
         BackendSpec(DEFAULT_BACKEND, "openfhe_ckks", "openfhe"),
+        BackendSpec("openfhe-bfv", "openfhe_exact", "openfhe", scheme=BFV),
+        BackendSpec("openfhe-bgv", "openfhe_exact", "openfhe", scheme=BGV),
+        BackendSpec("openfhe-gates", "openfhe_gates", "openfhe", scheme=GATES),
+        BackendSpec("tenseal-ckks", "seal_ckks", "tenseal", scheme=SEAL_CKKS),
+        BackendSpec("tenseal-bfv", "seal_bfv", "tenseal", scheme=SEAL_BFV),
+        BackendSpec("concrete", "concrete_lookups", "concrete", scheme=LOOKUPS),
         BackendSpec("clear", "clear", None, encrypts=False),
     )
 }
 
 
 def backend_spec(name: str) -> BackendSpec:
+    if name == ALL_BACKENDS:
+        raise InputError("--backend all is for `predict` and `measure`. Name one backend.")
     if name not in BACKENDS:
-        raise InputError(f"There is no backend '{name}'. {suggestion(name, BACKENDS)}")
+        raise InputError(f"There is no backend '{name}'. {suggestion(str(name), BACKENDS)}")
     return BACKENDS[name]

@@ -1,4 +1,4 @@
-"""The two kinds of expected error. Each message names the cause and the remedy."""
+"""The expected errors: a refusal, or a failed run. Each message names the cause and the remedy."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,21 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """The request was refused before anything ran (exit status 2)."""
+
+
+class UnsupportedError(InputError):
+    """This backend cannot run the program, and another may. The message continues a sentence."""
+
+    def naming(self, backend: str, program: str) -> "UnsupportedError":
+        return type(self)(f"{backend} cannot run {program}: {self}")
+
+
+class NoisyError(UnsupportedError):
+    """No secure parameters hold the program's depth."""
+
+
+class TooDeepError(InputError):
+    """The circuit needs more levels than were asked for."""
 
 
 class RunError(RuntimeError):

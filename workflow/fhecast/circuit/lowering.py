@@ -25,9 +25,12 @@ def lower(
     *,
     keep_levels: bool = False,
     fresh_keys: bool = False,
+    hoists: bool = True,
 ) -> Plan:
     """`fresh_keys` encrypts under a new key pair and switches back, which checks new keys."""
     lowering = _Lowering(circuit, levels, depth, keep_levels)
+    if not hoists:
+        lowering.rotations.clear()
     for name, position in circuit.inputs.items():
         if position in levels:
             lowering.encrypt(position, inputs[name], fresh_keys)
@@ -66,7 +69,7 @@ class _Lowering:
             )
         }
         self._lazy_products = self._products_that_share_a_sum(consumers)
-        self._rotations = Counter(
+        self.rotations = Counter(
             (circuit.nodes[p].args[0], levels[p]) for p in levels if circuit.nodes[p].op == "rotate"
         )
 
@@ -173,7 +176,7 @@ class _Lowering:
 
     def _rotation(self, node: Node, level: int) -> int:
         value = self.settled(node.args[0], level)
-        if self._rotations[node.args[0], level] == 1:
+        if self.rotations[node.args[0], level] < 2:
             return self.emit("rotate", value, number=node.number)
         digits = self.emit("fast_rotate_precompute", value)
         return self.emit("fast_rotate", value, digits, number=node.number)

@@ -1,4 +1,4 @@
-"""CKKS parameters: what the user asks for, and the frozen set that OpenFHE will build."""
+"""What the user asks for, and the frozen set of CKKS parameters that OpenFHE will build."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ from fhecast.circuit.errors import InputError, suggestion
 
 MIN_LOG_N, MAX_LOG_N = 8, 17
 MAX_DEPTH = 100
+MAX_WORD_BITS = 64
+# The largest prime whose products fit 64-bit integers with room for a sum.
+MAX_PLAIN_MODULUS = 2**31 - 1
 SPECIAL_PRIME_BITS = 60
 SCALING_TECHNIQUES = ("FLEXIBLEAUTO", "FIXEDAUTO", "FIXEDMANUAL")
 KERNEL_SETTINGS = ("depth", "scale_bits", "first_bits", "digits", "scaling", "level_budget")
@@ -43,6 +46,8 @@ DENSE_REDUCTION, SPARSE_REDUCTION = Reduction(88, 14, 6), Reduction(44, 10, 3)
 class Parameters:
     """A complete parameter set. The default moduli and digits are CryptOracle's."""
 
+    LARGEST_SECURE_LOG_N = MAX_LOG_N
+
     log_n: int
     depth: int
     slots: int
@@ -62,6 +67,15 @@ class Parameters:
     @property
     def reduction(self) -> Reduction:
         return DENSE_REDUCTION
+
+    @property
+    def top_level(self) -> int:
+        return self.depth
+
+    @property
+    def ciphertext_bytes(self) -> int:
+        """At the top level."""
+        return 16 * (self.top_level + 1) << self.log_n
 
     @property
     def limbs_per_level(self) -> int:
@@ -133,6 +147,8 @@ class Request:
     bootstrap: bool = False
     keep_levels: bool = False
     data: str | None = None  # a file, in place of the kernel's own data
+    word_bits: int | None = None
+    plain_modulus: int | None = None
 
     def __post_init__(self) -> None:
         _check_log_n(self.log_n)
@@ -142,6 +158,8 @@ class Request:
         _check_whole("scale_bits", self.scale_bits, 20, 59)
         _check_whole("first_bits", self.first_bits, 21, 60)
         _check_whole("digits", self.digits, 1, MAX_DEPTH)
+        _check_whole("--word-bits", self.word_bits, 1, MAX_WORD_BITS)
+        _check_modulus(self.plain_modulus)
         _check_slots(self.slots, self.log_n or MAX_LOG_N)
         if self.security is not None and str(self.security) not in ("none", "128", "192", "256"):
             raise InputError(f"--security is {self.security}. Choose none, 128, 192 or 256.")
@@ -166,7 +184,14 @@ class Request:
         return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
 
 
-def resolve(request: Request, depth: int, length: int, fill: bool, bootstraps: bool) -> Parameters:
+def resolve(
+    request: Request,
+    depth: int,
+    length: int,
+    fill: bool,
+    bootstraps: bool,
+    kind: type[Parameters] = Parameters,
+) -> Parameters:
     """The smallest set that meets the request, for vectors of `length` (or that `fill` slots)."""
     least_slots = max(2, 1 << (length - 1).bit_length())
     if request.slots and request.slots < least_slots:
@@ -183,19 +208,19 @@ def resolve(request: Request, depth: int, length: int, fill: bool, bootstraps: b
 
     def at(log_n: int) -> Parameters:
         slots = request.slots or (1 << (log_n - 1) if fill else least_slots)
-        return _assemble(request, log_n, depth, slots, bootstraps)
+        return _assemble(request, log_n, depth, slots, bootstraps, kind)
 
     first = at(request.log_n or least_log_n)
     standard = request.standard
     if standard is None:
         return first
-    candidates = (at(log_n) for log_n in range(first.log_n, MAX_LOG_N + 1))
+    candidates = (at(log_n) for log_n in range(first.log_n, kind.LARGEST_SECURE_LOG_N + 1))
     secure = next((p for p in candidates if p.log_qp <= modulus_limit(standard, p.log_n)), None)
     if secure is None:
         raise InputError(
-            f"No ring up to N = 2^{MAX_LOG_N} gives {standard}-bit security at depth {depth} "
-            f"(log QP = {first.log_qp}). Lower --depth, with --bootstrap if the program needs "
-            "the levels, or pass --security none."
+            f"No ring up to N = 2^{kind.LARGEST_SECURE_LOG_N} gives {standard}-bit security at "
+            f"depth {depth} (log QP = {first.log_qp}). Lower --depth, with --bootstrap on "
+            "openfhe-ckks if the program needs the levels, or pass --security none."
         )
     if request.log_n and secure != first:
         raise InputError(
@@ -207,7 +232,9 @@ def resolve(request: Request, depth: int, length: int, fill: bool, bootstraps: b
     return secure
 
 
-def _assemble(request: Request, log_n: int, depth: int, slots: int, bootstraps: bool) -> Parameters:
+def _assemble(
+    request: Request, log_n: int, depth: int, slots: int, bootstraps: bool, kind: type[Parameters]
+) -> Parameters:
     log_slots = slots.bit_length() - 1
     default_budget = min(_DEFAULT_BUDGET, log_slots)
     budget = (request.level_budget or (default_budget, default_budget)) if bootstraps else None
@@ -218,7 +245,7 @@ def _assemble(request: Request, log_n: int, depth: int, slots: int, bootstraps: 
         )
     names = ("scale_bits", "first_bits", "digits", "scaling")
     given = {name: getattr(request, name) for name in names if getattr(request, name)}
-    chosen = Parameters(log_n, depth, slots, request.standard, level_budget=budget, **given)
+    chosen = kind(log_n, depth, slots, request.standard, level_budget=budget, **given)
     if chosen.first_bits <= chosen.scale_bits:
         raise InputError(
             f"first_bits ({chosen.first_bits}) must exceed scale_bits ({chosen.scale_bits}), which "
@@ -255,6 +282,20 @@ def _is_whole(value: object) -> bool:
 def _check_whole(name: str, value: int | None, low: int, high: int, hint: str = "") -> None:
     if value is not None and not (_is_whole(value) and low <= value <= high):
         raise InputError(f"{name} is {value!r}. Give a whole number from {low} to {high}.{hint}")
+
+
+def next_prime(least: int) -> int:
+    while least < 2 or any(least % divisor == 0 for divisor in range(2, math.isqrt(least) + 1)):
+        least += 1
+    return least
+
+
+def _check_modulus(modulus: int | None) -> None:
+    _check_whole("--plain-modulus", modulus, 2, MAX_PLAIN_MODULUS)
+    if modulus is not None and next_prime(modulus) != modulus:
+        raise InputError(
+            f"--plain-modulus is {modulus}, which is no prime. The next is {next_prime(modulus)}."
+        )
 
 
 def _check_log_n(log_n: int | None) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,9 @@ from fhecast.circuit.graph import CHEBYSHEV_OPERATIONS, Vector
 PLAN_FORMAT_VERSION = 1
 ROTATIONS = frozenset({"rotate", "fast_rotate"})
 NEEDS_RELINEARIZATION_KEY = CHEBYSHEV_OPERATIONS | {"mult", "square", "relinearize", "bootstrap"}
+GATE_KINDS = frozenset({"and", "xor", "majority"})
+# In place of a source line, these mark the steps that a program keeps out of its timed region.
+BEFORE_TIMER, AFTER_TIMER = "before the timer", "after the timer"
 
 
 class Step(NamedTuple):
@@ -59,6 +62,12 @@ class Plan:
         """The steps that are timed."""
         return range(self.start, self.stop)
 
+    def within_timer(self) -> Plan:
+        """With the region narrowed to the steps that are not marked as outside it."""
+        start = next((p for p in self.region if self.steps[p].source != BEFORE_TIMER), self.stop)
+        later = (p for p in range(start, self.stop) if self.steps[p].source == AFTER_TIMER)
+        return replace(self, start=start, stop=next(later, self.stop))
+
     @cached_property
     def rotations(self) -> list[int]:
         return sorted({int(step.number) for step in self.steps if step.op in ROTATIONS})
@@ -71,7 +80,8 @@ class Plan:
         step = self.steps[position]
         degree = len(self.constants[step.constant]) - 1 if step.interval else 0
         parts = 2 if step.op == "mult_no_relin" else step.parts
-        return Operation(step.op, step.level, parts, degree)
+        op = "gate_bootstrap" if step.op in GATE_KINDS else step.op
+        return Operation(op, step.level, parts, degree)
 
     @cached_property
     def tally(self) -> Counter[Operation]:
@@ -81,7 +91,8 @@ class Plan:
     @cached_property
     def freed_after(self) -> list[list[int]]:
         """For each step, the values that nothing reads after it. Inputs stay, for a repeat."""
-        last_use = {position: position for position in self.region if position not in self.outputs}
+        outputs, computed = set(self.outputs), range(self.start, len(self.steps))
+        last_use = {position: position for position in computed if position not in outputs}
         last_use |= {arg: position for position, step in enumerate(self.steps) for arg in step.args}
         freed: list[list[int]] = [[] for _ in self.steps]
         for value, position in last_use.items():
@@ -96,7 +107,9 @@ class Plan:
         for step in self.steps[: self.start]:
             data = self.constants[step.constant].tobytes() if step.constant >= 0 else b""
             what = step._replace(args=(), constant=-1, source="")
-            recipes.append((what, data, tuple(recipes[arg] for arg in step.args)))
+            # A digest, since nested keys would grow exponentially with a deep preparation.
+            origin = repr((what, [recipes[arg] for arg in step.args])).encode()
+            recipes.append(hashlib.sha256(origin + data).digest())
         return recipes
 
     @cached_property

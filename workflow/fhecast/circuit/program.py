@@ -6,20 +6,22 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fhecast.circuit import clear, levels
+from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND, BackendSpec
 from fhecast.circuit.bootstrapping import with_bootstraps
-from fhecast.circuit.errors import InputError, suggestion
-from fhecast.circuit.graph import Circuit, Vector
+from fhecast.circuit.errors import InputError, TooDeepError, UnsupportedError, suggestion
+from fhecast.circuit.graph import CHEBYSHEV_OPERATIONS, Circuit, Vector
 from fhecast.circuit.inputs import vectors
 from fhecast.circuit.kernel import Instance, Kernel
 from fhecast.circuit.lowering import lower
 from fhecast.circuit.packing import pack
 from fhecast.circuit.parameters import MAX_DEPTH, Parameters, Request, resolve
 from fhecast.circuit.plan import Operation, Plan
+from fhecast.circuit.settings import SEAL_CKKS, SealCkksParameters
 
 # Without a declared tolerance, as a share of the largest expected value. The paper's 48-bit
 # scale leaves a bootstrap about two decimal digits.
@@ -29,15 +31,26 @@ _SMALLEST_TOLERANCE = 1e-7
 _DEPTH_BETWEEN_BOOTSTRAPS = 10
 # Inputs that fill the slots are first traced at this length, to learn the depth.
 _TRIAL_SLOTS = 128
+NOT_IN_SEAL = CHEBYSHEV_OPERATIONS | {
+    "fast_rotate",
+    "fast_rotate_precompute",
+    "keygen",
+    "switch_keygen",
+    "bootstrap",
+}
 
 
-class TooDeepError(InputError):
-    """The circuit needs more levels than were asked for."""
+class Target(NamedTuple):
+    """What a program is prepared for."""
+
+    backend: BackendSpec = BACKENDS[DEFAULT_BACKEND]
+    threads: int = 1
+    to_run: bool = True  # a forecast needs less than the whole plan
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """A kernel made ready for one parameter set."""
+    """A program made ready for one backend and parameter set."""
 
     name: str
     summary: str
@@ -57,15 +70,20 @@ class Program:
     data_file: str | None = None
     read_answer: Callable[[list[Vector]], dict[str, Any]] | None = None
     exact_answer: dict[str, Any] = field(default_factory=dict)
+    # For a forecast of so many bootstraps that its plan holds only the first.
+    whole_tally: Counter[Operation] | None = None
+    domain: str | None = None  # of a program on words
+    word_bits: int | None = None  # that it runs in, which gates and lookups choose for integers
 
     @property
     def tally(self) -> Counter[Operation]:
-        return self.counts or self.plan.tally
+        return self.counts or self.whole_tally or self.plan.tally
 
     @property
     def level(self) -> int | None:
         """The level that a primitive is measured at."""
-        return self.plan.steps[self.plan.start].level if self.is_primitive else None
+        is_leveled = self.is_primitive and self.domain is None
+        return self.plan.steps[self.plan.start].level if is_leveled else None
 
 
 @dataclass(frozen=True)
@@ -77,34 +95,31 @@ class _Trace:
     degree: int | None
 
 
-def prepare(kernel: Kernel, request: Request, name: str | None = None) -> Program:
+def prepare(
+    kernel: Kernel,
+    request: Request,
+    name: str | None = None,
+    backend: BackendSpec = BACKENDS[DEFAULT_BACKEND],
+) -> Program:
     name = name or kernel.name
     request = request.with_defaults(dict(kernel.parameters))
-    request = replace(request, bootstrap=request.bootstrap or kernel.bootstrap)
+    request = replace(
+        request,
+        bootstrap=request.bootstrap or kernel.bootstrap,
+        keep_levels=request.keep_levels or kernel.primitive is not None,
+    )
     if request.level is not None and not kernel.primitive:
         raise InputError(f"--level is for primitives, and {name} is not one. Use --depth.")
 
     instance = kernel.instance(request.size, request.data)
     trace = _trace(kernel, instance, request.slots or _TRIAL_SLOTS)
-    parameters, circuit, output_level = _fit(trace, request, kernel, name)
     if kernel.fills_slots and not request.slots:
-        trace = _trace(kernel, instance, parameters.slots)
-        request = replace(request, slots=parameters.slots)
-        parameters, circuit, output_level = _fit(trace, request, kernel, name)
-
-    keep_levels = request.keep_levels or kernel.primitive is not None
-    if keep_levels:
-        top = parameters.depth if request.level is None else request.level
-        placed = levels.highest_levels(circuit, top, parameters.depth)
-    else:
-        placed = levels.lowest_levels(circuit, [output_level] * len(circuit.outputs))
-    plan = lower(
-        circuit,
-        trace.inputs,
-        placed,
-        parameters.depth,
-        keep_levels=keep_levels,
-        fresh_keys=kernel.primitive in ("keygen", "switch_keygen"),
+        filled, _, _ = _fit(trace.packed, None, trace.expected, name, request, backend)
+        trace = _trace(kernel, instance, filled.slots)
+        request = replace(request, slots=filled.slots)
+    fresh_keys = kernel.primitive in ("keygen", "switch_keygen")
+    parameters, plan = lower_packed(
+        trace.packed, trace.inputs, trace.expected, name, request, backend, fresh_keys
     )
     if kernel.primitive:
         plan = _focused(plan, kernel.primitive, name)
@@ -114,11 +129,11 @@ def prepare(kernel: Kernel, request: Request, name: str | None = None) -> Progra
         is_primitive=kernel.primitive is not None,
         synthetic_inputs=kernel.is_synthetic(instance),
         size=instance.size,
-        keep_levels=keep_levels,
+        keep_levels=request.keep_levels,
         parameters=parameters,
         plan=plan,
         expected=trace.expected,
-        tolerance=kernel.tolerance or _default_tolerance(trace.expected, parameters),
+        tolerance=kernel.tolerance or default_tolerance(trace.expected, parameters),
         approximation_error=largest_error(trace.exact, trace.expected) if trace.exact else None,
         degree=trace.degree,
         reduced=kernel.is_reduced(instance),
@@ -126,6 +141,38 @@ def prepare(kernel: Kernel, request: Request, name: str | None = None) -> Progra
         read_answer=partial(kernel.read_answer, instance),
         exact_answer=kernel.read_answer(instance, trace.exact or trace.expected),
     )
+
+
+def lower_packed(
+    packed: Circuit,
+    inputs: dict[str, Vector],
+    expected: list[Vector],
+    name: str,
+    request: Request,
+    backend: BackendSpec,
+    fresh_keys: bool = False,
+) -> tuple[Parameters, Plan]:
+    """The parameters and the plan of a packed circuit, for either CKKS library."""
+    length = max(len(values) for values in inputs.values())
+    parameters, circuit, output_level = _fit(packed, length, expected, name, request, backend)
+    if request.keep_levels:
+        top = parameters.depth if request.level is None else request.level
+        placed = levels.highest_levels(circuit, top, parameters.depth)
+    else:
+        placed = levels.lowest_levels(circuit, [output_level] * len(circuit.outputs))
+    is_seal = backend.scheme == SEAL_CKKS
+    plan = lower(
+        circuit,
+        inputs,
+        placed,
+        parameters.depth,
+        keep_levels=request.keep_levels,
+        fresh_keys=fresh_keys,
+        hoists=not is_seal,
+    )
+    if is_seal and (lacking := sorted(NOT_IN_SEAL.intersection(s.op for s in plan.steps))):
+        raise UnsupportedError(f"it needs {lacking[0]}, which SEAL lacks. Use {DEFAULT_BACKEND}.")
+    return parameters, plan
 
 
 def largest_error(outputs: list[Vector], expected: list[Vector]) -> float:
@@ -148,11 +195,18 @@ def _trace(kernel: Kernel, instance: Instance, slots: int) -> _Trace:
 
 
 def _fit(
-    trace: _Trace, request: Request, kernel: Kernel, name: str
+    circuit: Circuit,
+    length: int | None,
+    expected: list[Vector],
+    name: str,
+    request: Request,
+    backend: BackendSpec,
 ) -> tuple[Parameters, Circuit, int]:
-    """Parameters, the circuit with any bootstraps placed, and the level its outputs need."""
-    circuit = trace.packed
-    output_level = _level_that_holds(trace.expected, request)
+    """Parameters, the circuit with any bootstraps placed, and the level its outputs need.
+
+    Without a `length`, the vectors fill the slots.
+    """
+    output_level = _level_that_holds(expected, request)
     needed = levels.required_depth(circuit, output_level)
     depth = request.depth or max(needed, request.level or 0, 1)
     if request.bootstrap and not request.depth:
@@ -169,10 +223,15 @@ def _fit(
                 "Raise --depth or pass --bootstrap."
             )
         circuit = with_bootstraps(circuit, depth, output_level)
-    lengths = [len(values) for values in trace.inputs.values()]
-    length = 1 if kernel.fills_slots and not request.slots else max(lengths)
     bootstraps = any(circuit.nodes[position].op == "bootstrap" for position in circuit.live())
-    return resolve(request, depth, length, kernel.fills_slots, bootstraps), circuit, output_level
+    if backend.scheme != SEAL_CKKS:
+        return resolve(request, depth, length or 1, not length, bootstraps), circuit, output_level
+    if bootstraps:
+        raise UnsupportedError(f"it needs bootstrap, which SEAL lacks. Use {DEFAULT_BACKEND}.")
+    # Each prime is a digit of its own.
+    request = replace(request, digits=min(depth + 1, MAX_DEPTH))
+    parameters = resolve(request, depth, length or 1, not length, False, SealCkksParameters)
+    return parameters, circuit, output_level
 
 
 def magnitude_bits(outputs: list[Vector]) -> float:
@@ -195,6 +254,6 @@ def _focused(plan: Plan, op: str, name: str) -> Plan:
     return replace(plan, start=ops.index(op), stop=ops.index(op) + 1)
 
 
-def _default_tolerance(expected: list[Vector], parameters: Parameters) -> float:
+def default_tolerance(expected: list[Vector], parameters: Parameters) -> float:
     share = _BOOTSTRAP_TOLERANCE if parameters.level_budget else _RELATIVE_TOLERANCE
     return max(share * max(float(np.abs(values).max()) for values in expected), _SMALLEST_TOLERANCE)

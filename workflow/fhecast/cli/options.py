@@ -9,14 +9,22 @@ Program = Annotated[
     list[str] | None,
     Argument(
         metavar="PROGRAM | --script FILE.py [-- ARGS]",
-        help="A built-in name (see `list`), FILE.py[:NAME], counts, or a script's arguments.",
+        help="A name from `list`, FILE.py[:NAME], FILE.t2, counts, or a script's arguments.",
     ),
 ]
 Script = Annotated[Path | None, Option(help="A program written against openfhe-python, as it is.")]
 Python = Annotated[str | None, Option(metavar="PATH", help="The Python to run the script with.")]
 Machine = Annotated[str | None, Option(help="A run's name, reference, ryzen-9-7950x or i9-13900k.")]
 Timeout = Annotated[float | None, Option(help="Stop a run that takes more seconds than this.")]
-Backend = Annotated[str, Option(help="openfhe-ckks, or clear for no encryption.")]
+Backend = Annotated[
+    str | None,
+    Option(
+        help="openfhe-ckks, -bfv, -bgv or -gates, tenseal-ckks or -bfv, concrete, clear, or all. "
+        "The default is OpenFHE's scheme for the program."
+    ),
+]
+WordBits = Annotated[int | None, Option(help="Make a T2 program's EncInt a word of so many bits.")]
+PlainModulus = Annotated[int | None, Option(help="The prime that an EncInt is a residue of.")]
 LogN = Annotated[
     int | None, Option(help="log2 of the ring dimension. Implies --security none unless given.")
 ]
@@ -37,7 +45,9 @@ Bootstrap = Annotated[bool, Option("--bootstrap", help="Bootstrap where the leve
 KeepLevels = Annotated[
     bool, Option("--keep-levels", help="Start at the top level, even if fewer levels would do.")
 ]
-Threads = Annotated[int | None, Option(help="OpenMP threads: 1, unless a counts file says.")]
+Threads = Annotated[
+    int | None, Option(help="Threads, or for gates processes: 1, unless a counts file says.")
+]
 Events = Annotated[str | None, Option(help="perf events, separated by commas.")]
 Cpus = Annotated[str | None, Option(help="Pin workers to these CPUs, such as 0-3,8.")]
 Repeats = Annotated[int | None, Option(help="Timed rounds, in place of the preset's.")]

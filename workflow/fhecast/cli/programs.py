@@ -10,19 +10,20 @@ import typer
 
 import fhecast
 from fhecast.assets.paths import Workspace, as_run_name
-from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND
+from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.cli import options as o
 from fhecast.cli.output import print_json, print_outcome, print_table
 
 
 def list_programs(json: o.Json = False) -> None:
     """List the built-in programs."""
+    from fhecast.studies.preparing import backends_of
     from fhecast.studies.programs import built_in
 
     programs = [
         {
             "name": name,
-            "backends": list(BACKENDS),
+            "backends": backends_of(source),
             "size": getattr(source, "size", None),
             "summary": source.summary,
         }
@@ -41,7 +42,7 @@ def predict(
     program: o.Program = None,
     script: o.Script = None,
     python: o.Python = None,
-    backend: o.Backend = DEFAULT_BACKEND,
+    backend: o.Backend = None,
     log_n: o.LogN = None,
     depth: o.Depth = None,
     slots: o.Slots = None,
@@ -52,6 +53,8 @@ def predict(
     level: o.Level = None,
     bootstrap: o.Bootstrap = False,
     keep_levels: o.KeepLevels = False,
+    word_bits: o.WordBits = None,
+    plain_modulus: o.PlainModulus = None,
     threads: o.Threads = None,
     model: Annotated[
         str, typer.Option(help="level-aware, or the paper's additive.")
@@ -69,7 +72,7 @@ def measure(
     program: o.Program = None,
     script: o.Script = None,
     python: o.Python = None,
-    backend: o.Backend = DEFAULT_BACKEND,
+    backend: o.Backend = None,
     log_n: o.LogN = None,
     depth: o.Depth = None,
     slots: o.Slots = None,
@@ -80,6 +83,8 @@ def measure(
     level: o.Level = None,
     bootstrap: o.Bootstrap = False,
     keep_levels: o.KeepLevels = False,
+    word_bits: o.WordBits = None,
+    plain_modulus: o.PlainModulus = None,
     threads: o.Threads = None,
     repeats: Annotated[int, typer.Option(help="Timed rounds.")] = 5,
     events: o.Events = None,
@@ -91,7 +96,7 @@ def measure(
     """Run a program under encryption, time it and check its answer."""
     options = {name: value for name, value in locals().items() if name != "json"}
     measurement = _show(fhecast.measure, options, json)
-    if measurement.correct is False:
+    if any(each.correct is False for each in getattr(measurement, "ranking", [measurement])):
         raise fhecast.RunError(f"{measurement.program} gave a wrong answer, so its timing is void.")
 
 
@@ -99,7 +104,7 @@ def tune(
     program: o.Program = None,
     script: o.Script = None,
     python: o.Python = None,
-    backend: o.Backend = DEFAULT_BACKEND,
+    backend: Annotated[str, typer.Option(help="Only openfhe-ckks is tuned.")] = DEFAULT_BACKEND,
     security: o.Security = "128",
     precision_bits: Annotated[
         float, typer.Option(help="No result may be off by more than 2^-BITS.")

@@ -131,7 +131,7 @@ def count(
 ) -> tuple[dict[str, Any], list[Counter]]:
     """One sample under `perf stat`: of the worker, or with `-a` of the whole machine."""
     output = worker.scratch / "counters"
-    target = () if "-a" in selection else ("-p", str(worker.pid))
+    target = () if "-a" in selection else ("-p", worker.targets)
     with perf.attached(worker, "stat", *CSV, "-o", str(output), *selection, *target):
         timing = worker.sample(region, gated=True)
     if not timing["counted"]:

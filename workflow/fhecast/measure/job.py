@@ -39,7 +39,7 @@ class Job:
 
     @property
     def label(self) -> str:
-        return job_label(self.parameters, self.threads)
+        return job_label(self.backend.name, self.parameters, self.threads)
 
     def is_profiled(self, program: Program) -> bool:
         """Whether it gets counters and energy: lower levels of a primitive are only timed."""

@@ -1,10 +1,13 @@
-"""The drift probe: one small rescale, the same in every job, timed around every sample."""
+"""The drift probe: a small piece of the job's library, timed around every sample."""
 
+from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND, BackendSpec
 from fhecast.circuit.inputs import Reals
 from fhecast.circuit.kernel import kernel
 from fhecast.circuit.parameters import Parameters, Request
-from fhecast.circuit.program import Program, prepare
+from fhecast.circuit.program import Program, Target, prepare
 from fhecast.circuit.tracing import Encrypted
+from fhecast.circuit.words.graph import BINARY, Domain, WordCircuit
+from fhecast.circuit.words.program import Compiled, prepare_words
 
 _PRIME_BITS = (41, 43, 45, 47)
 
@@ -14,7 +17,21 @@ def _probe(x: Encrypted) -> Encrypted:
     return x * 0.75
 
 
-def drift_probe(beside: Parameters) -> Program:
+def probe_for(backend: BackendSpec, beside: Parameters, threads: int) -> tuple[str, Program]:
+    """The probe of a job, and the module that runs it."""
+    if backend.is_scheduled:
+        # Two of OpenFHE's toy gates, or one lookup, for each thread.
+        circuit = WordCircuit(Domain(BINARY, 2 * threads))
+        circuit.apply("and", *(circuit.leaf("input", (value,)) for value in (1, 3)))
+        compiled = Compiled("probe", "", None, circuit)
+        program = prepare_words(compiled, Request(security="none"), Target(backend, threads))
+        return backend.module, program
+    alike = (spec for spec in BACKENDS.values() if spec.environment == backend.environment)
+    ckks = next(spec for spec in alike if spec.is_ckks)
+    return ckks.module, drift_probe(beside, ckks)
+
+
+def drift_probe(beside: Parameters, backend: BackendSpec = BACKENDS[DEFAULT_BACKEND]) -> Program:
     """A rescale is mostly NTTs, as FHE is, and needs no evaluation key.
 
     Its primes must differ from the job's: OpenFHE keeps one NTT table for each prime, and would
@@ -22,4 +39,5 @@ def drift_probe(beside: Parameters) -> Program:
     """
     taken = (beside.scale_bits, beside.first_bits)
     scale_bits, first_bits, *_ = (bits for bits in _PRIME_BITS if bits not in taken)
-    return prepare(_probe, Request(log_n=12, depth=7, scale_bits=scale_bits, first_bits=first_bits))
+    request = Request(log_n=12, depth=7, scale_bits=scale_bits, first_bits=first_bits)
+    return prepare(_probe, request, backend=backend)

@@ -21,6 +21,7 @@ from fhecast.circuit.backends import BackendSpec
 from fhecast.circuit.errors import RunError
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan
+from fhecast.circuit.settings import GATES
 
 MAIN = PACKAGE / "worker" / "__main__.py"
 STALL_SECONDS = 120.0
@@ -62,6 +63,8 @@ class Worker:
         timeout: float | None = None,
     ) -> None:
         self._backend, self._timeout = backend, timeout
+        # Gates run in forked processes, and a fork hangs once OpenMP has started its threads.
+        self._processes = threads if backend.scheme == GATES else 1
         self._environment = Environment(backend.environment) if backend.environment else None
         self._scratch = tempfile.TemporaryDirectory(prefix="fhecast-")
         self.scratch = Path(self._scratch.name)
@@ -80,7 +83,7 @@ class Worker:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    env=self._variables(threads),
+                    env=self._variables(threads // self._processes),
                     cwd=self.scratch,
                 )
         except OSError as error:
@@ -104,15 +107,23 @@ class Worker:
         self._release()
 
     def open(self, parameters: Parameters) -> dict[str, Any]:
-        return self.ask("open", module=self._backend.module, parameters=parameters.summary())
+        module, summary = self._backend.module, parameters.summary()
+        return self.ask("open", module=module, parameters=summary, processes=self._processes)
+
+    @property
+    def targets(self) -> str:
+        """Its processes, as perf's -p takes them."""
+        forked = psutil.Process(self.pid).children() if self._processes > 1 else []
+        return ",".join(map(str, [self.pid, *(child.pid for child in forked)]))
 
     def load(self, plan: Plan) -> dict[str, Any]:
         plan.save(self.scratch / "plan")
         return self.ask("load", path=str(self.scratch / "plan"))
 
-    def load_probe(self, parameters: Parameters, plan: Plan) -> None:
-        plan.save(self.scratch / "plan")
-        self.ask("load_probe", parameters=parameters.summary(), path=str(self.scratch / "plan"))
+    def load_probe(self, module: str, parameters: Parameters, plan: Plan) -> None:
+        path = self.scratch / "plan"
+        plan.save(path)
+        self.ask("load_probe", module=module, parameters=parameters.summary(), path=str(path))
 
     def sample(self, region: Region, *, gated: bool = False) -> dict[str, Any]:
         """`gated` switches an attached perf on for the region alone."""
@@ -144,7 +155,7 @@ class Worker:
                     raise self._death()
                 line += chunk
                 continue
-            now, used = time.monotonic(), sum(psutil.Process(self.pid).cpu_times()[:2])
+            now, used = time.monotonic(), sum(psutil.Process(self.pid).cpu_times()[:4])
             if used > cpu_seconds:
                 cpu_seconds, last_progress = used, now
             if now - last_progress > STALL_SECONDS:

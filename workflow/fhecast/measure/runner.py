@@ -13,11 +13,17 @@ from fhecast.circuit.program import Program
 from fhecast.measure.host import Host
 from fhecast.measure.job import Job
 from fhecast.measure.perf import Perf
-from fhecast.measure.probe import drift_probe
+from fhecast.measure.probe import probe_for
 from fhecast.measure.process import Region, Worker, WorkerError
 from fhecast.measure.sampler import Loaded, Sampler, check
 from fhecast.results import units
 from fhecast.results.job import Case, JobResult
+
+_MORE_PRECISION = (
+    "More precision (scale_bits and first_bits) or smaller values may mend it; a kernel can also "
+    "declare its tolerance."
+)
+_RUN_AGAIN = "Noise can overflow by chance. Run it again, on BFV or BGV with a larger --depth."
 
 
 def run_job(
@@ -35,10 +41,8 @@ def run_job(
     if wrong := [case for case in result.cases if case.correct is False]:
         faults = "; ".join(f"{case.program}: {case.fault}" for case in wrong[:3])
         result.status = "wrong"
-        result.failure = (
-            f"Wrong answer, so the timing is void. {faults}. More precision (scale_bits and "
-            "first_bits) or smaller values may mend it; a kernel can also declare its tolerance."
-        )
+        remedy = _MORE_PRECISION if job.backend.is_ckks else _RUN_AGAIN
+        result.failure = f"Wrong answer, so the timing is void. {faults}. {remedy}"
     return result
 
 
@@ -88,8 +92,8 @@ def _measure(
                 "Check that its build has OpenMP."
             )
         result.first_use_seconds["context"] = opened["seconds"]
-        probe = drift_probe(job.parameters)
-        worker.load_probe(probe.parameters, probe.plan)
+        module, probe = probe_for(job.backend, job.parameters, job.threads)
+        worker.load_probe(module, probe.parameters, probe.plan)
         sampler = Sampler(job, worker, result, host, perf)
         for program in job.programs:
             loaded, reply = sampler.warm_up(program)
@@ -135,6 +139,8 @@ def _record_footprint(
         "keygen": context_seconds + reply["keygen_seconds"],
         "encrypt": reply["encrypt_seconds"],
     } | ({"decrypt": decrypt_seconds} if decrypt_seconds is not None else {})
+    if reply["compile_seconds"]:
+        loaded.case.setup_seconds["compile"] = reply["compile_seconds"]
 
 
 def _start(job: Job) -> Worker:

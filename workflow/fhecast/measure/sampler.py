@@ -125,6 +125,8 @@ def new_case(program: Program) -> Case:
         tolerance=program.tolerance,
         approximation_error=program.approximation_error,
         degree=program.degree,
+        domain=program.domain,
+        word_bits=program.word_bits,
     )
 
 
@@ -136,7 +138,7 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
     except LibraryError as error:
         case.correct, case.fault = False, f"its result does not decrypt ({error})"
         return None
-    program = loaded.program
+    program, case.readings = loaded.program, reply["readings"]
     outputs = [
         np.array(values[: len(expected)])
         for values, expected in zip(reply["outputs"], program.expected, strict=True)
@@ -156,6 +158,8 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
 def _record_steps(loaded: Loaded, steps: list[float]) -> None:
     plan = loaded.program.plan
     seconds: dict[Operation, float] = defaultdict(float)
+    if len(steps) != len(plan.region):  # compiled into one call
+        steps = [sum(steps) / len(plan.region)] * len(plan.region)
     for position, spent in zip(plan.region, steps, strict=True):
         seconds[plan.operation(position)] += spent
     for entry in loaded.case.operations:

@@ -28,7 +28,7 @@ def record(
     rate = max(1, round(_SAMPLES_WANTED / max(cpu_seconds, MIN_SECONDS)))
     sampling = ("-e", "cpu-clock:u", "-F", str(rate), "--call-graph", "dwarf")
     output = ("--no-buildid", "--no-buildid-cache", "--no-bpf-event", "-o", str(data))
-    with perf.attached(worker, "record", *sampling, *output, "-p", str(worker.pid)):
+    with perf.attached(worker, "record", *sampling, *output, "-p", worker.targets):
         worker.sample(region.lasting(MIN_SECONDS), gated=True)
     script = perf.run("script", "-i", str(data), "--no-inline", "-F", "tid,ip,sym,dso")
     data.unlink()

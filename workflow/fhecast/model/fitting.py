@@ -16,6 +16,8 @@ from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Operation
+from fhecast.circuit.settings import BootstrappedParameters
+from fhecast.model import bootstrapped
 from fhecast.model.forecast import features_of
 from fhecast.model.routines import ROUTINES
 from fhecast.results.calibration import Calibration, Fit
@@ -47,15 +49,16 @@ class Fitted:
 
 def fit(run: Run, largest_log_n: int | None = None) -> Fitted:
     """Programs never enter a fit, so they can validate it. Nor do rings above `largest_log_n`."""
+    backend = run.backend or DEFAULT_BACKEND
     jobs = [
         job
-        for job in run.jobs
-        if job.backend == DEFAULT_BACKEND and job.machine.fingerprint == run.machine.fingerprint
+        for job in run.encrypted_jobs
+        if job.backend == backend and job.machine.fingerprint == run.machine.fingerprint
     ]
     kept = [job for job in jobs if job.parameters["log_n"] <= (largest_log_n or 99)]
     empty = Calibration(
         run=run.manifest.name,
-        backend=DEFAULT_BACKEND,
+        backend=backend,
         library={k: job.library[k] for job in jobs if job.library for k in ("name", "version")},
         machine=run.machine,
         measured=max((job.started for job in jobs), default=""),
@@ -64,6 +67,12 @@ def fit(run: Run, largest_log_n: int | None = None) -> Fitted:
         drift=_drift(kept, run.probe_seconds),
     )
     return fit_points(empty, _points(kept, run.probe_seconds))
+
+
+def fit_backends(run: Run) -> dict[str, Fitted]:
+    """Each backend that the run has primitives of."""
+    fitted = {backend: fit(run.on(backend)) for backend in run.backends}
+    return {backend: each for backend, each in fitted.items() if each.calibration.fits}
 
 
 def fit_points(empty: Calibration, points: Iterable[Point], share_limbs: bool = True) -> Fitted:
@@ -112,11 +121,19 @@ def power_curve(points: list[Point]) -> dict[int, float]:
 
 def _points(jobs: list[JobResult], probe_seconds: dict[int, float]) -> Iterable[Point]:
     for job in jobs:
+        parameters, timed = job.parameter_set, []
         if job.status == "ok" and any(case.kind == "primitive" for case in job.cases):
             pace = median(job.probe_times()) / probe_seconds[job.threads]
-            for op, seconds in job.first_use_seconds.items():
-                operation = Operation(op, job.parameter_set.depth)
-                yield Point(operation, job.parameter_set, job.threads, seconds / pace, None)
+            first_uses = job.first_use_seconds.items()
+            timed = [(Operation(op, parameters.top_level), s / pace) for op, s in first_uses]
+        if isinstance(parameters, BootstrappedParameters):
+            timed += bootstrapped.timings(job, probe_seconds[job.threads]) if timed else ()
+            for operation, seconds in timed:
+                named = operation._replace(op=bootstrapped.fitted_name(operation.op, parameters))
+                watts = next(filter(None, (case.watts() for case in job.cases)), None)
+                yield Point(named, parameters, job.threads, seconds, watts)
+            continue
+        yield from (Point(operation, parameters, job.threads, s, None) for operation, s in timed)
         for case in job.cases:
             # A user's own kernel may time one step too, but only the suite's are known to be fair.
             if case.kind != "primitive" or not case.program.startswith("primitives/"):

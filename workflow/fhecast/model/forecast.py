@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Operation, Plan
-from fhecast.model import memory, routines, work
+from fhecast.circuit.settings import BootstrappedParameters
+from fhecast.model import bootstrapped, memory, routines, work
 from fhecast.results.calibration import Calibration, Fit
 
 LEVEL_AWARE, ADDITIVE = "level-aware", "additive"
@@ -16,6 +18,8 @@ MODELS = (LEVEL_AWARE, ADDITIVE)
 
 # A three-part ciphertext costs these half as much again.
 _PER_PART = frozenset({"add", "sub", "negate"})
+_ENCRYPTING = frozenset({"encode", "encode_scalar", "encrypt"})
+_IN_ROUNDS = ("gate_bootstrap", "lookup")
 _Z_90 = 1.645
 # Assumed, not fitted: the doubt that each doubling of N beyond the calibration adds.
 _SPREAD_FOR_EACH_DOUBLING = 0.025
@@ -60,9 +64,12 @@ def price(
     items, outside = [], _Outside(parameters)
     shared = calibration.shared_spread.get(threads, 0)
     together, apart = 0.0, defaultdict[str, float](float)
+    if isinstance(parameters, BootstrappedParameters):
+        tally, model = bootstrapped.with_call(tally, parameters), LEVEL_AWARE
     for operation, count in tally.items():
-        fit = find_fit(calibration, operation.op, threads)
-        priced_as = operation._replace(level=parameters.depth) if model == ADDITIVE else operation
+        fit = _fit_of(calibration, operation, parameters, threads)
+        top = operation._replace(level=parameters.top_level)
+        priced_as = top if model == ADDITIVE else operation
         seconds = count * seconds_of(calibration, priced_as, parameters, threads)
         watts = fit.watts or calibration.power.get(threads)
         items.append(Item(operation.op, operation.level, count, seconds, watts and watts * seconds))
@@ -92,13 +99,16 @@ def price(
 
 def setup_tallies(plan: Plan, parameters: Parameters) -> dict[str, Counter[Operation]]:
     """Key generation, encryption and decryption, which lie outside a program's time."""
-    top, keys = parameters.depth, memory.key_count(parameters, [plan])
+    if isinstance(parameters, BootstrappedParameters):
+        # Encrypting and decrypting a bit take microseconds.
+        return {"keygen": Counter([Operation("context", 1)])}
+    top, keys = parameters.top_level, memory.key_count(parameters, [plan])
     keygen = Counter({Operation("context", top): 1, Operation("evaluation_key", top): keys})
     if parameters.level_budget:
         keygen += routines.bootstrap_setup(parameters)
     # Operands that a primitive or a replay needs beforehand are no part of encryption.
     inputs = {recipe: position for position, recipe in enumerate(plan.recipes)}.values()
-    encrypt = (op for op in map(plan.operation, inputs) if op.op in ("encode", "encrypt"))
+    encrypt = (op for op in map(plan.operation, inputs) if op.op in _ENCRYPTING)
     decrypt = Counter(map(plan.operation, plan.outputs))
     return {"keygen": +keygen, "encrypt": Counter(encrypt), "decrypt": decrypt}
 
@@ -115,7 +125,7 @@ def price_setup(
 def seconds_of(
     calibration: Calibration, operation: Operation, parameters: Parameters, threads: int
 ) -> float:
-    fit = find_fit(calibration, operation.op, threads)
+    fit = _fit_of(calibration, operation, parameters, threads)
     values = features_of(calibration, operation, parameters, threads, fit.lanes)
     seconds = sum(coefficient * values[name] for name, coefficient in fit.coefficients.items())
     return seconds * operation.parts / 2 if operation.op in _PER_PART else seconds
@@ -125,6 +135,8 @@ def features_of(
     calibration: Calibration, operation: Operation, parameters: Parameters, threads: int, lanes: int
 ) -> dict[str, float]:
     """A routine's one feature is the price of the simple operations that it is made of."""
+    if isinstance(parameters, BootstrappedParameters):
+        return {"round": 1 / operation.level if operation.op.startswith(_IN_ROUNDS) else 1}
     if operation.op not in routines.ROUTINES:
         cache = calibration.machine.caches.get("L3")
         return work.features(operation.op, operation.level, parameters, lanes, cache)
@@ -135,15 +147,27 @@ def features_of(
     return {"parts": sum(costs)}
 
 
+def _fit_of(
+    calibration: Calibration, operation: Operation, parameters: Parameters, threads: int
+) -> Fit:
+    if not isinstance(parameters, BootstrappedParameters):
+        return find_fit(calibration, operation.op, threads)
+    name = bootstrapped.fitted_name(operation.op, parameters)
+    return find_fit(calibration, name, bootstrapped.fitted_threads(calibration, operation.level))
+
+
 def find_fit(calibration: Calibration, op: str, threads: int) -> Fit:
     if fit := calibration.by_operation.get((op, threads)):
         return fit
     if threads not in calibration.thread_counts:
         counts = ", ".join(map(str, calibration.thread_counts))
+        machine = (
+            "ryzen-9-7950x for up to 32" if calibration.backend == DEFAULT_BACKEND else "reference"
+        )
         raise InputError(
             f"The calibration '{calibration.run}' has no measurements at {threads} threads, and "
             f"they are not guessed. Use --threads with one of {counts}, calibrate on a machine "
-            "with that many cores, or see --machine ryzen-9-7950x for up to 32."
+            f"with that many cores, or see --machine {machine}."
         )
     raise InputError(
         f"The calibration '{calibration.run}' has not measured {op} with --threads {threads}. Run "
@@ -156,6 +180,7 @@ class _Outside:
 
     def __init__(self, parameters: Parameters) -> None:
         self._log_n = parameters.log_n
+        self._is_in_rounds = isinstance(parameters, BootstrappedParameters)
         self._seconds: dict[str, float] = {}
         self._borrowed: dict[str, set[str]] = {}
 
@@ -166,9 +191,14 @@ class _Outside:
         if doublings:
             rings = " to ".join(f"2^{log_n}" for log_n in dict.fromkeys(fit.log_n))
             notices.append(f"N = 2^{self._log_n} lies outside the calibrated range ({rings})")
-        if operation.op not in routines.ROUTINES and operation.level > fit.levels[1]:
+        has_levels = operation.op not in routines.ROUTINES and not self._is_in_rounds
+        if self._is_in_rounds and operation.level > fit.threads:
+            notices.append(
+                f"Over {fit.threads} bootstraps at once lie outside the calibrated range"
+            )
+        if has_levels and operation.level > fit.levels[1]:
             notices.append(f"Levels above {fit.levels[1]} lie outside the calibrated range")
-        if operation.op not in routines.ROUTINES and operation.level < fit.levels[0]:
+        if has_levels and operation.level < fit.levels[0]:
             notices.append(f"Levels below {fit.levels[0]} lie outside the calibrated range")
         for notice in notices:
             self._seconds[notice] = self._seconds.get(notice, 0) + seconds

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Operation, Plan, Step
+from fhecast.circuit.settings import GATES, BootstrappedParameters
 from fhecast.model import routines
 
 _WORD_BYTES = 8
@@ -13,6 +14,11 @@ _WORD_BYTES = 8
 INTERPRETER_BYTES = 52_000_000
 # For each prime: the NTT's roots, their inverses, and the Shoup constants of both.
 _TABLES = 4
+# As the libraries' processes show them: the bootstrapping and switching keys of each gate set, and
+# Concrete with its compiler and its own keys.
+_GATE_KEY_BYTES = {None: 30_000_000, 128: 951_000_000, 192: 2_859_000_000, 256: 3_715_000_000}
+_LOOKUP_KEY_BYTES, _CONCRETE_BYTES = 114_000_000, 520_000_000
+_BYTES_FOR_A_STEP, _BYTES_TO_COMPILE_A_STEP = 1500, 100_000
 
 
 class Footprint(NamedTuple):
@@ -28,6 +34,8 @@ class Footprint(NamedTuple):
 
 def footprint(parameters: Parameters, plans: Sequence[Plan]) -> Footprint:
     """For a worker that holds the keys and inputs of all the plans, and runs one at a time."""
+    if isinstance(parameters, BootstrappedParameters):
+        return _bootstrapped_footprint(parameters, plans)
     limb = _WORD_BYTES << parameters.log_n
     extended = parameters.limbs + parameters.special_primes
     keys, key = key_count(parameters, plans), 2 * parameters.digits * extended
@@ -43,10 +51,24 @@ def footprint(parameters: Parameters, plans: Sequence[Plan]) -> Footprint:
         key_bytes=keys * key * limb,
         bytes_per_key=key * limb,
         public_key_bytes=2 * parameters.limbs * limb,
-        ciphertext_bytes=2 * (parameters.depth + 1) * limb,
+        ciphertext_bytes=parameters.ciphertext_bytes,
         input_bytes=sum(inputs.values()) * limb,
         output_bytes=sum(_limbs(step, parameters) for step in outputs) * limb,
     )
+
+
+def _bootstrapped_footprint(parameters: BootstrappedParameters, plans: Sequence[Plan]) -> Footprint:
+    """The keys dwarf all else, but for Concrete's compiler."""
+    size, steps = parameters.ciphertext_bytes, [step for plan in plans for step in plan.steps]
+    inputs = size * sum(step.op == "encrypt" for step in steps)
+    if parameters.scheme == GATES:
+        keys = _GATE_KEY_BYTES[parameters.security]
+        peak = INTERPRETER_BYTES + keys + inputs + _BYTES_FOR_A_STEP * len(steps)
+    else:
+        keys = _LOOKUP_KEY_BYTES
+        peak = _CONCRETE_BYTES + _BYTES_TO_COMPILE_A_STEP * max(len(plan.steps) for plan in plans)
+    outputs = size * sum(len(plan.outputs) for plan in plans)
+    return Footprint(peak, 2, keys, keys // 2, 0, size, inputs, outputs)
 
 
 def context_limbs(parameters: Parameters) -> int:

@@ -1,9 +1,10 @@
-"""The regression's features: the work in each operation of RNS CKKS with hybrid key switching."""
+"""The regression's features: the work in each operation on ring elements in RNS form."""
 
 import math
 from dataclasses import dataclass
 
 from fhecast.circuit.parameters import Parameters
+from fhecast.circuit.settings import BFV, BGV, SEAL_BFV, SEAL_CKKS
 
 # About this many ciphertexts pass through the cache between two uses of one.
 _VALUES_IN_FLIGHT = 24
@@ -32,8 +33,11 @@ def features(
     op: str, level: int, parameters: Parameters, threads: int, cache_bytes: int | None
 ) -> dict[str, float]:
     """In order of importance: a fit with few points takes only the first."""
-    work = _Counts(level + 1, parameters, threads).of(op)
+    counts = _COUNTS.get(getattr(parameters, "scheme", ""), _Counts)
+    work = counts(level + 1, parameters, threads).of(op)
     ring = 1 << parameters.log_n
+    # Only OpenFHE's CKKS encodes fewer slots with less work.
+    slots = parameters.slots if counts is _Counts else ring
     in_flight = _VALUES_IN_FLIGHT * 2 * (level + 1) * ring * 8
     spilled = in_flight / (in_flight + (cache_bytes or _USUAL_CACHE_BYTES))
     return {
@@ -41,7 +45,7 @@ def features(
         "limb_passes": work.limb_passes * ring,
         "conversion": work.conversion * ring,
         "call": 1,
-        "slot_fft": parameters.slots * math.log2(parameters.slots) * (op in ("encode", "decrypt")),
+        "slot_fft": slots * math.log2(slots) * (op in ("encode", "decrypt")),
         "spilled_passes": work.limb_passes * ring * spilled,
         "shared_passes": work.shared_passes * ring,
         "ring": ring,
@@ -49,6 +53,8 @@ def features(
 
 
 class _Counts:
+    """Of OpenFHE's CKKS, with hybrid key switching."""
+
     def __init__(self, limbs: int, parameters: Parameters, threads: int) -> None:
         self.limbs, self.parameters, self.threads = limbs, parameters, threads
         self.special = parameters.special_primes
@@ -104,3 +110,37 @@ class _Counts:
         product = 2 * len(self.digits) * self._shared(self.limbs + self.special)
         down = self._convert(self.special, self.limbs)
         return Work(limb_passes=2 * product + 4 * self._shared(self.limbs)) + down + down
+
+
+class _BgvCounts(_Counts):
+    def of(self, op: str) -> Work:
+        return super().of("encode" if op == "encode_scalar" else op)
+
+
+class _BfvCounts(_BgvCounts):
+    """Of OpenFHE's BFV. BV keys make each limb a digit, and have no special prime."""
+
+    def of(self, op: str) -> Work:
+        if op in ("mult", "square"):
+            return self._tensor() + self.of("relinearize")
+        if op == "mult_no_relin":
+            return self._tensor()
+        # A plaintext is scaled and transformed as it is added.
+        return super().of("encode" if op == "add_plain" else op)
+
+    def _tensor(self) -> Work:
+        """Four parts go to a basis twice as wide, and three come back."""
+        limbs = self._shared(self.limbs) + self.special / 2
+        return Work(14 * limbs, 10 * self.limbs * limbs, 20 * limbs)
+
+
+class _SealBfvCounts(_BfvCounts):
+    """SEAL keeps BFV's ciphertexts as coefficients, so only products and keys need transforms."""
+
+    def of(self, op: str) -> Work:
+        if op in ("encode_scalar", "encode"):
+            return Work(ntt=op == "encode")
+        return super().of("add" if op in ("add_plain", "rescale") else op)
+
+
+_COUNTS = {BGV: _BgvCounts, BFV: _BfvCounts, SEAL_BFV: _SealBfvCounts, SEAL_CKKS: _BgvCounts}

@@ -23,7 +23,7 @@ def unmeasured(run: Run, calibration: Calibration) -> pd.DataFrame:
     """One row for each case that was left out. Its time is missing if the model cannot price it."""
     rows = []
     for job in run.manifest.unmeasured:
-        for case in job.cases:
+        for case in (c for c in job.cases if job.backend == calibration.backend and not c.domain):
             row = identity(job, case) | {"forecast_bytes": case.forecast_peak_bytes}
             row |= dict.fromkeys(("forecast", "low", "high"), float("nan"))
             with suppress(InputError):

@@ -3,10 +3,15 @@
 from functools import cached_property
 from typing import Any
 
+from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.results.machine import Machine
 from fhecast.results.store import Record, StoredFile
 
 CALIBRATION = "calibration.json"
+
+
+def calibration_name(backend: str) -> str:
+    return CALIBRATION if backend == DEFAULT_BACKEND else f"calibration-{backend}.json"
 
 
 class Fit(Record):

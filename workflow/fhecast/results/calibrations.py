@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from fhecast.assets.paths import PUBLISHED_MACHINES, REFERENCE_RUN, Workspace
+from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError, suggestion
-from fhecast.results.calibration import CALIBRATION, Calibration
+from fhecast.results.calibration import Calibration, calibration_name
 from fhecast.results.store import DamagedFileError
 
 REFERENCE = "reference"
@@ -26,10 +27,12 @@ class Chosen:
     notes: list[str]
 
 
-def stored_calibrations(workspace: Workspace) -> tuple[list[Calibration], list[str]]:
+def stored_calibrations(
+    workspace: Workspace, backend: str = DEFAULT_BACKEND
+) -> tuple[list[Calibration], list[str]]:
     """Those of the workspace, and a note on each that cannot be read."""
     calibrations, notes = [], []
-    for path in sorted(workspace.runs.glob(f"*/{CALIBRATION}")):
+    for path in sorted(workspace.runs.glob(f"*/{calibration_name(backend)}")):
         try:
             calibrations.append(Calibration.load(path))
         except DamagedFileError as error:
@@ -39,8 +42,7 @@ def stored_calibrations(workspace: Workspace) -> tuple[list[Calibration], list[s
 
 def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
     """The one that covers the request best, and of those the newest."""
-    stored, notes = stored_calibrations(workspace)
-    stored = [calibration for calibration in stored if calibration.backend == wanted.backend]
+    stored, notes = stored_calibrations(workspace, wanted.backend)
     if wanted.machine is None:
         candidates = [c for c in stored if c.machine.fingerprint == wanted.fingerprint]
     else:
@@ -49,8 +51,13 @@ def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
         return Chosen(max(candidates, key=lambda c: _suitability(c, wanted)), notes)
 
     if wanted.machine in published_machines():
+        if wanted.backend != DEFAULT_BACKEND:
+            raise InputError(
+                f"{wanted.machine} was measured on {DEFAULT_BACKEND} only, not on "
+                f"{wanted.backend}. Leave out --machine."
+            )
         return Chosen(published_calibration(wanted.machine), notes)
-    shipped = reference_calibration()
+    shipped = reference_calibration(wanted.backend)
     if wanted.machine is None:
         notes.append(
             "This machine has no calibration, so the forecast is for the shipped reference "
@@ -58,13 +65,16 @@ def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
         )
     elif wanted.machine not in (REFERENCE, shipped.machine.name):
         names = {n for c in (*stored, shipped) for n in (c.run, c.machine.name)}
+        whose = f" of {wanted.backend}" * (wanted.backend != DEFAULT_BACKEND)
         hint = suggestion(wanted.machine, {REFERENCE, *names, *published_machines()})
-        raise InputError(" ".join([f"There is no calibration '{wanted.machine}'. {hint}", *notes]))
+        raise InputError(
+            " ".join([f"There is no calibration '{wanted.machine}'{whose}. {hint}", *notes])
+        )
     return Chosen(shipped, notes)
 
 
-def reference_calibration() -> Calibration:
-    return Calibration.load(REFERENCE_RUN / CALIBRATION)
+def reference_calibration(backend: str = DEFAULT_BACKEND) -> Calibration:
+    return Calibration.load(REFERENCE_RUN / calibration_name(backend))
 
 
 def published_machines() -> list[str]:

@@ -7,8 +7,10 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Operation
+from fhecast.circuit.settings import parameters_from
 from fhecast.results.machine import Machine
 from fhecast.results.statistics import Estimate, estimate
 from fhecast.results.store import Record, StoredFile
@@ -108,6 +110,9 @@ class Case(Record):
     tolerance: float = 0
     approximation_error: float | None = None
     degree: int | None = None
+    domain: str | None = None  # of a T2 program: integer, real, or words of so many bits
+    word_bits: int | None = None  # that it ran in
+    readings: dict[str, float] = {}  # of the noise, where the library gives any
     correct: bool | None = None
     max_error: float | None = None
     fault: str | None = None  # why it is not correct
@@ -211,19 +216,22 @@ class JobResult(StoredFile):
     @classmethod
     def _is_a_parameter_set(cls, summary: dict[str, Any]) -> dict[str, Any]:
         # An outside command has none.
-        if summary and (missing := sorted(set(Parameters.__dataclass_fields__) - set(summary))):
-            raise ValueError(f"{missing[0]} is missing")
+        try:
+            if summary:
+                parameters_from(summary)
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"{error} is missing or unknown") from error
         return summary
 
     @property
     def parameter_set(self) -> Parameters:
-        return Parameters.from_summary(self.parameters)
+        return parameters_from(self.parameters)
 
     @property
     def label(self) -> str:
         if not self.parameters:
             return f"{self.name}, {counted(self.threads, 'thread')}"
-        return job_label(self.parameter_set, self.threads)
+        return job_label(self.backend, self.parameter_set, self.threads)
 
     def probe_times(self) -> list[float]:
         return [s.probe_seconds for case in self.cases for s in case.samples if s.probe_seconds]
@@ -235,8 +243,9 @@ class JobResult(StoredFile):
         return (times[-1 - cut] - times[cut]) / median(times) if len(times) > 1 else None
 
 
-def job_label(parameters: Parameters, threads: int) -> str:
-    return f"{parameters.describe()}, {counted(threads, 'thread')}"
+def job_label(backend: str, parameters: Parameters, threads: int) -> str:
+    library = f"{backend}, " * (backend != DEFAULT_BACKEND)
+    return f"{library}{parameters.describe()}, {counted(threads, 'thread')}"
 
 
 def _median(values: list[float]) -> float | None:

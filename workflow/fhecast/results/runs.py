@@ -1,14 +1,16 @@
 """A run: a folder with a manifest, and one result for each of its jobs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from fhecast.assets.paths import REFERENCE_RUN, SHIPPED_FIGURES
+from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.parameters import Parameters
-from fhecast.results.job import Case, JobResult
+from fhecast.circuit.settings import parameters_from
+from fhecast.results.job import EXECUTABLE, Case, JobResult
 from fhecast.results.machine import Machine
 from fhecast.results.statistics import trimmed_mean
 from fhecast.results.store import DamagedFileError, Record, StoredFile
@@ -24,10 +26,21 @@ class Unmeasured(Record):
     threads: int
     cases: list[Case]
     name: str = ""
+    backend: str = DEFAULT_BACKEND
 
     @property
     def parameter_set(self) -> Parameters:
-        return Parameters.from_summary(self.parameters)
+        return parameters_from(self.parameters)
+
+
+class Noisy(Record):
+    """A program that no secure parameters of a backend can hold."""
+
+    program: str
+    size: int | None
+    domain: str | None
+    backend: str
+    reason: str
 
 
 class Manifest(StoredFile):
@@ -41,6 +54,7 @@ class Manifest(StoredFile):
     jobs: list[str]
     notes: list[str]  # what was left out, and why
     unmeasured: list[Unmeasured] = []
+    noisy: list[Noisy] = []
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,7 @@ class Run:
     manifest: Manifest
     jobs: list[JobResult]
     unreadable: list[str]
+    backend: str | None = None  # that it is narrowed to
 
     @classmethod
     def load(cls, folder: Path | str | None = None) -> "Run":
@@ -76,9 +91,24 @@ class Run:
         return self.manifest.machine
 
     @property
-    def encrypted_jobs(self) -> list[JobResult]:
+    def backends(self) -> list[str]:
         """A cleartext time must never pass for the cost of FHE."""
-        return [job for job in self.jobs if job.backend != "clear"]
+        measured = {job.backend for job in self.jobs}
+        return [name for name, spec in BACKENDS.items() if spec.encrypts and name in measured]
+
+    def on(self, backend: str) -> "Run":
+        return replace(self, backend=backend)
+
+    @property
+    def encrypted_jobs(self) -> list[JobResult]:
+        """Those of its backend. Without one, all that CryptOracle's chapters show."""
+        if self.backend not in (None, DEFAULT_BACKEND):
+            return [job for job in self.jobs if job.backend == self.backend]
+        return [
+            job
+            for job in self.jobs
+            if job.backend in (DEFAULT_BACKEND, EXECUTABLE) and not any(c.domain for c in job.cases)
+        ]
 
     @property
     def problems(self) -> list[str]:

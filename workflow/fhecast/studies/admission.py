@@ -52,7 +52,12 @@ def as_unmeasured(job: Job) -> Unmeasured:
     for program in filter(job.is_profiled, job.programs):
         cases.append(new_case(program))
         cases[-1].forecast_peak_bytes = footprint(job.parameters, [program.plan]).peak_bytes
-    return Unmeasured(parameters=job.parameters.summary(), threads=job.threads, cases=cases)
+    return Unmeasured(
+        backend=job.backend.name,
+        parameters=job.parameters.summary(),
+        threads=job.threads,
+        cases=cases,
+    )
 
 
 def add_forecast_inputs(result: JobResult, job: Job) -> None:

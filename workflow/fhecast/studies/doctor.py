@@ -16,6 +16,7 @@ from fhecast.measure.host import Host
 from fhecast.measure.job import Job, Sampling
 from fhecast.measure.lock import measuring
 from fhecast.measure.perf import Perf, PerfError
+from fhecast.measure.probe import probe_for
 from fhecast.measure.process import Worker, WorkerError
 from fhecast.measure.runner import run_job
 from fhecast.results import units
@@ -36,9 +37,10 @@ def examine(workspace: Workspace, host: Host, perf: Perf) -> Iterator[Finding]:
     cores, memory = units.counted(host.usable_cores(), "core"), units.size(host.usable_memory())
     yield Finding("Machine", "ok", f"{machine.cpu} ({machine.name}); {cores} and {memory} usable.")
     yield _steadiness(host)
-    for backend in BACKENDS.values():
-        if backend.environment:
-            yield _library(backend, Environment(backend.environment))
+    for environment in dict.fromkeys(spec.environment for spec in BACKENDS.values()):
+        if environment:
+            served = [spec for spec in BACKENDS.values() if spec.environment == environment]
+            yield _library(served, Environment(environment))
     yield from _events(perf)
     try:
         meter = find_meter(host, perf)
@@ -86,7 +88,8 @@ def _steadiness(host: Host) -> Finding:
     )
 
 
-def _library(backend: BackendSpec, environment: Environment) -> Finding:
+def _library(served: list[BackendSpec], environment: Environment) -> Finding:
+    backend = served[0]
     if not environment.is_built:
         if package_manager():
             detail = "Its environment is built at first use, or now by `fhecast setup`."
@@ -95,13 +98,15 @@ def _library(backend: BackendSpec, environment: Environment) -> Finding:
         return Finding(backend.name, "broken", detail)
     try:
         with Worker(backend, threads=1) as worker:
-            library = worker.open(Parameters(log_n=8, depth=1, slots=8))["library"]
+            _, probe = probe_for(backend, Parameters(log_n=8, depth=1, slots=8), 1)
+            library = worker.open(probe.parameters)["library"]
     except WorkerError as error:
         advice = environment.rebuild_advice()
         return Finding(
             backend.name, "broken", f"{error}" if advice in f"{error}" else f"{error} {advice}"
         )
-    return Finding(backend.name, "ok", f"{library['name']} {library['version']} works.")
+    also = f", for {', '.join(spec.name for spec in served[1:])} too" * (len(served) > 1)
+    return Finding(backend.name, "ok", f"{library['name']} {library['version']} works{also}.")
 
 
 def _events(perf: Perf) -> Iterator[Finding]:

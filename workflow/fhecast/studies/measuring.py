@@ -20,7 +20,7 @@ from fhecast.results.job import Case, JobResult
 from fhecast.results.runs import MANIFEST, Manifest, result_path
 from fhecast.studies.admission import Limits, add_forecast_inputs
 from fhecast.studies.outcomes import Measurement
-from fhecast.studies.programs import describe
+from fhecast.studies.programs import describe, require_timed_work
 from fhecast.studies.staleness import newest_calibration, why_stale
 
 RUN_NAME = "measurements"
@@ -32,6 +32,7 @@ UNAVAILABLE = "Some counters or the energy meter are unavailable; `fhecast docto
 
 
 def measure_program(job: Job, workspace: Workspace, tell: Callable[[str], None]) -> Measurement:
+    require_timed_work(job.programs[0])
     limits = Limits.of(Host(), job.cpus)
     limits.require_threads(job.threads)
     limits.require_memory(job)
@@ -122,8 +123,8 @@ def measured_fields(
     (case,), threads = result.cases, result.threads
     seconds, used = case.seconds(), _energy(result)
     pace = steady = None
-    calibration = newest_calibration(workspace, result.machine, threads)
-    if calibration and calibration.backend == result.backend and result.probe_times():
+    calibration = newest_calibration(workspace, result.machine, threads, result.backend)
+    if calibration and result.probe_times():
         probe_seconds = median(result.probe_times())
         pace = probe_seconds / calibration.probe_seconds[threads]
         steady = case.steady_seconds(calibration.probe_seconds[threads])

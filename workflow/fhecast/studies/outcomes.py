@@ -1,9 +1,10 @@
 """What `predict` and `measure` return, as fields, as JSON and as a table."""
 
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from fhecast.circuit.parameters import Parameters
+from fhecast.circuit.settings import GATES, LOOKUPS, parameters_from
 from fhecast.results import units
 from fhecast.studies.shown import Rows, Shown
 
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-BREAKDOWN_HEADER = ("Operation", "Count", "Levels", "Time", "Share")
+_ANSWER_WIDTH = 160
+BREAKDOWN_HEADER: tuple[str, ...] = ("Operation", "Count", "Levels", "Time", "Share")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,6 +43,8 @@ class Outcome(Shown):
     setup_seconds: dict[str, float]
     degree: int | None
     approximation_error: float | None
+    domain: str | None = None  # of a T2 program
+    word_bits: int | None = None
 
     def to_frame(self) -> "pd.DataFrame":
         """The breakdown: a row for each operation and level."""
@@ -56,10 +60,14 @@ class Outcome(Shown):
 
     def _tables(self) -> list[Rows]:
         rows = self._breakdown_rows()
-        return [[BREAKDOWN_HEADER, *rows]] if len(rows) > 1 else []
+        header = BREAKDOWN_HEADER
+        if self.parameters.get("scheme") in (GATES, LOOKUPS):
+            header = tuple("At once" if title == "Levels" else title for title in header)
+        return [[header, *rows]] if len(rows) > 1 else []
 
     def _describe_parameters(self) -> str:
-        return Parameters.from_summary(self.parameters).describe()
+        words = f", {self.word_bits}-bit words" * bool(self.word_bits)
+        return parameters_from(self.parameters).describe() + words
 
     def _title(self) -> str:
         size = f", size {self.size}{' (reduced)' * self.reduced}" if self.size else ""
@@ -162,12 +170,14 @@ class Measurement(Outcome):
         counts = (f"{k} {units.three_digits(v)}" for k, v in self.counters.items() if v is not None)
         rows.append(("Counters", ", ".join(counts) or "unavailable"))
         answer = {True: "correct", False: "WRONG", None: "not checked"}[self.correct]
-        if self.max_error is not None:
+        if self.max_error is not None and self.domain in (None, "real"):
             bits = f"{self.precision_bits:.0f} bits; " if self.precision_bits else ""
             answer += f": error {self.max_error:.2g} ({bits}tolerance {self.tolerance:.2g})"
         rows.append(("Answer", answer + ", on synthetic inputs" * self.synthetic_inputs))
         for name, value in self.answer.items():
             exact = units.brief(self.exact_answer.get(name))
             aside = "" if exact == units.brief(value) else f" (exactly: {exact})"
-            rows.append((name[:1].upper() + name[1:], units.brief(value) + aside))
+            rows.append(
+                (name[:1].upper() + name[1:], shorten(units.brief(value) + aside, _ANSWER_WIDTH))
+            )
         return rows

@@ -17,7 +17,9 @@ from fhecast.results.calibration import Calibration
 from fhecast.results.calibrations import Wanted, choose_calibration
 from fhecast.studies.additive import PublishedCosts
 from fhecast.studies.outcomes import Forecast
-from fhecast.studies.programs import Source, describe, thread_count
+from fhecast.studies.preparing import Source
+from fhecast.studies.programs import describe, require_timed_work, thread_count
+from fhecast.studies.tensors import TensorSource
 
 
 def predict_program(
@@ -31,6 +33,11 @@ def predict_program(
 ) -> Forecast:
     if not backend.encrypts:
         raise InputError(f"The {backend.name} backend has no cost model. Use `measure` on it.")
+    if isinstance(source, TensorSource):
+        raise InputError(
+            f"{program.name} is TenSEAL's own code, and has no forecast. Use `measure`."
+        )
+    require_timed_work(program)
     counts = source if isinstance(source, Counts) else None
     sweeps = threads is None and counts is not None and counts.sweeps_threads
     threads, parameters = thread_count(threads, source), program.parameters
@@ -63,6 +70,8 @@ def _forecast(
     model: str,
 ) -> Forecast:
     notes = list(priced.notes)
+    if program.whole_tally:
+        notes.append("Its first bootstraps were scheduled, and the rest are taken to run alike.")
     try:
         setup = price_setup(calibration, program.plan, program.parameters, threads)
     except InputError as error:

@@ -9,13 +9,15 @@ from typing import Any
 
 from fhecast.assets.documents import read_document
 from fhecast.assets.paths import SOURCES
+from fhecast.circuit.backends import ALL_BACKENDS, BACKENDS, backend_spec
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Request
+from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.host import parse_cpus
 from fhecast.measure.job import Sampling
+from fhecast.studies.preparing import Source, is_primitive
 from fhecast.studies.programs import (
-    Source,
     built_in,
     find_source,
     is_file_reference,
@@ -24,7 +26,7 @@ from fhecast.studies.programs import (
 
 DEFAULT_PRESET = "quick"
 _BUILT_IN = SOURCES / "workflow" / "config"
-_AXES = ("log_n", "depth", "slots", "security")
+_AXES = ("log_n", "depth", "slots", "security", "plain_modulus")
 _SAMPLING_KEYS = ("repeats", "profile_repeats", "min_seconds", "passes", "events")
 
 
@@ -38,10 +40,8 @@ class Entry:
     keep_levels: bool
     bootstrap: bool
     data: str | None
-
-    @property
-    def is_primitive(self) -> bool:
-        return isinstance(self.source, Kernel) and self.source.primitive is not None
+    word_bits: int | None
+    is_listed_by_pattern: bool
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Sweep:
     levels: list[int | None]  # for primitives; None is the top
     sampling: Sampling
     measure: bool  # or only forecast
+    backends: list[str]  # none leaves each program on its usual one
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Preset:
     def primitives_only(self) -> "Preset":
         """What calibration needs."""
         sweeps = [
-            replace(sweep, entries=[entry for entry in sweep.entries if entry.is_primitive])
+            replace(sweep, entries=[entry for entry in sweep.entries if is_primitive(entry.source)])
             for sweep in self.sweeps
         ]
         if not any(sweep.entries for sweep in sweeps):
@@ -141,9 +142,12 @@ def _sweep(settings: dict[str, Any], folder: Path) -> Sweep:
         None if level == "top" else level for level in _as_list(settings.get("levels", "top"))
     ]
     threads = _as_list(settings.get("threads", 1))
-    return Sweep(
-        entries, points, threads, levels, Sampling(**sampling), settings.get("measure", True)
-    )
+    backends = _as_list(settings.get("backends", []))
+    if ALL_BACKENDS in backends:
+        backends = [name for name, spec in BACKENDS.items() if spec.encrypts]
+    measure = settings.get("measure", True)
+    names_known = [backend_spec(name).name for name in backends]
+    return Sweep(entries, points, threads, levels, Sampling(**sampling), measure, names_known)
 
 
 def _entries(listed: dict[str, Any], folder: Path) -> list[Entry]:
@@ -151,15 +155,24 @@ def _entries(listed: dict[str, Any], folder: Path) -> list[Entry]:
     references = [reference] if is_file_reference(reference) else _expand(reference)
     data = str(folder / Path(listed["data"]).expanduser()) if "data" in listed else None
     options = listed.get("keep_levels", False), listed.get("bootstrap", False), data
+    is_pattern = references != [reference]
     return [
-        Entry(name, source, _checked_size(source, size), *options)
+        Entry(
+            name, source, _checked_size(source, size), *options, listed.get("word_bits"), is_pattern
+        )
         for name, source in (find_source(each, folder) for each in references)
-        for size in listed.get("sizes", [None])
+        for size in _sizes(source, listed.get("sizes", [None]))
     ]
 
 
+def _sizes(source: Source, listed: list[int] | str) -> list[int | None]:
+    """`paper` stands for the sizes that a T2 file lists."""
+    own = source.paper_sizes if isinstance(source, T2Source) else []
+    return [*(own if isinstance(listed, str) else listed)] or [None]
+
+
 def _checked_size(source: Source, size: int | None) -> int | None:
-    if isinstance(source, Kernel):
+    if isinstance(source, Kernel | T2Source):
         source.checked_size(size)
     return size
 

@@ -1,4 +1,4 @@
-"""From what a user names and sets to a prepared program, and the fields that describe it."""
+"""From what a user names and sets to a source and a request, and the fields of a program."""
 
 import os
 from collections import Counter
@@ -9,25 +9,28 @@ from fhecast.assets.documents import read_document
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import Program, prepare
+from fhecast.circuit.program import Program
 from fhecast.frontends import counts, python
 from fhecast.frontends.counts import Counts
-from fhecast.studies import replay
+from fhecast.frontends.t2 import source as t2
+from fhecast.studies import replay, tensors
+from fhecast.studies.preparing import Source
 
-Source = Kernel | Counts
 ProgramReference = Kernel | str | os.PathLike[str]
 
 
 def built_in() -> dict[str, Source]:
-    return {**python.built_in(), **replay.table_3()}
+    return {**python.built_in(), **t2.built_in(), **tensors.built_in(), **replay.table_3()}
 
 
 def is_file_reference(reference: str) -> bool:
-    return python.is_file_reference(reference) or reference.lower().endswith(counts.SUFFIXES)
+    return python.is_file_reference(reference) or reference.lower().endswith(
+        (*counts.SUFFIXES, t2.SUFFIX)
+    )
 
 
 def find_source(reference: ProgramReference | None, folder: Path = Path()) -> tuple[str, Source]:
-    """The name and source of a kernel, a built-in name, a kernel file or a counts file."""
+    """The name and source of a kernel, a built-in name or a file of any kind."""
     if isinstance(reference, Kernel):
         return reference.name, reference
     if not isinstance(reference, str | os.PathLike):
@@ -38,22 +41,19 @@ def find_source(reference: ProgramReference | None, folder: Path = Path()) -> tu
     text = os.fspath(reference)
     if python.is_file_reference(text):
         return python.find_in_file(text, folder)
+    if text.lower().endswith(t2.SUFFIX):
+        program = t2.T2Source.read(folder / Path(text).expanduser())
+        return program.file, program
     if is_file_reference(text):
         read = counts.read_counts(folder / Path(text).expanduser())
         return read.name, read
     if text not in built_in():
         short = {name.split("/")[1]: name for name in reversed(built_in())}
         raise InputError(
-            f"'{text}' is neither a built-in program nor a .py, .yaml, .json or .csv file. "
+            f"'{text}' is neither a built-in program nor a .py, .t2, .yaml, .json or .csv file. "
             f"{suggestion(short.get(text, text), built_in())}"
         )
     return text, built_in()[text]
-
-
-def prepare_source(name: str, source: Source, request: Request, *, to_run: bool) -> Program:
-    if isinstance(source, Counts):
-        return replay.prepare_counts(source, request, to_run=to_run)
-    return prepare(source, request, name)
 
 
 def make_request(params: str | os.PathLike[str] | None, **options: Any) -> Request:
@@ -93,8 +93,18 @@ def describe(program: Program) -> dict[str, Any]:
         "insecure": program.parameters.secure_bits is None,
         "operations": dict(sorted(operations.items())),
         "degree": program.degree,
+        "domain": program.domain,
+        "word_bits": program.word_bits,
         "approximation_error": program.approximation_error,
     }
+
+
+def require_timed_work(program: Program) -> None:
+    if not program.tally and program.domain:
+        raise InputError(
+            f"{program.name} makes no call to the library in its timed region, so there is "
+            "nothing to time. Move tstart() and tstop() around its encrypted work."
+        )
 
 
 def at_least_one(option: str, value: int) -> int:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from fhecast.circuit import chebyshev
-from fhecast.circuit.errors import InputError
+from fhecast.circuit.errors import InputError, TooDeepError
 from fhecast.circuit.mixing import mix
 from fhecast.circuit.operations import EQUIVALENTS
 from fhecast.circuit.parameters import MAX_DEPTH, Request
-from fhecast.circuit.program import Program, TooDeepError, prepare
+from fhecast.circuit.program import Program, prepare
 from fhecast.frontends import python
 from fhecast.frontends.counts import Count, Counts
 from fhecast.results import cryptoracle

@@ -1,5 +1,6 @@
 """The jobs of a run as the workflow sees them: what each rule needs, and the time left."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from fhecast.measure.sampler import VERY_LONG_SECONDS
 from fhecast.model.forecast import price, price_setup
 from fhecast.results import units
 from fhecast.results.calibrations import Wanted, choose_calibration
-from fhecast.results.runs import MANIFEST, Manifest, Unmeasured, finished_result
+from fhecast.results.runs import MANIFEST, Manifest, Noisy, Unmeasured, finished_result
 from fhecast.results.store import DamagedFileError, Record, StoredFile
 from fhecast.studies.admission import Limits, as_unmeasured, peak_bytes
 from fhecast.studies.fingerprint import planning_fingerprint
@@ -30,6 +31,8 @@ class Slot(Record):
     sweep: int
     point: int
     environment: str | None
+    backend: str | None = None
+    entries: list[int] | None = None
     forecast_seconds: float | None = None
     forecast_bytes: int = 0
 
@@ -53,7 +56,11 @@ class Schedule(StoredFile):
         limits = Limits.of(host, preset.cpus, preset.max_memory)
         if slot.sweep < len(preset.sweeps) and slot.point < len(preset.sweeps[slot.sweep].points):
             sweep = preset.sweeps[slot.sweep]
-            for job in plan_point(preset, sweep, sweep.points[slot.point], limits).jobs:
+            only = slot.entries and [
+                number for number in slot.entries if number < len(sweep.entries)
+            ]
+            sweep = replace(sweep, backends=[slot.backend]) if slot.backend else sweep
+            for job in plan_point(preset, sweep, sweep.points[slot.point], limits, only).jobs:
                 if job.name(host.describe()) == name:
                     return job
         raise RunError(
@@ -91,17 +98,23 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
         return manifest
     notes: list[str] = []
     unmeasured: list[Unmeasured] = []
+    noisy: list[Noisy] = []
     for sweep_number, sweep in enumerate(preset.sweeps):
         for point_number, point in enumerate(sweep.points):
             planned = plan_point(preset, sweep, point, limits)
             notes += planned.notes
             unmeasured += map(as_unmeasured, planned.unmeasured)
-            for job in planned.jobs:
+            noisy += planned.noisy
+            for job, entries in zip(planned.jobs, planned.entries, strict=True):
                 job_name = job.name(machine)
                 if job_name in schedule.jobs:
                     continue
                 slot = Slot(
-                    sweep=sweep_number, point=point_number, environment=job.backend.environment
+                    sweep=sweep_number,
+                    point=point_number,
+                    environment=job.backend.environment,
+                    backend=job.backend.name,
+                    entries=entries,
                 )
                 schedule.jobs[job_name] = slot
                 if not finished_result(folder, job_name):
@@ -110,7 +123,15 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
                     schedule.pending.append(job_name)
     notes = list(dict.fromkeys(notes))
     if not schedule.jobs:
-        raise InputError("\n".join([f"Nothing in {preset.path} can run here.", *notes]))
+        raise InputError(
+            "\n".join(
+                [
+                    f"Nothing in {preset.path} can run here.",
+                    *notes,
+                    *(each.reason for each in noisy),
+                ]
+            )
+        )
     for job_name in schedule.pending:
         receipt(folder, job_name).unlink(missing_ok=True)
     manifest = Manifest(
@@ -120,6 +141,7 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
         jobs=list(schedule.jobs),
         notes=notes,
         unmeasured=unmeasured,
+        noisy=noisy,
     )
     manifest.save(folder / MANIFEST)
     # Taken anew, since planning may have fetched data.
@@ -155,18 +177,22 @@ def _forecast(job: Job, workspace: Workspace, fingerprint: str) -> float | None:
         calibration = choose_calibration(workspace, wanted).calibration
         threads = min(calibration.thread_counts, key=lambda count: abs(count - job.threads))
         for program in job.programs:
-            seconds = price(calibration, program.plan.tally, job.parameters, threads).seconds
+            # TenSEAL's own tensors have no price, and take seconds at most.
+            tally = {
+                op: n for op, n in program.plan.tally.items() if not op.op.startswith("tensor_")
+            }
+            seconds = price(calibration, tally, job.parameters, threads).seconds
             is_very_long = seconds > VERY_LONG_SECONDS and not program.is_primitive
             samples = sampling.repeats + (not is_very_long) + (program.name in sampling.stacks)
             if "counters" in sampling.passes and job.is_profiled(program):
                 samples += min(sampling.profile_repeats, sampling.repeats)
             setup = price_setup(calibration, program.plan, job.parameters, threads)
-            total += setup["decrypt"]
-            if not program.is_primitive or job.parameters.level_budget:
+            total += setup.get("decrypt", 0)
+            if not program.is_primitive or job.parameters.level_budget or job.backend.is_scheduled:
                 own_worker = "memory" in sampling.passes and len(job.programs) > 1
                 samples += ("operations" in sampling.passes and not is_very_long) + own_worker
                 # The programs of a job share their keys.
-                total += setup["encrypt"] + own_worker * sum(setup.values())
+                total += setup.get("encrypt", 0) + own_worker * sum(setup.values())
                 keygen = max(keygen, setup["keygen"])
             total += samples * (max(seconds, sampling.min_seconds) + _SECONDS_AROUND_A_SAMPLE)
     except InputError:

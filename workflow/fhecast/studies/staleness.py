@@ -3,6 +3,7 @@
 from typing import Any
 
 from fhecast.assets.paths import Workspace
+from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.results.calibration import Calibration
 from fhecast.results.calibrations import stored_calibrations
 from fhecast.results.machine import Machine
@@ -11,10 +12,12 @@ from fhecast.results.machine import Machine
 _TOLERATED_CHANGE = 1.15
 
 
-def newest_calibration(workspace: Workspace, machine: Machine, threads: int) -> Calibration | None:
+def newest_calibration(
+    workspace: Workspace, machine: Machine, threads: int, backend: str = DEFAULT_BACKEND
+) -> Calibration | None:
     fitting = (
         calibration
-        for calibration in stored_calibrations(workspace)[0]
+        for calibration in stored_calibrations(workspace, backend)[0]
         if calibration.machine.fingerprint == machine.fingerprint
         and threads in calibration.probe_seconds
     )

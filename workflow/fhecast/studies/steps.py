@@ -22,7 +22,7 @@ from fhecast.circuit.errors import InputError, RunError
 from fhecast.measure.lock import beside_no_measurement, measuring
 from fhecast.measure.runner import run_job
 from fhecast.results import published
-from fhecast.results.calibration import CALIBRATION, Calibration
+from fhecast.results.calibration import CALIBRATION, Calibration, calibration_name
 from fhecast.results.runs import MANIFEST, RESULTS, Run, finished_result, result_path
 from fhecast.studies.admission import add_forecast_inputs
 from fhecast.studies.book import build_book, execute_notebook
@@ -99,7 +99,8 @@ def ship(run_folder: str, figures: str) -> None:
     run.manifest.save(REFERENCE_RUN / MANIFEST)
     for job in run.jobs:
         job.save(result_path(REFERENCE_RUN, job.name))
-    calibration.save(REFERENCE_RUN / CALIBRATION)
+    for name in map(calibration_name, run.backends):
+        Calibration.load(run.folder / name).save(REFERENCE_RUN / name)
     for name, fitted in machines.items():
         fitted.save(PUBLISHED_MACHINES / f"{name}.json")
     shutil.copytree(figures, SHIPPED_FIGURES)

@@ -1,91 +1,149 @@
 """Turns a preset into the jobs that this machine can run, and notes on those it cannot."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND
-from fhecast.circuit.errors import InputError
+from fhecast.circuit.backends import BACKENDS, BackendSpec
+from fhecast.circuit.errors import InputError, NoisyError, TooDeepError
+from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Parameters, Request
-from fhecast.circuit.program import Program, TooDeepError
+from fhecast.circuit.program import Program, Target
+from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.job import Job
+from fhecast.results.runs import Noisy
 from fhecast.studies.admission import Limits
+from fhecast.studies.preparing import backends_of, chosen_backend, is_primitive, prepare_source
 from fhecast.studies.presets import Entry, Preset, Sweep
-from fhecast.studies.programs import prepare_source
 
 
 @dataclass
 class Planned:
     jobs: list[Job] = field(default_factory=list)
+    entries: list[list[int]] = field(default_factory=list)  # of the sweep, for each job
     unmeasured: list[Job] = field(default_factory=list)
+    noisy: list[Noisy] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def plan_point(preset: Preset, sweep: Sweep, point: Request, limits: Limits) -> Planned:
-    """One job for each thread count and each parameter set that the programs resolve to."""
-    planned = Planned()
-    groups: dict[Parameters, dict[tuple[str, str], Program]] = defaultdict(dict)
-    refused: dict[str, list[str]] = defaultdict(list)
-    for entry in sweep.entries:
+@dataclass
+class _Group:
+    programs: dict[tuple[str, str, int | None], Program] = field(default_factory=dict)
+    entries: list[int] = field(default_factory=list)
+
+
+def plan_point(
+    preset: Preset, sweep: Sweep, point: Request, limits: Limits, only: Iterable[int] | None = None
+) -> Planned:
+    """One job for each backend, thread count and parameter set that the programs resolve to.
+
+    `only` names the entries to plan, where a job's own are known.
+    """
+    planned, counts = Planned(), []
+    for threads in thread_counts(sweep.threads, limits.cores):
         try:
-            for program in _programs(entry, sweep, point):
-                groups[program.parameters][program.name, program.plan.digest] = program
+            limits.require_threads(threads)
+            counts.append(threads)
         except InputError as error:
-            if entry.data:
-                raise InputError(f"{preset.path}, for {entry.name}: {error}") from error
-            refused[str(error)].append(entry.name)
+            planned.notes.append(f"Left out a thread count: {error}")
+    groups: dict[tuple[int, BackendSpec, Parameters], _Group] = defaultdict(_Group)
+    refused: dict[str, list[str]] = defaultdict(list)
+    for number in range(len(sweep.entries)) if only is None else only:
+        entry = sweep.entries[number]
+        for backend in _backends(entry, sweep, point):
+            try:
+                for threads, program in _programs(entry, sweep, point, backend, counts):
+                    group = groups[threads, backend, program.parameters]
+                    group.programs[program.name, program.plan.digest, program.size] = program
+                    group.entries += [number] * (number not in group.entries)
+            except NoisyError as error:
+                planned.noisy.append(_noisy(entry, point, backend, error))
+            except InputError as error:
+                if entry.data:
+                    raise InputError(f"{preset.path}, for {entry.name}: {error}") from error
+                refused[str(error)].append(entry.name)
     for reason, names in refused.items():
         what = names[0] if len(names) == 1 else f"{len(names)} programs"
         planned.notes.append(f"Left out {what} at {_describe(point)}: {reason}")
 
-    for threads in thread_counts(sweep.threads, limits.cores) if groups else []:
-        try:
-            limits.require_threads(threads)
-        except InputError as error:
-            planned.notes.append(f"Left out a thread count: {error}")
+    for (threads, backend, _), group in sorted(groups.items(), key=lambda item: item[0][0]):
+        programs = list(group.programs.values())
+        job = Job(backend, programs, threads, sweep.sampling, preset.cpus, preset.timeout)
+        if not sweep.measure:
+            planned.unmeasured.append(job)
             continue
-        for programs in groups.values():
-            job = Job(
-                BACKENDS[DEFAULT_BACKEND],
-                list(programs.values()),
-                threads,
-                sweep.sampling,
-                preset.cpus,
-                preset.timeout,
-            )
-            if not sweep.measure:
-                planned.unmeasured.append(job)
-                continue
-            try:
-                limits.require_memory(job)
-                planned.jobs.append(job)
-            except InputError as error:
-                what = f"{job.programs[0].name} at " * (len(job.programs) == 1)
-                planned.notes.append(f"Left out {what}{job.label}: {error}")
-                planned.unmeasured.append(job)
+        try:
+            limits.require_memory(job)
+            planned.jobs.append(job)
+            planned.entries.append(group.entries)
+        except InputError as error:
+            what = f"{job.programs[0].name} at " * (len(job.programs) == 1)
+            planned.notes.append(f"Left out {what}{job.label}: {error}")
+            planned.unmeasured.append(job)
     return planned
 
 
-def _programs(entry: Entry, sweep: Sweep, point: Request) -> list[Program]:
-    request = replace(
+def _backends(entry: Entry, sweep: Sweep, point: Request) -> list[BackendSpec]:
+    """A list of programs serves all the sweep's backends, so each takes those that it has."""
+    if sweep.backends:
+        able = [name for name in sweep.backends if name in backends_of(entry.source)]
+        # A program that none can run is tried all the same, to give the reason.
+        return [BACKENDS[name] for name in able or sweep.backends[: not entry.is_listed_by_pattern]]
+    backend = chosen_backend(None, entry.source, _request(entry, point))
+    is_aside = is_primitive(entry.source) and entry.is_listed_by_pattern and not backend.is_ckks
+    return [] if is_aside else [backend]
+
+
+def _request(entry: Entry, point: Request) -> Request:
+    return replace(
         point,
         size=entry.size,
         keep_levels=entry.keep_levels,
         bootstrap=entry.bootstrap or point.bootstrap,
         data=entry.data,
+        word_bits=entry.word_bits or point.word_bits,
     )
-    if not entry.is_primitive:
-        return [prepare_source(entry.name, entry.source, request, to_run=True)]
+
+
+def _programs(
+    entry: Entry, sweep: Sweep, point: Request, backend: BackendSpec, counts: list[int]
+) -> Iterable[tuple[int, Program]]:
+    programs: list[Program] = []
+    for threads in counts if backend.is_parallel else [1]:
+        if backend.is_scheduled or not programs:
+            programs = _at_levels(entry, sweep, point, Target(backend, threads, sweep.measure))
+        yield from ((threads, program) for program in programs)
+
+
+def _at_levels(entry: Entry, sweep: Sweep, point: Request, target: Target) -> list[Program]:
+    request = _request(entry, point)
+    if not (is_primitive(entry.source) and isinstance(entry.source, Kernel)):
+        return [prepare_source(entry.name, entry.source, request, target)]
     # One list of levels serves all primitives and depths, so each takes those that it can.
     programs, refusal = [], None
     for level in sweep.levels:
         try:
-            at_level = replace(request, level=level)
-            programs.append(prepare_source(entry.name, entry.source, at_level, to_run=True))
+            programs.append(
+                prepare_source(entry.name, entry.source, replace(request, level=level), target)
+            )
         except TooDeepError as error:
             refusal = error
     if refusal and not programs:
         raise refusal
     return programs
+
+
+def _noisy(entry: Entry, point: Request, backend: BackendSpec, error: NoisyError) -> Noisy:
+    assert isinstance(entry.source, T2Source | Kernel)
+    size, domain = entry.size, None
+    if isinstance(entry.source, T2Source):
+        compiled = entry.source.compile(
+            entry.name, entry.source.with_defaults(_request(entry, point))
+        )
+        size, domain = compiled.size, compiled.circuit.domain.describe()
+    return Noisy(
+        program=entry.name, size=size, domain=domain, backend=backend.name, reason=str(error)
+    )
 
 
 def thread_counts(listed: list[int | str], cores: int) -> list[int]:

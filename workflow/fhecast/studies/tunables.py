@@ -8,11 +8,12 @@ from typing import Any, Protocol
 from fhecast.assets.paths import Workspace
 from fhecast.circuit import noise
 from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND
-from fhecast.circuit.errors import InputError
+from fhecast.circuit.errors import InputError, TooDeepError
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Parameters, Request
-from fhecast.circuit.program import Program, TooDeepError, magnitude_bits, prepare
+from fhecast.circuit.program import Program, magnitude_bits, prepare
 from fhecast.circuit.script_parameters import ScriptParameters
+from fhecast.frontends.counts import Counts
 from fhecast.frontends.script import Script
 from fhecast.measure.job import Job, Sampling
 from fhecast.measure.scripts import trace_script
@@ -23,7 +24,7 @@ from fhecast.results.calibration import Calibration
 from fhecast.results.units import counted
 from fhecast.studies.measuring import measure_program
 from fhecast.studies.outcomes import Measurement
-from fhecast.studies.programs import Source
+from fhecast.studies.preparing import Source
 from fhecast.studies.scripts import measure_script, order_of
 
 WIDEST_PRIME = 60
@@ -70,9 +71,9 @@ class TunableKernel:
 
     def __init__(self, name: str, source: Source, request: Request) -> None:
         if not isinstance(source, Kernel):
-            raise InputError(
-                f"{name} is a list of counts, which has no precision. Tune a kernel or a script."
-            )
+            what = "a list of counts, which has no precision"
+            what = what if isinstance(source, Counts) else "given its smallest parameters already"
+            raise InputError(f"{name} is {what}. Tune a kernel or a script.")
         self.name, self._kernel, self.fills_slots = (
             name,
             source,

@@ -22,20 +22,25 @@ class Executor:
 
     def make_inputs(self, shared: dict[object, Any]) -> None:
         """Run the steps before the region. Plans that begin alike share the values in `shared`."""
-        recipes, made = self.plan.recipes, dict(shared)
-
-        def make(position: int) -> Any:
-            if recipes[position] not in made:
-                _, call, args, _ = self._calls[position]
-                made[recipes[position]] = call(*map(make, args))
-            return made[recipes[position]]
-
-        for position in self.plan.inputs:
-            self.inputs[position] = shared[recipes[position]] = make(position)
+        recipes, steps = self.plan.recipes, self.plan.steps
+        kept = {recipes[position] for position in self.plan.inputs}
+        wanted, makers = set(kept), []
+        for position in reversed(range(self.plan.start)):
+            if recipes[position] in wanted and recipes[position] not in shared:
+                wanted.update(recipes[arg] for arg in steps[position].args)
+                makers.append(position)
+        makers = sorted({recipes[position]: position for position in makers}.values())
+        last_use = {recipes[arg]: position for position in makers for arg in steps[position].args}
+        made = dict(shared)
+        for position in makers:
+            _, call, args, _ = self._calls[position]
+            made[recipes[position]] = call(*[made[recipes[arg]] for arg in args])
             # A plaintext that was only encrypted would add to the peak of memory.
-            for operand in self.plan.steps[position].args:
-                if self.plan.steps[operand].op == "encode" and recipes[operand] not in shared:
-                    made.pop(recipes[operand], None)
+            for recipe in {recipes[arg] for arg in args} - kept:
+                if last_use[recipe] == position:
+                    del made[recipe]
+        for position in self.plan.inputs:
+            self.inputs[position] = shared[recipes[position]] = made[recipes[position]]
 
     def copy_inputs(self, most: int | None = None) -> Values:
         operands = [arg for _, _, args, _ in self._region for arg in args if arg in self.inputs]

@@ -8,6 +8,8 @@ from time import perf_counter
 from fhecast.worker.executor import Executor
 
 _MOST_PROBES = 30
+# Only Concrete's probe is slow enough to reach this.
+_LONGEST_SECONDS = 0.2
 
 
 def time_probe(probe: Executor, calls: int) -> float:
@@ -17,6 +19,8 @@ def time_probe(probe: Executor, calls: int) -> float:
         started = perf_counter()
         probe.run_region()
         times.append(perf_counter() - started)
+        if sum(times) > _LONGEST_SECONDS:
+            break
     return median(times)
 
 

@@ -1,8 +1,10 @@
 """A worker's side of the protocol: one JSON line in, one JSON line out."""
 
+import ctypes
 import json
 import os
 import select
+import time
 import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -44,3 +46,15 @@ def peak_resident_bytes() -> int:
     # ru_maxrss starts from the parent's peak, which survives exec; VmHWM does not.
     status = Path("/proc/self/status").read_text(errors="replace")
     return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
+def private_bytes(pid: int) -> int:
+    """What a forked process has written, and so no longer shares."""
+    rollup = Path(f"/proc/{pid}/smaps_rollup").read_text(errors="replace")
+    return int(rollup.split("Private_Dirty:")[1].split()[0]) * 1024
+
+
+def cpu_seconds_of(pid: int) -> float:
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)

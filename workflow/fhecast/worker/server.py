@@ -7,11 +7,19 @@ from time import perf_counter, process_time
 from typing import Any
 
 from fhecast.backends import Library
-from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan
+from fhecast.circuit.settings import parameters_from
 from fhecast.worker.executor import Executor, Values
 from fhecast.worker.pacing import Pacer, time_probe
-from fhecast.worker.protocol import PerfGate, Reply, peak_resident_bytes, serve
+from fhecast.worker.pool import Pool, PoolExecutor
+from fhecast.worker.protocol import (
+    PerfGate,
+    Reply,
+    cpu_seconds_of,
+    peak_resident_bytes,
+    private_bytes,
+    serve,
+)
 
 
 class Server:
@@ -24,17 +32,20 @@ class Server:
         self._shared_inputs: dict[object, Any] = {}
         self._values: Values = {}
 
-    def open(self, module: str, parameters: dict[str, Any]) -> Reply:
-        self._backend = import_module(f"fhecast.backends.{module}").Backend
-        started = perf_counter()
-        self.library = self._backend(Parameters.from_summary(parameters))
+    def open(self, module: str, parameters: dict[str, Any], processes: int = 1) -> Reply:
+        _backend(module)  # importing the library is no part of making keys
+        started, self._processes = perf_counter(), processes
+        self._shared_inputs = {}
+        self.library, self._pool = self._start(module, parameters)
         seconds = perf_counter() - started
         library = self.library.describe() | {"python": platform.python_version()}
-        return {"library": library, "threads": self.library.threads(), "seconds": seconds}
+        threads = self.library.threads() * processes
+        return {"library": library, "threads": threads, "seconds": seconds}
 
     def load(self, path: str) -> Reply:
         plan = Plan.load(Path(path))
-        executor = Executor(self.library, plan)
+        bound = perf_counter()
+        executor = _executor(self.library, plan, self._pool)
         started = perf_counter()
         keys = self.library.make_keys(plan)
         keys_made = perf_counter()
@@ -43,14 +54,15 @@ class Server:
         return {
             "case": len(self._executors) - 1,
             "keys": keys,
+            "compile_seconds": (started - bound) * (executor.plan is not plan),
             "keygen_seconds": keys_made - started,
             "encrypt_seconds": perf_counter() - keys_made,
         }
 
-    def load_probe(self, parameters: dict[str, Any], path: str) -> Reply:
+    def load_probe(self, module: str, parameters: dict[str, Any], path: str) -> Reply:
         """The drift probe has its own small parameters, so that it is the same in every job."""
-        library = self._backend(Parameters.from_summary(parameters))
-        self._probe = Executor(library, Plan.load(Path(path)))
+        library, pool = self._start(module, parameters)
+        self._probe = _executor(library, Plan.load(Path(path)), pool)
         self._probe.make_inputs({})
         return {}
 
@@ -66,14 +78,14 @@ class Server:
         results = [executor.copy_inputs(most=1 if copies > 1 else 0) for _ in inputs]
         probe_before = time_probe(self._probe, probes) if probes else 0
         counted = gated and self._gate.switch(True)
-        calls, seconds, cpu_started, started = 0, 0.0, process_time(), perf_counter()
+        calls, seconds, cpu_started, started = 0, 0.0, self._cpu_seconds(), perf_counter()
         while not calls or seconds < min_seconds:
             turn = calls % copies
             results[turn].clear()
             results[turn] = executor.run_region(inputs[turn])
             calls += 1
             seconds = perf_counter() - started
-        cpu_seconds = process_time() - cpu_started
+        cpu_seconds = self._cpu_seconds() - cpu_started
         counted = counted and self._gate.switch(False)
         self._values = results[0]
         probe_after = time_probe(self._probe, probes) if probes else 0
@@ -95,12 +107,12 @@ class Server:
         steps: list[float] = []
         cpu_seconds, pacer = 0.0, Pacer(self._probe, stretch_seconds)
         pacer.begin()
-        cpu_started = process_time()
+        cpu_started = self._cpu_seconds()
         for stretch in executor.run_in_stretches(stretch_seconds, self._values):
-            cpu_seconds += process_time() - cpu_started
+            cpu_seconds += self._cpu_seconds() - cpu_started
             steps += stretch
             pacer.spend(sum(stretch))
-            cpu_started = process_time()
+            cpu_started = self._cpu_seconds()
         return {
             "seconds": sum(steps),
             "cpu_seconds": cpu_seconds,
@@ -120,10 +132,33 @@ class Server:
         started = perf_counter()
         outputs = self._executors[case].finish(values)
         seconds = perf_counter() - started
-        return {"outputs": [output.tolist() for output in outputs], "seconds": seconds}
+        return {
+            "outputs": [output.tolist() for output in outputs],
+            "seconds": seconds,
+            "readings": getattr(self.library, "readings", dict)(),
+        }
 
     def peak_memory(self) -> Reply:
-        return {"bytes": peak_resident_bytes()}
+        """Shared pages count once."""
+        children = self._pool.pids if self._pool else []
+        return {"bytes": peak_resident_bytes() + sum(map(private_bytes, children))}
+
+    def _start(self, module: str, parameters: dict[str, Any]) -> tuple[Library, Pool | None]:
+        library = _backend(module)(parameters_from(parameters))
+        return library, Pool(library, self._processes) if self._processes > 1 else None
+
+    def _cpu_seconds(self) -> float:
+        return process_time() + sum(map(cpu_seconds_of, self._pool.pids if self._pool else []))
+
+
+def _backend(module: str) -> Any:
+    return import_module(f"fhecast.backends.{module}").Backend
+
+
+def _executor(library: Library, plan: Plan, pool: Pool | None) -> Executor:
+    if pool:
+        return PoolExecutor(library, plan, pool)
+    return Executor(library, library.fuse(plan) if hasattr(library, "fuse") else plan)
 
 
 def main(*descriptors: str) -> None:

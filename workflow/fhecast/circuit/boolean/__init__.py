@@ -1,0 +1,1 @@
+"""The Boolean units, and the lowering of words to gates."""

@@ -1,0 +1,1 @@
+"""BFV and BGV: exact arithmetic modulo a prime."""

@@ -1,0 +1,64 @@
+"""The moduli that OpenFHE 1.6 picks for BFV and BGV, from its worst-case bounds on the noise."""
+
+from __future__ import annotations
+
+import math
+
+# Six deviations of an error.
+_ERROR = 3.19 * 6
+
+
+def bfv_noise_bits(log_n: int, p: int, depth: int, key_noise: float) -> float:
+    """log2 of the least modulus for `depth` products, with this much noise from a key switch."""
+    expansion = 2 * math.sqrt(1 << log_n)
+    fresh = _ERROR * (1 + 2 * expansion)
+    if not depth:
+        return math.log2(p * (4 * fresh + p))
+    growth, added = 2 * expansion**2 * p, expansion**2 + key_noise
+    return math.log2(4 * p * (growth * fresh + depth * added)) + (depth - 1) * math.log2(growth)
+
+
+def bv_noise(log_n: int, primes: int, prime_bits: int, digit_bits: int = 0) -> float:
+    digits = primes * (prime_bits // digit_bits + 1 if digit_bits else 1)
+    return float(math.sqrt(1 << log_n) * digits * 2.0 ** (digit_bits or prime_bits) * _ERROR)
+
+
+def hybrid_noise(log_n: int, depth: int) -> float:
+    return (depth + 1) * 2 * math.sqrt(1 << log_n) * _ERROR
+
+
+def bfv_primes(log_n: int, p: int, depth: int, prime_bits: int, digit_bits: int | None = 0) -> int:
+    """`digit_bits` is None for hybrid keys. The noise of BV keys grows with the primes."""
+    primes = 1
+    while True:
+        if digit_bits is None:
+            noise = hybrid_noise(log_n, depth)
+        else:
+            noise = bv_noise(log_n, primes, prime_bits, digit_bits)
+        needed = math.ceil(math.ceil(bfv_noise_bits(log_n, p, depth, noise)) / prime_bits)
+        if needed <= primes:
+            return primes
+        primes = needed
+
+
+def bfv_depth_for(log_n: int, p: int, primes: int, prime_bits: int) -> int:
+    """The library takes a depth and not a number of primes. This is the least that gives enough."""
+    depth = 1
+    while bfv_primes(log_n, p, depth, prime_bits) < primes:
+        depth += 1
+    return depth
+
+
+def bgv_prime_bits(
+    log_n: int, p: int, additions: int, has_extra: bool, special: int
+) -> tuple[int, int, int]:
+    """The first, the middle and the extra prime, under the automatic scaling techniques."""
+    root = math.sqrt(1 << log_n)
+    fresh, switching = _ERROR * (1 + 4 * root), special * (1 + 4 * root)
+    level = 1 + 4 * root if has_extra else (additions + 1) * fresh + 4 * switching
+    first = 2 * p * (fresh if has_extra else level)
+    middle = (2 * level + 2) * root * p * (additions + 1) * (2 if has_extra else 1)
+    extra = 2 * (fresh * (additions + 1) + 3 * switching) / level
+    sizes = [math.ceil(math.log2(bound)) for bound in (first, middle, extra)]
+    # A prime is 1 modulo 2N, and the first such is a few multiples up.
+    return sizes[0], sizes[1], max(sizes[2], log_n + 3) * has_extra

@@ -1,0 +1,1 @@
+"""The lowering of words to small integers and table lookups."""

@@ -1,0 +1,95 @@
+"""The cleartext interpreter of word circuits, and the text that a program prints."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from fhecast.circuit.words.graph import BINARY, LEAVES, REAL, Domain, Reveal, Slots, WordCircuit
+
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mult": operator.mul,
+    "negate": operator.neg,
+    "select": lambda condition, yes, no: no + condition * (yes - no),
+    "equal": lambda x, y: int(x == y),
+    "less": lambda x, y: int(x < y),
+}
+# CKKS leaves less error than this in a printed real, unless it bootstraps.
+_DECIMALS = 6
+
+
+def each_value(circuit: WordCircuit, domain: Domain | None = None) -> Iterator[Slots]:
+    """One period of every node, in order."""
+    domain = domain or circuit.domain
+    functions = _functions(domain)
+    modulus = 1 << domain.bits if domain.kind == BINARY else domain.modulus
+    last_use = {arg: position for position, node in enumerate(circuit.nodes) for arg in node.args}
+    values: dict[int, Slots] = {}
+    for position, node in enumerate(circuit.nodes):
+        if node.op in LEAVES:
+            value = node.slots
+        elif node.op == "rotate":
+            cut = node.offset % node.period
+            value = values[node.args[0]][cut:] + values[node.args[0]][:cut]
+        else:
+            operands = [values[arg] * (node.period // len(values[arg])) for arg in node.args]
+            value = tuple(map(functions[node.op], *operands))
+        value = tuple([slot % modulus for slot in value]) if modulus else value
+        if position in last_use:
+            values[position] = value
+        for arg in node.args:
+            if last_use[arg] == position:
+                values.pop(arg, None)
+        yield value
+
+
+def evaluate(circuit: WordCircuit) -> dict[int, Slots]:
+    """The values of its outputs."""
+    wanted = set(circuit.outputs)
+    return {p: value for p, value in enumerate(each_value(circuit)) if p in wanted}
+
+
+def printed_lines(
+    circuit: WordCircuit, values: Mapping[int, Slots], as_bits: bool = False
+) -> list[str]:
+    def text(slot: Any, line: Reveal) -> str:
+        if circuit.domain.kind == REAL and not line.is_whole:
+            return number_text(round(slot, _DECIMALS) + 0.0)
+        return f"{slot:0{circuit.domain.bits}b}" if as_bits else str(round(slot))
+
+    def shown(line: Reveal) -> str:
+        slots = values[line.word]
+        return " ".join(text(slots[i % len(slots)], line) for i in range(line.count_of_slots))
+
+    return [shown(line) if isinstance(line, Reveal) else line for line in circuit.lines]
+
+
+def number_text(value: float) -> str:
+    """Six significant digits, as C++ prints a double."""
+    return f"{value:g}" if isinstance(value, float) else str(int(value))
+
+
+def signed(word: int, bits: int) -> int:
+    return word - ((word >> (bits - 1) & 1) << bits)
+
+
+def _functions(domain: Domain) -> dict[str, Callable[..., Any]]:
+    bits, modulus = domain.bits, domain.modulus
+    if domain.kind != BINARY:
+        negative = {"less": lambda x, y: int((x - y) % modulus > modulus // 2)} if modulus else {}
+        return _ARITHMETIC | negative
+    return _ARITHMETIC | {
+        "select": lambda condition, yes, no: yes if condition & 1 else no,
+        "less_signed": lambda x, y: int(signed(x, bits) < signed(y, bits)),
+        "divide": lambda x, y: x // y if y else -1,
+        "remainder": lambda x, y: x % y if y else x,
+        "and": operator.and_,
+        "or": operator.or_,
+        "xor": operator.xor,
+        "shift_left": lambda x, places: x << min(places, bits),
+        "shift_right": lambda x, places: x >> min(places, bits),
+        "shift_right_signed": lambda x, places: signed(x, bits) >> min(places, bits),
+    }

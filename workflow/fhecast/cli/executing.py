@@ -1,0 +1,53 @@
+"""The command that runs a program for what it prints."""
+
+from typing import Annotated
+
+import typer
+
+from fhecast.cli import options as o
+from fhecast.cli.output import print_json
+
+
+def exec_(
+    program: Annotated[str, typer.Argument(help="A .t2 file, or a built-in T2 program.")],
+    backend: o.Backend = None,
+    word_bits: o.WordBits = None,
+    plain_modulus: o.PlainModulus = None,
+    size: o.Size = None,
+    print_binary: Annotated[
+        bool, typer.Option("--print-binary", help="Print encrypted words as their bits.")
+    ] = False,
+    log_n: o.LogN = None,
+    depth: o.Depth = None,
+    slots: o.Slots = None,
+    security: o.Security = None,
+    params: o.Params = None,
+    bootstrap: o.Bootstrap = False,
+    threads: o.Threads = None,
+    dir: o.Dir = None,
+    json: o.Json = False,
+) -> None:
+    """Run a T2 program once under encryption, and print what it prints."""
+    from fhecast.circuit.program import Target
+    from fhecast.studies.executing import execute
+    from fhecast.studies.messages import tell
+    from fhecast.studies.preparing import chosen_backend
+    from fhecast.studies.programs import find_source, make_request, thread_count
+
+    request = make_request(
+        params,
+        word_bits=word_bits,
+        plain_modulus=plain_modulus,
+        size=size,
+        log_n=log_n,
+        depth=depth,
+        slots=slots,
+        security=security,
+        bootstrap=bootstrap,
+    )
+    name, source = find_source(program)
+    target = Target(chosen_backend(backend, source, request), thread_count(threads, source))
+    outcome = execute(name, source, request, target, print_binary, tell)
+    print_json(outcome) if json else print(
+        *(f"{line}\n" for line in outcome["output"]), sep="", end=""
+    )

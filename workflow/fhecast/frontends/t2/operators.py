@@ -1,0 +1,158 @@
+"""What T2's operators do: at once on plaintext values, and as circuit nodes on encrypted ones."""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from fhecast.circuit.errors import InputError
+from fhecast.circuit.words.clear import signed
+from fhecast.circuit.words.graph import BINARY, WordCircuit
+
+MOST_OPERATIONS = 1_000_000
+_INT_BITS = 64
+_NODES = {
+    "+": "add",
+    "-": "sub",
+    "*": "mult",
+    "/": "divide",
+    "%": "remainder",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+    "<<": "shift_left",
+    ">>": "shift_right_signed",
+    ">>>": "shift_right",
+    "==": "equal",
+    "<": "less",
+}
+
+
+class Secret(NamedTuple):
+    word: int
+
+
+def _divisor(y: Any) -> Any:
+    if not y:
+        raise InputError("this divides by zero. Check the divisor.")
+    return y
+
+
+def _quotient(x: Any, y: Any) -> Any:
+    if isinstance(x + _divisor(y), float):
+        return x / y
+    return abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1)
+
+
+def _places(y: int) -> int:
+    if y < 0:
+        raise InputError(f"this shifts by {y}. Give a count of zero or more.")
+    return min(y, _INT_BITS)
+
+
+PLAIN: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _quotient,
+    "%": lambda x, y: x - y * _quotient(x, y),
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": lambda x, y: x << _places(y),
+    ">>": lambda x, y: x >> _places(y),
+    ">>>": lambda x, y: x % 2**_INT_BITS >> _places(y),
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "&&": lambda x, y: bool(x and y),
+    "||": lambda x, y: bool(x or y),
+}
+PLAIN_UNARY: dict[str, Callable[[Any], Any]] = {
+    "-": operator.neg,
+    "+": operator.pos,
+    "!": operator.not_,
+    "~": lambda x: -x - 1,
+}
+
+
+def wrapped(value: Any) -> Any:
+    """An int has 64 bits, and a double must stay finite."""
+    if -(2**63) <= value < 2**63:
+        return value
+    if isinstance(value, int):
+        return signed(value % 2**_INT_BITS, _INT_BITS)
+    if not math.isfinite(value):
+        raise InputError("this double overflows. Use smaller values.")
+    return value
+
+
+class Encrypted:
+    """Adds nodes to the circuit. Any operand may be a plain number, which becomes a constant."""
+
+    def __init__(self, circuit: WordCircuit) -> None:
+        self.circuit = circuit
+        self.source = ""
+        self._is_binary = circuit.domain.kind == BINARY
+        self._constants: dict[Any, int] = {}
+
+    def encrypt(self, *slots: Any) -> Secret:
+        self._require_room()
+        return Secret(self.circuit.leaf("input", tuple([slot + 0 for slot in slots]), self.source))
+
+    def binary(self, symbol: str, x: Any, y: Any) -> Secret:
+        if symbol in (">", "<="):
+            symbol, x, y = {">": "<", "<=": ">="}[symbol], y, x
+        if symbol in ("!=", ">="):
+            return self.unary("!", self.binary({"!=": "==", ">=": "<"}[symbol], x, y))
+        if symbol in ("&&", "||"):
+            return self._logical(symbol, self._truth(x), self._truth(y))
+        if not isinstance(y, Secret):
+            if symbol in ("/", "%") and not self._is_binary:
+                return self.node("mult", x, 1 / _divisor(y))
+            if symbol.startswith(("<<", ">>")):
+                y = min(_places(y), self.circuit.domain.bits)
+            elif symbol in ("/", "%"):
+                _divisor(y)
+        return self.node(_NODES[symbol], x, y)
+
+    def unary(self, symbol: str, x: Secret) -> Secret:
+        if symbol == "!":
+            return (
+                self.node("xor", self._truth(x), 1) if self._is_binary else self.node("sub", 1, x)
+            )
+        if symbol == "~":
+            return self.node("xor" if self._is_binary else "sub", -1, x)
+        return self.node("negate", x) if symbol == "-" else x
+
+    def node(self, op: str, *operands: Any, offset: int = 0) -> Secret:
+        self._require_room()
+        args = [x.word if isinstance(x, Secret) else self._constant(x + 0) for x in operands]
+        return Secret(self.circuit.apply(op, *args, offset=offset, source=self.source))
+
+    def _truth(self, x: Any) -> Any:
+        """Of an encrypted word, its lowest bit. An integer is taken to be 0 or 1."""
+        if not isinstance(x, Secret):
+            return int(bool(x))
+        return self.node("and", x, 1) if self._is_binary else x
+
+    def _logical(self, symbol: str, x: Any, y: Any) -> Secret:
+        if self._is_binary:
+            return self.node("and" if symbol == "&&" else "or", x, y)
+        both = self.node("mult", x, y)
+        return both if symbol == "&&" else self.node("sub", self.node("add", x, y), both)
+
+    def _constant(self, value: Any) -> int:
+        if value not in self._constants:
+            self._constants[value] = self.circuit.leaf("constant", (value,))
+        return self._constants[value]
+
+    def _require_room(self) -> None:
+        if len(self.circuit.nodes) >= MOST_OPERATIONS:
+            raise InputError(
+                f"the program passes the limit of {MOST_OPERATIONS:,} encrypted values. Check its "
+                "loops, or use a smaller size."
+            )

@@ -1,0 +1,193 @@
+"""A T2 file, and its way to a circuit.
+
+Comments that begin with @ give a file's defaults, and leave it valid for any other compiler.
+"""
+
+import codecs
+import re
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fhecast.circuit.errors import InputError, suggestion
+from fhecast.circuit.parameters import Request
+from fhecast.circuit.words import ranges
+from fhecast.circuit.words.graph import BINARY, INTEGER, REAL, Domain, WordCircuit
+from fhecast.circuit.words.program import Compiled
+from fhecast.frontends.python import KERNELS
+
+if TYPE_CHECKING:
+    from fhecast.frontends.t2.syntax import Tree
+
+SUFFIX = ".t2"
+MOST_BYTES = 4_000_000
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_DIRECTIVES = {
+    "size": r"(\w+)((?: +[0-9]{1,9})*)",
+    "word-bits": r"([0-9]{1,2})",
+    "plain-modulus": r"([0-9]{1,10})",
+}
+
+
+@dataclass(frozen=True)
+class T2Source:
+    file: str
+    text: str
+    suite: str | None = None  # of a built-in program
+
+    @classmethod
+    def read(cls, path: Path, suite: str | None = None) -> "T2Source":
+        if not path.is_file():
+            raise InputError(f"There is no file {path}. Check the path.")
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(
+                f"{path} is over the limit of {MOST_BYTES:,} bytes. Make long lists with loops."
+            )
+        data = path.read_bytes()
+        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        # Bytes of another encoding are harmless in a comment, and refused by line elsewhere.
+        text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+        return cls(path.name, re.sub(r"\r\n?", "\n", text), suite)
+
+    @property
+    def summary(self) -> str:
+        first = re.match(r"(\s*//[^\n@]+\n)+", self.text)
+        return " ".join(first[0].split("\n//\n")[0].replace("//", " ").split()) if first else ""
+
+    @property
+    def is_primitive(self) -> bool:
+        return self.suite == "primitives"
+
+    @property
+    def size(self) -> int | None:
+        """What the file itself assigns to its size's variable."""
+        return int(found[1]) if (found := self._size_assignment) else None
+
+    @property
+    def paper_sizes(self) -> list[int]:
+        return list(map(int, self._directives["size"][2].split())) if self.size else []
+
+    @cached_property
+    def kind(self) -> str:
+        """Its domain, unless --word-bits says otherwise."""
+        if re.search(r"\bEncDouble\b", self._code):
+            return REAL
+        return BINARY if "word-bits" in self._directives else INTEGER
+
+    def checked_size(self, size: int | None) -> int | None:
+        if size is not None and self.size is None:
+            raise InputError(
+                f"{self.file} has only one size. Leave out --size, or name the variable that it "
+                "sets in a comment, as in `// @size n`."
+            )
+        return size or self.size
+
+    def with_defaults(self, request: Request) -> Request:
+        own = {k.replace("-", "_"): int(v[1]) for k, v in self._directives.items() if k != "size"}
+        try:
+            return request.with_defaults(own)
+        except InputError as error:
+            raise InputError(f"{self.file}: {error}") from error
+
+    def compile(self, name: str, request: Request) -> Compiled:
+        for option in ("data", "level"):
+            if getattr(request, option) is not None:
+                raise InputError(f"--{option} does not apply to {self.file}. Leave it out.")
+        size = self.checked_size(request.size)
+        return _compiled(self, name, size, request.word_bits, request.plain_modulus)
+
+    @cached_property
+    def _code(self) -> str:
+        return _COMMENT.sub(lambda comment: " " * len(comment[0]), self.text)
+
+    @cached_property
+    def _directives(self) -> dict[str, re.Match[str]]:
+        found = {}
+        for comment in _COMMENT.finditer(self.text):
+            if directive := re.fullmatch(r"//\s*@([\w-]+)\s*(.*?)\s*", comment[0]):
+                name, rest = directive.groups()
+                # Others, such as @author, are not ours.
+                if name in _DIRECTIVES or suggestion(name, _DIRECTIVES).startswith("Did"):
+                    found[name] = self._checked(name, rest, comment.start())
+        return found
+
+    def _checked(self, name: str, rest: str, offset: int) -> re.Match[str]:
+        if name in _DIRECTIVES and (match := re.fullmatch(_DIRECTIVES[name], rest)):
+            return match
+        line = self.text.count("\n", 0, offset) + 1
+        raise InputError(
+            f"{self.file}:{line}:1: '@{name} {rest:.30}' is not understood. Write `@size NAME`, "
+            "`@word-bits NUMBER` or `@plain-modulus NUMBER`."
+        )
+
+    @cached_property
+    def _size_assignment(self) -> re.Match[str] | None:
+        if "size" not in self._directives:
+            return None
+        name = self._directives["size"][1]
+        if found := re.search(rf"\b{name}\s*=\s*([0-9]{{1,9}})\s*[;,]", self._code):
+            return found
+        raise InputError(
+            f"{self.file} never sets '{name}' to a number, as its @size needs. Set it."
+        )
+
+    def _sized(self, size: int | None) -> str:
+        found = self._size_assignment
+        return (
+            f"{self.text[: found.start(1)]}{size}{self.text[found.end(1) :]}"
+            if found
+            else self.text
+        )
+
+
+@cache
+def built_in() -> dict[str, T2Source]:
+    paths = sorted(KERNELS.glob(f"*/*{SUFFIX}"))
+    return {f"{p.parent.name}/{p.stem}": T2Source.read(p, p.parent.name) for p in paths}
+
+
+# Ranking the backends compiles one program for each in turn.
+@lru_cache(maxsize=2)
+def _compiled(
+    source: T2Source, name: str, size: int | None, word_bits: int | None, modulus: int | None
+) -> Compiled:
+    # Imported here to keep other programs quick to start.
+    from fhecast.frontends.t2.checking import Checker
+    from fhecast.frontends.t2.syntax import SourceError, parse
+    from fhecast.frontends.t2.tracing import Tracer
+
+    try:
+        tree = parse(source._sized(size))
+        circuit = WordCircuit(_domain(source, tree, word_bits, modulus))
+        checker = Checker(circuit.domain.kind)
+        checker.statement(tree)
+        Tracer(checker, circuit, source.file).action(tree)()
+    except SourceError as error:
+        raise error.located(source.file) from error
+    if circuit.domain.kind == INTEGER and not modulus:
+        circuit = replace(circuit, domain=Domain(INTEGER, 0, ranges.default_modulus(circuit)))
+    return Compiled(
+        name,
+        source.summary,
+        size,
+        circuit,
+        is_primitive=source.is_primitive,
+        synthetic_inputs=source.suite is not None,
+        reduced=bool(size) and (size or 0) < min(source.paper_sizes, default=0),
+    )
+
+
+def _domain(source: T2Source, tree: "Tree", word_bits: int | None, modulus: int | None) -> Domain:
+    from fhecast.frontends.t2.checking import ENC_DOUBLE, declarations
+    from fhecast.frontends.t2.syntax import SourceError
+
+    if source.kind != REAL:
+        return Domain(BINARY, word_bits) if word_bits else Domain(INTEGER, 0, modulus or 0)
+    if word_bits or modulus:
+        option = "--word-bits" if word_bits else "--plain-modulus"
+        first = next((d for d in declarations(tree) if ENC_DOUBLE in d.text[1]), tree)
+        raise SourceError(
+            first, f"an EncDouble is a real, and {option} is for EncInt. Leave it out."
+        )
+    return Domain(REAL)

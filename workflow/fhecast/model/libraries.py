@@ -1,0 +1,141 @@
+"""The T2 programs of a run on every backend: what was measured, forecast, or too noisy."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fhecast.circuit.errors import InputError
+from fhecast.circuit.settings import BootstrappedParameters
+from fhecast.model.forecast import price
+from fhecast.results.calibration import Calibration
+from fhecast.results.job import Case, JobResult
+from fhecast.results.runs import Run, Unmeasured
+
+# What makes two rows the same task.
+TASK = ["program", "size", "domain"]
+_NUMBERS = (
+    *("seconds", "low", "high", "steady", "forecast", "forecast_low", "forecast_high"),
+    *("noise_bits", "max_error", "peak_bytes", "forecast_bytes", "ciphertext_bytes", "bootstraps"),
+)
+
+
+def programs(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFrame:
+    """A row for each task, backend and thread count. Its `status` is measured, forecast or noisy."""
+    rows = [_row(job, case, calibrations.get(job.backend)) for job, case in _cases(run)]
+    rows += [
+        noisy.model_dump() | {"status": "noisy", "threads": 1, "keep_levels": False}
+        for noisy in run.manifest.noisy
+        if noisy.domain
+    ]
+    columns = [*TASK, "backend", "threads", "keep_levels", "status", "secure_bits", *_NUMBERS]
+    table = pd.DataFrame(rows).pipe(lambda t: t.reindex(columns=list({*t, *columns})))
+    table = table.astype(dict.fromkeys(_NUMBERS, float)).assign(size=table["size"].fillna(0))
+    table = table[table.status.ne("forecast") | table.forecast.notna()]
+    # A measurement beats a forecast of the same thing.
+    table = table.sort_values("seconds", kind="stable")
+    table = table.drop_duplicates([*TASK, "backend", "threads", "keep_levels"])
+    return table.assign(
+        suite=table.program.map(lambda name: name.partition("/")[0] if "/" in name else "own"),
+        time=table.steady.fillna(table.forecast),
+        error=table.forecast / table.steady - 1,
+        raw_error=table.forecast / table.seconds - 1,
+    )
+
+
+def accuracy(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each backend's forecasts against its measured programs."""
+    both = rows[rows.error.notna()]
+    both = both.assign(covered=both.seconds.between(both.forecast_low, both.forecast_high))
+    return (
+        both.assign(error=both.error.abs(), raw_error=both.raw_error.abs())
+        .groupby("backend", sort=False)
+        .agg(
+            cases=("error", "size"),
+            mean=("error", "mean"),
+            worst=("error", "max"),
+            raw_mean=("raw_error", "mean"),
+            coverage=("covered", "mean"),
+        )
+        .reset_index()
+    )
+
+
+def winners(rows: pd.DataFrame) -> pd.DataFrame:
+    """For each task on one thread: the fastest backend by forecast, and by measurement.
+
+    A task counts only if its forecast winner and at least one other backend were measured.
+    """
+    found = []
+    alike = rows[(rows.threads == 1) & rows.forecast.notna()]
+    for task, group in alike.groupby(TASK):
+        measured, picked = group[group.steady.notna()], group.loc[group.forecast.idxmin()]
+        if len(measured) > 1 and pd.notna(picked.steady):
+            best = measured.loc[measured.steady.idxmin()]
+            found.append(
+                dict(zip(TASK, task, strict=True))
+                | {"picked": picked.backend, "winner": best.backend, "time": best.steady}
+                | {"raw_winner": measured.backend[measured.seconds.idxmin()]}
+                | {"loss": picked.steady / best.steady, "rivals": len(measured) - 1}
+                | {"lead": measured.steady.nsmallest(2).iloc[-1] / best.steady}
+            )
+    return pd.DataFrame(found)
+
+
+def speedups(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each task's time on one core over its time on two, as measured and as forecast."""
+    one, two = (rows[(rows.threads == n) & rows.seconds.notna()] for n in (1, 2))
+    pairs = one.merge(two, on=[*TASK, "backend"], suffixes=("", "_two"))
+    return pairs.assign(
+        speedup=pairs.seconds / pairs.seconds_two,
+        forecast_speedup=pairs.forecast / pairs.forecast_two,
+        width=pairs.bootstraps / pairs.rounds_two,
+    )
+
+
+def _cases(run: Run) -> Iterator[tuple[JobResult | Unmeasured, Case]]:
+    for job in run.jobs:
+        yield from ((job, case) for case in job.cases if case.correct and _is_shown(job, case))
+    for planned in run.manifest.unmeasured:
+        yield from ((planned, case) for case in planned.cases if _is_shown(planned, case))
+
+
+def _is_shown(job: JobResult | Unmeasured, case: Case) -> bool:
+    return case.domain is not None and case.kind == "program" and job.backend != "clear"
+
+
+def _row(
+    job: JobResult | Unmeasured, case: Case, calibration: Calibration | None
+) -> dict[str, Any]:
+    parameters, raw, readings = job.parameter_set, case.seconds(), case.readings
+    row = case.model_dump(
+        include={*TASK, "keep_levels", "word_bits", "max_error", "peak_bytes"}
+    ) | {
+        "backend": job.backend,
+        "threads": job.threads,
+        "status": "measured" if raw else "forecast",
+        "setting": parameters.describe(),
+        "secure_bits": parameters.secure_bits or 0,
+        "depth": parameters.depth,
+        "reduced": case.reduced,
+        "forecast_bytes": case.forecast_peak_bytes,
+        "noise_bits": readings.get("fresh_noise_budget", 0) - readings.get("noise_budget", np.nan),
+        "ciphertext_bytes": parameters.ciphertext_bytes * (case.word_bits or 1),
+    }
+    if isinstance(parameters, BootstrappedParameters):
+        row["ciphertext_bytes"] = parameters.word_bytes(case.word_bits or 1)
+        row["bootstraps"] = sum(entry.count for entry in case.operations)
+        row["rounds"] = sum(entry.count / entry.level for entry in case.operations)
+    if raw:
+        pace = calibration.probe_seconds.get(job.threads) if calibration else None
+        steady = (case.steady_seconds(pace) if pace else None) or raw
+        row |= {"seconds": raw.median, "steady": steady.median}
+        row |= {"low": steady.low, "high": steady.high}
+    with suppress(InputError):
+        if calibration:
+            priced = price(calibration, case.tally, parameters, job.threads)
+            row |= {"forecast": priced.seconds}
+            row |= {"forecast_low": priced.low, "forecast_high": priced.high}
+    return row
