@@ -37,3 +37,41 @@ sweeps:
   - {programs: [workloads/logreg], log_n: 15, threads: all}
 
   - {programs: [study/*], log_n: 16, threads: all}
+
+  # T2: the other backends' primitives, then every benchmark at every size of its paper.
+  - programs: [primitives/*]
+    backends: [openfhe-bfv, openfhe-bgv, tenseal-bfv, tenseal-ckks]
+    log_n: [12, 13, 14, 15]
+    depth: [3, 10, 24]
+    slots: 64
+    threads: all
+    levels: [top, 4, 2, 1, 0]
+    min_seconds: 0.05
+  - programs:
+      - {program: primitives/gate_bootstrap, sizes: [64, 128]}
+      - {program: primitives/lookup, sizes: [64, 256]}
+    backends: &bootstrapped [openfhe-gates, concrete]
+    threads: all
+  - programs: [{program: operations/*, keep_levels: true}]
+    backends: &packed [openfhe-ckks, openfhe-bfv, openfhe-bgv, tenseal-ckks, tenseal-bfv]
+    depth: 10
+  - programs: [{program: operations/*, word_bits: 8, keep_levels: true}]
+    exclude: [operations/*-real]
+    backends: *packed
+    depth: 10
+  - programs: [{program: operations/*, word_bits: 8}]
+    exclude: [operations/*-real, operations/rotate]
+    backends: *bootstrapped
+  - programs:
+      - {program: t2/*, sizes: paper}
+      - {program: t2/hamming, sizes: paper, word_bits: 4}
+      - {program: tensors/matmul*, sizes: [16]}
+      - {program: tensors/euclidean*, sizes: [128]}
+    backends: *packed
+  # On gates the network takes most of a day, and the paper leaves it out too.
+  - programs: [{program: t2/*, sizes: paper}, {program: t2/hamming, sizes: paper, word_bits: 4}]
+    exclude: [t2/neural-network]
+    backends: *bootstrapped
+    repeats: 1
+    passes: []
+  - {programs: [{program: t2/neural-network, sizes: paper}], backends: *bootstrapped, measure: false}

@@ -102,3 +102,26 @@ sweeps:
   - {programs: [workloads/cifar10, workloads/resnet20, study/*], log_n: 16, measure: false}
   - {programs: [workloads/chi-square], log_n: 17, measure: false}
   - {programs: [workloads/logreg], log_n: 15, measure: false}
+
+  # The other backends' primitives.
+  - programs: [primitives/*]
+    backends: [openfhe-bfv, openfhe-bgv, tenseal-bfv, tenseal-ckks]
+    slots: 64
+    threads: [1, 2]
+    levels: [top, 2, 1]
+    min_seconds: 0.002
+    parameters: [{log_n: 12, depth: 9}, {log_n: 13, depth: 5}]
+
+  # A few small T2 benchmarks on every backend, at 128 bits.
+  - programs:
+      - {program: primitives/gate_bootstrap, sizes: [2, 6]}
+      - {program: primitives/lookup, sizes: [2, 12]}
+      - t2/crc8
+    backends: [openfhe-gates, concrete]
+    threads: [1, 2]
+    repeats: 2
+  - programs: [t2/crc8, t2/batched-pir*, t2/matmul*]
+    backends: [openfhe-ckks, openfhe-bfv, openfhe-bgv, tenseal-ckks, tenseal-bfv]
+  - programs: [t2/batched-pir, t2/matmul]
+    backends: [openfhe-gates, concrete]
+    measure: false

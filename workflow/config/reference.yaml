@@ -111,3 +111,76 @@ sweeps:
 
   # The case study.
   - {programs: [study/*], log_n: 16, threads: [1, 2]}
+
+  # The other backends' primitives.
+  - programs: [primitives/*]
+    backends: &rings [openfhe-bfv, openfhe-bgv, tenseal-bfv, tenseal-ckks]
+    slots: 64
+    threads: [1, 2]
+    levels: [top, 4, 2, 1, 0]
+    parameters:
+      - {log_n: 12, depth: 3}
+      - {log_n: 13, depth: 8}
+      - {log_n: 12, depth: 24}
+      - {log_n: 14, depth: 5}
+      - {log_n: 15, depth: 7}
+  - programs: [{program: primitives/gate_bootstrap, sizes: [4, 8, 16]}]
+    backends: openfhe-gates
+    security: [none, 192, 256]
+
+  # Gates and lookups share their keys, so their primitives and programs are one job.
+  - programs:
+      - {program: primitives/gate_bootstrap, sizes: [4, 8, 16]}
+      - {program: primitives/lookup, sizes: [2, 8, 32]}
+      - t2/chi-squared
+      - t2/logistic-regression
+      - t2/crc8
+      - t2/batcher-sort
+      - t2/manhattan-binary
+      - {program: t2/hamming, sizes: [8], word_bits: 4}
+      - {program: t2/binary-pir, sizes: [8]}
+    backends: &bootstrapped [openfhe-gates, concrete]
+    threads: [1, 2]
+  - programs:
+      - {program: operations/add, word_bits: 8}
+      - {program: operations/mult, word_bits: 8}
+      - {program: operations/equal, word_bits: 8}
+      - {program: operations/less, word_bits: 8}
+      - t2/crc32
+      - t2/insertion-sort
+      - t2/manhattan
+      - {program: t2/batcher-sort, sizes: [8]}
+      - {program: t2/manhattan-binary, sizes: [8]}
+      - {program: t2/hamming, sizes: paper}
+      - {program: t2/hamming, word_bits: 4}
+      - {program: t2/binary-pir, sizes: [4, 16]}
+    backends: *bootstrapped
+    repeats: 2
+
+  # T2's Table 2: single operations, with parameters for ten products.
+  - programs:
+      - {program: operations/*, keep_levels: true}
+      - {program: operations/add, word_bits: 8, keep_levels: true}
+      - {program: operations/mult, word_bits: 8, keep_levels: true}
+      - {program: operations/equal, word_bits: 8, keep_levels: true}
+      - {program: operations/less, word_bits: 8, keep_levels: true}
+      - {program: operations/rotate, word_bits: 8, keep_levels: true}
+    backends: &packed [openfhe-ckks, openfhe-bfv, openfhe-bgv, tenseal-ckks, tenseal-bfv]
+    depth: 10
+
+  # The T2 benchmarks at the paper's sizes: measured where that takes seconds, and all forecast.
+  - programs:
+      - {program: t2/*, sizes: paper}
+      - {program: t2/hamming, sizes: paper, word_bits: 4}
+      - {program: tensors/matmul*, sizes: [16]}
+      - {program: tensors/euclidean*, sizes: [128]}
+    exclude: [t2/*-sort, t2/neural-network-real]
+    backends: *packed
+    repeats: 2
+  - {programs: [t2/*-sort, t2/neural-network-real], backends: *packed, repeats: 2}
+  - programs: [{program: t2/*, sizes: paper}]
+    backends: *bootstrapped
+    measure: false
+  - programs: [{program: t2/*-sort, sizes: [8, 16]}, {program: t2/neural-network-real, sizes: [100, 150]}]
+    backends: *packed
+    measure: false

@@ -37,3 +37,14 @@ sweeps:
     repeats: 1
     passes: [operations]
   - {programs: [{program: workloads/logreg, sizes: [64]}], log_n: 11, measure: false}
+
+  - programs: [primitives/*, {program: t2/matmul, sizes: [2]}]
+    backends: [openfhe-bgv, tenseal-bfv]
+    log_n: 11
+    depth: 3
+    levels: [top, 1]
+    passes: []
+  - programs: [primitives/gate_bootstrap, {program: t2/matmul, sizes: [2]}]
+    backends: openfhe-gates
+    security: none
+    repeats: 1

@@ -43,11 +43,13 @@ class Circuit:
     inputs: dict[str, int] = field(default_factory=dict)
     outputs: list[int] = field(default_factory=list)
     domains: list[Domain] = field(default_factory=list)
+    shares: bool = True  # or else an operation that is repeated is done again
     _known_nodes: dict[tuple[object, ...], int] = field(default_factory=dict, repr=False)
     _known_constants: dict[int, list[int]] = field(default_factory=dict, repr=False)
 
     def add(self, node: Node) -> int:
-        position = self._known_nodes.setdefault(node[:-1], len(self.nodes))
+        position = len(self.nodes)
+        position = self._known_nodes.setdefault(node[:-1], position) if self.shares else position
         if position == len(self.nodes):
             self.nodes.append(node)
         return position

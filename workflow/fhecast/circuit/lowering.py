@@ -14,6 +14,7 @@ from fhecast.circuit.levels import BOOTSTRAP_ENTRY_LEVEL, PRODUCTS, cost
 from fhecast.circuit.packing import padded
 from fhecast.circuit.plan import Plan, Step
 
+_UPKEEP = frozenset({"relinearize", "rescale", "drop", "fast_rotate_precompute"})
 _ADDITIVE = frozenset({"add", "sub", "negate", "add_plain", "add_scalar", "sub_scalar"})
 
 
@@ -81,7 +82,10 @@ class _Lowering:
             fields = state | fields
         fields.setdefault("result_level", fields["level"])
         step = Step(op, args, source=self._source, **fields)
-        position = self._emitted.setdefault(step[:-1], len(self.steps))
+        is_upkeep = op in _UPKEEP or (op == "mult_scalar" and step.number == 1)
+        position = len(self.steps)
+        if self.circuit.shares or is_upkeep:
+            position = self._emitted.setdefault(step[:-1], position)
         if position == len(self.steps):
             self.steps.append(step)
         return position

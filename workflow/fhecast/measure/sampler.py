@@ -125,6 +125,7 @@ def new_case(program: Program) -> Case:
         tolerance=program.tolerance,
         approximation_error=program.approximation_error,
         degree=program.degree,
+        depth=program.depth,
         domain=program.domain,
         word_bits=program.word_bits,
     )

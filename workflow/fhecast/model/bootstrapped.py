@@ -18,9 +18,9 @@ def fitted_name(op: str, parameters: BootstrappedParameters) -> str:
     return op if parameters.security == 128 else f"{op} at {parameters.name}"
 
 
-def fitted_threads(calibration: Calibration, at_once: int) -> int:
+def fitted_threads(calibration: Calibration, op: str, at_once: int) -> int:
     """More cores than were calibrated are taken not to slow each other any further."""
-    counts = calibration.thread_counts
+    counts = sorted(fit.threads for fit in calibration.fits if fit.op == op) or [1]
     return max((count for count in counts if count <= at_once), default=counts[0])
 
 

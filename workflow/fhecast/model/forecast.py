@@ -153,7 +153,9 @@ def _fit_of(
     if not isinstance(parameters, BootstrappedParameters):
         return find_fit(calibration, operation.op, threads)
     name = bootstrapped.fitted_name(operation.op, parameters)
-    return find_fit(calibration, name, bootstrapped.fitted_threads(calibration, operation.level))
+    return find_fit(
+        calibration, name, bootstrapped.fitted_threads(calibration, name, operation.level)
+    )
 
 
 def find_fit(calibration: Calibration, op: str, threads: int) -> Fit:
@@ -171,7 +173,7 @@ def find_fit(calibration: Calibration, op: str, threads: int) -> Fit:
         )
     raise InputError(
         f"The calibration '{calibration.run}' has not measured {op} with --threads {threads}. Run "
-        f"`fhecast calibrate` with a preset that lists primitives/{op}, or use --machine reference."
+        f"`fhecast calibrate` with a preset that lists primitives/{op.split()[0]}, or use --machine reference."
     )
 
 

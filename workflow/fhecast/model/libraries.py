@@ -118,7 +118,7 @@ def _row(
         "status": "measured" if raw else "forecast",
         "setting": parameters.describe(),
         "secure_bits": parameters.secure_bits or 0,
-        "depth": parameters.depth,
+        "depth": case.depth,
         "reduced": case.reduced,
         "forecast_bytes": case.forecast_peak_bytes,
         "noise_bits": readings.get("fresh_noise_budget", 0) - readings.get("noise_budget", np.nan),

@@ -177,11 +177,9 @@ def _forecast(job: Job, workspace: Workspace, fingerprint: str) -> float | None:
         calibration = choose_calibration(workspace, wanted).calibration
         threads = min(calibration.thread_counts, key=lambda count: abs(count - job.threads))
         for program in job.programs:
-            # TenSEAL's own tensors have no price, and take seconds at most.
-            tally = {
-                op: n for op, n in program.plan.tally.items() if not op.op.startswith("tensor_")
-            }
-            seconds = price(calibration, tally, job.parameters, threads).seconds
+            if program.name.startswith("tensors/"):  # they have no price, and take seconds
+                continue
+            seconds = price(calibration, program.plan.tally, job.parameters, threads).seconds
             is_very_long = seconds > VERY_LONG_SECONDS and not program.is_primitive
             samples = sampling.repeats + (not is_very_long) + (program.name in sampling.stacks)
             if "counters" in sampling.passes and job.is_profiled(program):

@@ -53,7 +53,8 @@ def _lower(
     graph = share_relinearizations(graph)
     parameters = choose(graph, scheme, places.slots, request)
     start = parameters.top_level if request.keep_levels else None
-    return Lowered(parameters, to_plan(graph, parameters, start).within_timer(), pieces)
+    plan = to_plan(graph, parameters, start).within_timer()
+    return Lowered(parameters, plan, pieces, depth=graph.depth())
 
 
 def to_plan(graph: Arithmetic, parameters: ExactParameters, start: int | None = None) -> Plan:

@@ -29,6 +29,7 @@ class Lowered:
     plan: Plan
     pieces: list[Piece]
     whole_tally: Counter[Operation] | None = None  # where the plan is only the program's beginning
+    depth: int | None = None  # its longest chain of products, on BFV and BGV
 
 
 def require_runnable(bootstraps: int) -> None:

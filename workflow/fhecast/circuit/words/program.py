@@ -103,6 +103,7 @@ def prepare_words(
         reduced=compiled.reduced,
         read_answer=read,
         exact_answer={"output": clear.printed_lines(circuit, compiled.values, as_bits)},
+        depth=lowered.depth,
         domain=circuit.domain.describe(),
         word_bits=run.domain.bits or None,
     )

@@ -13,7 +13,7 @@ _Value = int | np.float64  # a node's position, or a public number
 
 def to_packed(words: WordCircuit) -> tuple[Circuit, dict[str, Vector]]:
     """The circuit and its inputs. Its outputs are the word circuit's, then all that is unread."""
-    places, circuit, inputs = layout(words), Circuit(), {}
+    places, circuit, inputs = layout(words), Circuit(shares=False), {}
     source = ""
 
     def emit(op: str, *args: int, number: float = 0) -> int:
