@@ -9,6 +9,8 @@ parts:
       - file: manual/commands
       - file: manual/own
       - file: manual/kernels
+      - file: manual/t2
+      - file: manual/backends
       - file: manual/workloads
       - file: manual/counts
       - file: manual/presets

@@ -84,7 +84,7 @@ show(DeserializeCiphertextString(Serialize(y + y, BINARY), BINARY))"""
             "try: cc.MultipartyKeyGen(keys.publicKey)\nexcept Exception: pass",
             ":16: MultipartyKeyGen cannot be priced",
         ),
-        ("CCParamsBFVRNS()", ":16: CCParamsBFVRNS cannot be priced"),
+        ("SchSwchParams()", ":16: SchSwchParams cannot be priced"),
         ("DeserializeCiphertext(__file__, BINARY)", "the file my script.py is not from this run"),
         ("for _ in range(7): x = cc.EvalSquare(x)", ":16: .* more levels than the depth of 6"),
         ("cc.EvalRotate(x, 3)", ":16: .* no key to rotate by 3"),

@@ -14,16 +14,17 @@ from functools import wraps
 from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
-from fhecast.circuit.script_parameters import ScriptParameters, default_digits, from_settings
+from fhecast.circuit.exact.script_parameters import AnyScriptParameters, ExactScriptParameters, GateScriptParameters, from_any_settings, from_context
+from fhecast.circuit.settings import GATE_SETS
 
 EVALUATION = "evaluation"
 
 _SPARSE = "The standard's tables are for dense secrets. A sparse one is less secure than shown."
 _RECORDED = re.compile(
     r"Eval|Make\w+Plaintext|(En|De)crypt|ReEncrypt|\w*KeyGen$|KeySwitch(?!Count)|Compress|Composed"
-    r"|Relinearize|Rescale|ModReduce|LevelReduce|Multi|Int(MP)?Boot"
+    r"|Relinearize|Rescale|ModReduce|LevelReduce|Multi|Int(MP)?Boot|Bootstrap|GenerateBinFHE"
 )
-_SETS_UP = re.compile(r"Gen$|Setup$|BootstrapPrecompute|GenCryptoContext|^Multi(?!party)")
+_SETS_UP = re.compile(r"Gen$|Setup$|BootstrapPrecompute|Context$|^Multi(?!party)")
 _FORMS = re.compile(r"^Eval|InPlace|Mutable|NoCheck")
 _NAMES = {
     "__add__": "add",
@@ -31,7 +32,8 @@ _NAMES = {
     "AtIndex": "rotate",
     "FastRotation": "fast_rotate",
     "FastRotationPrecompute": "fast_rotate_precompute",
-    "MakeCKKSPackedPlaintext": "encode",
+    "BinGate": "gate_bootstrap",
+    **{f"Make{kind}Plaintext": "encode" for kind in ("CKKSPacked", "Packed", "CoefPacked", "String")},
     "ModReduce": "rescale",
     "LevelReduce": "drop",
     "LinearWSum": "weighted_sum",
@@ -47,6 +49,7 @@ _SETTERS = {
     "scale_bits": "SetScalingModSize",
     "first_bits": "SetFirstModSize",
     "digits": "SetNumLargeDigits",
+    "plain_modulus": "SetPlaintextModulus",
 }
 
 
@@ -91,17 +94,21 @@ class Cost:
 class Recorder:
     """`overrides` are fields of a `Request`, which replace what the script sets."""
 
-    def __init__(self, library: Any, overrides: dict[str, Any]) -> None:
+    def __init__(self, library: Any, overrides: dict[str, Any], *more_contexts: type) -> None:
         self.library, self._overrides = library, overrides
         self.current = Cost()
-        self.contexts: list[ScriptParameters] = []
+        self.contexts: list[AnyScriptParameters] = []
         self.notes: dict[str, None] = {}
         self._costs: dict[Place, Cost] = defaultdict(Cost)
         self._numbers: dict[Any, int] = {}
         self._encodings: dict[int, tuple[Place, Cost]] = {}
         self._lock = threading.RLock()
-        for name in filter(_RECORDED.match, dir(library.CryptoContext)):
-            self._wrap(library.CryptoContext, name)
+        gates = library.BinFHEContext
+        self._generate_gates = gates.GenerateBinFHEContext
+        gates.GenerateBinFHEContext = lambda *args, **named: self._make_gate_context(*args, **named)
+        for kind in (library.CryptoContext, gates, *more_contexts):
+            for name in filter(_RECORDED.match, dir(kind)):
+                self._wrap(kind, name)
         for name in ("__add__", "Clone"):
             self._wrap(library.Ciphertext, name)
         self._generate, library.GenCryptoContext = library.GenCryptoContext, self._make_context
@@ -128,13 +135,19 @@ class Recorder:
         return {"contexts": contexts, "calls": calls, "notes": list(self.notes)}
 
     def _make_context(self, params: Any) -> Any:
-        if not isinstance(params, self.library.CCParamsCKKSRNS):
-            raise Refusal("Only CKKS scripts are covered. Time this one with `fhecast profile`.")
         self._override(params)
         context = self._generate(params)
         if context not in self._numbers:
             self._number(context, params)
         return context
+
+    def _make_gate_context(self, context: Any, set: Any, *options: Any, **named: Any) -> None:
+        if "security" in self._overrides:
+            standard = self._overrides["security"]
+            set = getattr(self.library, GATE_SETS[None if standard == "none" else int(standard)][0])
+        self._generate_gates(context, set, *options, **named)
+        self._numbers[context] = len(self.contexts)
+        self.contexts.append(GateScriptParameters.named(set.name))
 
     def _override(self, settings: Any) -> None:
         given, library = self._overrides, self.library
@@ -144,42 +157,34 @@ class Recorder:
             settings.SetScalingTechnique(getattr(library, given["scaling"]))
         if "log_n" in given or "security" in given:
             standard = given.get("security", "none")
-            log_n = given.get("log_n") or (standard == "none" and from_settings(settings).log_n)
+            log_n = given.get("log_n") or (standard == "none" and from_any_settings(settings).log_n)
             settings.SetRingDim(log_n and 1 << log_n)
             name = "NotSet" if standard == "none" else f"{standard}_classic"
             settings.SetSecurityLevel(getattr(library, f"HEStd_{name}"))
 
     def _number(self, context: Any, settings: Any = None) -> int:
         if context not in self._numbers:
-            log_n, depth = (
-                context.GetRingDimension().bit_length() - 1,
-                context.GetMultiplicativeDepth(),
-            )
+            log_n = context.GetRingDimension().bit_length() - 1
             if settings is None:
                 self.notes["A context came from a file, so its digits are taken as default."] = None
-                known = ScriptParameters(
-                    log_n,
-                    depth,
-                    slots=0,
-                    scale_bits=context.GetPlaintextModulus(),
-                    first_bits=context.GetModulusCKKS().bit_length(),
-                    digits=default_digits(depth),
-                    scaling=context.GetScalingTechnique().name,
-                )
-            else:
-                known = from_settings(settings)
+            known = from_context(context) if settings is None else from_any_settings(settings)
             if known.secret.startswith("SPARSE"):
                 self.notes[_SPARSE] = None
             self._numbers[context] = len(self.contexts)
-            self.contexts.append(replace(known, log_n=log_n, slots=context.GetBatchSize()))
+            slots = known.slots if isinstance(known, ExactScriptParameters) else context.GetBatchSize()
+            self.contexts.append(replace(known, log_n=log_n, slots=slots))
         return self._numbers[context]
 
     def _wrap(self, owner: Any, name: str) -> None:
         method: Callable[..., Any] = getattr(owner, name)
         phase, op = _phase(name), _operation(name)
+        is_on_gates = owner is self.library.BinFHEContext and not name.startswith("Generate")
 
         @wraps(method)
         def recorded(*args: Any, **options: Any) -> Any:
+            if is_on_gates and args[0] not in self._numbers:
+                self.notes["Gates of a context that the script did not make are not counted."] = None
+                return method(*args, **options)
             caller, operands = sys._getframe(1), [*args, *options.values()]
             with self._lock:
                 states = list(self._states(operands))
@@ -243,5 +248,5 @@ def _phase(name: str) -> str:
 
 
 def _operation(name: str) -> str:
-    bare = _FORMS.sub("", name)
+    bare = _FORMS.sub("", "BinGate" if name == "Bootstrap" else name)
     return _NAMES.get(bare) or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", bare).lower()

@@ -48,6 +48,11 @@ BACKENDS = {
 }
 
 
+def backend_of(scheme: str | None) -> str:
+    """The backend of a parameter set. OpenFHE's CKKS names no scheme."""
+    return next(name for name, spec in BACKENDS.items() if spec.scheme == (scheme or CKKS))
+
+
 def backend_spec(name: str) -> BackendSpec:
     if name == ALL_BACKENDS:
         raise InputError("--backend all is for `predict` and `measure`. Name one backend.")

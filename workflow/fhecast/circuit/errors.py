@@ -23,6 +23,10 @@ class TooDeepError(InputError):
     """The circuit needs more levels than were asked for."""
 
 
+class NoRingError(InputError):
+    """No ring meets the standard at this depth."""
+
+
 class RunError(RuntimeError):
     """Something that was started did not finish (exit status 1)."""
 

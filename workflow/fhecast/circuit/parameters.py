@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from fhecast.circuit.errors import InputError, suggestion
+from fhecast.circuit.errors import InputError, NoRingError, suggestion
 
 MIN_LOG_N, MAX_LOG_N = 8, 17
 MAX_DEPTH = 100
@@ -217,7 +217,7 @@ def resolve(
     candidates = (at(log_n) for log_n in range(first.log_n, kind.LARGEST_SECURE_LOG_N + 1))
     secure = next((p for p in candidates if p.log_qp <= modulus_limit(standard, p.log_n)), None)
     if secure is None:
-        raise InputError(
+        raise NoRingError(
             f"No ring up to N = 2^{kind.LARGEST_SECURE_LOG_N} gives {standard}-bit security at "
             f"depth {depth} (log QP = {first.log_qp}). Lower --depth, with --bootstrap on "
             "openfhe-ckks if the program needs the levels, or pass --security none."

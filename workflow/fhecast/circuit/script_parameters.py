@@ -73,6 +73,10 @@ class ScriptParameters(Parameters):
         return self.log_q + 1 + self.special_primes * self._special_bits
 
     @property
+    def ciphertext_bytes(self) -> int:
+        return 16 * self.limbs << self.log_n
+
+    @property
     def key_digits(self) -> int:
         return self.digits if self.bv_bits is None else self.bv_digits(self.limbs)
 

@@ -18,6 +18,7 @@ _REPLACEABLE = (
     "first_bits",
     "digits",
     "scaling",
+    "plain_modulus",
 )
 
 

@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 from fhecast.assets.environments import Environment
-from fhecast.circuit.backends import DEFAULT_BACKEND
+from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND, backend_of
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.parameters import Parameters
 from fhecast.measure.commands import Command, Supervisor, callers_variables
@@ -139,7 +139,10 @@ def run_script(
             report["threads"],
         )
         result.parameters = case.contexts[Call.busiest_context(case.calls)]
-        result.notes = report["notes"]
+        result.notes, result.backend = report["notes"], backend_of(result.parameters.get("scheme"))
+        # Gates are calibrated beside another probe, so this one says nothing of their pace.
+        for sample in case.samples if BACKENDS[result.backend].is_scheduled else ():
+            sample.probe_seconds = None
     return result
 
 

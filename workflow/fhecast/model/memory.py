@@ -16,7 +16,7 @@ INTERPRETER_BYTES = 52_000_000
 _TABLES = 4
 # As the libraries' processes show them: the bootstrapping and switching keys of each gate set, and
 # Concrete with its compiler and its own keys.
-_GATE_KEY_BYTES = {None: 30_000_000, 128: 951_000_000, 192: 2_859_000_000, 256: 3_715_000_000}
+GATE_KEY_BYTES = {None: 30_000_000, 128: 951_000_000, 192: 2_859_000_000, 256: 3_715_000_000}
 _LOOKUP_KEY_BYTES, _CONCRETE_BYTES = 114_000_000, 520_000_000
 _BYTES_FOR_A_STEP, _BYTES_TO_COMPILE_A_STEP = 1500, 100_000
 
@@ -62,7 +62,7 @@ def _bootstrapped_footprint(parameters: BootstrappedParameters, plans: Sequence[
     size, steps = parameters.ciphertext_bytes, [step for plan in plans for step in plan.steps]
     inputs = size * sum(step.op == "encrypt" for step in steps)
     if parameters.scheme == GATES:
-        keys = _GATE_KEY_BYTES[parameters.security]
+        keys = GATE_KEY_BYTES[parameters.security]
         peak = INTERPRETER_BYTES + keys + inputs + _BYTES_FOR_A_STEP * len(steps)
     else:
         keys = _LOOKUP_KEY_BYTES

@@ -1,11 +1,13 @@
 """Prices the trace of a script: the parts of its calls, and what it holds in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from fhecast.circuit.backends import backend_of
+from fhecast.circuit.exact.script_parameters import AnyScriptParameters, GateScriptParameters, script_parameters_from
 from fhecast.circuit.plan import Operation
 from fhecast.circuit.script_parameters import ScriptParameters
 from fhecast.model import memory, routines
@@ -13,7 +15,8 @@ from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE, Priced, price, seconds
 from fhecast.results.calibration import Calibration
 from fhecast.results.job import EVALUATION, Call
 
-Part = tuple[ScriptParameters, Operation, float]
+Part = tuple[AnyScriptParameters, Operation, float]
+Calibrations = Mapping[str, Calibration]  # by backend
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,11 @@ class Trace:
     """The stand-in's report. Other `contexts` of the same depth price the same calls anew."""
 
     report: dict[str, Any]
-    contexts: list[ScriptParameters]
+    contexts: list[AnyScriptParameters]
 
     @classmethod
     def of(cls, report: dict[str, Any]) -> "Trace":
-        return cls(report, [ScriptParameters.from_summary(each) for each in report["contexts"]])
+        return cls(report, [script_parameters_from(each) for each in report["contexts"]])
 
     def parts(self, call: dict[str, Any]) -> Iterator[Part]:
         context = self.contexts[call["context"]]
@@ -54,14 +57,18 @@ class Trace:
         return list(dict.fromkeys(found))
 
 
+def backend_for(context: AnyScriptParameters) -> str:
+    return backend_of(getattr(context, "scheme", None))
+
+
 def price_calls(
-    calibration: Calibration, trace: Trace, threads: int, model: str = LEVEL_AWARE
+    calibrations: Calibrations, trace: Trace, threads: int, model: str = LEVEL_AWARE
 ) -> list[Call]:
     @cache
-    def cost(parameters: ScriptParameters, operation: Operation) -> float:
-        if model == ADDITIVE and operation.op != "bootstrap":
+    def cost(parameters: AnyScriptParameters, operation: Operation) -> float:
+        if model == ADDITIVE and "bootstrap" not in operation.op:
             operation = operation._replace(level=parameters.limbs - 1)
-        return seconds_of(calibration, operation, parameters, threads)
+        return seconds_of(calibrations[backend_for(parameters)], operation, parameters, threads)
 
     return [
         Call.of(call, max(0, sum(n * cost(p, op) for p, op, n in trace.parts(call))))
@@ -70,15 +77,15 @@ def price_calls(
 
 
 def price_script(
-    calibration: Calibration, trace: Trace, threads: int, model: str = LEVEL_AWARE
+    calibrations: Calibrations, trace: Trace, threads: int, model: str = LEVEL_AWARE
 ) -> Priced:
     """The evaluation, in all contexts together. Their errors are taken to add up."""
-    tallies: dict[ScriptParameters, dict[Operation, float]] = defaultdict(
+    tallies: dict[AnyScriptParameters, dict[Operation, float]] = defaultdict(
         lambda: defaultdict(float)
     )
     for parameters, operation, weight in trace.all_parts():
         tallies[parameters][operation] += weight
-    each = [price(calibration, tally, p, threads, model) for p, tally in tallies.items()]
+    each = [price(calibrations[backend_for(p)], tally, p, threads, model) for p, tally in tallies.items()]
     seconds = sum(priced.seconds for priced in each)
     joules = [priced.joules for priced in each if priced.joules is not None]
     weighty = [priced for priced in each if priced.seconds > seconds / 10]
@@ -121,16 +128,14 @@ def script_footprint(trace: Trace) -> memory.Footprint:
         key_bytes=key_bytes,
         bytes_per_key=_key_bytes(largest),
         public_key_bytes=2 * largest.limbs * _limb_bytes(largest),
-        ciphertext_bytes=2 * largest.limbs * _limb_bytes(largest),
+        ciphertext_bytes=largest.ciphertext_bytes,
         input_bytes=round(growth * report["input_bytes"]),
         output_bytes=round(growth * report["output_bytes"]),
     )
 
 
 @cache
-def _variant(
-    context: ScriptParameters, slots: int, budget: tuple[int, int] | None
-) -> ScriptParameters:
+def _variant(context: Any, slots: int, budget: tuple[int, int] | None) -> Any:
     return (
         context.for_bootstrap(slots, budget)
         if budget
@@ -143,11 +148,13 @@ def _key_count(bootstrapping: ScriptParameters) -> int:
     return len(offsets) + others
 
 
-def _limb_bytes(parameters: ScriptParameters) -> int:
+def _limb_bytes(parameters: AnyScriptParameters) -> int:
     return 8 << parameters.log_n
 
 
-def _key_bytes(parameters: ScriptParameters) -> int:
+def _key_bytes(parameters: AnyScriptParameters) -> int:
+    if isinstance(parameters, GateScriptParameters):
+        return memory.GATE_KEY_BYTES[parameters.security] // 2
     return (
         2
         * parameters.key_digits

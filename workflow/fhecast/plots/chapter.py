@@ -32,12 +32,13 @@ class Chapter:
         run_folder: str | None = None,
         figures_folder: str | None = None,
         needs: Callable[["Chapter"], bool] = lambda _: True,
+        needs_ckks: bool = True,
     ) -> None:
         style.apply()
         self._figures = Path(figures_folder) if figures_folder else None
         self.own_run = self.run = Run.load(run_folder or os.environ.get("FHECAST_RUN"))
         self.cases = tables.cases(self.run)
-        if not self.run.is_reference and (self.cases.empty or not needs(self)):
+        if not self.run.is_reference and ((needs_ckks and self.cases.empty) or not needs(self)):
             self.run = Run.load()
             self.cases = tables.cases(self.run)
             self.warn(

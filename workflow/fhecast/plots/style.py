@@ -94,6 +94,15 @@ def log_scale(axis: Any, label: Callable[[float], str] = units.duration) -> None
     axis.set_minor_locator(ticker.NullLocator())
 
 
+def time_scale(axis: Any) -> None:
+    """As `log_scale`, but a range that reaches minutes gets ticks that are round in them."""
+    log_scale(axis)
+    low, high = sorted(axis.get_view_interval())
+    if high > 100 and high / low > 300:
+        ticks = [*(10.0**power for power in range(-6, 2)), 120, 1200, 3 * 3600, 30 * 3600]
+        axis.set_major_locator(ticker.FixedLocator(ticks))
+
+
 def percent_scale(axis: Any, signed: bool = True) -> None:
     def label(value: float, _: int) -> str:
         return f"{round(value * 100, 1):{'+' if signed else ''}g}%" if round(value, 4) else "0%"

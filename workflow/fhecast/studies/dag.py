@@ -4,7 +4,7 @@ import re
 import shutil
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from fhecast.studies.workflow import JOBS_FAILED
 SHIPPED = "+reference"
 MODEL_NOTEBOOK = "06_model"
 PUBLISHED_NOTEBOOK = "08_published"
+_LAST_NOTEBOOK = "09_explore"
 FETCHED = "data/cache/published.txt"
 _OUR_OUTPUTS = re.compile(r"book/_build/|data/(runs|cache)/")
 _OVERRIDES = ("cpus", "events", "repeats")
@@ -41,9 +42,11 @@ class Dag:
     command: str  # run, calibrate or report
     runs: dict[str, Path]  # the folder of each run in the book
     schedule: Schedule | None = None
-    notebooks: list[str] = field(
-        default_factory=lambda: sorted(p.stem for p in (SOURCES / "notebooks").glob("[0-9]*.ipynb"))
-    )
+
+    @property
+    def notebooks(self) -> list[str]:
+        stems = (path.stem for path in (SOURCES / "notebooks").glob("[0-9]*.ipynb"))
+        return sorted(stems, key=lambda stem: (stem == _LAST_NOTEBOOK, stem))
 
     @property
     def name(self) -> str:

@@ -68,14 +68,17 @@ class Ranking(Shown):
 
 
 def rank(able: list[str], outcome_on: Callable[[BackendSpec], Outcome]) -> Ranking:
-    outcomes, refused = [], {}
+    outcomes, refused, causes = [], {}, set()
     for backend in (BACKENDS[name] for name in able if BACKENDS[name].encrypts):
         try:
             outcomes.append(outcome_on(backend))
         except InputError as error:
-            refused[backend.name] = str(error)
+            is_named = backend.name in str(error)
+            refused[backend.name] = f"{backend.name}: " * (not is_named) + str(error)
+            causes.add(str(error))
     if not outcomes:
-        raise InputError("\n".join(dict.fromkeys(refused.values())))
+        # A fault of the program itself is the same on every backend.
+        raise InputError("\n".join(causes if len(causes) == 1 else refused.values()))
     outcomes.sort(key=lambda outcome: outcome.seconds or float("inf"))
     whose: dict[str, list[str]] = {}
     for outcome in outcomes:

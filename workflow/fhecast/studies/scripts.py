@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from fhecast.assets.environments import Environment
 from fhecast.assets.paths import Workspace
-from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError, RunError
-from fhecast.circuit.script_parameters import ScriptParameters
+from fhecast.circuit.exact.script_parameters import script_parameters_from
 from fhecast.frontends.script import Script
 from fhecast.measure.host import Host
 from fhecast.measure.job import Sampling
 from fhecast.measure.lock import measuring
 from fhecast.measure.scripts import run_script, trace_script
-from fhecast.model.scripts import Trace, price_calls, price_script, script_footprint
+from fhecast.model.scripts import Trace, backend_for, price_calls, price_script, script_footprint
 from fhecast.results import units
-from fhecast.results.calibrations import Wanted, choose_calibration
+from fhecast.results.calibrations import Chosen, Wanted, choose_calibration
 from fhecast.results.job import EVALUATION, Call
 from fhecast.studies.admission import Limits
 from fhecast.studies.measuring import measured_fields, require_known_events, store
@@ -47,7 +46,7 @@ class _OfScript(Outcome):
 
     def _describe_parameters(self) -> str:
         others = f" (the busiest of {len(self.contexts)} contexts)" * (len(self.contexts) > 1)
-        return ScriptParameters.from_summary(self.parameters).describe() + others
+        return script_parameters_from(self.parameters).describe() + others
 
     def _tables(self) -> list[Rows]:
         spent = [line for line in self.lines if line["phase"] == EVALUATION]
@@ -98,15 +97,16 @@ def predict_script(
     script: Script, threads: int, model: str, machine: str | None, workspace: Workspace
 ) -> ScriptForecast:
     trace = Trace.of(trace_script(order_of(script), script.python))
-    log_n = max(context.log_n for context in trace.contexts)
-    operations = frozenset(operation.op for _, operation, _ in trace.all_parts())
-    wanted = Wanted(
-        machine, Host().describe().fingerprint, DEFAULT_BACKEND, log_n, threads, operations
-    )
-    chosen = choose_calibration(workspace, wanted)
-    calibration, report = chosen.calibration, trace.report
-    priced = price_script(calibration, trace, threads, model)
-    notes = chosen.notes + priced.notes + report["notes"] + report["flaws"]
+    chosen = {
+        backend: _calibration(trace, backend, threads, machine, workspace)
+        for backend in dict.fromkeys(map(backend_for, trace.contexts))
+    }
+    calibrations = {backend: each.calibration for backend, each in chosen.items()}
+    report, calls = trace.report, price_calls(calibrations, trace, threads, model)
+    priced = price_script(calibrations, trace, threads, model)
+    calibration = calibrations[backend_for(trace.contexts[Call.busiest_context(calls)])]
+    notes = list(dict.fromkeys(note for each in chosen.values() for note in each.notes))
+    notes += priced.notes + report["notes"] + report["flaws"]
     if unpriced := report["unpriced"]:
         more = f", and {len(unpriced) - _UNPRICED_NAMED} more" * (len(unpriced) > _UNPRICED_NAMED)
         notes.append(f"Not priced: {', '.join(unpriced[:_UNPRICED_NAMED])}{more}.")
@@ -114,7 +114,7 @@ def predict_script(
         unused = units.counted(report["levels_unused"], "level")
         notes.append(f"Every result has {unused} left. A lower depth would be faster.")
     return ScriptForecast(
-        **_described(script, price_calls(calibration, trace, threads, model), report["contexts"]),
+        **_described(script, calls, report["contexts"]),
         **priced_fields(calibration, priced, script_footprint(trace), threads, model),
         notes=notes,
         unpriced=unpriced,
@@ -122,6 +122,15 @@ def predict_script(
         if 0 < report["error"] < 1 and not report["flaws"]
         else None,
     )
+
+
+def _calibration(
+    trace: Trace, backend: str, threads: int, machine: str | None, workspace: Workspace
+) -> Chosen:
+    log_n = max(context.log_n for context in trace.contexts if backend_for(context) == backend)
+    operations = frozenset(op.op for p, op, _ in trace.all_parts() if backend_for(p) == backend)
+    wanted = Wanted(machine, Host().describe().fingerprint, backend, log_n, threads, operations)
+    return choose_calibration(workspace, wanted)
 
 
 def measure_script(

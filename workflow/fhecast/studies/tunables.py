@@ -162,6 +162,8 @@ class TunableScript:
             trace_script(order_of(replace(script, overrides=as_written)), script.python)
         )
         report, (own, *others) = self._trace.report, self._trace.contexts
+        if not isinstance(own, ScriptParameters) or hasattr(own, "scheme"):
+            raise InputError(f"{self.name} does not use CKKS, and tune covers no other scheme.")
         if others or own.bv_bits is not None or own.composite_degree > 1:
             raise InputError(
                 f"{self.name} has several contexts, BV key switching or composite scaling. tune "
@@ -206,7 +208,7 @@ class TunableScript:
         return -math.log2(max(scaled, report["magnitude"] * noise.DOUBLE_ERROR))
 
     def price(self, calibration: Calibration, parameters: ScriptParameters, threads: int) -> Priced:
-        return price_script(calibration, replace(self._trace, contexts=[parameters]), threads)
+        return price_script({calibration.backend: calibration}, replace(self._trace, contexts=[parameters]), threads)
 
     def peak_bytes(self, parameters: ScriptParameters) -> int:
         return script_footprint(replace(self._trace, contexts=[parameters])).peak_bytes

@@ -8,12 +8,13 @@ import os
 import signal
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from time import perf_counter
 from typing import Any
 
 from fhecast.backends import Library
-from fhecast.circuit.plan import Plan
+from fhecast.circuit.plan import Plan, Step
 from fhecast.worker.executor import Executor, Values
 
 _PR_SET_PDEATHSIG = 1
@@ -67,7 +68,7 @@ class PoolExecutor(Executor):
             while True:
                 while idle and ready and (perf_counter() < deadline or not done):
                     connection, position = idle.pop(), heapq.heappop(ready)
-                    connection.send((steps[position], [values[a] for a in steps[position].args]))
+                    _ask(connection, steps[position], [values[a] for a in steps[position].args])
                     running[connection] = position
                 if not running:
                     break
@@ -89,6 +90,12 @@ class PoolExecutor(Executor):
         values = dict(self.inputs)
         seconds = [s for stretch in self.run_in_stretches(float("inf"), values) for s in stretch]
         return values, seconds, [None] * len(seconds)
+
+
+def _ask(connection: Connection, step: Step, operands: list[Any]) -> None:
+    # If the process has died, waiting for its answer says so.
+    with suppress(OSError):
+        connection.send((step, operands))
 
 
 def _answer(connection: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A stand-in for openfhe-python's CKKS. It computes in the clear, and counts the work."""
+"""A stand-in for openfhe-python. It computes in the clear, and counts the work."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ from types import ModuleType
 from typing import Any
 
 from fhecast.backends.openfhe_calls import Recorder
-from fhecast.backends.stand_in import constants, context, objects, polynomials, storage
+from fhecast.backends.stand_in import constants, context, exact, gates, objects, polynomials, storage
 from fhecast.backends.stand_in.ledger import LEDGER, refuse
 
 _STORED = ("Ciphertext", "CryptoContext", "PublicKey", "PrivateKey", "EvalKey", "EvalKeyMap")
 _KEY_SETS = ("EvalMultKey", "EvalAutomorphismKey")
 # `from openfhe import *` must bring these too, so that using one is refused by name.
-_UNCOVERED = """CCParamsBFVRNS CCParamsBGVRNS BinFHEContext SchSwchParams SchemeletRLWEMP
+_UNCOVERED = """SchSwchParams SchemeletRLWEMP
 SchemeSwitchingDataSerializer SchemeSwitchingDataDeserializer GetHermiteTrigCoefficients
 GetMultiplicativeDepthByCoeffVector SerializeEvalBootstrapKey DeserializeEvalBootstrapKey
-DCRTPoly LWECiphertext"""
+DCRTPoly DeserializeLWECiphertext DeserializeLWEPrivateKey DeserializeBinFHECryptoContext"""
 
 
 class Tracer(Recorder):
@@ -28,7 +28,7 @@ class Tracer(Recorder):
             _contents(), __version__="1.6.1.0", __file__=__file__, __path__=[], openfhe=library
         )
         sys.modules["openfhe"] = sys.modules["openfhe.openfhe"] = library
-        super().__init__(library, overrides)
+        super().__init__(library, overrides, exact.ExactContext)
         LEDGER.recorder = self
 
     def report(self) -> dict[str, Any]:
@@ -41,6 +41,8 @@ def _contents() -> dict[str, Any]:
     kinds = (objects.Plaintext, objects.Ciphertext, objects.KeyPair, *objects.Key.__subclasses__())
     functions: tuple[Any, ...] = (
         *(constants.CCParamsCKKSRNS, context.CryptoContext, context.GenCryptoContext),
+        *(constants.CCParamsBFVRNS, constants.CCParamsBGVRNS),
+        *(gates.BinFHEContext, gates.LWECiphertext, gates.LWEPrivateKey),
         *(polynomials.EvalChebyshevCoefficients, polynomials.EvalChebyshevFunctionPtxt),
         *(storage.Serialize, storage.SerializeToFile, storage.SERBINARY, storage.SERJSON),
     )

@@ -22,9 +22,11 @@ from fhecast.circuit import noise
 from fhecast.circuit.script_parameters import ScriptParameters
 
 
-class Client(Partial):
-    def __init__(self, parameters: ScriptParameters, settings: Any) -> None:
-        self._parameters, self._engine = parameters, Engine(parameters)
+class KeyHolder(Partial):
+    """What the contexts of all schemes on rings have."""
+
+    def __init__(self, parameters: ScriptParameters, settings: Any, engine: Any) -> None:
+        self._parameters, self._engine = parameters, engine
         self._type = settings.GetCKKSDataType()
         self._highest_power = settings.GetMaxRelinSkDeg()
         # What each evaluation key is for: a rotation's offset, or a name.
@@ -106,6 +108,34 @@ class Client(Partial):
         self._make_keys([f"switch {len(self._keys)}"])
         return EvalKey(self, self._key_bytes)
 
+    def _make_keys(self, purposes: Iterable[int | str]) -> None:
+        new = set(purposes) - self._keys
+        self._keys |= new
+        self._engine.charge(
+            "evaluation_key",
+            self._top,
+            len(new) * self._parameters.key_digits / self._parameters.digits,
+        )
+
+    def _new(self, state: Any) -> Ciphertext:
+        return Ciphertext(self, state)
+
+    def _require_relinearization_key(self) -> None:
+        if "power 2" not in self._keys:
+            raise RuntimeError("There is no key for multiplication. Call EvalMultKeyGen first.")
+
+    def _facts(self) -> dict[str, Any]:
+        return {"keys": len(self._keys - {"bootstrap"})}
+
+
+class Client(KeyHolder):
+    """CKKS's encoding, encryption and decryption."""
+
+    _engine: Engine
+
+    def __init__(self, parameters: ScriptParameters, settings: Any) -> None:
+        super().__init__(parameters, settings, Engine(parameters))
+
     def MakeCKKSPackedPlaintext(
         self, value: Any, noiseScaleDeg: int = 1, level: int = 0, params: Any = None, slots: int = 0
     ) -> Plaintext:
@@ -130,7 +160,7 @@ class Client(Partial):
         return Plaintext(self, state, len(given))
 
     def Encrypt(self, *operands: Any, **named: Any) -> Ciphertext:
-        plain = _the(Plaintext, operands, named)._state._replace(parts=2)
+        plain = the(Plaintext, operands, named)._state._replace(parts=2)
         self._engine.charge("encrypt", self._engine.level(plain))
         LEDGER.input_bytes += self._engine.size(plain)
         return Ciphertext(
@@ -138,7 +168,7 @@ class Client(Partial):
         )
 
     def Decrypt(self, *operands: Any, **named: Any) -> Plaintext:
-        state = _the(Ciphertext, operands, named)._state
+        state = the(Ciphertext, operands, named)._state
         self._engine.charge("decrypt", self._engine.level(state), slots=state.slots)
         if self._engine.overflows(state):
             LEDGER.flaw(
@@ -153,33 +183,12 @@ class Client(Partial):
         LEDGER.output_bytes += self._engine.size(state)
         LEDGER.error = max(LEDGER.error, float(np.nan_to_num(np.abs(error).max(), nan=np.inf)))
         LEDGER.magnitude = max(LEDGER.magnitude, float(np.nan_to_num(np.abs(exact).max())))
-        LEDGER.levels_unused = min(
-            left, left if LEDGER.levels_unused is None else LEDGER.levels_unused
-        )
+        LEDGER.leave(left)
         plain = State(np.stack([exact, exact + error]), state.used, state.degree, parts=1)
         return Plaintext(self, plain, state.slots)
 
-    def _make_keys(self, purposes: Iterable[int | str]) -> None:
-        new = set(purposes) - self._keys
-        self._keys |= new
-        self._engine.charge(
-            "evaluation_key",
-            self._top,
-            len(new) * self._parameters.key_digits / self._parameters.digits,
-        )
 
-    def _new(self, state: State) -> Ciphertext:
-        return Ciphertext(self, state)
-
-    def _require_relinearization_key(self) -> None:
-        if "power 2" not in self._keys:
-            raise RuntimeError("There is no key for multiplication. Call EvalMultKeyGen first.")
-
-    def _facts(self) -> dict[str, Any]:
-        return {"keys": len(self._keys - {"bootstrap"})}
-
-
-def _the(kind: type, operands: tuple[Any, ...], named: dict[str, Any]) -> Any:
+def the(kind: type, operands: tuple[Any, ...], named: dict[str, Any]) -> Any:
     for operand in (*operands, *named.values()):
         if isinstance(operand, kind):
             return operand

@@ -1,14 +1,22 @@
-"""openfhe-python's enumerations and its class of CKKS settings."""
+"""openfhe-python's enumerations and its classes of settings."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from enum import IntEnum
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 # Each one's members, in the order of their values.
 _MEMBERS = {
+    "BINFHE_METHOD": "INVALID_METHOD AP GINX LMKCDEY",
+    "BINFHE_OUTPUT": "INVALID_OUTPUT FRESH BOOTSTRAPPED LARGE_DIM SMALL_DIM",
+    "BINFHE_PARAMSET": "TOY MEDIUM STD128_LMKCDEY STD128_AP STD128 STD192 STD256 STD128Q "
+    "STD128Q_LMKCDEY STD192Q STD256Q STD128_3 STD128_3_LMKCDEY STD128Q_3 STD128Q_3_LMKCDEY "
+    "STD192Q_3 STD256Q_3 STD128_4 STD128_4_LMKCDEY STD128Q_4 STD128Q_4_LMKCDEY STD192Q_4 "
+    "STD256Q_4 SIGNED_MOD_TEST",
+    "BINGATE": "OR AND NOR NAND XOR XNOR MAJORITY AND3 OR3 AND4 OR4 XOR_FAST XNOR_FAST CMUX",
+    "KEYGEN_MODE": "SYM_ENCRYPT PUB_ENCRYPT",
     "CKKSDataType": "REAL COMPLEX",
     "CompressionLevel": "COMPACT SLACK",
     "DecryptionNoiseMode": "FIXED_NOISE_DECRYPT NOISE_FLOODING_DECRYPT",
@@ -87,13 +95,15 @@ _DEFAULTS = {
 }
 
 
-class CCParamsCKKSRNS:
+class _Settings:
+    _OWN: ClassVar[dict[str, Any]] = {}
+
     def __init__(self) -> None:
-        self._settings = dict(_DEFAULTS)
+        self._settings = _DEFAULTS | self._OWN
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name[:3] not in ("Get", "Set") or name[3:] not in _DEFAULTS:
-            raise AttributeError(f"CKKS has no setting '{name}'")
+            raise AttributeError(f"{type(self).__name__} has no setting '{name}'")
         return partial(self._settings.get if name[:3] == "Get" else self._set, name[3:])
 
     def __str__(self) -> str:
@@ -102,3 +112,28 @@ class CCParamsCKKSRNS:
     def _set(self, name: str, value: Any) -> None:
         # numpy's integers would not pass into the report.
         self._settings[name] = value.item() if hasattr(value, "item") else value
+
+
+class CCParamsCKKSRNS(_Settings):
+    pass
+
+
+class CCParamsBFVRNS(_Settings):
+    _OWN = {
+        "Scheme": CONSTANTS["BFVRNS_SCHEME"],
+        "KeySwitchTechnique": CONSTANTS["BV"],
+        "MultiplicationTechnique": CONSTANTS["HPSPOVERQLEVELED"],
+        "ScalingTechnique": CONSTANTS["NORESCALE"],
+        "FirstModSize": 0,
+        "ScalingModSize": 60,
+    }
+
+
+class CCParamsBGVRNS(_Settings):
+    _OWN = {
+        "Scheme": CONSTANTS["BGVRNS_SCHEME"],
+        "EvalAddCount": 5,
+        "KeySwitchCount": 3,
+        "FirstModSize": 0,
+        "ScalingModSize": 0,
+    }

@@ -13,22 +13,25 @@ from fhecast.backends.stand_in.objects import Ciphertext, PrivateKey
 from fhecast.backends.stand_in.polynomials import Polynomials
 from fhecast.circuit import noise
 from fhecast.circuit.parameters import DENSE_REDUCTION, SPARSE_REDUCTION
-from fhecast.circuit.script_parameters import ScriptParameters, from_settings
+from fhecast.circuit.script_parameters import ScriptParameters
+from fhecast.circuit.exact.script_parameters import ExactScriptParameters, from_any_settings
+from fhecast.backends.stand_in.exact import ExactContext
 
-CONTEXTS: dict[tuple[ScriptParameters, Any], CryptoContext] = {}
+CONTEXTS: dict[object, Any] = {}  # of every scheme, in the order of their making
 
 # A second iteration leaves about this share of the first one's error.
 _SECOND_ITERATION = 2.0**-12
 
 
-def GenCryptoContext(params: Any) -> CryptoContext:
+def GenCryptoContext(params: Any) -> Any:
     """As in the library, equal settings give the same context."""
-    parameters = from_settings(params)
+    parameters = from_any_settings(params)
     if params.GetDecryptionNoiseMode() == CONSTANTS["NOISE_FLOODING_DECRYPT"]:
         LEDGER.pass_over("The moduli that noise flooding adds")
     key = parameters, params.GetCKKSDataType()
     if key not in CONTEXTS:
-        CONTEXTS[key] = CryptoContext(parameters, params)
+        is_exact = isinstance(parameters, ExactScriptParameters)
+        CONTEXTS[key] = (ExactContext if is_exact else CryptoContext)(parameters, params)  # type: ignore[arg-type]
     return CONTEXTS[key]
 
 

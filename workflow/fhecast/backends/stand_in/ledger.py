@@ -27,6 +27,10 @@ class Ledger:
         self.live_bytes += change
         self.peak_bytes = max(self.peak_bytes, self.live_bytes)
 
+    def leave(self, levels: int) -> None:
+        """A result was decrypted with so many levels left."""
+        self.levels_unused = levels if self.levels_unused is None else min(levels, self.levels_unused)
+
     def note(self, text: str) -> None:
         self.recorder.notes[text] = None
 

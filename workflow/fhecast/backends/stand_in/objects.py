@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fhecast.backends.stand_in.constants import CONSTANTS
-from fhecast.backends.stand_in.engine import State
 from fhecast.backends.stand_in.ledger import LEDGER, Partial
 from fhecast.circuit.script_parameters import EXTRA_PRIME_BITS
 
 
 class _Value(Partial):
     _bytes = 0
+    _state: Any  # as its context's engine keeps it
 
-    def __init__(self, context: Any, state: State) -> None:
+    def __init__(self, context: Any, state: Any) -> None:
         self._context = context
         self._become(state)
 
     def __del__(self, ledger: Any = LEDGER) -> None:
         ledger.hold(-self._bytes)
 
-    def _become(self, state: State) -> None:
+    def _become(self, state: Any) -> None:
         size = self._context._engine.size(state)
         LEDGER.hold(size - self._bytes)
         self._state, self._bytes = state, size
@@ -50,7 +50,7 @@ class _Value(Partial):
         return float(2.0 ** (parameters.scale_bits * self._state.degree))
 
     def GetEncodingType(self) -> Any:
-        return CONSTANTS["CKKS_PACKED_ENCODING"]
+        return CONSTANTS[getattr(self._state, "encoding", "CKKS_PACKED_ENCODING")]
 
 
 class Ciphertext(_Value):
@@ -75,7 +75,7 @@ class Ciphertext(_Value):
 
 
 class Plaintext(_Value):
-    def __init__(self, context: Any, state: State, length: int) -> None:
+    def __init__(self, context: Any, state: Any, length: int) -> None:
         super().__init__(context, state)
         self._length = length
 

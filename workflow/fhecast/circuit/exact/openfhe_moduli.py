@@ -49,16 +49,22 @@ def bfv_depth_for(log_n: int, p: int, primes: int, prime_bits: int) -> int:
     return depth
 
 
-def bgv_prime_bits(
-    log_n: int, p: int, additions: int, has_extra: bool, special: int
-) -> tuple[int, int, int]:
+def bfv_primes_shed(
+    log_n: int, p: int, products: int, primes: int, prime_bits: int, switches_keys: bool
+) -> int:
+    """Those that the default product leaves out, since the noise has filled them already."""
+    key_noise = bv_noise(log_n, primes, prime_bits)
+    noise = bfv_noise_bits(log_n, p, products, key_noise) - math.log2(4 * p)
+    added = math.log2(key_noise) if switches_keys else 1 + log_n / 2
+    return max(0, min(math.floor((noise - 2 * products - 16 - added) / prime_bits), primes - 1))
+
+
+def bgv_prime_bits(log_n: int, p: int, additions: int, has_extra: bool) -> tuple[int, int, int]:
     """The first, the middle and the extra prime, under the automatic scaling techniques."""
     root = math.sqrt(1 << log_n)
-    fresh, switching = _ERROR * (1 + 4 * root), special * (1 + 4 * root)
+    fresh, switching = _ERROR * (1 + 4 * root), 2 * (1 + 4 * root)
     level = 1 + 4 * root if has_extra else (additions + 1) * fresh + 4 * switching
     first = 2 * p * (fresh if has_extra else level)
     middle = (2 * level + 2) * root * p * (additions + 1) * (2 if has_extra else 1)
-    extra = 2 * (fresh * (additions + 1) + 3 * switching) / level
-    sizes = [math.ceil(math.log2(bound)) for bound in (first, middle, extra)]
-    # A prime is 1 modulo 2N, and the first such is a few multiples up.
-    return sizes[0], sizes[1], max(sizes[2], log_n + 3) * has_extra
+    # The extra prime is as small as one can be that is 1 modulo 2N.
+    return math.ceil(math.log2(first)), math.ceil(math.log2(middle)), (log_n + 3) * has_extra

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from fhecast.circuit.backends import BACKENDS, BackendSpec
+from fhecast.circuit.backends import BACKENDS, CKKS, BackendSpec
 from fhecast.circuit.boolean.plan import lower_to_gates
-from fhecast.circuit.errors import InputError, UnsupportedError
+from fhecast.circuit.errors import InputError, NoisyError, NoRingError, TooDeepError, UnsupportedError
+from fhecast.circuit.levels import required_depth
 from fhecast.circuit.exact.plan import can_batch, lower_exactly
 from fhecast.circuit.graph import Vector
 from fhecast.circuit.lookups.plan import lower_to_lookups
@@ -162,7 +163,16 @@ def _lower_reals(
     if not all(math.isfinite(slot) for word in circuit.outputs for slot in values[word]):
         raise InputError(f"{name} overflows in the clear. Use smaller values.")
     packed, inputs = to_packed(circuit)
-    parameters, plan = lower_packed(packed, inputs, expected, name, request, backend)
+    try:
+        parameters, plan = lower_packed(packed, inputs, expected, name, request, backend)
+    except (TooDeepError, NoRingError) as error:
+        if request.depth:
+            raise
+        remedy = "Pass --bootstrap" + " on openfhe-ckks" * (backend.scheme != CKKS)
+        raise NoisyError(
+            f"it is too noisy: no secure ring holds its {required_depth(packed, 0)} levels. "
+            f"{remedy}, or use a smaller size."
+        ) from error
     # What is unread and unchecked is computed, and not decrypted.
     outputs = plan.outputs[: len(expected)]
     plan = replace(plan, steps=plan.steps[: max(outputs) + 1], outputs=outputs)

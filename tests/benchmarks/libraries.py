@@ -1,0 +1,56 @@
+"""Prints the manual's figures for the T2 benchmarks. Run `gates` on an otherwise idle machine.
+
+.envs/workflow/bin/python tests/benchmarks/libraries.py [forecasts] [gates]
+"""
+
+import sys
+from statistics import median
+
+from fhecast.circuit.backends import BACKENDS
+from fhecast.circuit.parameters import Request
+from fhecast.circuit.program import Target
+from fhecast.frontends.t2.source import built_in
+from fhecast.measure.lock import measuring
+from fhecast.measure.process import Region, Worker
+from fhecast.model import libraries
+from fhecast.model.fitting import fit_backends
+from fhecast.results.runs import Run
+from fhecast.studies.preparing import prepare_source
+
+WIDE = ("t2/crc8", "t2/binary-pir", "t2/batcher-sort", "t2/hamming", "t2/manhattan-binary")
+PAIRS = 3
+
+
+def forecasts():
+    run = Run.load()
+    calibrations = {name: fitted.calibration for name, fitted in fit_backends(run).items()}
+    rows = libraries.programs(run, calibrations).query("suite == 't2'")
+    print(libraries.accuracy(rows).round(3).to_string(index=False))
+    winners = libraries.winners(rows)
+    for kind in ("winner", "raw_winner"):
+        print(f"Picks the {kind} in {(winners.picked == winners[kind]).sum()} of {len(winners)}")
+    print(f"The worst pick takes {winners.loss.max():.2f} of the winner's time")
+    memory = (rows.forecast_bytes / rows.peak_bytes - 1).dropna()
+    print(f"Memory: mean {memory.abs().mean():.1%}, worst {memory.abs().max():.1%}, {len(memory)} cases")
+
+
+def gates():
+    """Each ratio is of two neighbouring runs at 128 bits, on one process and on two."""
+    backend, speedups = BACKENDS["openfhe-gates"], []
+    with measuring(print), Worker(backend, 1) as one, Worker(backend, 2) as two:
+        for name in WIDE:
+            regions = []
+            for threads, worker in ((1, one), (2, two)):
+                program = prepare_source(name, built_in()[name], Request(), Target(backend, threads))
+                if not speedups:
+                    worker.open(program.parameters)
+                regions.append((worker, Region(worker.load(program.plan)["case"])))
+            pairs = [[w.sample(region)["seconds"] for w, region in regions] for _ in range(PAIRS)]
+            speedups.append(median(slow / fast for slow, fast in pairs))
+            print(f"{name}: {speedups[-1]:.2f} times faster", flush=True)
+    print(f"Median: {median(speedups):.2f}")
+
+
+if __name__ == "__main__":
+    for section in sys.argv[1:] or ("forecasts", "gates"):
+        {"forecasts": forecasts, "gates": gates}[section]()

@@ -1,0 +1,138 @@
+"""The figures and tables that set the libraries side by side. Rows are `model.libraries`'s."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from fhecast.plots import style
+from fhecast.results import units
+
+COLOURS = {
+    "openfhe-ckks": "#332288",
+    "tenseal-ckks": "#88ccee",
+    "openfhe-bfv": "#117733",
+    "openfhe-bgv": "#44aa99",
+    "tenseal-bfv": "#ddcc77",
+    "openfhe-gates": "#882255",
+    "concrete": "#ee8866",
+}
+_HATCH = "////"
+_OPERATIONS = ("add", "mult", "equal", "less", "rotate")
+_WAYS = {"t2": "Compiled T2", "tensors": "Tensors", "packed": "Packed vectors"}
+
+
+def benchmarks(rows: pd.DataFrame) -> Figure:
+    """A panel for each program and domain, with a group of bars at each size."""
+    groups = rows.sort_values(["program", "domain"]).groupby(["program", "domain"])
+    figure, panels = style.panels(len(groups), height=2.9, columns=2, sharey=True)
+    for axes, ((program, domain), group) in zip(panels, groups, strict=True):
+        sizes = sorted(set(group["size"]))
+        _draw_groups(axes, [group[group["size"] == size] for size in sizes])
+        reduced = set(group["size"][group.reduced.eq(True)])
+        labels = [f"{size:g}{' (reduced)' * (size in reduced)}" if size else "" for size in sizes]
+        axes.set_xticks(range(len(sizes)), labels)
+        axes.set(title=f"{_short(program)}, {domain}", xlabel="Size" if any(sizes) else "")
+    return _finished(figure, panels, rows)
+
+
+def against_tensors(rows: pd.DataFrame) -> Figure:
+    """One benchmark at one size: our compiled programs, then TenSEAL's own API."""
+    figure, panels = style.panels(rows.domain.nunique(), height=2.9, columns=2, sharey=True)
+    ways = rows.suite.where(~rows.program.str.contains("packed"), "packed")
+    for axes, (domain, group) in zip(panels, rows.groupby("domain"), strict=True):
+        present = [way for way in _WAYS if (ways[group.index] == way).any()]
+        _draw_groups(axes, [group[ways[group.index] == way] for way in present])
+        axes.set_xticks(range(len(present)), [_WAYS[way] for way in present])
+        axes.set(title=domain)
+    return _finished(figure, panels, rows)
+
+
+def errors(rows: pd.DataFrame) -> Figure:
+    """Each forecast's error against the program's time, with drift taken out and left in."""
+    figure, panels = style.panels(2, height=3, sharey=True)
+    titles = {"error": "Drift taken out", "raw_error": "As measured"}
+    for axes, (column, title) in zip(panels, titles.items(), strict=True):
+        axes.axhspan(-0.1, 0.1, color="#eeeeee", zorder=0)
+        for number, backend in enumerate(_backends(rows)):
+            own, marker = rows[rows.backend == backend], style.MARKERS[number]
+            axes.scatter(own.seconds, own[column], 14, COLOURS[backend], marker, label=backend)
+        axes.set(title=title, xlabel="Measured time")
+        style.log_scale(axes.xaxis)
+        style.percent_scale(axes.yaxis)
+    panels[0].set_ylabel("Forecast's error")
+    style.add_legend(figure)
+    return figure
+
+
+def by_operation(rows: pd.DataFrame, column: str, text: Callable[[Any], str]) -> pd.DataFrame:
+    """A row for each domain and backend, and a column for each operation."""
+    rows = rows[rows[column].notna()]
+    cells = rows.assign(op=rows.program.map(_short), cell=rows[column].map(text))
+    table = cells.pivot_table("cell", ["domain", "backend"], "op", aggfunc="first")
+    table = table.reindex(columns=[op for op in _OPERATIONS if op in table]).reset_index()
+    return table.rename(columns={"domain": "Domain", "backend": "Backend"}).rename_axis(columns=None)
+
+
+def task_name(row: Any) -> str:
+    return f"{_short(row.program)}{f' {row.size:g}' * bool(row.size)}, {row.domain}"
+
+
+def _short(program: str) -> str:
+    return program.rpartition("/")[2].removesuffix("-real")
+
+
+def _backends(rows: pd.DataFrame) -> list[str]:
+    return [backend for backend in COLOURS if backend in set(rows.backend)]
+
+
+def _draw_groups(axes: Axes, groups: list[pd.DataFrame]) -> None:
+    width = 0.84 / max(5, *map(len, groups))
+    for place, group in enumerate(groups):
+        backends = _backends(group)
+        for number, backend in enumerate(backends):
+            row = group[group.backend == backend].iloc[0]
+            _draw_bar(axes, place + (number - (len(backends) - 1) / 2) * width, width, row)
+    axes.set_xlim(-0.55, len(groups) - 0.45)
+    axes.grid(False, axis="x")
+
+
+def _draw_bar(axes: Axes, x: float, width: float, row: pd.Series) -> None:
+    colour = COLOURS[row.backend]
+    if row.status == "noisy":
+        place: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "ha": "center"}
+        axes.text(x, 0.03, "noisy", rotation=90, size=8, bbox=_frame(colour), **place)
+        return
+    is_measured = row.status == "measured"
+    low, high = (row.low, row.high) if is_measured else (row.forecast_low, row.forecast_high)
+    axes.bar(
+        x,
+        row.time,
+        width * 0.88,
+        yerr=np.abs([[row.time - low], [high - row.time]]),
+        color=colour if is_measured else "white",
+        edgecolor=colour,
+        hatch=None if is_measured else _HATCH,
+        error_kw={"linewidth": 0.8},
+    )
+
+
+def _frame(colour: str) -> dict[str, Any]:
+    return {"facecolor": "white", "edgecolor": colour, "pad": 1.5}
+
+
+def _finished(figure: Figure, panels: list[Axes], rows: pd.DataFrame) -> Figure:
+    panels[0].set_yscale("log")
+    panels[0].set_ylim(rows.time.min() / 3, rows.time.max() * 2)
+    style.time_scale(panels[0].yaxis)
+    panels[0].set_ylabel("Time")
+    handles = [Patch(color=COLOURS[backend], label=backend) for backend in _backends(rows)]
+    handles.append(Patch(color="#666666", label="measured"))
+    if (rows.status == "forecast").any():
+        handles.append(Patch(facecolor="white", edgecolor="#666666", hatch=_HATCH, label="forecast"))
+    figure.legend(handles=handles, loc="outside right upper")
+    return figure
