@@ -30,8 +30,8 @@ def forecasts():
     for kind in ("winner", "raw_winner"):
         print(f"Picks the {kind} in {(winners.picked == winners[kind]).sum()} of {len(winners)}")
     print(f"The worst pick takes {winners.loss.max():.2f} of the winner's time")
-    memory = (rows.forecast_bytes / rows.peak_bytes - 1).dropna()
-    print(f"Memory: mean {memory.abs().mean():.1%}, worst {memory.abs().max():.1%}, {len(memory)} cases")
+    memory = (rows.forecast_bytes / rows.peak_bytes - 1).dropna().abs()
+    print(f"Memory: mean {memory.mean():.1%}, worst {memory.max():.1%}, {len(memory)} cases")
 
 
 def gates():
@@ -41,7 +41,9 @@ def gates():
         for name in WIDE:
             regions = []
             for threads, worker in ((1, one), (2, two)):
-                program = prepare_source(name, built_in()[name], Request(), Target(backend, threads))
+                program = prepare_source(
+                    name, built_in()[name], Request(), Target(backend, threads)
+                )
                 if not speedups:
                     worker.open(program.parameters)
                 regions.append((worker, Region(worker.load(program.plan)["case"])))

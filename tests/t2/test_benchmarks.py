@@ -42,8 +42,12 @@ def test_chi_squared(name):
 def test_neural_network(name, size):
     image, scores = run(name, size)
     scale = 16 if name.endswith("real") else 1
-    first = np.fromfunction(lambda j, i: (i * (j + 3) + j) % 67 % 9 - 4, (size, 64), dtype=int) / scale
-    second = np.fromfunction(lambda j, i: (i * (j + 5) + j) % 13 % 5 - 2, (10, size), dtype=int) / scale
+    first = (
+        np.fromfunction(lambda j, i: (i * (j + 3) + j) % 67 % 9 - 4, (size, 64), dtype=int) / scale
+    )
+    second = (
+        np.fromfunction(lambda j, i: (i * (j + 5) + j) % 13 % 5 - 2, (10, size), dtype=int) / scale
+    )
     first[:, 0] = second[:, 0] = 1
     right = second @ (first @ image + np.arange(size) % 3 / scale) ** 2 + np.arange(10)
     assert scores == pytest.approx(right % P if scale == 1 else right, abs=1e-4, rel=1e-5)

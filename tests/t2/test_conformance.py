@@ -104,6 +104,13 @@ def test_every_unit_on_a_sample_under_encryption_on_two_cores(library, backend, 
     assert library(backend, threads).run(program) == printed(body, word_bits=4)
 
 
+@pytest.mark.parametrize("name", ["chi-squared", "euclidean"])
+def test_long_sums_on_concrete_fit_its_one_set_of_keys(library, name):
+    program, size = built_in()[f"t2/{name}"], {"euclidean": 3}.get(name)
+    found = library("concrete").run(prepared(program, "concrete", size=size))
+    assert found == printed(program, size=size)
+
+
 @pytest.mark.parametrize("backend", EXACT)
 @settings(max_examples=12)
 @given(

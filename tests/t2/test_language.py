@@ -18,23 +18,44 @@ DECLARED = "int i, j; int[] v; double d; boolean b; EncInt x, y; EncInt[] w;\n"
 @pytest.mark.parametrize(
     ("body", "output"),
     [
-        ("print(1 + 2 * 3 << 1); print(-7 / 2); print(-7 % 2); print(1 < 2 == true);", "14,-3,-1,1"),
-        ("print(6 & 3 | 8 ^ 1); print(!0 && (0 || 2)); print(~6); print(0x1F + 010);", "11,1,-7,41"),
-        ("d = 1; d /= 8; print(d); print(1 / 3.0); print(1e3); b = 5; print(b);", "0.125,0.333333,1000,1"),
-        ("i = 9223372036854775807; i++; print(i < 0); print(-1 >>> 60); print(-8 >> 1);", "1,15,-4"),
+        (
+            "print(1 + 2 * 3 << 1); print(-7 / 2); print(-7 % 2); print(1 < 2 == true);",
+            "14,-3,-1,1",
+        ),
+        (
+            "print(6 & 3 | 8 ^ 1); print(!0 && (0 || 2)); print(~6); print(0x1F + 010);",
+            "11,1,-7,41",
+        ),
+        (
+            "d = 1; d /= 8; print(d); print(1 / 3.0); print(1e3); b = 5; print(b);",
+            "0.125,0.333333,1000,1",
+        ),
+        (
+            "i = 9223372036854775807; i++; print(i < 0); print(-1 >>> 60); print(-8 >> 1);",
+            "1,15,-4",
+        ),
         ("i = 7; i += 3; i *= 2; i %= 7; i <<= 2; i >>>= 1; i |= 1; i ^= 4; --i; print(i);", "8"),
         ("if (1) if (0) print(1); else print(2); while (i < 3) i++; print(i);", "2,3"),
         ("print(j && 1 / j); print((j) ? 1 / j : 0 ? 4 : 5);", "0,5"),
         ("v = {1, 2}; w = v; v[0] = 9; v = {v[0], 0, 0}; print(w[0]); print(v.size);", "1,3"),
-        ("x = 4; w = {x, x + 1, 7}; y = w[1]; w[1]++; print(y); print(w[1]); print(w[2]);", "5,6,7"),
+        (
+            "x = 4; w = {x, x + 1, 7}; y = w[1]; w[1]++; print(y); print(w[1]); print(w[2]);",
+            "5,6,7",
+        ),
         ("w = new EncInt[2]; w[1] += 3; print(w[0]); print(w[1]); print(x);", "0,3,0"),
         ("x = 3; print(x - 5); print(~x); x = -1; print(x * x);", "65535,65533,1"),
         ("x = 7; print_batched(x, 3); x = {1, 2}; print_batched(x * 2, 5);", "7 7 7,2 4 2 4 2"),
-        ("x = {1, 2, 3, 4, 5}; y = x; rotate_left(x, 3); print_batched(x, 5); print(y);", "4 5 1 2 3,1"),
+        (
+            "x = {1, 2, 3, 4, 5}; y = x; rotate_left(x, 3); print_batched(x, 5); print(y);",
+            "4 5 1 2 3,1",
+        ),
         ("w = {0}; w[0] = {1, 2, 3}; rotate_right(w[0], 1); print_batched(w[0], 3);", "3 1 2"),
         ("x = {1, 2}; y = {10, 20, 30}; print_batched(x + y, 6);", "11 22 31 12 21 32"),
         ("x = 10; y = 150; print(x < y); print(y <= x); print(x != 10); print(y);", "1,0,0,150"),
-        ("x = 12; print((x == 12) ? 15 : x); print((i) ? x : 14); print(x > 3 && !(x > 20));", "15,14,1"),
+        (
+            "x = 12; print((x == 12) ? 15 : x); print((i) ? x : 14); print(x > 3 && !(x > 20));",
+            "15,14,1",
+        ),
         ("x = 2; reduce_noise(x); match_params(x, y); /* é ∑ */ print(x); // €", "2"),
     ],
 )
@@ -45,10 +66,16 @@ def test_integers(body, output):
 @pytest.mark.parametrize(
     ("body", "output"),
     [
-        ("x = 40; print(x + x); print(x - 41); print(x * x); print(~x); print(-x);", "16,63,0,23,24"),
+        (
+            "x = 40; print(x + x); print(x - 41); print(x * x); print(~x); print(-x);",
+            "16,63,0,23,24",
+        ),
         ("x = 40; print(x >> 3); print(x >>> 3); print(x << 1); print(x >> 64);", "61,5,16,63"),
         ("x = 40; y = 2; print(x >> y); print(1 << y); print(x << x);", "58,4,0"),
-        ("x = 40; y = 6; print(x / y); print(x % y); y = 0; print(x / y); print(x % y);", "6,4,63,40"),
+        (
+            "x = 40; y = 6; print(x / y); print(x % y); y = 0; print(x / y); print(x % y);",
+            "6,4,63,40",
+        ),
         ("x = 63; print(x > 1); print(x < 64); print((x - 1) ? 1 : 2); print(!x);", "1,0,2,0"),
     ],
 )
@@ -236,9 +263,23 @@ def test_a_batch_is_one_ciphertext_with_slots_and_simulated_without():
     assert run_in_clear(small) == ["4 9 1"]
 
 
-@pytest.mark.parametrize("backend", ["openfhe-bfv", "openfhe-bgv", "tenseal-bfv", "tenseal-ckks", "openfhe-ckks"])
+@pytest.mark.parametrize(
+    "backend", ["openfhe-bfv", "openfhe-bgv", "tenseal-bfv", "tenseal-ckks", "openfhe-ckks"]
+)
 def test_a_program_too_deep_for_a_library_is_refused_as_noisy(backend):
     kind = "EncDouble" if "ckks" in backend else "EncInt"
     body = f"{kind} x; int i; x = 1; for (i = 0; i < 200; i++) x *= x; print(x);"
     with pytest.raises(NoisyError, match=f"^{backend} cannot run test: it is too noisy"):
         prepared(body, backend)
+
+
+@pytest.mark.parametrize("backend", ["openfhe-bgv", "tenseal-ckks"])
+def test_a_sum_of_products_is_relinearized_once_and_equal_inputs_stay_apart(backend):
+    kind = "EncDouble" if "ckks" in backend else "EncInt"
+    body = (
+        f"{kind} x, y, s; int i; for (i = 0; i < 9; i++) {{ x = 1; y = 1; s += x * y; }} print(s);"
+    )
+    program = prepared(body, backend)
+    assert (calls(program, "mult_no_relin"), calls(program, "relinearize")) == (9, 1)
+    assert len({program.plan.recipes[position] for position in program.plan.inputs}) == 19
+    assert run_in_clear(program) == ["9"]

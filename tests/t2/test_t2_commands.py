@@ -44,7 +44,10 @@ def test_exec_prints_the_programs_lines_and_nothing_else(file, options, output):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"backend": "tenseal-ckks"}, "tenseal-ckks cannot run my program.t2: it computes on whole"),
+        (
+            {"backend": "tenseal-ckks"},
+            "tenseal-ckks cannot run my program.t2: it computes on whole",
+        ),
         ({"backend": "tenseal-bfv", "threads": 2}, "SEAL's evaluator has one thread"),
         ({"backend": "concrete", "security": 256}, "128-bit parameters only"),
         ({"backend": "openfhe-gates", "log_n": 12}, "--log-n does not apply"),
@@ -91,7 +94,9 @@ def test_all_ranks_the_libraries_for_a_python_kernel():
 def test_a_forecast_schedules_the_bootstraps(tmp_path, backend):
     def speedup(body):
         (tmp_path / "p.t2").write_text(source(f"EncInt x, y; x = 1; y = 2; print({body});").text)
-        one, two = (fc.predict(tmp_path / "p.t2", backend=backend, word_bits=64, threads=n) for n in (1, 2))
+        one, two = (
+            fc.predict(tmp_path / "p.t2", backend=backend, word_bits=64, threads=n) for n in (1, 2)
+        )
         assert one.operations == two.operations
         return one.seconds / two.seconds
 

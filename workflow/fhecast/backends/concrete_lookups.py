@@ -51,6 +51,9 @@ class Backend:
     def fuse(self, plan: Plan) -> Plan:
         """The plan as a few compiled calls, and one step that reads each output."""
         server, client = _compiled(plan)
+        # Keys of another size would crash the compiled code.
+        if server.size_of_bootstrap_keys != self._server.size_of_bootstrap_keys:
+            raise RuntimeError("Concrete chose other keys for this program. Use openfhe-gates.")
         functions, keys = concrete_mlir.functions_of(plan), client.evaluation_keys
         inputs = [plan.constants[plan.steps[p].constant][0] for p in functions[0].results]
         steps: list[Step] = []

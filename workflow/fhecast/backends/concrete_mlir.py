@@ -6,12 +6,11 @@ the ranges are known, so every integer has the table's width, and every plan get
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from fhecast.circuit.lookups.forms import MOST_NOISE, TABLE_BITS
+from fhecast.circuit.lookups.forms import MOST_WEIGHT, TABLE_BITS
 from fhecast.circuit.plan import Plan
 
 _SECRET = f"!FHE.eint<{TABLE_BITS}>"
@@ -59,10 +58,12 @@ def _noisiest() -> str:
     lookup = f'"FHE.apply_lookup_table"(%{{}}, %t) : ({_SECRET}, {table}) -> {_SECRET}'
     return f"""func.func @noisiest(%x: {_SECRET}) -> {_SECRET} {{
         %t = arith.constant dense<{[1, 0] * (_ENTRIES // 2)}> : {table}
-        %w = arith.constant {math.isqrt(MOST_NOISE)} : {_CLEAR}
+        %w = arith.constant {MOST_WEIGHT // 4} : {_CLEAR}
+        %four = arith.constant 4 : {_CLEAR}
         %a = {lookup.format("x")}
         %b = "FHE.mul_eint_int"(%a, %w) : ({_SECRET}, {_CLEAR}) -> {_SECRET}
-        %c = {lookup.format("b")}
+        %d = "FHE.mul_eint_int"(%b, %four) : ({_SECRET}, {_CLEAR}) -> {_SECRET}
+        %c = {lookup.format("d")}
         return %c : {_SECRET}
     }}"""
 

@@ -14,7 +14,13 @@ from functools import wraps
 from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
-from fhecast.circuit.exact.script_parameters import AnyScriptParameters, ExactScriptParameters, GateScriptParameters, from_any_settings, from_context
+from fhecast.circuit.exact.script_parameters import (
+    AnyScriptParameters,
+    ExactScriptParameters,
+    GateScriptParameters,
+    from_any_settings,
+    from_context,
+)
 from fhecast.circuit.settings import GATE_SETS
 
 EVALUATION = "evaluation"
@@ -33,7 +39,10 @@ _NAMES = {
     "FastRotation": "fast_rotate",
     "FastRotationPrecompute": "fast_rotate_precompute",
     "BinGate": "gate_bootstrap",
-    **{f"Make{kind}Plaintext": "encode" for kind in ("CKKSPacked", "Packed", "CoefPacked", "String")},
+    **{
+        f"Make{kind}Plaintext": "encode"
+        for kind in ("CKKSPacked", "Packed", "CoefPacked", "String")
+    },
     "ModReduce": "rescale",
     "LevelReduce": "drop",
     "LinearWSum": "weighted_sum",
@@ -171,7 +180,9 @@ class Recorder:
             if known.secret.startswith("SPARSE"):
                 self.notes[_SPARSE] = None
             self._numbers[context] = len(self.contexts)
-            slots = known.slots if isinstance(known, ExactScriptParameters) else context.GetBatchSize()
+            slots = (
+                known.slots if isinstance(known, ExactScriptParameters) else context.GetBatchSize()
+            )
             self.contexts.append(replace(known, log_n=log_n, slots=slots))
         return self._numbers[context]
 
@@ -183,7 +194,9 @@ class Recorder:
         @wraps(method)
         def recorded(*args: Any, **options: Any) -> Any:
             if is_on_gates and args[0] not in self._numbers:
-                self.notes["Gates of a context that the script did not make are not counted."] = None
+                self.notes["Gates of a context that the script did not make are not counted."] = (
+                    None
+                )
                 return method(*args, **options)
             caller, operands = sys._getframe(1), [*args, *options.values()]
             with self._lock:

@@ -99,7 +99,9 @@ class _Lowering:
             encrypted = self.emit("encrypt", plain, pair, parts=2)
             result = self.emit("key_switch", encrypted, self.emit("switch_keygen", pair))
         else:
-            result = self.emit("encrypt", plain, parts=2)
+            # The number keeps equal values apart, as two secret inputs would be.
+            number = 0 if self.circuit.shares else position
+            result = self.emit("encrypt", plain, parts=2, number=number)
         self._results[position] = result
 
     def compute(self, position: int) -> None:

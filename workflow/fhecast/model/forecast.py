@@ -173,7 +173,8 @@ def find_fit(calibration: Calibration, op: str, threads: int) -> Fit:
         )
     raise InputError(
         f"The calibration '{calibration.run}' has not measured {op} with --threads {threads}. Run "
-        f"`fhecast calibrate` with a preset that lists primitives/{op.split()[0]}, or use --machine reference."
+        f"`fhecast calibrate` with a preset that lists primitives/{op.split()[0]}, or use "
+        "--machine reference."
     )
 
 

@@ -23,7 +23,7 @@ _NUMBERS = (
 
 
 def programs(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFrame:
-    """A row for each task, backend and thread count. Its `status` is measured, forecast or noisy."""
+    """A row for each task, backend and thread count. `status` is measured, forecast or noisy."""
     rows = [_row(job, case, calibrations.get(job.backend)) for job, case in _cases(run)]
     rows += [
         noisy.model_dump() | {"status": "noisy", "threads": 1, "keep_levels": False}

@@ -17,7 +17,7 @@ _TABLES = 4
 # As the libraries' processes show them: the bootstrapping and switching keys of each gate set, and
 # Concrete with its compiler and its own keys.
 GATE_KEY_BYTES = {None: 30_000_000, 128: 951_000_000, 192: 2_859_000_000, 256: 3_715_000_000}
-_LOOKUP_KEY_BYTES, _CONCRETE_BYTES = 114_000_000, 520_000_000
+_LOOKUP_KEY_BYTES, _CONCRETE_BYTES = 117_000_000, 525_000_000
 _BYTES_FOR_A_STEP, _BYTES_TO_COMPILE_A_STEP = 1500, 100_000
 
 

@@ -7,7 +7,11 @@ from functools import cache
 from typing import Any
 
 from fhecast.circuit.backends import backend_of
-from fhecast.circuit.exact.script_parameters import AnyScriptParameters, GateScriptParameters, script_parameters_from
+from fhecast.circuit.exact.script_parameters import (
+    AnyScriptParameters,
+    GateScriptParameters,
+    script_parameters_from,
+)
 from fhecast.circuit.plan import Operation
 from fhecast.circuit.script_parameters import ScriptParameters
 from fhecast.model import memory, routines
@@ -85,7 +89,10 @@ def price_script(
     )
     for parameters, operation, weight in trace.all_parts():
         tallies[parameters][operation] += weight
-    each = [price(calibrations[backend_for(p)], tally, p, threads, model) for p, tally in tallies.items()]
+    each = [
+        price(calibrations[backend_for(p)], tally, p, threads, model)
+        for p, tally in tallies.items()
+    ]
     seconds = sum(priced.seconds for priced in each)
     joules = [priced.joules for priced in each if priced.joules is not None]
     weighty = [priced for priced in each if priced.seconds > seconds / 10]

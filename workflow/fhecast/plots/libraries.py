@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from fhecast.plots import style
-from fhecast.results import units
 
 COLOURS = {
     "openfhe-ckks": "#332288",
@@ -60,7 +59,9 @@ def errors(rows: pd.DataFrame) -> Figure:
         axes.axhspan(-0.1, 0.1, color="#eeeeee", zorder=0)
         for number, backend in enumerate(_backends(rows)):
             own, marker = rows[rows.backend == backend], style.MARKERS[number]
-            axes.scatter(own.seconds, own[column], 14, COLOURS[backend], marker, label=backend)
+            axes.scatter(
+                own.seconds, own[column], 14, COLOURS[backend], marker=marker, label=backend
+            )
         axes.set(title=title, xlabel="Measured time")
         style.log_scale(axes.xaxis)
         style.percent_scale(axes.yaxis)
@@ -75,7 +76,9 @@ def by_operation(rows: pd.DataFrame, column: str, text: Callable[[Any], str]) ->
     cells = rows.assign(op=rows.program.map(_short), cell=rows[column].map(text))
     table = cells.pivot_table("cell", ["domain", "backend"], "op", aggfunc="first")
     table = table.reindex(columns=[op for op in _OPERATIONS if op in table]).reset_index()
-    return table.rename(columns={"domain": "Domain", "backend": "Backend"}).rename_axis(columns=None)
+    return table.rename(columns={"domain": "Domain", "backend": "Backend"}).rename_axis(
+        columns=None
+    )
 
 
 def task_name(row: Any) -> str:
@@ -133,6 +136,8 @@ def _finished(figure: Figure, panels: list[Axes], rows: pd.DataFrame) -> Figure:
     handles = [Patch(color=COLOURS[backend], label=backend) for backend in _backends(rows)]
     handles.append(Patch(color="#666666", label="measured"))
     if (rows.status == "forecast").any():
-        handles.append(Patch(facecolor="white", edgecolor="#666666", hatch=_HATCH, label="forecast"))
+        handles.append(
+            Patch(facecolor="white", edgecolor="#666666", hatch=_HATCH, label="forecast")
+        )
     figure.legend(handles=handles, loc="outside right upper")
     return figure

@@ -208,7 +208,9 @@ class TunableScript:
         return -math.log2(max(scaled, report["magnitude"] * noise.DOUBLE_ERROR))
 
     def price(self, calibration: Calibration, parameters: ScriptParameters, threads: int) -> Priced:
-        return price_script({calibration.backend: calibration}, replace(self._trace, contexts=[parameters]), threads)
+        return price_script(
+            {calibration.backend: calibration}, replace(self._trace, contexts=[parameters]), threads
+        )
 
     def peak_bytes(self, parameters: ScriptParameters) -> int:
         return script_footprint(replace(self._trace, contexts=[parameters])).peak_bytes

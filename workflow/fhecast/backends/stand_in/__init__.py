@@ -7,7 +7,15 @@ from types import ModuleType
 from typing import Any
 
 from fhecast.backends.openfhe_calls import Recorder
-from fhecast.backends.stand_in import constants, context, exact, gates, objects, polynomials, storage
+from fhecast.backends.stand_in import (
+    constants,
+    context,
+    exact,
+    gates,
+    objects,
+    polynomials,
+    storage,
+)
 from fhecast.backends.stand_in.ledger import LEDGER, refuse
 
 _STORED = ("Ciphertext", "CryptoContext", "PublicKey", "PrivateKey", "EvalKey", "EvalKeyMap")

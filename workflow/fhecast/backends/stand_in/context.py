@@ -8,14 +8,14 @@ from typing import Any
 from fhecast.backends.stand_in import storage
 from fhecast.backends.stand_in.constants import CONSTANTS
 from fhecast.backends.stand_in.engine import State
+from fhecast.backends.stand_in.exact import ExactContext
 from fhecast.backends.stand_in.ledger import LEDGER
 from fhecast.backends.stand_in.objects import Ciphertext, PrivateKey
 from fhecast.backends.stand_in.polynomials import Polynomials
 from fhecast.circuit import noise
+from fhecast.circuit.exact.script_parameters import ExactScriptParameters, from_any_settings
 from fhecast.circuit.parameters import DENSE_REDUCTION, SPARSE_REDUCTION
 from fhecast.circuit.script_parameters import ScriptParameters
-from fhecast.circuit.exact.script_parameters import ExactScriptParameters, from_any_settings
-from fhecast.backends.stand_in.exact import ExactContext
 
 CONTEXTS: dict[object, Any] = {}  # of every scheme, in the order of their making
 

@@ -22,7 +22,7 @@ class ExactPlaintext(Plaintext):
     def __str__(self) -> str:
         if self._state.encoding == _STRING:
             return self.GetStringValue()
-        return f"( {''.join(f'{value} ' for value in np.trim_zeros(self._shown(), 'b'))}... )"
+        return f"({''.join(f'{value}, ' for value in np.trim_zeros(self._shown(), 'b'))}... )"
 
     def GetPackedValueArray(self) -> np.ndarray:
         return self._shown()
@@ -37,7 +37,7 @@ class ExactPlaintext(Plaintext):
 
     def _shown(self) -> np.ndarray:
         p, values = self._context.GetPlaintextModulus(), self._state.values[: self._length]
-        return np.where(values > p // 2, values - p, values)
+        return np.asarray(np.where(values > p // 2, values - p, values))
 
 
 class ExactContext(KeyHolder, storage.KeyFiles):
@@ -60,7 +60,9 @@ class ExactContext(KeyHolder, storage.KeyFiles):
             )
         return self._encoded(value, PACKED, level)
 
-    def MakeCoefPackedPlaintext(self, value: Any, noiseScaleDeg: int = 1, level: int = 0) -> Plaintext:
+    def MakeCoefPackedPlaintext(
+        self, value: Any, noiseScaleDeg: int = 1, level: int = 0
+    ) -> Plaintext:
         return self._encoded(value, _COEFFICIENTS, level)
 
     def MakeStringPlaintext(self, str: str) -> Plaintext:

@@ -84,7 +84,7 @@ class ExactEngine:
     def rescale(self, x: Residues) -> Residues:
         if not self.level(x):
             raise RuntimeError(
-                f"This takes more levels than the depth of {self.parameters.depth}. Raise the depth."
+                f"This takes more levels than the depth of {self.parameters.depth}. Raise that."
             )
         self.charge("rescale", self.level(x))
         return x._replace(used=x.used + 1, degree=x.degree - (not self.is_bfv))

@@ -51,7 +51,9 @@ class BinFHEContext(Partial):
         self._has_keys = True
         LEDGER.recorder.current.parts[Part("context", 1)] += 1
 
-    def Encrypt(self, sk: Any, m: int, output: Any = None, p: int = _USUAL_MODULUS, mod: int = 0) -> LWECiphertext:
+    def Encrypt(
+        self, sk: Any, m: int, output: Any = None, p: int = _USUAL_MODULUS, mod: int = 0
+    ) -> LWECiphertext:
         return LWECiphertext(m, p)
 
     def Decrypt(self, sk: Any, ct: LWECiphertext, p: int = _USUAL_MODULUS) -> int:
@@ -73,7 +75,9 @@ class BinFHEContext(Partial):
         if len(set(map(id, bits))) < len(bits):
             raise RuntimeError("A gate's operands must be independent ciphertexts. Copy one.")
         if gate.name[-1] in "34" and bits[0]._modulus == _USUAL_MODULUS:
-            LEDGER.flaw(f"{gate.name} is wrong on bits encrypted with p = 4. Use p = {2 * len(bits)}.")
+            LEDGER.flaw(
+                f"{gate.name} is wrong on bits encrypted with p = 4. Use p = {2 * len(bits)}."
+            )
         self._bootstrap(3 if gate.name == "CMUX" else 1)
         return LWECiphertext(_GATES[gate.name]([bit._value for bit in bits]), bits[0]._modulus)
 

@@ -29,7 +29,9 @@ class Ledger:
 
     def leave(self, levels: int) -> None:
         """A result was decrypted with so many levels left."""
-        self.levels_unused = levels if self.levels_unused is None else min(levels, self.levels_unused)
+        self.levels_unused = (
+            levels if self.levels_unused is None else min(levels, self.levels_unused)
+        )
 
     def note(self, text: str) -> None:
         self.recorder.notes[text] = None

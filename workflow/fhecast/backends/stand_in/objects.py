@@ -29,13 +29,13 @@ class _Value(Partial):
         self._state, self._bytes = state, size
 
     def GetLevel(self) -> int:
-        return self._state.used
+        return int(self._state.used)
 
     def GetNoiseScaleDeg(self) -> int:
-        return self._state.degree
+        return int(self._state.degree)
 
     def GetSlots(self) -> int:
-        return self._state.slots
+        return int(self._state.slots)
 
     def SetSlots(self, slots: int) -> None:
         values = self._state.values
@@ -71,7 +71,7 @@ class Ciphertext(_Value):
         return [Partial() for _ in range(self._state.parts)]
 
     def NumberCiphertextElements(self) -> int:
-        return self._state.parts
+        return int(self._state.parts)
 
 
 class Plaintext(_Value):

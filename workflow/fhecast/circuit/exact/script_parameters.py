@@ -77,7 +77,9 @@ AnyScriptParameters = ScriptParameters | GateScriptParameters
 def script_parameters_from(summary: dict[str, Any]) -> AnyScriptParameters:
     if summary.get("scheme") == GATES:
         return GateScriptParameters.named(summary["name"])
-    return (ExactScriptParameters if "scheme" in summary else ScriptParameters).from_summary(summary)
+    return (ExactScriptParameters if "scheme" in summary else ScriptParameters).from_summary(
+        summary
+    )
 
 
 def from_any_settings(settings: Any) -> ScriptParameters:
@@ -111,7 +113,12 @@ def from_context(context: Any) -> ScriptParameters:
     each, p = bits // primes, context.GetPlaintextModulus()
     is_bv = context.GetKeySwitchTechnique().name == "BV"
     return ExactScriptParameters(
-        log_n, depth, 1 << log_n, None, each, each,
+        log_n,
+        depth,
+        1 << log_n,
+        None,
+        each,
+        each,
         **known,
         bv_bits=context.GetDigitSize() if is_bv else None,
         scheme=scheme,

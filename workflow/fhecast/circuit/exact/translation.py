@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from fhecast.circuit.boolean.gates import PACKED, Gate
 from fhecast.circuit.boolean.lowering import to_netlist
 from fhecast.circuit.errors import UnsupportedError

@@ -8,8 +8,9 @@ from typing import NamedTuple
 # Four bits are Concrete's best trade. Each further bit doubles a lookup's time, or worse.
 TABLE_BITS = 4
 TOP = (1 << TABLE_BITS) - 1
-# The keys allow a lookup's operand this much noise, in variances of a lookup's result.
-MOST_NOISE = 64
+# A lookup's operand may have this much noise, in variances of a lookup's result, and weights of
+# this total. Concrete sizes its keys by the total, since it takes a tensor's elements to be alike.
+MOST_NOISE, MOST_WEIGHT = 64, 32
 
 
 class Form(NamedTuple):
@@ -23,6 +24,10 @@ class Form(NamedTuple):
     @property
     def noise(self) -> int:
         return sum([weight * weight for _, weight in self.terms])
+
+    @property
+    def is_quiet_enough(self) -> bool:
+        return self.noise <= MOST_NOISE and sum([abs(w) for _, w in self.terms]) <= MOST_WEIGHT
 
     def plus(self, other: Form) -> Form:
         weights = dict(self.terms)
@@ -82,9 +87,9 @@ class Lookups:
         if x.noise * (y.high - y.low + 1) ** 2 > y.noise * (x.high - x.low + 1) ** 2:
             return self.lookup_of_two(y, x, lambda second, first: function(first, second))
         radix = y.high - y.low + 1
-        if x.times(radix).plus(y).noise > MOST_NOISE:
+        if not x.times(radix).plus(y).is_quiet_enough:
             x = self.refreshed(x)
-        if x.times(radix).plus(y).noise > MOST_NOISE:
+        if not x.times(radix).plus(y).is_quiet_enough:
             y = self.refreshed(y)
 
         def apart(value: int) -> int:
@@ -100,7 +105,7 @@ class Lookups:
     def _look_up(self, x: Form, table: list[int]) -> Form:
         low, high = min(table), max(table)
         assert max(len(table) - 1, high - low) <= TOP, "a unit overflows the table"
-        assert x.noise <= MOST_NOISE, "a unit lets the noise grow too far"
+        assert x.is_quiet_enough, "a unit lets the noise grow too far"
         entries = tuple([value - low for value in table])
         return self._add(Wire(x.terms, x.offset - x.low, entries, self.source), low, high)
 

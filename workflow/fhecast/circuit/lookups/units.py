@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from fhecast.circuit.lookups.forms import MOST_NOISE, TOP, Form, Lookups, public
+from fhecast.circuit.lookups.forms import TOP, Form, Lookups, public
 
 Digits = list[Form]  # the least significant first, each within its bits
 Columns = list[list[Form]]  # for each digit's place, the addends whose carries are still owed
@@ -168,4 +168,4 @@ class Units:
 
 
 def _fits(total: Form) -> bool:
-    return total.high <= TOP and total.noise <= MOST_NOISE
+    return total.high <= TOP and total.is_quiet_enough

@@ -12,10 +12,16 @@ import numpy as np
 
 from fhecast.circuit.backends import BACKENDS, CKKS, BackendSpec
 from fhecast.circuit.boolean.plan import lower_to_gates
-from fhecast.circuit.errors import InputError, NoisyError, NoRingError, TooDeepError, UnsupportedError
-from fhecast.circuit.levels import required_depth
+from fhecast.circuit.errors import (
+    InputError,
+    NoisyError,
+    NoRingError,
+    TooDeepError,
+    UnsupportedError,
+)
 from fhecast.circuit.exact.plan import can_batch, lower_exactly
 from fhecast.circuit.graph import Vector
+from fhecast.circuit.levels import required_depth
 from fhecast.circuit.lookups.plan import lower_to_lookups
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.program import Program, Target, default_tolerance, lower_packed
