@@ -51,7 +51,7 @@ print("=", cc.Decrypt(cc.EvalMult(x, x), keys.secretKey).GetCoefPackedValue()[:6
 """,
     "rings": """
 for kind in (CCParamsBFVRNS, CCParamsBGVRNS):
-    for p, depth in ((65537, 1), (65537, 2), (65537, 5), (786433, 3), (257, 3), (65537, 8)):
+    for p, depth in ((65537, 1), (65537, 2), (65537, 5), (786433, 2), (257, 3), (65537, 8)):
         print("=", context(kind, p, depth).GetRingDimension())
 small(CCParamsBFVRNS); cc.EvalNegate(encrypt([1]))
 """,
