@@ -37,6 +37,7 @@ dependencies:
   - pip:
       - snakemake==9.27.1
       - import-linter>=2.3,<3
+      - unicorn==2.1.*
       - types-psutil
       - types-PyYAML
       - --editable=.

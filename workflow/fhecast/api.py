@@ -1,7 +1,7 @@
 """`fc.predict`, `fc.measure` and `fc.tune`. Their options are those of the commands."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from fhecast.assets.paths import Workspace
@@ -16,6 +16,7 @@ from fhecast.studies.predicting import predict_program
 from fhecast.studies.preparing import Source, backends_of, chosen_backend, prepare_source
 from fhecast.studies.programs import (
     ProgramReference,
+    as_settings,
     at_least_one,
     find_source,
     make_request,
@@ -49,6 +50,9 @@ def predict(
     keep_levels: bool = False,
     word_bits: int | None = None,
     plain_modulus: int | None = None,
+    inputs: Mapping[str | int, int] | Iterable[str] | None = None,
+    adder: str | None = None,
+    memory: str | None = None,
     threads: int | None = None,
     model: str = "level-aware",
     machine: str | None = None,
@@ -71,6 +75,9 @@ def predict(
         keep_levels=keep_levels,
         word_bits=word_bits,
         plain_modulus=plain_modulus,
+        inputs=as_settings(inputs),
+        adder=adder,
+        memory=memory,
     )
     if own := _script(program, script, args, python, request, backend):
         from fhecast.studies.scripts import predict_script
@@ -106,6 +113,9 @@ def measure(
     keep_levels: bool = False,
     word_bits: int | None = None,
     plain_modulus: int | None = None,
+    inputs: Mapping[str | int, int] | Iterable[str] | None = None,
+    adder: str | None = None,
+    memory: str | None = None,
     threads: int | None = None,
     repeats: int = 5,
     events: str | Iterable[str] | None = None,
@@ -138,6 +148,9 @@ def measure(
         keep_levels=keep_levels,
         word_bits=word_bits,
         plain_modulus=plain_modulus,
+        inputs=as_settings(inputs),
+        adder=adder,
+        memory=memory,
     )
     limit = None if timeout is None else positive("--timeout", timeout)
     if own := _script(program, script, args, python, request, backend):

@@ -7,14 +7,14 @@ import numpy as np
 
 from fhecast.circuit.clear import step_function
 from fhecast.circuit.parameters import Parameters
-from fhecast.circuit.plan import Plan, Step
+from fhecast.circuit.plan import ROUND_TRIP, Plan, Step
 from fhecast.circuit.settings import BootstrappedParameters, ExactParameters
 
 _GATES: dict[str, Callable[[int], int]] = {
     "and": lambda ones: ones == 2,
     "majority": lambda ones: ones >= 2,
     "xor": lambda ones: ones % 2,
-    "decrypt": lambda ones: ones,
+    **dict.fromkeys(["decrypt", ROUND_TRIP], lambda ones: ones),
 }
 
 
@@ -56,6 +56,8 @@ def _on_bits(step: Step, plan: Plan) -> Callable[..., Any]:
     """Gates, or lookups, whose plans keep their weights in constants."""
     if step.op == "encrypt":
         return lambda: plan.constants[step.constant].astype(np.int64)
+    if step.op == "call":
+        return lambda: None
     if step.constant < 0:
         gate, negated = _GATES[step.op], int(step.number)
         return lambda *x: 1 * gate(sum(bit ^ (negated >> i & 1) for i, bit in enumerate(x)))
@@ -63,6 +65,6 @@ def _on_bits(step: Step, plan: Plan) -> Callable[..., Any]:
 
     def apply(*operands: Any) -> Any:
         total = numbers[:count] @ np.array(operands) + numbers[count]
-        return total if step.op == "decrypt" else numbers[count + 1 :][total.astype(np.uint64)]
+        return numbers[count + 1 :][total.astype(np.uint64)] if step.op == "lookup" else total
 
     return apply

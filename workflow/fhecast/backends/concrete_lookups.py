@@ -5,7 +5,11 @@ from __future__ import annotations
 import atexit
 import os
 import tempfile
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import concrete.compiler
@@ -13,6 +17,7 @@ import numpy as np
 from concrete import fhe
 
 from fhecast.backends import concrete_mlir
+from fhecast.circuit.emulator.stages import Stage, Stages
 from fhecast.circuit.plan import Plan, Step
 from fhecast.circuit.settings import BootstrappedParameters
 
@@ -99,16 +104,99 @@ class Backend:
         return None
 
 
+class Keyholder:
+    """The emulator's client."""
+
+    def __init__(self, parameters: BootstrappedParameters) -> None:
+        self._client = cache(lambda length: _with_keys(_server(concrete_mlir.identity_module(length))))
+        self._client(1)
+
+    def send_keys(self, pipe: str) -> None:
+        Path(pipe).write_bytes(self._client(1).evaluation_keys.serialize())
+
+    def encrypt(self, digits: list[int]) -> list[bytes]:
+        value = self._client(len(digits)).encrypt(np.array(digits), function_name="inputs")
+        return [value.serialize()]
+
+    def decrypt(self, ciphertexts: list[bytes]) -> list[int]:
+        length, data = ciphertexts
+        value = fhe.Value.deserialize(data)
+        return list(self._client(int(length)).decrypt(value, function_name="inputs").tolist())
+
+
+class Evaluator(Backend):
+    """The emulator's server, which has no secret key."""
+
+    def __init__(self, parameters: BootstrappedParameters, pipe: str) -> None:
+        self.keys = fhe.EvaluationKeys.deserialize(Path(pipe).read_bytes())
+        self._server, self.compile_seconds = _server(concrete_mlir.identity_module(1)), 0.0
+        self._stages: dict[str, Any] = {}
+
+    def runner(self, stages: Stages, values: dict[int, bytes]) -> _Runner:
+        return _Runner(self, stages, values)
+
+    def compiled(self, text: str) -> Any:
+        if text not in self._stages:
+            started = perf_counter()
+            self._stages[text] = _server(text)
+            self.compile_seconds += perf_counter() - started
+        return self._stages[text]
+
+
+class _Runner:
+    """Each stage's results are one tensor, kept under the position of the first."""
+
+    def __init__(self, library: Evaluator, stages: Stages, values: dict[int, bytes]) -> None:
+        self._library, self._values = library, values
+        self._plan = Plan(stages.steps, stages.maker.constants, [], 0, 0)
+        self._tensors = [range(stages.inputs)]
+        self._revealed = b""
+
+    def key_of(self, position: int) -> int:
+        return self._tensor_of(position).start
+
+    def run(self, stage: Stage) -> Iterator[int]:
+        steps = self._plan.steps
+        read = (arg for step in steps[stage.work.start : stage.reads.stop] for arg in step.args)
+        sources = list(dict.fromkeys(self._tensor_of(arg) for arg in read if arg not in stage.work))
+        revealed = [steps[position].args[0] for position in stage.reads]
+        text = concrete_mlir.stage_module(self._plan, list(map(list, sources)), stage.work, revealed)
+        arguments = [fhe.Value.deserialize(self._values[source.start]) for source in sources]
+        server, keys = self._library.compiled(text), self._library.keys
+        results = server.run(*arguments, evaluation_keys=keys, function_name="stage")
+        if stage.work:
+            results, made = results
+            self._values[stage.work.start] = made.serialize()
+            self._tensors.append(stage.work)
+        self._revealed = results.serialize()
+        yield 1 + len(stage.work)
+
+    def revealed(self, stage: Stage) -> tuple[list[bytes], list[list[float]]]:
+        """What the client decrypts, with a weight and an offset for each value."""
+        forms = [self._plan.constants[self._plan.steps[p].constant].tolist() for p in stage.reads]
+        return [str(len(forms)).encode(), self._revealed], forms
+
+    def _tensor_of(self, position: int) -> range:
+        return self._tensors[bisect_right(self._tensors, position, key=lambda r: r.start) - 1]
+
+
 def _compiled(plan: Plan) -> tuple[Any, Any]:
+    server = _server(concrete_mlir.module(plan, concrete_mlir.functions_of(plan)))
+    return server, _with_keys(server)
+
+
+def _server(text: str) -> Any:
     configuration = fhe.Configuration(
         p_error=_ERROR_RATE, parameter_selection_strategy="mono", enable_tlu_fusing=False
     )
-    text = concrete_mlir.module(plan, concrete_mlir.functions_of(plan))
-    server = fhe.Server.create(text, configuration)
+    return fhe.Server.create(text, configuration)
+
+
+def _with_keys(server: Any) -> Any:
     client = fhe.Client(server.client_specs)
     if _keys:
         client.keys = _keys[0]
     else:
         client.keygen()
         _keys.append(client.keys)
-    return server, client
+    return client

@@ -46,10 +46,31 @@ def functions_of(plan: Plan) -> list[Function]:
 
 
 def module(plan: Plan, functions: list[Function]) -> str:
-    inputs = _tensor(len(functions[0].results))
-    texts = [f"func.func @inputs(%x: {inputs}) -> {inputs} {{ return %x : {inputs} }}", _noisiest()]
-    texts += [_function(plan, functions[: number + 1]) for number in range(1, len(functions))]
-    return "\n".join(["module {", *texts, "}"])
+    texts = [_function(plan, functions[n], functions[:n]) for n in range(1, len(functions))]
+    return _module(_identity(len(functions[0].results)), *texts)
+
+
+def identity_module(length: int) -> str:
+    """All that a client needs, to encrypt or decrypt so many values."""
+    return _module(_identity(length))
+
+
+def stage_module(plan: Plan, sources: list[list[int]], work: range, revealed: list[int]) -> str:
+    """It takes a tensor for each source, and returns what is revealed, then all that it made.
+
+    Stages that do the same, as in a loop, get the same text.
+    """
+    earlier = [Function(f"a{i}", range(0), each) for i, each in enumerate(sources)]
+    return _module(_function(plan, Function("stage", work, revealed), earlier, list(work)))
+
+
+def _module(*functions: str) -> str:
+    return "\n".join(["module {", _noisiest(), *functions, "}"])
+
+
+def _identity(length: int) -> str:
+    kind = _tensor(length)
+    return f"func.func @inputs(%x: {kind}) -> {kind} {{ return %x : {kind} }}"
 
 
 def _noisiest() -> str:
@@ -68,17 +89,20 @@ def _noisiest() -> str:
     }}"""
 
 
-def _function(plan: Plan, functions: list[Function]) -> str:
-    *earlier, own = functions
+def _function(
+    plan: Plan, own: Function, earlier: list[Function], also: list[int] | None = None
+) -> str:
     body = _Body(plan)
     for function in earlier:
         body.name_elements(f"%{function.name}", function.results)
     for _, wave in groupby(own.steps, lambda position: plan.steps[position].number):
         body.look_up(list(wave))
     arguments = ", ".join(f"%{each.name}: {_tensor(len(each.results))}" for each in earlier)
-    result, kind = body.gather(map(body.value, own.results)), _tensor(len(own.results))
-    head = f"func.func @{own.name}({arguments}) -> {kind} {{"
-    return "\n".join([head, *body.lines, f"return {result} : {kind}", "}"])
+    returned = [own.results, also] if also else [own.results]
+    results = ", ".join(body.gather(map(body.value, each)) for each in returned)
+    kinds = ", ".join(_tensor(len(each)) for each in returned)
+    head = f"func.func @{own.name}({arguments}) -> ({kinds}) {{"
+    return "\n".join([head, *body.lines, f"return {results} : {kinds}", "}"])
 
 
 class _Body:

@@ -2,13 +2,15 @@
 
 import ctypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import openfhe
 
+from fhecast.backends.memories import new_memory
+from fhecast.circuit.emulator.stages import Stage, Stages
 from fhecast.circuit.plan import Plan, Step
 from fhecast.circuit.settings import BootstrappedParameters
 
@@ -18,8 +20,7 @@ class Backend:
 
     def __init__(self, parameters: BootstrappedParameters) -> None:
         self.portable = False
-        self.context = openfhe.BinFHEContext()
-        self.context.GenerateBinFHEContext(getattr(openfhe, parameters.name), openfhe.GINX)
+        self.context = _context(parameters)
         self._secret = self.context.KeyGen()
         self.context.BTKeyGen(self._secret)
 
@@ -47,10 +48,15 @@ class Backend:
             return lambda: closed(context.Encrypt(self._secret, step.constant))
         if step.op == "decrypt":
             return lambda *x: np.array([context.Decrypt(self._secret, *opened(x))])
+        if step.op == "not":
+            return lambda *x: closed(context.EvalNOT(*opened(x)))
+        if step.op.startswith(("store", "load")):
+            memory = new_memory(step.op.partition("_")[2])
+            return lambda *x: _loaded(*x) if step.op.startswith("load") else _stored(memory, x)
         # AND3 and OR3 are silently wrong on ordinarily encrypted bits, so they are never used.
-        if step.op == "majority":
-            return lambda *x: closed(context.EvalBinGate(openfhe.MAJORITY, opened(x)))
         gate = getattr(openfhe, step.op.upper())
+        if len(step.args) > 2:
+            return lambda *x: closed(context.EvalBinGate(gate, opened(x)))
         return lambda *x: closed(context.EvalBinGate(gate, *opened(x)))
 
     def copy(self, value: Any) -> Any:
@@ -58,6 +64,71 @@ class Backend:
 
     def state(self, value: Any) -> None:
         return None
+
+
+class Keyholder(Backend):
+    """The emulator's client."""
+
+    def send_keys(self, pipe: str) -> None:
+        openfhe.SerializeToFile(pipe, self.context.GetBTKey(), openfhe.BINARY)
+        self.context.ClearBTKeys()
+
+    def encrypt(self, bits: list[int]) -> list[bytes]:
+        return [_to_bytes(self.context.Encrypt(self._secret, bit)) for bit in bits]
+
+    def decrypt(self, ciphertexts: list[bytes]) -> list[int]:
+        return [self.context.Decrypt(self._secret, _from_bytes(each)) for each in ciphertexts]
+
+
+class Evaluator(Backend):
+    """The emulator's server, which has no secret key."""
+
+    compile_seconds = 0.0
+
+    def __init__(self, parameters: BootstrappedParameters, pipe: str) -> None:
+        self.portable, self.context = True, _context(parameters)
+        self.context.BTKeyLoad(openfhe.DeserializeBinFHEBTKey(pipe, openfhe.BINARY)[0])
+
+    def runner(self, stages: Stages, values: dict[int, bytes]) -> "_Runner":
+        return _Runner(self, stages.steps, values)
+
+
+class _Runner(NamedTuple):
+    library: Any
+    steps: list[Step]
+    values: dict[int, bytes]
+
+    def key_of(self, position: int) -> int:
+        return position
+
+    def run(self, stage: Stage) -> Iterator[int]:
+        for position in stage.work:
+            step = self.steps[position]
+            self.values[position] = self.library.bind(step, None)(*map(self.values.get, step.args))
+            yield 1
+
+    def revealed(self, stage: Stage) -> tuple[list[bytes], list[tuple[int, int]]]:
+        """What the client decrypts, with a weight and an offset for each value."""
+        reads = [self.steps[position] for position in stage.reads]
+        forms = [(-1, 1) if step.number else (1, 0) for step in reads]
+        return [self.values[step.args[0]] for step in reads], forms
+
+
+def _context(parameters: BootstrappedParameters) -> Any:
+    context = openfhe.BinFHEContext()
+    context.GenerateBinFHEContext(getattr(openfhe, parameters.name), openfhe.GINX)
+    return context
+
+
+def _stored(memory: MutableMapping[int, bytes], word: tuple[Any, ...]) -> Mapping[int, bytes]:
+    memory.update(enumerate(map(_to_bytes, word)))
+    return memory
+
+
+def _loaded(memory: Mapping[int, bytes]) -> Any:
+    """It reads the whole word, and gives its first bit to be checked."""
+    word = list(map(_from_bytes, memory.values()))
+    return word[0]
 
 
 @cache

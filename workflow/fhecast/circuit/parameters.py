@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from fhecast.circuit.emulator.listing import BUFFER, FILE, PREFIX, RIPPLE
 from fhecast.circuit.errors import InputError, NoRingError, suggestion
 
 MIN_LOG_N, MAX_LOG_N = 8, 17
@@ -149,6 +150,10 @@ class Request:
     data: str | None = None  # a file, in place of the kernel's own data
     word_bits: int | None = None
     plain_modulus: int | None = None
+    # For assembly.
+    inputs: tuple[str, ...] | None = None  # such as r0=5
+    adder: str | None = None
+    memory: str | None = None
 
     def __post_init__(self) -> None:
         _check_log_n(self.log_n)
@@ -160,6 +165,9 @@ class Request:
         _check_whole("digits", self.digits, 1, MAX_DEPTH)
         _check_whole("--word-bits", self.word_bits, 1, MAX_WORD_BITS)
         _check_modulus(self.plain_modulus)
+        for name, choices in {"adder": (RIPPLE, PREFIX), "memory": (BUFFER, FILE)}.items():
+            if getattr(self, name) not in (None, *choices):
+                raise InputError(f"--{name} is {getattr(self, name)}. Choose {' or '.join(choices)}.")
         _check_slots(self.slots, self.log_n or MAX_LOG_N)
         if self.security is not None and str(self.security) not in ("none", "128", "192", "256"):
             raise InputError(f"--security is {self.security}. Choose none, 128, 192 or 256.")

@@ -12,11 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fhecast.circuit.emulator.listing import Listing
 from fhecast.circuit.graph import CHEBYSHEV_OPERATIONS, Vector
 
 PLAN_FORMAT_VERSION = 1
 ROTATIONS = frozenset({"rotate", "fast_rotate"})
 NEEDS_RELINEARIZATION_KEY = CHEBYSHEV_OPERATIONS | {"mult", "square", "relinearize", "bootstrap"}
+# The client decrypts one bit for the server, in the middle of the region.
+ROUND_TRIP = "round_trip"
 GATE_KINDS = frozenset({"and", "xor", "majority"})
 # In place of a source line, these mark the steps that a program keeps out of its timed region.
 BEFORE_TIMER, AFTER_TIMER = "before the timer", "after the timer"
@@ -56,6 +59,8 @@ class Plan:
     outputs: list[int]
     start: int
     stop: int
+    # Of an emulated program: what its server is given, to grow these same steps from.
+    listing: Listing | None = None
 
     @property
     def region(self) -> range:
@@ -123,6 +128,7 @@ class Plan:
         """Identifies the work and the data. Moving a kernel's lines does not change it."""
         steps = [step._replace(number=float(f"{step.number:.9g}"))[:-1] for step in self.steps]
         digest = hashlib.sha256(json.dumps([steps, self.outputs, self.start, self.stop]).encode())
+        digest.update(self.listing.memory.encode() if self.listing else b"")
         # Rounded, since the last bits of computed constants vary with the BLAS and its threads.
         for values in self.constants:
             digest.update((np.round(values, 6) + 0.0).tobytes())

@@ -73,6 +73,7 @@ class Program:
     # For a forecast of so many bootstraps that its plan holds only the first.
     whole_tally: Counter[Operation] | None = None
     depth: int | None = None  # its longest chain of products, on BFV and BGV
+    adder: str | None = None  # of an emulated program on gates
     domain: str | None = None  # of a program on words
     word_bits: int | None = None  # that it runs in, which gates and lookups choose for integers
 

@@ -23,7 +23,7 @@ def scheduled(plan: Plan, lanes: int, *, in_waves: bool = False) -> Plan:
         steps.append(step._replace(args=tuple([moved[arg] for arg in step.args])))
 
     for phase in (range(first, plan.start), plan.region, range(plan.stop, last)):
-        for number, wave in enumerate(_waves(plan.steps, phase, lanes, in_waves)):
+        for number, wave in enumerate(waves(plan.steps, phase, lanes, in_waves)):
             for position in wave:
                 step = plan.steps[position]._replace(level=min(len(wave), lanes))
                 move(step._replace(number=number) if in_waves else step, position)
@@ -32,7 +32,7 @@ def scheduled(plan: Plan, lanes: int, *, in_waves: bool = False) -> Plan:
     return replace(plan, steps=steps)
 
 
-def _waves(steps: list[Step], phase: range, lanes: int, widest: bool) -> Iterator[list[int]]:
+def waves(steps: list[Step], phase: range, lanes: int, widest: bool) -> Iterator[list[int]]:
     """The longest remaining chain goes first."""
     readers: dict[int, list[int]] = {position: [] for position in phase}
     waiting = dict.fromkeys(phase, 0)

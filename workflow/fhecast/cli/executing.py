@@ -9,10 +9,13 @@ from fhecast.cli.output import print_json
 
 
 def exec_(
-    program: Annotated[str, typer.Argument(help="A .t2 file, or a built-in T2 program.")],
+    program: Annotated[str, typer.Argument(help="A .t2 or .s file, or such a built-in program.")],
     backend: o.Backend = None,
     word_bits: o.WordBits = None,
     plain_modulus: o.PlainModulus = None,
+    inputs: o.Inputs = None,
+    adder: o.Adder = None,
+    memory: o.Memory = None,
     size: o.Size = None,
     print_binary: Annotated[
         bool, typer.Option("--print-binary", help="Print encrypted words as their bits.")
@@ -27,17 +30,20 @@ def exec_(
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:
-    """Run a T2 program once under encryption, and print what it prints."""
+    """Run a T2 or assembly program once under encryption, and print its results."""
     from fhecast.circuit.program import Target
     from fhecast.studies.executing import execute
     from fhecast.studies.messages import tell
     from fhecast.studies.preparing import chosen_backend
-    from fhecast.studies.programs import find_source, make_request, thread_count
+    from fhecast.studies.programs import as_settings, find_source, make_request, thread_count
 
     request = make_request(
         params,
         word_bits=word_bits,
         plain_modulus=plain_modulus,
+        inputs=as_settings(inputs),
+        adder=adder,
+        memory=memory,
         size=size,
         log_n=log_n,
         depth=depth,

@@ -9,7 +9,7 @@ Program = Annotated[
     list[str] | None,
     Argument(
         metavar="PROGRAM | --script FILE.py [-- ARGS]",
-        help="A name from `list`, FILE.py[:NAME], FILE.t2, counts, or a script's arguments.",
+        help="A name from `list`, FILE.py[:NAME], .t2, .s, counts, or a script's arguments.",
     ),
 ]
 Script = Annotated[Path | None, Option(help="A program written against openfhe-python, as it is.")]
@@ -23,8 +23,16 @@ Backend = Annotated[
         "The default is OpenFHE's scheme for the program."
     ),
 ]
-WordBits = Annotated[int | None, Option(help="Make a T2 program's EncInt a word of so many bits.")]
+WordBits = Annotated[int | None, Option(help="The word size of T2's EncInt, or of assembly.")]
 PlainModulus = Annotated[int | None, Option(help="The prime that an EncInt is a residue of.")]
+Inputs = Annotated[
+    list[str] | None,
+    Option("--set", metavar="r0=5", help="Assembly's encrypted input: a register, or [ADDRESS]."),
+]
+Adder = Annotated[
+    str | None, Option(metavar="ripple|prefix", help="By default, the faster on these threads.")
+]
+Memory = Annotated[str | None, Option(metavar="buffer|file", help="Where assembly's memory lies.")]
 LogN = Annotated[
     int | None, Option(help="log2 of the ring dimension. Implies --security none unless given.")
 ]

@@ -55,6 +55,9 @@ def predict(
     keep_levels: o.KeepLevels = False,
     word_bits: o.WordBits = None,
     plain_modulus: o.PlainModulus = None,
+    inputs: o.Inputs = None,
+    adder: o.Adder = None,
+    memory: o.Memory = None,
     threads: o.Threads = None,
     model: Annotated[
         str, typer.Option(help="level-aware, or the paper's additive.")
@@ -85,6 +88,9 @@ def measure(
     keep_levels: o.KeepLevels = False,
     word_bits: o.WordBits = None,
     plain_modulus: o.PlainModulus = None,
+    inputs: o.Inputs = None,
+    adder: o.Adder = None,
+    memory: o.Memory = None,
     threads: o.Threads = None,
     repeats: Annotated[int, typer.Option(help="Timed rounds.")] = 5,
     events: o.Events = None,

@@ -141,6 +141,16 @@ class Worker:
             raise LibraryError(f"{self._backend.name} raised {reply['error']}: {reply['message']}")
         return reply
 
+    @property
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
+    def ending(self) -> str:
+        return str(self._death())
+
+    def _while_waiting(self) -> None:
+        """Runs about once a second until a reply comes."""
+
     def _stop(self) -> None:
         self._process.kill()
         self._process.wait()
@@ -155,6 +165,7 @@ class Worker:
                     raise self._death()
                 line += chunk
                 continue
+            self._while_waiting()
             now, used = time.monotonic(), sum(psutil.Process(self.pid).cpu_times()[:4])
             if used > cpu_seconds:
                 cpu_seconds, last_progress = used, now

@@ -10,6 +10,7 @@ import psutil
 
 from fhecast import __version__
 from fhecast.circuit.program import Program
+from fhecast.measure.emulation import start_worker
 from fhecast.measure.host import Host
 from fhecast.measure.job import Job
 from fhecast.measure.perf import Perf
@@ -144,7 +145,7 @@ def _record_footprint(
 
 
 def _start(job: Job) -> Worker:
-    return Worker(job.backend, job.threads, job.cpus, job.timeout)
+    return start_worker(job.backend, job.programs[0].plan, job.threads, job.cpus, job.timeout)
 
 
 def _cpu_seconds_of_others() -> float:

@@ -126,6 +126,7 @@ def new_case(program: Program) -> Case:
         approximation_error=program.approximation_error,
         degree=program.degree,
         depth=program.depth,
+        adder=program.adder,
         domain=program.domain,
         word_bits=program.word_bits,
     )
@@ -140,6 +141,9 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
         case.correct, case.fault = False, f"its result does not decrypt ({error})"
         return None
     program, case.readings = loaded.program, reply["readings"]
+    if len(reply["outputs"]) != len(program.expected):
+        case.correct, case.fault = False, "it took another path than the cleartext run"
+        return None
     outputs = [
         np.array(values[: len(expected)])
         for values, expected in zip(reply["outputs"], program.expected, strict=True)

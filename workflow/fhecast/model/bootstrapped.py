@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from fhecast.circuit.plan import Operation
+from fhecast.circuit.plan import ROUND_TRIP, Operation
 from fhecast.circuit.settings import LOOKUPS, BootstrappedParameters
 from fhecast.results.calibration import Calibration
 from fhecast.results.job import JobResult
@@ -27,8 +27,10 @@ def fitted_threads(calibration: Calibration, op: str, at_once: int) -> int:
 def with_call(
     tally: Mapping[Operation, float], parameters: BootstrappedParameters
 ) -> Mapping[Operation, float]:
+    """A round trip within one machine is brief beside a bootstrap, and is not priced."""
+    tally = {operation: count for operation, count in tally.items() if operation.op != ROUND_TRIP}
     looks_up = parameters.scheme == LOOKUPS and any(each.op == "lookup" for each in tally)
-    return {**tally, CALL: 1} if looks_up else tally
+    return {CALL: 1, **tally} if looks_up else tally
 
 
 def timings(job: JobResult, probe_seconds: float) -> Iterator[tuple[Operation, float]]:

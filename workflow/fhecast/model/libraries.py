@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fhecast.circuit.errors import InputError
+from fhecast.circuit.plan import ROUND_TRIP
 from fhecast.circuit.settings import BootstrappedParameters
 from fhecast.model.forecast import price
 from fhecast.results.calibration import Calibration
@@ -19,6 +20,7 @@ TASK = ["program", "size", "domain"]
 _NUMBERS = (
     *("seconds", "low", "high", "steady", "forecast", "forecast_low", "forecast_high"),
     *("noise_bits", "max_error", "peak_bytes", "forecast_bytes", "ciphertext_bytes", "bootstraps"),
+    "round_trips",
 )
 
 
@@ -30,13 +32,13 @@ def programs(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFrame:
         for noisy in run.manifest.noisy
         if noisy.domain
     ]
-    columns = [*TASK, "backend", "threads", "keep_levels", "status", "secure_bits", *_NUMBERS]
+    columns = [*TASK, "backend", "threads", "keep_levels", "adder", "status", "secure_bits", *_NUMBERS]
     table = pd.DataFrame(rows).pipe(lambda t: t.reindex(columns=list({*t, *columns})))
     table = table.astype(dict.fromkeys(_NUMBERS, float)).assign(size=table["size"].fillna(0))
     table = table[table.status.ne("forecast") | table.forecast.notna()]
     # A measurement beats a forecast of the same thing.
     table = table.sort_values("seconds", kind="stable")
-    table = table.drop_duplicates([*TASK, "backend", "threads", "keep_levels"])
+    table = table.drop_duplicates([*TASK, "backend", "threads", "keep_levels", "adder"])
     return table.assign(
         suite=table.program.map(lambda name: name.partition("/")[0] if "/" in name else "own"),
         time=table.steady.fillna(table.forecast),
@@ -91,7 +93,6 @@ def speedups(rows: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(
         speedup=pairs.seconds / pairs.seconds_two,
         forecast_speedup=pairs.forecast / pairs.forecast_two,
-        width=pairs.bootstraps / pairs.rounds_two,
     )
 
 
@@ -111,7 +112,7 @@ def _row(
 ) -> dict[str, Any]:
     parameters, raw, readings = job.parameter_set, case.seconds(), case.readings
     row = case.model_dump(
-        include={*TASK, "keep_levels", "word_bits", "max_error", "peak_bytes"}
+        include={*TASK, "keep_levels", "word_bits", "adder", "max_error", "peak_bytes"}
     ) | {
         "backend": job.backend,
         "threads": job.threads,
@@ -126,15 +127,16 @@ def _row(
     }
     if isinstance(parameters, BootstrappedParameters):
         row["ciphertext_bytes"] = parameters.word_bytes(case.word_bits or 1)
-        row["bootstraps"] = sum(entry.count for entry in case.operations)
-        row["rounds"] = sum(entry.count / entry.level for entry in case.operations)
+        booted = [e for e in case.operations if e.op in ("gate_bootstrap", "lookup") and e.level]
+        row["bootstraps"] = sum(entry.count for entry in booted)
+        row["round_trips"] = sum(e.count for e in case.operations if e.op == ROUND_TRIP)
     if raw:
         pace = calibration.probe_seconds.get(job.threads) if calibration else None
         steady = (case.steady_seconds(pace) if pace else None) or raw
         row |= {"seconds": raw.median, "steady": steady.median}
         row |= {"low": steady.low, "high": steady.high}
     with suppress(InputError):
-        if calibration:
+        if calibration and not case.program.startswith("gates/"):
             priced = price(calibration, case.tally, parameters, job.threads)
             row |= {"forecast": priced.seconds}
             row |= {"forecast_low": priced.low, "forecast_high": priced.high}

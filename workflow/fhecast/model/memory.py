@@ -67,6 +67,8 @@ def _bootstrapped_footprint(parameters: BootstrappedParameters, plans: Sequence[
     else:
         keys = _LOOKUP_KEY_BYTES
         peak = _CONCRETE_BYTES + _BYTES_TO_COMPILE_A_STEP * max(len(plan.steps) for plan in plans)
+    # The emulator's server cannot know which values a later branch will need, and keeps them all.
+    peak += size * max(len(plan.steps) * bool(plan.listing) for plan in plans)
     outputs = size * sum(len(plan.outputs) for plan in plans)
     return Footprint(peak, 2, keys, keys // 2, 0, size, inputs, outputs)
 

@@ -110,8 +110,9 @@ class Case(Record):
     tolerance: float = 0
     approximation_error: float | None = None
     degree: int | None = None
-    domain: str | None = None  # of a T2 program: integer, real, or words of so many bits
+    domain: str | None = None  # of T2 or assembly: integer, real, or words of so many bits
     depth: int | None = None  # its longest chain of products, on BFV and BGV
+    adder: str | None = None  # of an emulated program on gates
     word_bits: int | None = None  # that it ran in
     readings: dict[str, float] = {}  # of the noise, where the library gives any
     correct: bool | None = None

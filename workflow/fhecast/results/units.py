@@ -50,6 +50,8 @@ def within(seconds: float, low: float, high: float) -> str:
 
 def brief(value: object) -> str:
     """A value of a kernel's answer."""
+    if isinstance(value, dict):
+        return ", ".join(f"{key} = {item}" for key, item in value.items() if item) or "all zero"
     if isinstance(value, list):
         return ", ".join(map(brief, value))
     return f"{value:.4g}" if isinstance(value, float) else str(value)

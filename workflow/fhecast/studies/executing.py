@@ -1,23 +1,27 @@
-"""Runs a T2 program once, for what it prints."""
+"""Runs a T2 or assembly program once, for its results."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from fhecast.assets.environments import Environment
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import Target
+from fhecast.circuit.program import Program, Target
 from fhecast.circuit.words import clear
 from fhecast.circuit.words.graph import BINARY
 from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.host import Host
 from fhecast.measure.job import Job, Sampling
 from fhecast.measure.lock import beside_no_measurement
-from fhecast.measure.process import Region, Worker
+from fhecast.measure.process import Region
+from fhecast.measure.emulation import start_worker
+from fhecast.results import units
+from fhecast.circuit.plan import ROUND_TRIP
+from fhecast.frontends.emulated import AssemblySource
+from fhecast.circuit.emulator.program import EMULATING_BACKENDS, final_state, run_in_clear
 from fhecast.measure.sampler import Loaded, check, new_case
 from fhecast.studies.admission import Limits
-from fhecast.studies.preparing import Source, prepare_source
+from fhecast.studies.preparing import Source, prepare_source, refuse_assembly_options
 from fhecast.studies.programs import describe
 
 
@@ -30,8 +34,11 @@ def execute(
     tell: Callable[[str], None],
 ) -> dict[str, Any]:
     """`output` holds its lines, as they were decrypted."""
+    if isinstance(source, AssemblySource):
+        return _emulate(name, source, request, target, as_bits, tell)
     if not isinstance(source, T2Source):
-        raise InputError(f"{name} is no T2 program, so it prints nothing. Use `measure`.")
+        raise InputError(f"{name} is neither T2 nor assembly, so it prints nothing. Use `measure`.")
+    refuse_assembly_options(name, request)
     compiled, backend = source.compile(name, source.with_defaults(request)), target.backend
     if as_bits and compiled.circuit.domain.kind != BINARY:
         raise InputError("--print-binary is for binary words. Pass --word-bits too.")
@@ -39,7 +46,42 @@ def execute(
         lines = clear.printed_lines(compiled.circuit, compiled.values, as_bits)
         return {"program": name, "backend": backend.name, "output": lines, "operations": {}}
 
-    program = prepare_source(name, source, request, target, as_bits)
+    return _run(prepare_source(name, source, request, target, as_bits), target, tell)
+
+
+def _emulate(
+    name: str,
+    source: AssemblySource,
+    request: Request,
+    target: Target,
+    as_bits: bool,
+    tell: Callable[[str], None],
+) -> dict[str, Any]:
+    if target.backend.name not in EMULATING_BACKENDS:
+        raise InputError(
+            f"The emulator does not run on {target.backend.name}. Use {', '.join(EMULATING_BACKENDS)}."
+        )
+    assembled = source.assemble(name, request)
+    machine, trips = run_in_clear(assembled)
+    if target.backend.encrypts:
+        outcome = _run(prepare_source(name, source, request, target), target, tell)
+        trips = outcome["operations"].get(ROUND_TRIP, 0)
+    else:
+        outcome = {"program": name, "backend": "clear", "operations": {ROUND_TRIP: trips}}
+        outcome |= final_state(machine)
+
+    def line(place: str, value: int) -> str:
+        return f"{place} = {value:0{assembled.listing.bits}b}" if as_bits else f"{place} = {value}"
+
+    lines = [line(register, value) for register, value in outcome["registers"].items() if value]
+    lines += [line(f"[{address}]", value) for address, value in outcome["memory"].items()]
+    lines.append(f"NZCV = {''.join(map(str, outcome['flags'].values()))}")
+    tell(f"{units.counted(machine.steps, 'instruction')}, {units.counted(trips, 'round trip')}.")
+    return outcome | {"output": lines, "instructions": machine.steps, "round_trips": trips}
+
+
+def _run(program: Program, target: Target, tell: Callable[[str], None]) -> dict[str, Any]:
+    backend = target.backend
     limits = Limits.of(Host(), None)
     limits.require_threads(target.threads)
     limits.require_memory(Job(backend, [program], target.threads, Sampling()))
@@ -48,15 +90,14 @@ def execute(
     assert backend.environment
     with beside_no_measurement(tell):
         Environment(backend.environment).build(tell)
-        with Worker(backend, target.threads) as worker:
+        with start_worker(backend, program.plan, target.threads) as worker:
             worker.open(program.parameters)
-            loaded = Loaded(program, new_case(program), Region(0))
-            loaded = replace(loaded, region=Region(worker.load(program.plan)["case"]))
-            seconds = worker.sample(loaded.region)["seconds"]
+            loaded = Loaded(program, new_case(program), Region(worker.load(program.plan)["case"]))
+            worker.sample(loaded.region)
             check(worker, loaded)
     if not loaded.case.correct:
         raise RunError(
             f"{backend.name} gave a wrong answer: {loaded.case.fault}. Run it again with a larger "
             "--depth, or with more precision in --params."
         )
-    return describe(program) | loaded.case.answer | {"backend": backend.name, "seconds": seconds}
+    return describe(program) | loaded.case.answer | {"backend": backend.name}

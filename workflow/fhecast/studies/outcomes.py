@@ -43,8 +43,9 @@ class Outcome(Shown):
     setup_seconds: dict[str, float]
     degree: int | None
     approximation_error: float | None
-    domain: str | None = None  # of a T2 program
+    domain: str | None = None  # of T2 or assembly
     word_bits: int | None = None
+    adder: str | None = None  # of assembly on gates
 
     def to_frame(self) -> "pd.DataFrame":
         """The breakdown: a row for each operation and level."""
@@ -67,7 +68,7 @@ class Outcome(Shown):
 
     def _describe_parameters(self) -> str:
         words = f", {self.word_bits}-bit words" * bool(self.word_bits)
-        return parameters_from(self.parameters).describe() + words
+        return parameters_from(self.parameters).describe() + words + f", {self.adder} adder" * bool(self.adder)
 
     def _title(self) -> str:
         size = f", size {self.size}{' (reduced)' * self.reduced}" if self.size else ""

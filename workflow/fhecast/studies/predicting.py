@@ -19,6 +19,7 @@ from fhecast.studies.additive import PublishedCosts
 from fhecast.studies.outcomes import Forecast
 from fhecast.studies.preparing import Source
 from fhecast.studies.programs import describe, require_timed_work, thread_count
+from fhecast.studies.gate_calls import GateCall
 from fhecast.studies.tensors import TensorSource
 
 
@@ -33,9 +34,9 @@ def predict_program(
 ) -> Forecast:
     if not backend.encrypts:
         raise InputError(f"The {backend.name} backend has no cost model. Use `measure` on it.")
-    if isinstance(source, TensorSource):
+    if isinstance(source, TensorSource | GateCall):
         raise InputError(
-            f"{program.name} is TenSEAL's own code, and has no forecast. Use `measure`."
+            f"{program.name} is the library's own code, and has no forecast. Use `measure`."
         )
     require_timed_work(program)
     counts = source if isinstance(source, Counts) else None

@@ -18,10 +18,13 @@ from fhecast.circuit.words.program import (
 )
 from fhecast.frontends.counts import Counts
 from fhecast.frontends.t2.source import T2Source
+from fhecast.circuit.emulator.program import EMULATING_BACKENDS, prepare_assembled
+from fhecast.frontends.emulated import AssemblySource
+from fhecast.studies.gate_calls import GateCall
 from fhecast.studies import replay
 from fhecast.studies.tensors import TensorSource
 
-Source = Kernel | Counts | T2Source | TensorSource
+Source = Kernel | Counts | T2Source | AssemblySource | TensorSource | GateCall
 
 _EXACT = (BFV, BGV, SEAL_BFV)
 _HOME_OF_PRIMITIVE = {"gate_bootstrap.t2": "openfhe-gates", "lookup.t2": "concrete"}
@@ -37,8 +40,10 @@ def backends_of(source: Source) -> list[str]:
     """Those that have its operations. Its depth may still be too much for some."""
     if isinstance(source, Counts):
         return [DEFAULT_BACKEND, "clear"]
-    if isinstance(source, TensorSource):
+    if isinstance(source, TensorSource | GateCall):
         return [source.backend]
+    if isinstance(source, AssemblySource):
+        return list(EMULATING_BACKENDS)
     if isinstance(source, T2Source):
         if source.is_primitive:
             return [_HOME_OF_PRIMITIVE[source.file], "clear"]
@@ -67,12 +72,19 @@ def _prepare(name: str, source: Source, request: Request, target: Target, as_bit
     backend, able = target.backend, backends_of(source)
     if target.threads > 1 and not backend.is_parallel:
         raise UnsupportedError("SEAL's evaluator has one thread. Leave out --threads.")
+    if isinstance(source, AssemblySource):
+        return prepare_assembled(source.assemble(name, request), request, target)
+    refuse_assembly_options(name, request)
     if isinstance(source, T2Source) and (backend.name in able or not source.is_primitive):
         request = source.with_defaults(request)
         return prepare_words(source.compile(name, request), request, target, as_bits)
     if backend.name not in able:
         raise UnsupportedError(f"{_why_not(source, backend)}. Use {' or '.join(able)}.")
     assert not isinstance(source, T2Source)
+    if isinstance(source, GateCall):
+        if target.threads > 1:
+            raise UnsupportedError("it is a single call. Leave out --threads.")
+        return source.prepare(name, request, target)
     if request.word_bits or (request.plain_modulus and backend.scheme not in _EXACT):
         option = "--word-bits" if request.word_bits else "--plain-modulus"
         raise InputError(
@@ -85,6 +97,12 @@ def _prepare(name: str, source: Source, request: Request, target: Target, as_bit
     if backend.scheme in _EXACT:
         return _exact_primitive(name, source, request, backend)
     return prepare(source, request, name, backend)
+
+
+def refuse_assembly_options(name: str, request: Request) -> None:
+    given = {"--set": request.inputs, "--adder": request.adder, "--memory": request.memory}
+    for option in (option for option, value in given.items() if value):
+        raise InputError(f"{option} is for assembly, and {name} is not. Leave it out.")
 
 
 def _runs_kernel(backend: BackendSpec, kernel: Kernel) -> bool:

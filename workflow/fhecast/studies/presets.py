@@ -18,6 +18,7 @@ from fhecast.measure.host import parse_cpus
 from fhecast.measure.job import Sampling
 from fhecast.studies.preparing import Source, is_primitive
 from fhecast.studies.programs import (
+    as_settings,
     built_in,
     find_source,
     is_file_reference,
@@ -26,7 +27,7 @@ from fhecast.studies.programs import (
 
 DEFAULT_PRESET = "quick"
 _BUILT_IN = SOURCES / "workflow" / "config"
-_AXES = ("log_n", "depth", "slots", "security", "plain_modulus")
+_AXES = ("log_n", "depth", "slots", "security", "plain_modulus", "word_bits")
 _SAMPLING_KEYS = ("repeats", "profile_repeats", "min_seconds", "passes", "events")
 
 
@@ -41,6 +42,8 @@ class Entry:
     bootstrap: bool
     data: str | None
     word_bits: int | None
+    adder: str | None
+    inputs: tuple[str, ...] | None
     is_listed_by_pattern: bool
 
 
@@ -156,9 +159,10 @@ def _entries(listed: dict[str, Any], folder: Path) -> list[Entry]:
     data = str(folder / Path(listed["data"]).expanduser()) if "data" in listed else None
     options = listed.get("keep_levels", False), listed.get("bootstrap", False), data
     is_pattern = references != [reference]
+    assembly = listed.get("adder"), as_settings(listed.get("set"))
     return [
         Entry(
-            name, source, _checked_size(source, size), *options, listed.get("word_bits"), is_pattern
+            name, source, _checked_size(source, size), *options, listed.get("word_bits"), *assembly, is_pattern
         )
         for name, source in (find_source(each, folder) for each in references)
         for size in _sizes(source, listed.get("sizes", [None]))

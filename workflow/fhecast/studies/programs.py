@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +11,22 @@ from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.program import Program
-from fhecast.frontends import counts, python
+from fhecast.frontends import counts, emulated, python
 from fhecast.frontends.counts import Counts
 from fhecast.frontends.t2 import source as t2
-from fhecast.studies import replay, tensors
+from fhecast.studies import gate_calls, replay, tensors
 from fhecast.studies.preparing import Source
 
 ProgramReference = Kernel | str | os.PathLike[str]
 
 
 def built_in() -> dict[str, Source]:
-    return {**python.built_in(), **t2.built_in(), **tensors.built_in(), **replay.table_3()}
+    return {**python.built_in(), **t2.built_in(), **emulated.built_in(), **gate_calls.built_in(), **tensors.built_in(), **replay.table_3()}
 
 
 def is_file_reference(reference: str) -> bool:
     return python.is_file_reference(reference) or reference.lower().endswith(
-        (*counts.SUFFIXES, t2.SUFFIX)
+        (*counts.SUFFIXES, t2.SUFFIX, *emulated.SUFFIXES)
     )
 
 
@@ -44,13 +45,16 @@ def find_source(reference: ProgramReference | None, folder: Path = Path()) -> tu
     if text.lower().endswith(t2.SUFFIX):
         program = t2.T2Source.read(folder / Path(text).expanduser())
         return program.file, program
+    if text.lower().endswith(emulated.SUFFIXES):
+        assembly = emulated.AssemblySource.read(folder / Path(text).expanduser())
+        return assembly.file, assembly
     if is_file_reference(text):
         read = counts.read_counts(folder / Path(text).expanduser())
         return read.name, read
     if text not in built_in():
         short = {name.split("/")[1]: name for name in reversed(built_in())}
         raise InputError(
-            f"'{text}' is neither a built-in program nor a .py, .t2, .yaml, .json or .csv file. "
+            f"'{text}' is neither a built-in program nor a .py, .t2, .s, .yaml, .json or .csv file. "
             f"{suggestion(short.get(text, text), built_in())}"
         )
     return text, built_in()[text]
@@ -66,6 +70,14 @@ def make_request(params: str | os.PathLike[str] | None, **options: Any) -> Reque
     given = {key: _plain(value) for key, value in options.items() if value is not None}
     given["bootstrap"] = given.get("bootstrap") or from_file.get("bootstrap", False)
     return Request(**from_file | given)
+
+
+def as_settings(inputs: Mapping[str | int, int] | Iterable[str] | None) -> tuple[str, ...] | None:
+    """Assembly's inputs as --set takes them, from a mapping or from such texts."""
+    if isinstance(inputs, Mapping):
+        return tuple(f"{place}={value}" for place, value in inputs.items()) or None
+    texts = [inputs] if isinstance(inputs, str) else inputs or ()
+    return tuple(part for text in texts for part in str(text).split(",")) or None
 
 
 def without_header(settings: dict[str, Any]) -> dict[str, Any]:
@@ -95,6 +107,7 @@ def describe(program: Program) -> dict[str, Any]:
         "degree": program.degree,
         "domain": program.domain,
         "word_bits": program.word_bits,
+        "adder": program.adder,
         "approximation_error": program.approximation_error,
     }
 
@@ -103,7 +116,7 @@ def require_timed_work(program: Program) -> None:
     if not program.tally and program.domain:
         raise InputError(
             f"{program.name} makes no call to the library in its timed region, so there is "
-            "nothing to time. Move tstart() and tstop() around its encrypted work."
+            "nothing to time. Give it encrypted work, in T2 between tstart() and tstop()."
         )
 
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from fhecast.circuit.backends import BACKENDS, BackendSpec
 from fhecast.circuit.errors import InputError, NoisyError, TooDeepError
+from fhecast.circuit.words.graph import BINARY
+from fhecast.circuit.words.program import backends_for
+from fhecast.frontends.emulated import AssemblySource
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Parameters, Request
 from fhecast.circuit.program import Program, Target
@@ -13,6 +16,7 @@ from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.job import Job
 from fhecast.results.runs import Noisy
 from fhecast.studies.admission import Limits
+from fhecast.studies.gate_calls import GateCall
 from fhecast.studies.preparing import backends_of, chosen_backend, is_primitive, prepare_source
 from fhecast.studies.presets import Entry, Preset, Sweep
 
@@ -42,18 +46,19 @@ def plan_point(
     planned, counts = Planned(), []
     for threads in thread_counts(sweep.threads, limits.cores):
         try:
-            limits.require_threads(threads)
+            if sweep.measure:
+                limits.require_threads(threads)
             counts.append(threads)
         except InputError as error:
             planned.notes.append(f"Left out a thread count: {error}")
-    groups: dict[tuple[int, BackendSpec, Parameters], _Group] = defaultdict(_Group)
+    groups: dict[tuple[int, BackendSpec, Parameters, bool], _Group] = defaultdict(_Group)
     refused: dict[str, list[str]] = defaultdict(list)
     for number in range(len(sweep.entries)) if only is None else only:
         entry = sweep.entries[number]
         for backend in _backends(entry, sweep, point):
             try:
                 for threads, program in _programs(entry, sweep, point, backend, counts):
-                    group = groups[threads, backend, program.parameters]
+                    group = groups[threads, backend, program.parameters, bool(program.plan.listing)]
                     group.programs[program.name, program.plan.digest, program.size] = program
                     group.entries += [number] * (number not in group.entries)
             except NoisyError as error:
@@ -66,7 +71,7 @@ def plan_point(
         what = names[0] if len(names) == 1 else f"{len(names)} programs"
         planned.notes.append(f"Left out {what} at {_describe(point)}: {reason}")
 
-    for (threads, backend, _), group in sorted(groups.items(), key=lambda item: item[0][0]):
+    for (threads, backend, *_), group in sorted(groups.items(), key=lambda item: item[0][0]):
         programs = list(group.programs.values())
         job = Job(backend, programs, threads, sweep.sampling, preset.cpus, preset.timeout)
         if not sweep.measure:
@@ -86,7 +91,9 @@ def plan_point(
 def _backends(entry: Entry, sweep: Sweep, point: Request) -> list[BackendSpec]:
     """A list of programs serves all the sweep's backends, so each takes those that it has."""
     if sweep.backends:
-        able = [name for name in sweep.backends if name in backends_of(entry.source)]
+        # Assembly that does not branch runs on BFV and BGV too.
+        own = backends_for(BINARY) if isinstance(entry.source, AssemblySource) else backends_of(entry.source)
+        able = [name for name in sweep.backends if name in own]
         # A program that none can run is tried all the same, to give the reason.
         return [BACKENDS[name] for name in able or sweep.backends[: not entry.is_listed_by_pattern]]
     backend = chosen_backend(None, entry.source, _request(entry, point))
@@ -102,6 +109,8 @@ def _request(entry: Entry, point: Request) -> Request:
         bootstrap=entry.bootstrap or point.bootstrap,
         data=entry.data,
         word_bits=entry.word_bits or point.word_bits,
+        adder=entry.adder,
+        inputs=entry.inputs,
     )
 
 
@@ -109,7 +118,8 @@ def _programs(
     entry: Entry, sweep: Sweep, point: Request, backend: BackendSpec, counts: list[int]
 ) -> Iterable[tuple[int, Program]]:
     programs: list[Program] = []
-    for threads in counts if backend.is_parallel else [1]:
+    is_single = isinstance(entry.source, GateCall) or not backend.is_parallel
+    for threads in [1] if is_single else counts:
         if backend.is_scheduled or not programs:
             programs = _at_levels(entry, sweep, point, Target(backend, threads, sweep.measure))
         yield from ((threads, program) for program in programs)
@@ -134,7 +144,6 @@ def _at_levels(entry: Entry, sweep: Sweep, point: Request, target: Target) -> li
 
 
 def _noisy(entry: Entry, point: Request, backend: BackendSpec, error: NoisyError) -> Noisy:
-    assert isinstance(entry.source, T2Source | Kernel)
     size, domain = entry.size, None
     if isinstance(entry.source, T2Source):
         compiled = entry.source.compile(

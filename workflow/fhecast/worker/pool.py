@@ -39,57 +39,77 @@ class Pool:
 
 
 class PoolExecutor(Executor):
-    """An idle process takes the plan's earliest gate whose operands are ready."""
-
     def __init__(self, library: Library, plan: Plan, pool: Pool) -> None:
         super().__init__(library, plan)
         self._pool = pool
-        self._readers: dict[int, list[int]] = {position: [] for position in plan.region}
-        for position in plan.region:
-            for arg in plan.steps[position].args:
-                self._readers.get(arg, []).append(position)
-        self._uses = Counter(arg for step in plan.steps for arg in step.args)
-        self._waiting = Counter(reader for each in self._readers.values() for reader in each)
+        self._uses = Counter(arg for step in plan.steps for arg in step.args if arg >= plan.start)
 
     def run_region(self, inputs: Values | None = None) -> Values:
-        values = dict(inputs or self.inputs)
-        for _ in self.run_in_stretches(float("inf"), values):
-            pass
-        return values
+        return self.itemize()[0]
 
     def run_in_stretches(self, seconds: float, values: Values) -> Iterator[list[float]]:
-        steps, waiting, uses = self.plan.steps, self._waiting.copy(), self._uses.copy()
-        ready = [position for position in self.plan.region if not waiting[position]]
-        idle = list(self._pool.connections)
-        running: dict[Any, int] = {}
-        while ready:
-            started, done = perf_counter(), 0
-            deadline = started + max(seconds, _SHORTEST_STRETCH_SECONDS)
-            while True:
-                while idle and ready and (perf_counter() < deadline or not done):
-                    connection, position = idle.pop(), heapq.heappop(ready)
-                    _ask(connection, steps[position], [values[a] for a in steps[position].args])
-                    running[connection] = position
-                if not running:
-                    break
-                for answered in wait(list(running)):
-                    position, done = running.pop(answered), done + 1
-                    values[position] = _answer(answered)
-                    idle.append(answered)  # type: ignore[arg-type]
-                    for reader in self._readers[position]:
-                        waiting[reader] -= 1
-                        if not waiting[reader]:
-                            heapq.heappush(ready, reader)
-                    for arg in steps[position].args:
-                        uses[arg] -= 1
-                        if not uses[arg] and arg >= self.plan.start:
-                            del values[arg]
-            yield [(perf_counter() - started) / done] * done
+        started, done, uses = perf_counter(), 0, self._uses.copy()
+        for count, is_idle in side_by_side(self._pool, self.plan.steps, self.plan.region, values, seconds, uses):
+            done += count
+            if is_idle:
+                yield [(perf_counter() - started) / done] * done
+                started, done = perf_counter(), 0
 
     def itemize(self) -> tuple[Values, list[float], list[tuple[int, bool, int] | None]]:
         values = dict(self.inputs)
         seconds = [s for stretch in self.run_in_stretches(float("inf"), values) for s in stretch]
         return values, seconds, [None] * len(seconds)
+
+
+def side_by_side(
+    pool: Pool,
+    steps: list[Step],
+    work: range,
+    values: Values,
+    seconds: float,
+    uses: Counter[int] | None = None,
+) -> Iterator[tuple[int, bool]]:
+    """An idle process takes the earliest gate whose operands are ready.
+
+    It yields each gate's end, and whether all processes then rest, as they do after so many
+    `seconds`. A value is freed when its `uses` run out.
+    """
+    readers: dict[int, list[int]] = {position: [] for position in work}
+    for position in work:
+        for arg in steps[position].args:
+            readers.get(arg, []).append(position)
+    waiting = Counter(reader for each in readers.values() for reader in each)
+    ready = [position for position in work if not waiting[position]]
+    idle: list[Any] = list(pool.connections)
+    running: dict[Any, int] = {}
+    stretch = max(seconds, _SHORTEST_STRETCH_SECONDS)
+    deadline = perf_counter() + stretch
+
+    def hand_out() -> None:
+        while idle and ready and perf_counter() < deadline:
+            connection, position = idle.pop(), heapq.heappop(ready)
+            _ask(connection, steps[position], [values[arg] for arg in steps[position].args])
+            running[connection] = position
+
+    while ready or running:
+        if not running:
+            deadline = perf_counter() + stretch
+            hand_out()
+        answered = wait(list(running))[0]
+        position = running.pop(answered)
+        values[position] = _answer(answered)
+        idle.append(answered)
+        for reader in readers[position]:
+            waiting[reader] -= 1
+            if not waiting[reader]:
+                heapq.heappush(ready, reader)
+        for arg in steps[position].args:
+            if uses and arg in uses:
+                uses[arg] -= 1
+                if not uses[arg]:
+                    del values[arg]
+        hand_out()
+        yield 1, not running
 
 
 def _ask(connection: Connection, step: Step, operands: list[Any]) -> None:

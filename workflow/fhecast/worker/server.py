@@ -36,7 +36,7 @@ class Server:
         _backend(module)  # importing the library is no part of making keys
         started, self._processes = perf_counter(), processes
         self._shared_inputs = {}
-        self.library, self._pool = self._start(module, parameters)
+        self.library, self.pool = self._start(module, parameters)
         seconds = perf_counter() - started
         library = self.library.describe() | {"python": platform.python_version()}
         threads = self.library.threads() * processes
@@ -45,7 +45,7 @@ class Server:
     def load(self, path: str) -> Reply:
         plan = Plan.load(Path(path))
         bound = perf_counter()
-        executor = _executor(self.library, plan, self._pool)
+        executor = _executor(self.library, plan, self.pool)
         started = perf_counter()
         keys = self.library.make_keys(plan)
         keys_made = perf_counter()
@@ -140,7 +140,7 @@ class Server:
 
     def peak_memory(self) -> Reply:
         """Shared pages count once."""
-        children = self._pool.pids if self._pool else []
+        children = self.pool.pids if self.pool else []
         return {"bytes": peak_resident_bytes() + sum(map(private_bytes, children))}
 
     def _start(self, module: str, parameters: dict[str, Any]) -> tuple[Library, Pool | None]:
@@ -148,7 +148,7 @@ class Server:
         return library, Pool(library, self._processes) if self._processes > 1 else None
 
     def _cpu_seconds(self) -> float:
-        return process_time() + sum(map(cpu_seconds_of, self._pool.pids if self._pool else []))
+        return process_time() + sum(map(cpu_seconds_of, self.pool.pids if self.pool else []))
 
 
 def _backend(module: str) -> Any:

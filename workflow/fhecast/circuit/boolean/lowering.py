@@ -7,7 +7,7 @@ from functools import cache
 from fhecast.circuit.boolean import units
 from fhecast.circuit.boolean.gates import Bits, Gates, Style
 from fhecast.circuit.boolean.netlist import Netlist, Unit
-from fhecast.circuit.words.graph import WordCircuit
+from fhecast.circuit.words.graph import HALVES, Word, WordCircuit
 from fhecast.circuit.words.lanes import shortest_offset
 
 _UNITS: dict[str, Unit] = {
@@ -23,41 +23,62 @@ _UNITS: dict[str, Unit] = {
     "equal": units.equal,
     "less": units.less,
     "less_signed": units.less_signed,
+    "reverse_bits": units.reverse_bits,
+    "reverse_bytes": units.reverse_bytes,
     "shift_left": units.shift_left,
     "shift_right": units.shift_right,
     "shift_right_signed": units.shift_right_signed,
 }
 
 
-def to_netlist(circuit: WordCircuit, style: Style) -> tuple[Netlist, dict[int, list[int]]]:
-    """The netlist, and the bits of each output. In a batch, each bit is a column of slots."""
-    netlist, width = Netlist(style), circuit.domain.bits
-    words: list[list[int]] = []
-    opposites: dict[tuple[int, ...], list[int]] = {}
-    for position, node in enumerate(circuit.nodes):
-        operands, source = [words[arg] for arg in node.args], circuit.source_of(position)
+class Lowering:
+    """It follows a circuit that grows. In a batch, each bit is a column of slots."""
+
+    def __init__(self, circuit: WordCircuit, style: Style) -> None:
+        self.circuit, self.netlist = circuit, Netlist(style)
+        self._words: list[list[int]] = []
+        self._opposites: dict[tuple[int, ...], list[int]] = {}
+        self._wide: dict[tuple[object, ...], list[int]] = {}
+        self.bits(len(circuit.nodes) - 1)
+
+    def bits(self, word: int) -> list[int]:
+        width = self.circuit.domain.bits
+        for position in range(len(self._words), word + 1):
+            bits = self._computed(self.circuit.nodes[position], self.circuit.source_of(position))
+            self._words.append(bits[:width] + [0] * (width - len(bits)))
+        return self._words[word]
+
+    def keep_results(self) -> dict[int, list[int]]:
+        """Drop the gates that the whole circuit does without, and give the bits of each output."""
+        circuit = self.circuit
+        self.netlist.keep(bit for word in circuit.outputs + circuit.unread for bit in self.bits(word))
+        return {word: self.bits(word) for word in circuit.outputs}
+
+    def _computed(self, node: Word, source: str) -> list[int]:
+        netlist, width = self.netlist, self.circuit.domain.bits
+        operands = [self._words[arg] for arg in node.args]
         if node.op == "input":
             columns = (tuple([slot >> place & 1 for slot in node.slots]) for place in range(width))
-            bits = list(map(netlist.input, columns))
-        elif node.op == "constant":
-            bits = units.constant(node.slots[0], width)
-        elif node.op == "rotate":
+            return list(map(netlist.input, columns))
+        if node.op == "constant":
+            return units.constant(node.slots[0], width)
+        if node.op == "rotate":
             offset = shortest_offset(node)
-            bits = (
-                netlist.call(_rotation(offset), *operands, source=source) if offset else operands[0]
-            )
-        elif node.op == "select" and node.args in opposites:
-            bits = opposites.pop(node.args)
-        elif node.op == "select":
-            condition, yes, no = node.args
-            bits = netlist.call(units.swap, operands[0][:1], *operands[1:], source=source)
-            opposites[condition, no, yes] = bits[width:]
-        else:
+            return netlist.call(_rotation(offset), *operands, source=source) if offset else operands[0]
+        if node.op in HALVES:
+            whole, half = HALVES[node.op]
+            if (whole, node.args) not in self._wide:
+                self._wide[whole, node.args] = netlist.call(getattr(units, whole), *operands, source=source)
+            return self._wide[whole, node.args][half * width :]
+        if node.op != "select":
             bits = netlist.call(_UNITS[node.op], *operands, source=source)
-            bits = bits[width:] if node.op == "remainder" else bits
-        words.append(bits[:width] + [0] * (width - len(bits)))
-    netlist.keep(bit for position in circuit.outputs + circuit.unread for bit in words[position])
-    return netlist, {position: words[position] for position in circuit.outputs}
+            return bits[width:] if node.op == "remainder" else bits
+        if node.args in self._opposites:
+            return self._opposites.pop(node.args)
+        condition, yes, no = node.args
+        bits = netlist.call(units.swap, operands[0][:1], *operands[1:], source=source)
+        self._opposites[condition, no, yes] = bits[width:]
+        return bits
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -49,6 +50,10 @@ class _Call(NamedTuple):
             self.operands[wire] ^ (bit & 1) if wire < len(self.operands) else bit + 2 * self.shift
         )
 
+    def gate(self, wire: int) -> Gate:
+        kind, operands, offset = self.subcircuit.gates[wire - self.subcircuit.inputs - 1]
+        return Gate(kind, tuple(map(self.outer, operands)), offset)
+
 
 class Netlist:
     def __init__(self, style: Style) -> None:
@@ -78,8 +83,14 @@ class Netlist:
             self._subcircuits[unit, pattern] = subcircuit
         call = _Call(subcircuit, tuple(operands), self._wires - subcircuit.inputs, source)
         self._wires += len(subcircuit.gates)
-        self._calls.append(call)
+        if subcircuit.gates:
+            self._calls.append(call)
         return list(map(call.outer, subcircuit.outputs))
+
+    def gate(self, wire: int) -> Gate:
+        """The one that drives the wire."""
+        after = bisect_left(self._calls, wire, key=lambda call: call.shift + call.subcircuit.inputs)
+        return self._calls[after - 1].gate(wire - self._calls[after - 1].shift)
 
     def keep(self, bits: Iterable[int]) -> None:
         """Drop the gates and inputs that none of these bits depends on."""
@@ -100,7 +111,4 @@ class Netlist:
     def gates(self) -> Iterator[tuple[int, Gate, str]]:
         """Each gate that is kept, with the wire that it drives and its source."""
         for call, needed in self._live:
-            for wire in needed.gates:
-                kind, operands, offset = call.subcircuit.gates[wire - call.subcircuit.inputs - 1]
-                gate = Gate(kind, tuple(map(call.outer, operands)), offset)
-                yield wire + call.shift, gate, call.source
+            yield from ((wire + call.shift, call.gate(wire), call.source) for wire in needed.gates)

@@ -72,7 +72,7 @@ def swap(gates: Gates, condition: Bits, yes: Bits, no: Bits) -> list[int]:
 
 
 def multiply(gates: Gates, x: Bits, y: Bits) -> list[int]:
-    """As wide as its operands. Extend them first for the whole product."""
+    """As wide as its operands."""
     columns: list[list[int]] = [[] for _ in range(len(x) + 1)]
     for place in range(len(x)):
         products = Counter(gates.and_(x[i], y[place - i]) for i in range(place + 1))
@@ -81,6 +81,34 @@ def multiply(gates: Gates, x: Bits, y: Bits) -> list[int]:
             columns[place] += [bit] * (count % 2)
             columns[place + 1] += [bit] * (count // 2)
     return _sum_of_columns(gates, columns)
+
+
+def wide_sum(gates: Gates, x: Bits, y: Bits, carry: Bits) -> list[int]:
+    return add(gates, x, y, carry[:1])
+
+
+def wide_product(gates: Gates, x: Bits, y: Bits) -> list[int]:
+    return multiply(gates, [*x, *[0] * len(x)], [*y, *[0] * len(y)])
+
+
+def signed_product(gates: Gates, x: Bits, y: Bits) -> list[int]:
+    """By Baugh and Wooley: the products with one sign bit are inverted, and two ones are added."""
+    top = len(x) - 1
+    columns: list[list[int]] = [[] for _ in range(2 * len(x) + 1)]
+    for i, a in enumerate(x):
+        for j, b in enumerate(y):
+            columns[i + j].append(gates.and_(a, b) ^ ((i == top) != (j == top)))
+    columns[len(x)].append(1)
+    columns[2 * top + 1].append(1)
+    return _sum_of_columns(gates, columns)
+
+
+def reverse_bits(gates: Gates, x: Bits) -> list[int]:
+    return list(x[::-1])
+
+
+def reverse_bytes(gates: Gates, x: Bits) -> list[int]:
+    return [bit for first in range(0, len(x), 8)[::-1] for bit in x[first : first + 8]]
 
 
 def divide(gates: Gates, x: Bits, y: Bits) -> list[int]:
@@ -122,16 +150,21 @@ def _shifted_down(gates: Gates, x: Bits, places: Bits, fill: int) -> list[int]:
 
 
 def _carries(gates: Gates, x: Bits, y: Bits, carry: int) -> list[int]:
-    """Into each position, and out of the last: a ripple, or Sklansky's parallel prefix."""
+    """Into each position, and out of the last: a ripple, or a parallel prefix."""
     if not gates.style.shallow:
         carries = [carry]
         for a, b in zip(x, y, strict=True):
             carries.append(gates.majority(a, b, carries[-1]))
         return carries
-    if gates.style.selects:
-        spans = [(carry, 0), *((a, gates.xor(a, b)) for a, b in zip(x, y, strict=True))]
-    else:
-        spans = [(carry, carry), *zip(x, y, strict=True)]
+    if not gates.style.selects:
+        # CryptoEmu's scan, which is Kogge and Stone's. The carry in joins the first position.
+        first = gates.majority(x[0], y[0], carry)
+        spans = [(first, first), *zip(x[1:], y[1:], strict=True)]
+        for reach in (1 << stage for stage in range((len(spans) - 1).bit_length())):
+            spans[reach:] = [_joined(gates, *pair) for pair in zip(spans[reach:], spans, strict=False)]
+        return [carry, *(span[0] for span in spans)]
+    # Sklansky's has the same depth in fewer products.
+    spans = [(carry, 0), *((a, gates.xor(a, b)) for a, b in zip(x, y, strict=True))]
     for stage in range((len(spans) - 1).bit_length()):
         for place in range(len(spans)):
             if place >> stage & 1:

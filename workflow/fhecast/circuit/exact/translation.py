@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fhecast.circuit.boolean.gates import PACKED, Gate
-from fhecast.circuit.boolean.lowering import to_netlist
+from fhecast.circuit.boolean.lowering import Lowering
 from fhecast.circuit.errors import UnsupportedError
 from fhecast.circuit.exact import comparisons
 from fhecast.circuit.exact.arithmetic import Arithmetic, Public, Value
@@ -45,7 +45,8 @@ def _integers(circuit: WordCircuit, layout: Layout, graph: Arithmetic) -> dict[P
 
 
 def _bits(circuit: WordCircuit, layout: Layout, graph: Arithmetic) -> dict[Piece, Value]:
-    netlist, words = to_netlist(circuit, PACKED)
+    lowering = Lowering(circuit, PACKED)
+    netlist, words = lowering.netlist, lowering.keep_results()
     _require_at_most(sum(count for _, count in netlist.counts()))
     values: dict[int, Value] = {0: Public(0)}
     values |= {2 * wire: graph.input(layout.spread(bits)) for wire, bits in netlist.inputs.items()}

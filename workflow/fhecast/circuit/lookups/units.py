@@ -67,6 +67,34 @@ class Units:
                     columns[i + j + 1].append(high.times(times))
         return columns
 
+    def wide_sum(self, x: Digits, y: Digits, carry: Digits) -> Digits:
+        """This and the two products are twice as wide as their operands, whose width is even."""
+        columns: Columns = [list(pair) for pair in zip(x, y, strict=True)]
+        columns[0].append(self.bit(carry, 0))
+        return Units(self.lookups, 2 * self.bits).carried(columns + [[] for _ in x])
+
+    def wide_product(self, x: Digits, y: Digits, more: Columns | None = None) -> Digits:
+        wide, zeros = Units(self.lookups, 2 * self.bits), self.constant(0)
+        columns = wide.product(x + zeros, y + zeros)
+        for column, addends in zip(columns[len(x) :], more or (), strict=False):
+            column += addends
+        return wide.carried(columns)
+
+    def signed_product(self, x: Digits, y: Digits) -> Digits:
+        """Each negative operand takes the other from the upper half."""
+        first, second = (
+            self.negated(self.swap(self.bit(a, self.bits - 1), b, self.constant(0))[0])
+            for a, b in ((x, y), (y, x))
+        )
+        return self.wide_product(x, y, [a + b for a, b in zip(first, second, strict=True)])
+
+    def reverse_bits(self, x: Digits) -> Digits:
+        return [self.lookups.lookup(digit, lambda v: (v & 1) << 1 | v >> 1) for digit in x[::-1]]
+
+    def reverse_bytes(self, x: Digits) -> Digits:
+        step = 8 // DIGIT_BITS
+        return [digit for first in range(0, len(x), step)[::-1] for digit in x[first : first + step]]
+
     def bitwise(self, function: Callable[[int, int], int], x: Digits, y: Digits) -> Digits:
         return [self.lookups.lookup_of_two(a, b, function) for a, b in zip(x, y, strict=True)]
 

@@ -24,7 +24,7 @@ _DECIMALS = 6
 def each_value(circuit: WordCircuit, domain: Domain | None = None) -> Iterator[Slots]:
     """One period of every node, in order."""
     domain = domain or circuit.domain
-    functions = _functions(domain)
+    functions = functions_of(domain)
     modulus = 1 << domain.bits if domain.kind == BINARY else domain.modulus
     last_use = {arg: position for position, node in enumerate(circuit.nodes) for arg in node.args}
     values: dict[int, Slots] = {}
@@ -76,7 +76,7 @@ def signed(word: int, bits: int) -> int:
     return word - ((word >> (bits - 1) & 1) << bits)
 
 
-def _functions(domain: Domain) -> dict[str, Callable[..., Any]]:
+def functions_of(domain: Domain) -> dict[str, Callable[..., Any]]:
     bits, modulus = domain.bits, domain.modulus
     if domain.kind != BINARY:
         negative = {"less": lambda x, y: int((x - y) % modulus > modulus // 2)} if modulus else {}
@@ -89,6 +89,13 @@ def _functions(domain: Domain) -> dict[str, Callable[..., Any]]:
         "and": operator.and_,
         "or": operator.or_,
         "xor": operator.xor,
+        "add_with_carry": lambda x, y, carry: x + y + (carry & 1),
+        "carry": lambda x, y, carry: (x + y + (carry & 1)) >> bits,
+        **dict.fromkeys(["mult_low", "mult_low_signed"], operator.mul),
+        "mult_high": lambda x, y: x * y >> bits,
+        "mult_high_signed": lambda x, y: signed(x, bits) * signed(y, bits) >> bits,
+        "reverse_bits": lambda x: int(f"{x:0{bits}b}"[::-1], 2),
+        "reverse_bytes": lambda x: int.from_bytes(x.to_bytes(bits // 8, "big"), "little"),
         "shift_left": lambda x, places: x << min(places, bits),
         "shift_right": lambda x, places: x >> min(places, bits),
         "shift_right_signed": lambda x, places: signed(x, bits) >> min(places, bits),

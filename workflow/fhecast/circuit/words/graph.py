@@ -16,6 +16,15 @@ from fhecast.circuit.plan import AFTER_TIMER, BEFORE_TIMER
 INTEGER, BINARY, REAL = "integer", "binary", "real"
 COMPARISONS = frozenset({"equal", "less", "less_signed"})
 LEAVES = frozenset({"input", "constant"})
+# These come in pairs: the two halves of one wide result, which a lowering computes once.
+HALVES = {
+    "add_with_carry": ("wide_sum", 0),
+    "carry": ("wide_sum", 1),
+    "mult_low": ("wide_product", 0),
+    "mult_high": ("wide_product", 1),
+    "mult_low_signed": ("signed_product", 0),
+    "mult_high_signed": ("signed_product", 1),
+}
 MOST_SLOTS = 1 << 14
 # Of the values that nothing reads, the last few are decrypted and checked too.
 _UNREAD_CHECKED = 16
@@ -58,6 +67,7 @@ class WordCircuit:
     lines: list[str | Reveal] = field(default_factory=list)
     start: int = 0  # the timed nodes
     stop: int | None = None
+    keeps_unread: bool = True
 
     def leaf(self, op: str, slots: Slots, source: str = "") -> int:
         self.nodes.append(Word(op, (), slots, 0, _checked(len(slots)), source))
@@ -85,6 +95,8 @@ class WordCircuit:
     @cached_property
     def unread(self) -> list[int]:
         """They are computed all the same, since a benchmark may print nothing."""
+        if not self.keeps_unread:
+            return []
         read = {arg for node in self.nodes for arg in node.args}.union(self.printed)
         return [p for p, node in enumerate(self.nodes) if p not in read and node.op not in LEAVES]
 

@@ -86,10 +86,10 @@ def prepare_words(
     run, restore = _as_it_runs(circuit, backend, request)
     values = compiled.values if run is circuit else clear.evaluate(run)
     lowered = _lower(run, values, compiled.name, request, target._replace(backend=backend))
-    expected = [_piece(values[piece.word], piece) for piece in lowered.pieces]
+    expected = [piece_of(values[piece.word], piece) for piece in lowered.pieces]
 
     def read(outputs: list[Vector]) -> dict[str, Any]:
-        words = restore(_assembled(outputs, lowered.pieces, circuit.domain.kind == REAL))
+        words = restore(assembled(outputs, lowered.pieces, circuit.domain.kind == REAL))
         return {"output": clear.printed_lines(circuit, words, as_bits)}
 
     is_real, parameters = circuit.domain.kind == REAL, lowered.parameters
@@ -145,17 +145,19 @@ def _lower(
     backend = target.backend
     if backend.is_ckks:
         return _lower_reals(circuit, values, name, request, backend)
-    refuse_options(request, CKKS_OPTIONS, "is for CKKS")
-    if backend.scheme not in (GATES, LOOKUPS):
+    if not backend.is_scheduled:
+        refuse_options(request, CKKS_OPTIONS, "is for CKKS")
         return lower_exactly(circuit, backend.scheme, request)
+    lower = lower_to_gates if backend.scheme == GATES else lower_to_lookups
+    return lower(circuit, bootstrapped_parameters(backend, request), target.threads, target.to_run)
+
+
+def bootstrapped_parameters(backend: BackendSpec, request: Request) -> BootstrappedParameters:
+    refuse_options(request, CKKS_OPTIONS, "is for CKKS")
     refuse_options(request, _RING_OPTIONS, "does not apply, since it bootstraps at every step")
-    if backend.scheme == GATES:
-        parameters = BootstrappedParameters.of(GATES, request.standard)
-        return lower_to_gates(circuit, parameters, target.threads, target.to_run)
-    if request.standard not in (None, 128):
+    if backend.scheme == LOOKUPS and request.standard not in (None, 128):
         raise UnsupportedError("it has 128-bit parameters only. Leave out --security.")
-    parameters = BootstrappedParameters.of(LOOKUPS, 128)
-    return lower_to_lookups(circuit, parameters, target.threads, target.to_run)
+    return BootstrappedParameters.of(backend.scheme, request.standard if backend.scheme == GATES else 128)
 
 
 def _lower_reals(
@@ -193,13 +195,13 @@ def refuse_options(request: Request, names: tuple[str, ...], why: str) -> None:
             raise UnsupportedError(f"{option} {why}. Leave it out.")
 
 
-def _piece(slots: Slots, piece: Piece) -> Vector:
+def piece_of(slots: Slots, piece: Piece) -> Vector:
     if piece.bits:
         slots = tuple(slot >> piece.shift & ((1 << piece.bits) - 1) for slot in slots)
     return np.array(slots, dtype=float)
 
 
-def _assembled(outputs: list[Vector], pieces: list[Piece], is_real: bool) -> dict[int, Slots]:
+def assembled(outputs: list[Vector], pieces: list[Piece], is_real: bool) -> dict[int, Slots]:
     words: dict[int, Slots] = {}
     for output, piece in zip(outputs, pieces, strict=True):
         part = [slot if is_real else round(slot) << piece.shift for slot in output.tolist()]

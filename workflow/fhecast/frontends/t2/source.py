@@ -3,7 +3,6 @@
 Comments that begin with @ give a file's defaults, and leave it valid for any other compiler.
 """
 
-import codecs
 import re
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
@@ -16,12 +15,12 @@ from fhecast.circuit.words import ranges
 from fhecast.circuit.words.graph import BINARY, INTEGER, REAL, Domain, WordCircuit
 from fhecast.circuit.words.program import Compiled
 from fhecast.frontends.python import KERNELS
+from fhecast.frontends.text import read_source, summary_of
 
 if TYPE_CHECKING:
     from fhecast.frontends.t2.syntax import Tree
 
 SUFFIX = ".t2"
-MOST_BYTES = 4_000_000
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _DIRECTIVES = {
     "size": r"(\w+)((?: +[0-9]{1,9})*)",
@@ -38,22 +37,11 @@ class T2Source:
 
     @classmethod
     def read(cls, path: Path, suite: str | None = None) -> "T2Source":
-        if not path.is_file():
-            raise InputError(f"There is no file {path}. Check the path.")
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(
-                f"{path} is over the limit of {MOST_BYTES:,} bytes. Make long lists with loops."
-            )
-        data = path.read_bytes()
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        # Bytes of another encoding are harmless in a comment, and refused by line elsewhere.
-        text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-        return cls(path.name, re.sub(r"\r\n?", "\n", text), suite)
+        return cls(path.name, read_source(path), suite)
 
     @property
     def summary(self) -> str:
-        first = re.match(r"(\s*//[^\n@]+\n)+", self.text)
-        return " ".join(first[0].split("\n//\n")[0].replace("//", " ").split()) if first else ""
+        return summary_of(self.text)
 
     @property
     def is_primitive(self) -> bool:

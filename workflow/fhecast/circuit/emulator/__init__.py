@@ -1,0 +1,1 @@
+"""An ARM subset on encrypted registers, after CryptoEmu."""

@@ -1,0 +1,130 @@
+"""From a listing and its inputs to a program, by a cleartext run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fhecast.circuit.backends import BACKENDS
+from fhecast.circuit.emulator.listing import BUFFER, PREFIX, RIPPLE, Listing
+from fhecast.circuit.emulator.machine import Machine
+from fhecast.circuit.emulator.stages import Stages
+from fhecast.circuit.errors import UnsupportedError
+from fhecast.circuit.graph import Vector
+from fhecast.circuit.parameters import Request
+from fhecast.circuit.plan import Plan
+from fhecast.circuit.program import Program, Target
+from fhecast.circuit.settings import GATES
+from fhecast.circuit.words.graph import Reveal
+from fhecast.circuit.words.lowered import Piece
+from fhecast.circuit.words.program import (
+    EXACT_TOLERANCE,
+    Compiled,
+    assembled,
+    bootstrapped_parameters,
+    piece_of,
+    prepare_words,
+    refuse_options,
+)
+
+HOME_BACKEND = "openfhe-gates"
+EMULATING_BACKENDS = (HOME_BACKEND, "concrete", "clear")
+# On fewer cores the ripple's fewer gates always win.
+_FEWEST_LANES_FOR_PREFIX = 3
+
+
+@dataclass(frozen=True)
+class Assembled:
+    name: str
+    summary: str
+    listing: Listing
+    inputs: Mapping[str | int, int]
+    synthetic_inputs: bool = False
+
+
+def run_in_clear(program: Assembled) -> tuple[Machine, int]:
+    """The machine at its end, and how many conditional branches it met."""
+    machine, branches = Machine(program.listing, program.inputs), 0
+    while (asked := machine.run_to_branch()) is not None:
+        machine.resolve(bool(machine.values[asked]))
+        branches += 1
+    return machine, branches
+
+
+def final_state(machine: Machine, values: list[int] | None = None) -> dict[str, Any]:
+    """`values` are those of `machine.state()`, in order; without them, the cleartext run's."""
+    state = machine.state()
+    held = dict(zip(state, values or [machine.values[w] for w in state.values()], strict=True))
+    return {
+        "registers": {k: v for k, v in held.items() if str(k).startswith("r")},
+        "flags": {name: held[name] for name in machine.flags},
+        "memory": {str(k): v for k, v in held.items() if isinstance(k, int)},
+    }
+
+
+def prepare_assembled(program: Assembled, request: Request, target: Target) -> Program:
+    machine, branches = run_in_clear(program)
+    backend = target.backend if target.backend.encrypts else BACKENDS[HOME_BACKEND]
+    if backend.scheme != GATES:
+        refuse_options(request, ("adder",), "is for gates")
+    if not backend.is_scheduled:
+        return _on_rings(program, machine, branches, request, target)
+
+    parameters = bootstrapped_parameters(backend, request)
+    listing = program.listing._replace(lanes=target.threads, memory=request.memory or BUFFER)
+    is_worth_trying = backend.scheme == GATES and target.threads >= _FEWEST_LANES_FOR_PREFIX
+    adders = [request.adder] if request.adder else [RIPPLE, PREFIX][: 1 + is_worth_trying]
+    plans = [_plan(listing._replace(adder=a), backend.scheme, program.inputs) for a in adders]
+    plan = min(plans, key=lambda each: sum(n / op.level for op, n in each.tally.items() if op.level))
+    assert plan.listing
+    bits, state = 1 if backend.scheme == GATES else 2, list(machine.state().values())
+    pieces = [Piece(i, shift, bits) for i in range(len(state)) for shift in range(0, listing.bits, bits)]
+
+    def read(outputs: list[Vector]) -> dict[str, Any]:
+        return final_state(machine, [word for (word,) in assembled(outputs, pieces, False).values()])
+
+    return Program(
+        name=program.name,
+        summary=program.summary,
+        is_primitive=False,
+        synthetic_inputs=program.synthetic_inputs,
+        size=None,
+        keep_levels=False,
+        parameters=parameters,
+        plan=plan if target.backend.encrypts else replace(plan, listing=None),
+        expected=[piece_of((machine.values[state[piece.word]],), piece) for piece in pieces],
+        tolerance=EXACT_TOLERANCE,
+        approximation_error=None,
+        degree=None,
+        read_answer=read,
+        exact_answer=final_state(machine),
+        domain=machine.circuit.domain.describe(),
+        word_bits=listing.bits,
+        adder=plan.listing.adder if backend.scheme == GATES else None,
+    )
+
+
+def _plan(listing: Listing, scheme: str, inputs: Mapping[str | int, int]) -> Plan:
+    stages = Stages(listing, scheme, inputs)
+    while (stage := stages.next_stage()).asked is not None:
+        stages.machine.resolve(bool(stages.machine.values[stage.asked]))
+    constants, outputs = stages.maker.constants, list(stage.reads)
+    return Plan(stages.steps, constants, outputs, stages.inputs, stage.reads.start, listing)
+
+
+def _on_rings(
+    program: Assembled, machine: Machine, branches: int, request: Request, target: Target
+) -> Program:
+    """Code without conditional branches is a word circuit like any other."""
+    refuse_options(request, ("memory",), "is for gates and lookups")
+    if branches or target.backend.is_ckks:
+        raise UnsupportedError(
+            f"{'it branches' if branches else 'it computes on words'}. Use {HOME_BACKEND} or concrete."
+        )
+    circuit = machine.circuit
+    changed = [w for w in dict.fromkeys(machine.state().values()) if circuit.nodes[w].args]
+    lines: list[str | Reveal] = [Reveal(word, 1, True) for word in changed]
+    circuit = replace(circuit, lines=lines, keeps_unread=False)
+    compiled = Compiled(program.name, program.summary, None, circuit, False, program.synthetic_inputs)
+    return replace(prepare_words(compiled, request, target), read_answer=None, exact_answer={})

@@ -1,0 +1,79 @@
+"""Grows a plan stage by stage. A stage is the work that the next branch, or the end, still needs.
+
+The server and the forecast both do this: one with the client's answers, one with a cleartext run's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from fhecast.circuit.boolean import gates
+from fhecast.circuit.boolean.plan import GateSteps
+from fhecast.circuit.emulator.listing import PREFIX, Listing
+from fhecast.circuit.emulator.machine import Machine
+from fhecast.circuit.lookups.plan import LookupSteps
+from fhecast.circuit.plan import ROUND_TRIP, Step
+from fhecast.circuit.rounds import waves
+from fhecast.circuit.settings import GATES
+from fhecast.circuit.words.lowered import require_runnable
+
+
+class Stage(NamedTuple):
+    work: range  # its bootstraps' places in the plan
+    reads: range  # those of the steps that the client then decrypts
+    asked: int | None  # the word of its branch; None in the last stage
+
+
+class Stages:
+    def __init__(
+        self, listing: Listing, scheme: str, inputs: Mapping[str | int, int] | None = None
+    ) -> None:
+        self.machine, self._lanes = Machine(listing, inputs), listing.lanes
+        self._in_waves = scheme != GATES
+        style = gates.PREFIX if listing.adder == PREFIX else gates.LEAN
+        circuit = self.machine.circuit
+        self.maker: Any = LookupSteps(circuit) if self._in_waves else GateSteps(circuit, style)
+        self.steps: list[Step] = self.maker.encryptions()
+        self.inputs = len(self.steps)
+
+    def next_stage(self) -> Stage:
+        """After one that asks, tell the machine the answer."""
+        while (asked := self.machine.run_to_branch()) is not None:
+            digits = self.maker.digits(asked)[:1]
+            if (known := self.maker.known(digits[0])) is None:
+                return self._stage(digits, asked)
+            # No instruction has set this flag from a register yet.
+            self.machine.resolve(bool(known))
+        state = self.machine.state().values()
+        return self._stage([digit for word in state for digit in self.maker.digits(word)], None)
+
+    def in_memory(self, words: list[int]) -> set[int]:
+        """The wires of these words."""
+        return {wire for word in words for wire in self.maker.wires_of_word(word)}
+
+    def _stage(self, digits: list[Any], asked: int | None) -> Stage:
+        maker, steps = self.maker, self.steps
+        wanted: set[int] = set()
+        waiting = [wire for digit in digits for wire in maker.wires_of(digit)]
+        while waiting:
+            if (wire := waiting.pop()) not in wanted and wire not in maker.made:
+                wanted.add(wire)
+                waiting += maker.operands(wire)
+                require_runnable(len(steps) + len(wanted))
+        if self._in_waves:
+            steps.append(Step("call", (), 1, 0))
+        order, first = sorted(wanted), len(steps)
+        # Once in any valid order, to be scheduled, and again in the order of the schedule.
+        steps += [maker.step(wire, first + place) for place, wire in enumerate(order)]
+        schedule = list(waves(steps, range(first, len(steps)), self._lanes, self._in_waves))
+        del steps[first:]
+        for number, wave in enumerate(schedule):
+            for position in wave:
+                step = maker.step(order[position - first], len(steps))
+                step = step._replace(level=min(len(wave), self._lanes))
+                steps.append(step._replace(number=number) if self._in_waves else step)
+        stop = len(steps)
+        op = "decrypt" if asked is None else ROUND_TRIP
+        steps += [maker.reading(digit)._replace(op=op) for digit in digits]
+        return Stage(range(first, stop), range(stop, len(steps)), asked)
