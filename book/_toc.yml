@@ -10,6 +10,7 @@ parts:
       - file: manual/own
       - file: manual/kernels
       - file: manual/t2
+      - file: manual/emulator
       - file: manual/backends
       - file: manual/workloads
       - file: manual/counts

@@ -1,6 +1,6 @@
-"""Prints the manual's figures for the T2 benchmarks. Run `gates` on an otherwise idle machine.
+"""Prints the manual's figures for T2 and the emulator. Run `gates` on an otherwise idle machine.
 
-.envs/workflow/bin/python tests/benchmarks/libraries.py [forecasts] [gates]
+.envs/workflow/bin/python tests/benchmarks/libraries.py [forecasts] [emulator] [gates]
 """
 
 import sys
@@ -21,10 +21,26 @@ WIDE = ("t2/crc8", "t2/binary-pir", "t2/batcher-sort", "t2/hamming", "t2/manhatt
 PAIRS = 3
 
 
-def forecasts():
+def reference_rows():
     run = Run.load()
     calibrations = {name: fitted.calibration for name, fitted in fit_backends(run).items()}
-    rows = libraries.programs(run, calibrations).query("suite == 't2'")
+    return libraries.programs(run, calibrations)
+
+
+def emulator():
+    rows = reference_rows().query("suite in ['emu', 'units'] and bootstraps > 0 and error.notna()")
+    for (backend, threads), group in rows.groupby(["backend", "threads"]):
+        steady, raw = group.error.abs(), group.raw_error.abs()
+        print(
+            f"{backend}, {threads}: {len(group)} cases, mean {steady.mean():.1%}, worst "
+            f"{steady.max():.1%}; as measured {raw.mean():.1%}, worst {raw.max():.1%}"
+        )
+    counted = rows.query("word_bits == 16 and threads == 1")
+    print(counted[["program", "bootstraps"]].to_string(index=False))
+
+
+def forecasts():
+    rows = reference_rows().query("suite == 't2'")
     print(libraries.accuracy(rows).round(3).to_string(index=False))
     winners = libraries.winners(rows)
     for kind in ("winner", "raw_winner"):
@@ -54,5 +70,5 @@ def gates():
 
 
 if __name__ == "__main__":
-    for section in sys.argv[1:] or ("forecasts", "gates"):
-        {"forecasts": forecasts, "gates": gates}[section]()
+    for section in sys.argv[1:] or ("forecasts", "emulator", "gates"):
+        {"forecasts": forecasts, "emulator": emulator, "gates": gates}[section]()

@@ -75,3 +75,13 @@ sweeps:
     repeats: 1
     passes: []
   - {programs: [{program: t2/neural-network, sizes: paper}], backends: *bootstrapped, measure: false}
+
+  # CryptoEmu: every unit and program at every word size, on all the cores that there are.
+  - {programs: [gates/*], word_bits: [16, 32]}
+  - {programs: [units/*, emu/*], word_bits: [8, 16, 32], threads: all, repeats: 1, passes: []}
+  - {programs: [emu/*], backends: concrete, threads: all, repeats: 1, passes: []}
+  - {programs: [units/*], exclude: [units/udiv], backends: openfhe-bgv, word_bits: 16, repeats: 1}
+  - programs: [units/*, {program: units/add, adder: ripple}, {program: units/add, adder: prefix}]
+    word_bits: 16
+    threads: [1, 2, 4, 8, 16, 32, 48]
+    measure: false

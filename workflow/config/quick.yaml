@@ -117,6 +117,7 @@ sweeps:
       - {program: primitives/gate_bootstrap, sizes: [2, 6]}
       - {program: primitives/lookup, sizes: [2, 12]}
       - t2/crc8
+      - gates/*
     backends: [openfhe-gates, concrete]
     threads: [1, 2]
     repeats: 2
@@ -124,4 +125,14 @@ sweeps:
     backends: [openfhe-ckks, openfhe-bfv, openfhe-bgv, tenseal-ckks, tenseal-bfv]
   - programs: [t2/batched-pir, t2/matmul]
     backends: [openfhe-gates, concrete]
+    measure: false
+
+  # The emulator: an adder and a program between a client and a server, and forecasts of the rest.
+  - programs: [{program: units/add, word_bits: 16}, {program: emu/gcd, word_bits: 8, set: {r0: 4, r1: 4}}]
+    threads: 2
+    repeats: 1
+  - {programs: [units/*], word_bits: [8, 32], measure: false}
+  - programs: [units/*, {program: units/add, adder: ripple}, {program: units/add, adder: prefix}]
+    word_bits: 16
+    threads: [1, 2, 8, 48]
     measure: false

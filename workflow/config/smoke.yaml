@@ -44,7 +44,9 @@ sweeps:
     depth: 3
     levels: [top, 1]
     passes: []
-  - programs: [primitives/gate_bootstrap, {program: t2/matmul, sizes: [2]}]
+  - programs: [primitives/gate_bootstrap, gates/and, gates/load_file, {program: t2/matmul, sizes: [2]}]
     backends: openfhe-gates
     security: none
     repeats: 1
+  - {programs: [units/add, emu/gcd], word_bits: 8, security: none, repeats: 1, passes: []}
+  - {programs: [units/add], word_bits: 8, security: none, threads: 48, measure: false}

@@ -1,4 +1,4 @@
-"""The T2 programs of a run on every backend: what was measured, forecast, or too noisy."""
+"""The T2 and assembly programs of a run on every backend: what was measured, forecast, or too noisy."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -20,7 +20,7 @@ TASK = ["program", "size", "domain"]
 _NUMBERS = (
     *("seconds", "low", "high", "steady", "forecast", "forecast_low", "forecast_high"),
     *("noise_bits", "max_error", "peak_bytes", "forecast_bytes", "ciphertext_bytes", "bootstraps"),
-    "round_trips",
+    *("round_trips", "word_bits"),
 )
 
 
@@ -136,7 +136,7 @@ def _row(
         row |= {"seconds": raw.median, "steady": steady.median}
         row |= {"low": steady.low, "high": steady.high}
     with suppress(InputError):
-        if calibration and not case.program.startswith("gates/"):
+        if calibration and case.operations and not case.program.startswith("gates/"):
             priced = price(calibration, case.tally, parameters, job.threads)
             row |= {"forecast": priced.seconds}
             row |= {"forecast_low": priced.low, "forecast_high": priced.high}
