@@ -27,11 +27,20 @@ from support.t2 import prepared
     [
         ("mov r0, #42\nl: subs r0, r0, #3\nbne l", "MOV R0 R0 42\nL:\nSUBS R0 R0 3\nB_NE L"),
         ("str r0, [r5, #8]\nldr r2, [r5, #8]", ".equ AT, 8\nSTORE R0 AT\nLOAD R2 8"),
-        ("lsl r2, r0, #1\nlsr r3, r0, r1\nasr r4, r0, #2", "LLS R2 R0 1\nLRS R3 R0 R1\nARS R4, R0 2"),
+        (
+            "lsl r2, r0, #1\nlsr r3, r0, r1\nasr r4, r0, #2",
+            "LLS R2 R0 1\nLRS R3 R0 R1\nARS R4, R0 2",
+        ),
         ("orr r2, r0, r1\neor r3, r0, r1\nmvn r4, r0", "OR R2 R0 R1\nXOR R3 R0, R1\nNOT R4 R0"),
-        ("add r0, r0, #0x10\nadd r1, r1, r1, lsl #1", "add r0, 0b10000 @ two\nadd r1, r1, lsl #1 ; x"),
+        (
+            "add r0, r0, #0x10\nadd r1, r1, r1, lsl #1",
+            "add r0, 0b10000 @ two\nadd r1, r1, lsl #1 ; x",
+        ),
         ("cmp r0, r1\naddshs r2, r0, r1", "/* a\nb */ CMP R0, R1 // c\n.text\nAddCSS r2, r0, r1"),
-        ("mov r13, #65\nrsb r1, r0, #0", "# a note\n.global _start\n_start: ldr sp, ='A'\nneg r1, r0"),
+        (
+            "mov r13, #65\nrsb r1, r0, #0",
+            "# a note\n.global _start\n_start: ldr sp, ='A'\nneg r1, r0",
+        ),
         ("udiv r0, r0, r1\nmul r1, r1, r0\nb end\nnop\nend:", "DIV R0 R0 R1\nmul r1, r0"),
     ],
 )
@@ -81,7 +90,7 @@ def test_every_way_to_give_an_address():
         ("lsl r0, r0, #-1", "shifts by -1"),
         (".space 1000000000", "does not fit the memory"),
         (".byte 1", "directive .byte"),
-        ("ldr r0, " + "[" * 10_000, "is no number"),
+        ("ldr r0, " + "[" * 10_000, "does not belong here"),
         ("again: b again", "still running at the limit of 100,000 instructions"),
     ],
     ids=lambda text: text[:20],
@@ -139,7 +148,9 @@ def test_exec_gives_registers_flags_and_round_trips(options):
 def test_the_server_is_told_no_input_and_follows_the_clients_answers():
     def program(count):
         text = "again: add r1, #1\nsubs r0, #1\nbne again"
-        return prepared(source(text), "openfhe-gates", inputs=(f"r0={count}",), word_bits=8, security="none")
+        return prepared(
+            source(text), "openfhe-gates", inputs=(f"r0={count}",), word_bits=8, security="none"
+        )
 
     short, long = program(2), program(5)
     assert short.plan.listing == long.plan.listing
@@ -158,15 +169,18 @@ def test_the_servers_library_has_no_secret_key(openfhe, tmp_path):
         client = Keyholder(parameters)
         client.send_keys("keys")
         server = Evaluator(parameters, "keys")
-        print([any(isinstance(v, openfhe.LWEPrivateKey) for v in vars(x).values()) for x in (client, server)])"""
+        for role in (client, server):
+            print(any(isinstance(v, openfhe.LWEPrivateKey) for v in vars(role).values()))"""
     variables = openfhe.variables() | {"PYTHONPATH": str(PACKAGE.parent)}
     output = subprocess.check_output([openfhe.python, "-c", code], env=variables, cwd=tmp_path)
-    assert output.split() == [b"[True,", b"False]"]
+    assert output.split() == [b"True", b"False"]
 
 
 def test_when_the_client_dies_the_server_ends_with_a_clear_error():
     arguments = command("exec", "emu/countdown", "--security", "none")
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(
+        arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as run:
         roles = {}
         while "emulator" not in roles or roles["emulator"].cpu_times().user < 0.6:
             assert run.poll() is None

@@ -58,7 +58,8 @@ def test_random_programs_agree_with_unicorn(program):
 
 
 @pytest.mark.parametrize(
-    ("backend", "adder"), [("openfhe-gates", "ripple"), ("openfhe-gates", "prefix"), ("concrete", None)]
+    ("backend", "adder"),
+    [("openfhe-gates", "ripple"), ("openfhe-gates", "prefix"), ("concrete", None)],
 )
 @settings(max_examples=30)
 @given(programs(most=5))
@@ -97,7 +98,11 @@ def test_division_by_zero_and_oversized_shifts(text, result, carry):
 
 @pytest.mark.parametrize(
     ("backend", "threads", "memory", "examples"),
-    [("openfhe-gates", 1, "buffer", 12), ("openfhe-gates", 2, "file", 12), ("concrete", 2, "file", 3)],
+    [
+        ("openfhe-gates", 1, "buffer", 12),
+        ("openfhe-gates", 2, "file", 12),
+        ("concrete", 2, "file", 3),
+    ],
 )
 def test_samples_between_a_client_and_a_server(backend, threads, memory, examples):
     Environment(BACKENDS[backend].environment).build(print)
@@ -107,17 +112,23 @@ def test_samples_between_a_client_and_a_server(backend, threads, memory, example
         server.open(prepared(source(loop), backend, inputs=("r0=1",), **options).parameters)
 
         def run(text, values):
-            program = prepared(source(text), backend, threads, inputs=settings_of(values), **options)
+            program = prepared(
+                source(text), backend, threads, inputs=settings_of(values), **options
+            )
             case = server.load(program.plan)["case"]
             steps = server.ask("itemize", case=case)["seconds"]
-            found = program.read_answer(trimmed(program, server.ask("finish", case=case)["outputs"]))
+            found = program.read_answer(
+                trimmed(program, server.ask("finish", case=case)["outputs"])
+            )
             assert found == emulated(text, values, word_bits=8)
             assert len(steps) == len(program.plan.region)
             return case
 
         case = run(loop, [3, 7])
         server.sample(Region(case))
-        settings(max_examples=examples)(given(programs(8, most=3))(lambda p: run(p[0], p[2]) and None))()
+        settings(max_examples=examples)(
+            given(programs(8, most=3))(lambda p: run(p[0], p[2]) and None)
+        )()
 
 
 @pytest.mark.parametrize("bits", [8, 16, 32])
@@ -136,14 +147,21 @@ def test_the_shipped_programs(bits):
 
 
 def bootstraps(text, threads=1, **options):
-    program = prepared(source(text), "openfhe-gates", threads, inputs=("r0=9", "r1=5"), word_bits=16, **options)
+    program = prepared(
+        source(text), "openfhe-gates", threads, inputs=("r0=9", "r1=5"), word_bits=16, **options
+    )
     return calls(program, "gate_bootstrap")
 
 
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize(
     ("text", "most"),
-    [("add r2, r0, r1", 48), ("umull r2, r3, r0, r1", 1000), ("smull r2, r3, r0, r1", 1000), ("udiv r2, r0, r1", 600)],
+    [
+        ("add r2, r0, r1", 48),
+        ("umull r2, r3, r0, r1", 1000),
+        ("smull r2, r3, r0, r1", 1000),
+        ("udiv r2, r0, r1", 600),
+    ],
 )
 def test_the_units_take_fewer_bootstraps_than_the_papers(text, most, threads):
     assert most * 0.85 < bootstraps(text, threads) <= most
@@ -156,7 +174,10 @@ def test_flags_that_nothing_reads_are_not_computed():
 
 
 def test_a_conditional_instruction_needs_no_round_trip_and_a_branch_one():
-    trips = {name: fc.predict(f"emu/{name}").operations.get("round_trip") for name in ("sort", "countdown")}
+    trips = {
+        name: fc.predict(f"emu/{name}").operations.get("round_trip")
+        for name in ("sort", "countdown")
+    }
     assert trips == {"sort": None, "countdown": 42}
 
 

@@ -8,8 +8,10 @@ from fhecast.circuit.emulator.program import final_state, run_in_clear
 from fhecast.circuit.parameters import Request
 from fhecast.frontends.emulated import AssemblySource
 
-CONDITIONS = "eq ne cs cc mi pl vs vc hi ls ge lt gt le al".split()
-OPCODES = "and eor sub rsb add adc sbc rsc tst teq cmp cmn orr mov bic mvn".split()
+CONDITIONS = ["eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls"]
+CONDITIONS += ["ge", "lt", "gt", "le", "al"]
+OPCODES = ["and", "eor", "sub", "rsb", "add", "adc", "sbc", "rsc"]
+OPCODES += ["tst", "teq", "cmp", "cmn", "orr", "mov", "bic", "mvn"]
 SHIFTS = ["lsl", "lsr", "asr"]
 REGISTERS, BASE, SCRATCH = 5, 8, 12
 EDGES = [0, 1, 2, 31, 32, 33, 255, 256, 257, 2**31 - 1, 2**31, 2**32 - 1]

@@ -108,7 +108,9 @@ class Keyholder:
     """The emulator's client."""
 
     def __init__(self, parameters: BootstrappedParameters) -> None:
-        self._client = cache(lambda length: _with_keys(_server(concrete_mlir.identity_module(length))))
+        self._client = cache(
+            lambda length: _with_keys(_server(concrete_mlir.identity_module(length)))
+        )
         self._client(1)
 
     def send_keys(self, pipe: str) -> None:
@@ -160,7 +162,9 @@ class _Runner:
         read = (arg for step in steps[stage.work.start : stage.reads.stop] for arg in step.args)
         sources = list(dict.fromkeys(self._tensor_of(arg) for arg in read if arg not in stage.work))
         revealed = [steps[position].args[0] for position in stage.reads]
-        text = concrete_mlir.stage_module(self._plan, list(map(list, sources)), stage.work, revealed)
+        text = concrete_mlir.stage_module(
+            self._plan, list(map(list, sources)), stage.work, revealed
+        )
         arguments = [fhe.Value.deserialize(self._values[source.start]) for source in sources]
         server, keys = self._library.compiled(text), self._library.keys
         results = server.run(*arguments, evaluation_keys=keys, function_name="stage")

@@ -167,7 +167,9 @@ class Request:
         _check_modulus(self.plain_modulus)
         for name, choices in {"adder": (RIPPLE, PREFIX), "memory": (BUFFER, FILE)}.items():
             if getattr(self, name) not in (None, *choices):
-                raise InputError(f"--{name} is {getattr(self, name)}. Choose {' or '.join(choices)}.")
+                raise InputError(
+                    f"--{name} is {getattr(self, name)}. Choose {' or '.join(choices)}."
+                )
         _check_slots(self.slots, self.log_n or MAX_LOG_N)
         if self.security is not None and str(self.security) not in ("none", "128", "192", "256"):
             raise InputError(f"--security is {self.security}. Choose none, 128, 192 or 256.")

@@ -24,11 +24,22 @@ _FORMS = {
     **dict.fromkeys(["mla", "mls", "umull", "smull"], "rrrr"),
     **dict.fromkeys(["rbit", "rev", "neg"], "rr"),
     **dict.fromkeys(["ldr", "str"], "ra"),
-    **{"bfc": "rnn", "bfi": "rrnn", "adr": "rn", "b": "l", "nop": ""},
+    "bfc": "rnn",
+    "bfi": "rrnn",
+    "adr": "rn",
+    "b": "l",
+    "nop": "",
 }
 _PAPERS = {
-    **{"load": "ldr", "store": "str", "lls": "lsl", "lrs": "lsr", "ars": "asr"},
-    **{"or": "orr", "xor": "eor", "not": "mvn", "div": "udiv"},
+    "load": "ldr",
+    "store": "str",
+    "lls": "lsl",
+    "lrs": "lsr",
+    "ars": "asr",
+    "or": "orr",
+    "xor": "eor",
+    "not": "mvn",
+    "div": "udiv",
 }
 _TESTS = ("cmp", "cmn", "tst", "teq")
 _WITHOUT_FLAGS = ("mls", "udiv", "rbit", "rev", "ldr", "str", "bfc", "bfi", "adr", "b", "nop")
@@ -154,7 +165,10 @@ class Assembler:
             elif letter == "s":
                 op, fields["operand"] = "mov", self._shifted(registers.pop(), op)
             elif letter == "a" and self._takes("="):
-                op, fields["operand"] = "mov" if op == "ldr" else self._misplaced("="), self._operand()
+                op, fields["operand"] = (
+                    "mov" if op == "ldr" else self._misplaced("="),
+                    self._operand(),
+                )
             elif letter == "a":
                 fields = self._address(registers)
             else:
@@ -168,8 +182,13 @@ class Assembler:
         if numbers and not 0 <= numbers[0] < sum(numbers) <= self._bits:
             self._refuse(f"this bit field does not lie in a word of {self._bits} bits. Narrow it.")
         return Instruction(
-            op, self._line, tuple(registers), condition=condition, sets_flags=sets_flags,
-            numbers=tuple(numbers), **fields,
+            op,
+            self._line,
+            tuple(registers),
+            condition=condition,
+            sets_flags=sets_flags,
+            numbers=tuple(numbers),
+            **fields,
         )
 
     def _operand(self) -> Operand:
@@ -198,14 +217,23 @@ class Assembler:
         is_after = not is_bracketed or self._takes("]")
         sign, offset = 1, Operand()
         if has_offset := bool(self._tokens) and self._tokens[0] not in "]!":
-            sign = -1 if self._tokens[0].startswith("-") and self._is_register(self._tokens[0][1:]) else 1
+            sign = (
+                -1
+                if self._tokens[0].startswith("-") and self._is_register(self._tokens[0][1:])
+                else 1
+            )
             self._tokens[0] = self._tokens[0][sign < 0 :]
             offset = self._operand()
         if not is_after and not self._takes("]"):
             self._misplaced(self._next())
         writes_back = self._takes("!") or (is_bracketed and is_after and has_offset)
         is_preindexed = not (is_bracketed and is_after)
-        return {"operand": offset, "sign": sign, "is_preindexed": is_preindexed, "writes_back": writes_back}
+        return {
+            "operand": offset,
+            "sign": sign,
+            "is_preindexed": is_preindexed,
+            "writes_back": writes_back,
+        }
 
     def _target(self) -> Operand:
         name = self._next()
@@ -239,7 +267,9 @@ class Assembler:
         return sign * self._named(text.lstrip("+-"), self._symbols, "number or label of data")
 
     def _named(self, name: str, known: dict[str, int], what: str) -> int:
-        alike = [key for key in known if key == name] or [k for k in known if k.lower() == name.lower()]
+        alike = [key for key in known if key == name] or [
+            k for k in known if k.lower() == name.lower()
+        ]
         if len(alike) != 1:
             hint = suggestion(name[:30], known)
             hint = hint if hint.startswith("Did") else "Check it, or define it."

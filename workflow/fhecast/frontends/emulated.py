@@ -37,7 +37,9 @@ class AssemblySource:
                 flag = option.replace("_", "-")
                 raise InputError(f"--{flag} does not apply to assembly. Give its inputs by --set.")
         if (bits := request.word_bits or _DEFAULT_BITS) not in WORD_SIZES:
-            raise InputError(f"--word-bits is {bits}, and the emulator has 8, 16 or 32. Choose one.")
+            raise InputError(
+                f"--word-bits is {bits}, and the emulator has 8, 16 or 32. Choose one."
+            )
         assembler = Assembler(self.file, self.text, bits)
         own = " ".join(re.findall(r"^\s*//\s*@set\s+(.*)", self.text, re.MULTILINE)).split()
         inputs: dict[str | int, int] = {**assembler.data}  # type: ignore[dict-item]
@@ -65,7 +67,9 @@ def _input(setting: str, bits: int, origin: str) -> tuple[str | int, int]:
             "address, and a whole number, as in r0=5 or [8]=0xff."
         )
     if not fits(value, bits):
-        raise InputError(f"{origin} {setting} does not fit {bits} bits. Raise --word-bits, or lower it.")
+        raise InputError(
+            f"{origin} {setting} does not fit {bits} bits. Raise --word-bits, or lower it."
+        )
     if address is not None and (not 0 <= address < MEMORY_BYTES or address % (bits // 8)):
         raise InputError(
             f"{origin} {setting} names an address out of range. Give a multiple of {bits // 8} "

@@ -48,7 +48,11 @@ class Script:
             raise InputError("args is one string. Give a list, with an item for each argument.")
         given = {k: v for k, v in asdict(request).items() if v is not None and v is not False}
         for name in given.keys() - _REPLACEABLE:
-            option = name if name == "level_budget" else f"--{name.replace('_', '-').replace('inputs', 'set')}"
+            option = (
+                name
+                if name == "level_budget"
+                else f"--{name.replace('_', '-').replace('inputs', 'set')}"
+            )
             raise InputError(
                 f"{option} does not apply to a script, which decides that. Leave it out."
             )

@@ -13,7 +13,9 @@ def read_source(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path} is over the limit of {MOST_BYTES:,} bytes. Shorten it with loops.")
+        raise InputError(
+            f"{path} is over the limit of {MOST_BYTES:,} bytes. Shorten it with loops."
+        )
     data = path.read_bytes()
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Bytes of another encoding are harmless in a comment, and refused by line elsewhere.

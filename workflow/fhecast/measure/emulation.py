@@ -6,9 +6,9 @@ import time
 from typing import Any
 
 from fhecast.circuit.backends import BackendSpec
+from fhecast.circuit.emulator.listing import KEY_PIPE
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan
-from fhecast.circuit.emulator.listing import KEY_PIPE
 from fhecast.measure.process import Worker, WorkerError
 
 _SECONDS_TO_DIE = 0.2

@@ -1,4 +1,4 @@
-"""The T2 and assembly programs of a run on every backend: what was measured, forecast, or too noisy."""
+"""A run's T2 and assembly programs on every backend: measured, forecast, or too noisy."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -32,7 +32,16 @@ def programs(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFrame:
         for noisy in run.manifest.noisy
         if noisy.domain
     ]
-    columns = [*TASK, "backend", "threads", "keep_levels", "adder", "status", "secure_bits", *_NUMBERS]
+    columns = [
+        *TASK,
+        "backend",
+        "threads",
+        "keep_levels",
+        "adder",
+        "status",
+        "secure_bits",
+        *_NUMBERS,
+    ]
     table = pd.DataFrame(rows).pipe(lambda t: t.reindex(columns=list({*t, *columns})))
     table = table.astype(dict.fromkeys(_NUMBERS, float)).assign(size=table["size"].fillna(0))
     table = table[table.status.ne("forecast") | table.forecast.notna()]

@@ -34,10 +34,23 @@ def growth(rows: pd.DataFrame, axis: str, label: str) -> Figure:
 
 def _draw(axes: Axes, rows: pd.DataFrame, axis: str) -> None:
     priced, measured = rows[rows.forecast.notna()], rows[rows.status == "measured"]
-    axes.fill_between(priced[axis], priced.forecast_low, priced.forecast_high, color=_FORECAST, alpha=0.2, lw=0)
-    axes.plot(priced[axis], priced.forecast, "o--", color=_FORECAST, mfc="white", ms=5, lw=1, label="forecast")
+    axes.fill_between(
+        priced[axis], priced.forecast_low, priced.forecast_high, color=_FORECAST, alpha=0.2, lw=0
+    )
+    axes.plot(
+        priced[axis],
+        priced.forecast,
+        "o--",
+        color=_FORECAST,
+        mfc="white",
+        ms=5,
+        lw=1,
+        label="forecast",
+    )
     bars = [measured.steady - measured.low, measured.high - measured.steady]
-    axes.errorbar(measured[axis], measured.steady, bars, fmt="s", color=_MEASURED, ms=4, label="measured")
+    axes.errorbar(
+        measured[axis], measured.steady, bars, fmt="s", color=_MEASURED, ms=4, label="measured"
+    )
     axes.set_xscale("log")
     style.ticks_at(axes, rows[axis][rows[axis] != 32] if axis == "threads" else rows[axis])
     style.log_scale(axes.yaxis)

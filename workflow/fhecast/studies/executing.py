@@ -4,22 +4,22 @@ from collections.abc import Callable
 from typing import Any
 
 from fhecast.assets.environments import Environment
+from fhecast.circuit.emulator.program import EMULATING_BACKENDS, final_state, run_in_clear
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.circuit.parameters import Request
+from fhecast.circuit.plan import ROUND_TRIP
 from fhecast.circuit.program import Program, Target
 from fhecast.circuit.words import clear
 from fhecast.circuit.words.graph import BINARY
+from fhecast.frontends.emulated import AssemblySource
 from fhecast.frontends.t2.source import T2Source
+from fhecast.measure.emulation import start_worker
 from fhecast.measure.host import Host
 from fhecast.measure.job import Job, Sampling
 from fhecast.measure.lock import beside_no_measurement
 from fhecast.measure.process import Region
-from fhecast.measure.emulation import start_worker
-from fhecast.results import units
-from fhecast.circuit.plan import ROUND_TRIP
-from fhecast.frontends.emulated import AssemblySource
-from fhecast.circuit.emulator.program import EMULATING_BACKENDS, final_state, run_in_clear
 from fhecast.measure.sampler import Loaded, check, new_case
+from fhecast.results import units
 from fhecast.studies.admission import Limits
 from fhecast.studies.preparing import Source, prepare_source, refuse_assembly_options
 from fhecast.studies.programs import describe
@@ -59,7 +59,8 @@ def _emulate(
 ) -> dict[str, Any]:
     if target.backend.name not in EMULATING_BACKENDS:
         raise InputError(
-            f"The emulator does not run on {target.backend.name}. Use {', '.join(EMULATING_BACKENDS)}."
+            f"The emulator does not run on {target.backend.name}. "
+            f"Use {', '.join(EMULATING_BACKENDS)}."
         )
     assembled = source.assemble(name, request)
     machine, trips = run_in_clear(assembled)

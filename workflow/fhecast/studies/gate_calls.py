@@ -13,8 +13,15 @@ from fhecast.circuit.words.program import EXACT_TOLERANCE, bootstrapped_paramete
 _BITS = (1, 0, 1)
 # Each one's operands, and its result on those bits.
 _GATES = {
-    **{"and": (2, 0), "or": (2, 1), "xor": (2, 1), "nand": (2, 1), "nor": (2, 0), "xnor": (2, 0)},
-    **{"majority": (3, 1), "cmux": (3, 0), "not": (1, 0)},
+    "and": (2, 0),
+    "or": (2, 1),
+    "xor": (2, 1),
+    "nand": (2, 1),
+    "nor": (2, 0),
+    "xnor": (2, 0),
+    "majority": (3, 1),
+    "cmux": (3, 0),
+    "not": (1, 0),
 }
 _DEFAULT_WORD_BITS = 32
 
@@ -28,7 +35,7 @@ class GateCall:
     def summary(self) -> str:
         verb, _, memory = self.op.partition("_")
         if memory:
-            return f"One {verb} of a word, with the emulator's memory in a {memory}. It has no forecast."
+            return f"One {verb} of a word, with memory in a {memory}. It has no forecast."
         return f"One call of the library's {self.op}, on bits. It has no forecast."
 
     def prepare(self, name: str, request: Request, target: Target) -> Program:
@@ -37,7 +44,9 @@ class GateCall:
         count, result = _GATES.get(self.op, (width or 1, _BITS[0]))
         bits = np.resize(_BITS, count).tolist()
         steps = [Step("encrypt", (), 0, 0, number=i, constant=bit) for i, bit in enumerate(bits)]
-        middle = [f"store_{memory}", f"load_{memory}"] if memory else [self.op] * (self.op in _GATES)
+        middle = (
+            [f"store_{memory}", f"load_{memory}"] if memory else [self.op] * (self.op in _GATES)
+        )
         for op in [*middle, "decrypt"]:
             args = tuple(range(count)) if len(steps) == count else (len(steps) - 1,)
             steps.append(Step(op, args, 0, 0))

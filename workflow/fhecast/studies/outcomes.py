@@ -68,7 +68,11 @@ class Outcome(Shown):
 
     def _describe_parameters(self) -> str:
         words = f", {self.word_bits}-bit words" * bool(self.word_bits)
-        return parameters_from(self.parameters).describe() + words + f", {self.adder} adder" * bool(self.adder)
+        return (
+            parameters_from(self.parameters).describe()
+            + words
+            + f", {self.adder} adder" * bool(self.adder)
+        )
 
     def _title(self) -> str:
         size = f", size {self.size}{' (reduced)' * self.reduced}" if self.size else ""

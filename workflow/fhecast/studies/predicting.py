@@ -16,10 +16,10 @@ from fhecast.results import published
 from fhecast.results.calibration import Calibration
 from fhecast.results.calibrations import Wanted, choose_calibration
 from fhecast.studies.additive import PublishedCosts
+from fhecast.studies.gate_calls import GateCall
 from fhecast.studies.outcomes import Forecast
 from fhecast.studies.preparing import Source
 from fhecast.studies.programs import describe, require_timed_work, thread_count
-from fhecast.studies.gate_calls import GateCall
 from fhecast.studies.tensors import TensorSource
 
 

@@ -1,6 +1,7 @@
 """Which backends can run each kind of source, and its preparation for one of them."""
 
 from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND, BackendSpec, backend_spec
+from fhecast.circuit.emulator.program import EMULATING_BACKENDS, prepare_assembled
 from fhecast.circuit.errors import InputError, UnsupportedError
 from fhecast.circuit.exact import primitives
 from fhecast.circuit.kernel import Kernel
@@ -17,11 +18,10 @@ from fhecast.circuit.words.program import (
     refuse_options,
 )
 from fhecast.frontends.counts import Counts
-from fhecast.frontends.t2.source import T2Source
-from fhecast.circuit.emulator.program import EMULATING_BACKENDS, prepare_assembled
 from fhecast.frontends.emulated import AssemblySource
-from fhecast.studies.gate_calls import GateCall
+from fhecast.frontends.t2.source import T2Source
 from fhecast.studies import replay
+from fhecast.studies.gate_calls import GateCall
 from fhecast.studies.tensors import TensorSource
 
 Source = Kernel | Counts | T2Source | AssemblySource | TensorSource | GateCall

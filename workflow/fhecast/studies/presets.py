@@ -162,7 +162,13 @@ def _entries(listed: dict[str, Any], folder: Path) -> list[Entry]:
     assembly = listed.get("adder"), as_settings(listed.get("set"))
     return [
         Entry(
-            name, source, _checked_size(source, size), *options, listed.get("word_bits"), *assembly, is_pattern
+            name,
+            source,
+            _checked_size(source, size),
+            *options,
+            listed.get("word_bits"),
+            *assembly,
+            is_pattern,
         )
         for name, source in (find_source(each, folder) for each in references)
         for size in _sizes(source, listed.get("sizes", [None]))

@@ -21,7 +21,14 @@ ProgramReference = Kernel | str | os.PathLike[str]
 
 
 def built_in() -> dict[str, Source]:
-    return {**python.built_in(), **t2.built_in(), **emulated.built_in(), **gate_calls.built_in(), **tensors.built_in(), **replay.table_3()}
+    return {
+        **python.built_in(),
+        **t2.built_in(),
+        **emulated.built_in(),
+        **gate_calls.built_in(),
+        **tensors.built_in(),
+        **replay.table_3(),
+    }
 
 
 def is_file_reference(reference: str) -> bool:
@@ -54,8 +61,8 @@ def find_source(reference: ProgramReference | None, folder: Path = Path()) -> tu
     if text not in built_in():
         short = {name.split("/")[1]: name for name in reversed(built_in())}
         raise InputError(
-            f"'{text}' is neither a built-in program nor a .py, .t2, .s, .yaml, .json or .csv file. "
-            f"{suggestion(short.get(text, text), built_in())}"
+            f"'{text}' is neither a built-in program nor a .py, .t2, .s, .yaml, .json or .csv "
+            f"file. {suggestion(short.get(text, text), built_in())}"
         )
     return text, built_in()[text]
 

@@ -177,7 +177,9 @@ def _forecast(job: Job, workspace: Workspace, fingerprint: str) -> float | None:
         calibration = choose_calibration(workspace, wanted).calibration
         threads = min(calibration.thread_counts, key=lambda count: abs(count - job.threads))
         for program in job.programs:
-            if program.name.startswith(("tensors/", "gates/")):  # they have no price, and take seconds
+            if program.name.startswith(
+                ("tensors/", "gates/")
+            ):  # they have no price, and take seconds
                 continue
             seconds = price(calibration, program.plan.tally, job.parameters, threads).seconds
             is_very_long = seconds > VERY_LONG_SECONDS and not program.is_primitive

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from fhecast.circuit.backends import BACKENDS, BackendSpec
 from fhecast.circuit.errors import InputError, NoisyError, TooDeepError
-from fhecast.circuit.words.graph import BINARY
-from fhecast.circuit.words.program import backends_for
-from fhecast.frontends.emulated import AssemblySource
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Parameters, Request
 from fhecast.circuit.program import Program, Target
+from fhecast.circuit.words.graph import BINARY
+from fhecast.circuit.words.program import backends_for
+from fhecast.frontends.emulated import AssemblySource
 from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.job import Job
 from fhecast.results.runs import Noisy
@@ -92,7 +92,11 @@ def _backends(entry: Entry, sweep: Sweep, point: Request) -> list[BackendSpec]:
     """A list of programs serves all the sweep's backends, so each takes those that it has."""
     if sweep.backends:
         # Assembly that does not branch runs on BFV and BGV too.
-        own = backends_for(BINARY) if isinstance(entry.source, AssemblySource) else backends_of(entry.source)
+        own = (
+            backends_for(BINARY)
+            if isinstance(entry.source, AssemblySource)
+            else backends_of(entry.source)
+        )
         able = [name for name in sweep.backends if name in own]
         # A program that none can run is tried all the same, to give the reason.
         return [BACKENDS[name] for name in able or sweep.backends[: not entry.is_listed_by_pattern]]

@@ -1,4 +1,4 @@
-"""The emulator's server. It has the listing and evaluation keys, and asks the client at branches."""
+"""The emulator's server. It has the listing and evaluation keys, and asks at each branch."""
 
 from __future__ import annotations
 
@@ -14,9 +14,8 @@ from time import perf_counter
 from typing import Any
 
 from fhecast.backends.memories import new_memory
-from fhecast.circuit.emulator.listing import Listing
+from fhecast.circuit.emulator.listing import CLIENT_SOCKET, KEY_PIPE, Listing
 from fhecast.circuit.emulator.stages import Stage, Stages
-from fhecast.circuit.emulator.listing import CLIENT_SOCKET, KEY_PIPE
 from fhecast.circuit.settings import parameters_from
 from fhecast.worker.client import receive_all, send_all
 from fhecast.worker.executor import Values
@@ -59,7 +58,9 @@ class Channel:
         try:
             yield
         except (EOFError, OSError):
-            raise SystemExit("The client is gone, so no branch or result can be decrypted.") from None
+            raise SystemExit(
+                "The client is gone, so no branch or result can be decrypted."
+            ) from None
 
 
 class Emulation:
@@ -147,7 +148,11 @@ class EmulatorServer(Server):
 
     def join(self, folder: str, module: str, parameters: dict[str, Any], processes: int) -> Reply:
         evaluator = import_module(f"fhecast.backends.{module}").Evaluator
-        self.channel, self.scheme, self._processes = Channel(folder), parameters["scheme"], processes
+        self.channel, self.scheme, self._processes = (
+            Channel(folder),
+            parameters["scheme"],
+            processes,
+        )
         self.channel.ask("keys")
         self.library = evaluator(parameters_from(parameters), os.path.join(folder, KEY_PIPE))
         self.pool = Pool(self.library, processes) if processes > 1 else None

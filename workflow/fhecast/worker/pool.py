@@ -49,7 +49,9 @@ class PoolExecutor(Executor):
 
     def run_in_stretches(self, seconds: float, values: Values) -> Iterator[list[float]]:
         started, done, uses = perf_counter(), 0, self._uses.copy()
-        for count, is_idle in side_by_side(self._pool, self.plan.steps, self.plan.region, values, seconds, uses):
+        for count, is_idle in side_by_side(
+            self._pool, self.plan.steps, self.plan.region, values, seconds, uses
+        ):
             done += count
             if is_idle:
                 yield [(perf_counter() - started) / done] * done

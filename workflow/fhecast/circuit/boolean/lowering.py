@@ -51,7 +51,9 @@ class Lowering:
     def keep_results(self) -> dict[int, list[int]]:
         """Drop the gates that the whole circuit does without, and give the bits of each output."""
         circuit = self.circuit
-        self.netlist.keep(bit for word in circuit.outputs + circuit.unread for bit in self.bits(word))
+        self.netlist.keep(
+            bit for word in circuit.outputs + circuit.unread for bit in self.bits(word)
+        )
         return {word: self.bits(word) for word in circuit.outputs}
 
     def _computed(self, node: Word, source: str) -> list[int]:
@@ -64,11 +66,15 @@ class Lowering:
             return units.constant(node.slots[0], width)
         if node.op == "rotate":
             offset = shortest_offset(node)
-            return netlist.call(_rotation(offset), *operands, source=source) if offset else operands[0]
+            return (
+                netlist.call(_rotation(offset), *operands, source=source) if offset else operands[0]
+            )
         if node.op in HALVES:
             whole, half = HALVES[node.op]
             if (whole, node.args) not in self._wide:
-                self._wide[whole, node.args] = netlist.call(getattr(units, whole), *operands, source=source)
+                self._wide[whole, node.args] = netlist.call(
+                    getattr(units, whole), *operands, source=source
+                )
             return self._wide[whole, node.args][half * width :]
         if node.op != "select":
             bits = netlist.call(_UNITS[node.op], *operands, source=source)

@@ -161,7 +161,9 @@ def _carries(gates: Gates, x: Bits, y: Bits, carry: int) -> list[int]:
         first = gates.majority(x[0], y[0], carry)
         spans = [(first, first), *zip(x[1:], y[1:], strict=True)]
         for reach in (1 << stage for stage in range((len(spans) - 1).bit_length())):
-            spans[reach:] = [_joined(gates, *pair) for pair in zip(spans[reach:], spans, strict=False)]
+            spans[reach:] = [
+                _joined(gates, *pair) for pair in zip(spans[reach:], spans, strict=False)
+            ]
         return [carry, *(span[0] for span in spans)]
     # Sklansky's has the same depth in fewer products.
     spans = [(carry, 0), *((a, gates.xor(a, b)) for a, b in zip(x, y, strict=True))]

@@ -53,4 +53,6 @@ class Listing(NamedTuple):
     def from_json(cls, fields: list[Any]) -> Listing:
         listing = cls(*fields)
         rows = (Instruction(*row) for row in listing.instructions)
-        return listing._replace(instructions=[i._replace(operand=Operand(*i.operand)) for i in rows])
+        return listing._replace(
+            instructions=[i._replace(operand=Operand(*i.operand)) for i in rows]
+        )

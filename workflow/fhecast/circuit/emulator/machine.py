@@ -26,14 +26,18 @@ _SHIFTS = {"lsl": "shift_left", "lsr": "shift_right", "asr": "shift_right_signed
 _LOGIC = {
     **dict.fromkeys(["and", "tst"], ("and", False)),
     **dict.fromkeys(["eor", "teq"], ("xor", False)),
-    **{"orr": ("or", False), "orn": ("or", True), "bic": ("and", True)},
+    "orr": ("or", False),
+    "orn": ("or", True),
+    "bic": ("and", True),
 }
 # Whether it subtracts, whether its operands change places, and whether it takes the carry flag.
 _SUMS = {
     **dict.fromkeys(["add", "cmn"], (False, False, False)),
     **dict.fromkeys(["sub", "cmp"], (True, False, False)),
-    **{"adc": (False, False, True), "sbc": (True, False, True)},
-    **{"rsb": (True, True, False), "rsc": (True, True, True)},
+    "adc": (False, False, True),
+    "sbc": (True, False, True),
+    "rsb": (True, True, False),
+    "rsc": (True, True, True),
 }
 _TESTS = ("cmp", "cmn", "tst", "teq")
 _OPPOSITES = {opposite: name for name, opposite in CONDITIONS.items()}
@@ -57,7 +61,7 @@ class Machine:
         ]
         self.memory = {at: self._input(given.get(at, 0), False) for at in listing.data_addresses}
         self.stored = list(self.memory.values())  # every word that was ever in memory
-        # A register holds only ciphertexts, so the client encrypts each number that is moved to one.
+        # Registers hold only ciphertexts, so the client encrypts each number that is moved to one.
         self._moved = {
             place: self._input(each.operand.number, True)
             for place, each in enumerate(listing.instructions)
@@ -92,8 +96,8 @@ class Machine:
 
     def state(self) -> dict[str | int, int]:
         """The word in each register, each flag and each address that holds one."""
-        registers: dict[str | int, int] = {f"r{r}": word for r, word in enumerate(self.registers)}
-        return {**registers, **self.flags, **dict(sorted(self.memory.items()))}
+        registers = [(f"r{r}", word) for r, word in enumerate(self.registers)]
+        return dict([*registers, *self.flags.items(), *sorted(self.memory.items())])
 
     @property
     def _instruction(self) -> Instruction:
@@ -107,7 +111,9 @@ class Machine:
         if instruction.sets_flags:
             flags = {"N": self._top(results[-1]), "Z": self._is_zero(*results)} | flags
         chosen = self._chooser(instruction)
-        for register, word in zip(instruction.registers, results, strict=False) if op not in _TESTS else ():
+        for register, word in (
+            zip(instruction.registers, results, strict=False) if op not in _TESTS else ()
+        ):
             self.registers[register] = chosen(word, self.registers[register])
         if instruction.sets_flags:
             self.flags |= {name: chosen(word, self.flags[name]) for name, word in flags.items()}
@@ -118,7 +124,9 @@ class Machine:
         if instruction.condition is None:
             return lambda new, old: new
         word, is_plain = self._condition(instruction.condition)
-        return lambda new, old: self._apply("select", word, *((new, old) if is_plain else (old, new)))
+        return lambda new, old: self._apply(
+            "select", word, *((new, old) if is_plain else (old, new))
+        )
 
     def _condition(self, name: str) -> tuple[int, bool]:
         """A word, and whether the condition holds when it is set or when it is clear."""
@@ -143,9 +151,13 @@ class Machine:
         signs = (self._apply("xor", total, term) for term in (x, addend))
         flags = {"C": self._apply("carry", *terms), "V": self._top(self._apply("and", *signs))}
         # Equality takes fewer gates than the difference, which a comparison does not keep.
-        return [total], flags | ({"Z": self._apply("equal", x, y)} if instruction.op == "cmp" else {})
+        return [total], flags | (
+            {"Z": self._apply("equal", x, y)} if instruction.op == "cmp" else {}
+        )
 
-    def _do_logic(self, instruction: Instruction, *sources: int) -> tuple[list[int], dict[str, int]]:
+    def _do_logic(
+        self, instruction: Instruction, *sources: int
+    ) -> tuple[list[int], dict[str, int]]:
         value = self._moved.get(self._counter)
         value = self._operand(instruction.operand) if value is None else value
         op, inverts = _LOGIC.get(instruction.op, ("", instruction.op == "mvn"))
@@ -160,7 +172,9 @@ class Machine:
         op = "add" if instruction.op == "mla" else "sub"
         return [self._apply(op, sources[3], self._apply("mult", *sources[1:3]))], {}
 
-    def _do_umull(self, instruction: Instruction, *sources: int) -> tuple[list[int], dict[str, int]]:
+    def _do_umull(
+        self, instruction: Instruction, *sources: int
+    ) -> tuple[list[int], dict[str, int]]:
         kind = "_signed" * (instruction.op == "smull")
         return [self._apply(f"mult_{half}{kind}", *sources[2:]) for half in ("low", "high")], {}
 
@@ -182,7 +196,9 @@ class Machine:
     _do_bfc = _do_bfi
 
     def _do_rbit(self, instruction: Instruction, *sources: int) -> tuple[list[int], dict[str, int]]:
-        return [self._apply("reverse_bits" if instruction.op == "rbit" else "reverse_bytes", sources[1])], {}
+        return [
+            self._apply("reverse_bits" if instruction.op == "rbit" else "reverse_bytes", sources[1])
+        ], {}
 
     _do_rev = _do_rbit
 
@@ -208,7 +224,9 @@ class Machine:
             moved = self._apply("add" if instruction.sign > 0 else "sub", base[0], offset)
             address = self._public[moved if instruction.is_preindexed else base[0]]
             if instruction.writes_back:
-                self.registers[instruction.registers[1]] = self._chooser(instruction)(moved, base[0])
+                self.registers[instruction.registers[1]] = self._chooser(instruction)(
+                    moved, base[0]
+                )
         if address is None:
             self._refuse(
                 "this address depends on an encrypted input, so the server cannot follow it. "
@@ -226,7 +244,11 @@ class Machine:
         if operand.register is None:
             return self._constant(operand.number)
         word = self.registers[operand.register]
-        return self._apply(_SHIFTS[operand.shift], word, self._places(operand)) if operand.shift else word
+        return (
+            self._apply(_SHIFTS[operand.shift], word, self._places(operand))
+            if operand.shift
+            else word
+        )
 
     def _places(self, operand: Operand) -> int:
         if operand.by_register is None:

@@ -76,13 +76,19 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
     is_worth_trying = backend.scheme == GATES and target.threads >= _FEWEST_LANES_FOR_PREFIX
     adders = [request.adder] if request.adder else [RIPPLE, PREFIX][: 1 + is_worth_trying]
     plans = [_plan(listing._replace(adder=a), backend.scheme, program.inputs) for a in adders]
-    plan = min(plans, key=lambda each: sum(n / op.level for op, n in each.tally.items() if op.level))
+    plan = min(
+        plans, key=lambda each: sum(n / op.level for op, n in each.tally.items() if op.level)
+    )
     assert plan.listing
     bits, state = 1 if backend.scheme == GATES else 2, list(machine.state().values())
-    pieces = [Piece(i, shift, bits) for i in range(len(state)) for shift in range(0, listing.bits, bits)]
+    pieces = [
+        Piece(i, shift, bits) for i in range(len(state)) for shift in range(0, listing.bits, bits)
+    ]
 
     def read(outputs: list[Vector]) -> dict[str, Any]:
-        return final_state(machine, [word for (word,) in assembled(outputs, pieces, False).values()])
+        return final_state(
+            machine, [word for (word,) in assembled(outputs, pieces, False).values()]
+        )
 
     return Program(
         name=program.name,
@@ -119,12 +125,13 @@ def _on_rings(
     """Code without conditional branches is a word circuit like any other."""
     refuse_options(request, ("memory",), "is for gates and lookups")
     if branches or target.backend.is_ckks:
-        raise UnsupportedError(
-            f"{'it branches' if branches else 'it computes on words'}. Use {HOME_BACKEND} or concrete."
-        )
+        reason = "it branches" if branches else "it computes on words"
+        raise UnsupportedError(f"{reason}. Use {HOME_BACKEND} or concrete.")
     circuit = machine.circuit
     changed = [w for w in dict.fromkeys(machine.state().values()) if circuit.nodes[w].args]
     lines: list[str | Reveal] = [Reveal(word, 1, True) for word in changed]
     circuit = replace(circuit, lines=lines, keeps_unread=False)
-    compiled = Compiled(program.name, program.summary, None, circuit, False, program.synthetic_inputs)
+    compiled = Compiled(
+        program.name, program.summary, None, circuit, False, program.synthetic_inputs
+    )
     return replace(prepare_words(compiled, request, target), read_answer=None, exact_answer={})

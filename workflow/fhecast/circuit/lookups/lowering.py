@@ -62,7 +62,9 @@ class Lowering:
             return self.units.negated(self._digits[node.args[0]])
         first, second = node.args
         columns = self._addends(first)
-        more = self._addends(second) if node.op == "add" else self.units.negated(self._digits[second])
+        more = (
+            self._addends(second) if node.op == "add" else self.units.negated(self._digits[second])
+        )
         for column, addends in zip(columns, more, strict=True):
             column += addends
         return columns

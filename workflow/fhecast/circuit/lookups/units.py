@@ -93,7 +93,9 @@ class Units:
 
     def reverse_bytes(self, x: Digits) -> Digits:
         step = 8 // DIGIT_BITS
-        return [digit for first in range(0, len(x), step)[::-1] for digit in x[first : first + step]]
+        return [
+            digit for first in range(0, len(x), step)[::-1] for digit in x[first : first + step]
+        ]
 
     def bitwise(self, function: Callable[[int, int], int], x: Digits, y: Digits) -> Digits:
         return [self.lookups.lookup_of_two(a, b, function) for a, b in zip(x, y, strict=True)]

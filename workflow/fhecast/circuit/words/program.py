@@ -157,7 +157,9 @@ def bootstrapped_parameters(backend: BackendSpec, request: Request) -> Bootstrap
     refuse_options(request, _RING_OPTIONS, "does not apply, since it bootstraps at every step")
     if backend.scheme == LOOKUPS and request.standard not in (None, 128):
         raise UnsupportedError("it has 128-bit parameters only. Leave out --security.")
-    return BootstrappedParameters.of(backend.scheme, request.standard if backend.scheme == GATES else 128)
+    return BootstrappedParameters.of(
+        backend.scheme, request.standard if backend.scheme == GATES else 128
+    )
 
 
 def _lower_reals(
