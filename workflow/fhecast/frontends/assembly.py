@@ -55,8 +55,8 @@ _MNEMONICS = {
 }
 REGISTER_NAMES = {f"r{number}": number for number in range(REGISTERS)}
 REGISTER_NAMES |= {"sb": 9, "sl": 10, "fp": 11, "ip": 12, "sp": 13, "lr": 14}
-_IGNORED = (".text", ".data", ".bss", ".section", ".global", ".globl", ".syntax", ".arm", ".arch")
-_IGNORED += (".cpu", ".align", ".balign", ".p2align", ".type", ".size", ".file", ".ltorg", ".end")
+_IGNORED = {".text", ".data", ".bss", ".section", ".global", ".globl", ".syntax", ".arm", ".arch"}
+_IGNORED |= {".cpu", ".align", ".balign", ".p2align", ".type", ".size", ".file", ".ltorg", ".end"}
 _COMMENT = re.compile(r"/\*.*?\*/|(?:@|;|//)[^\n]*|^[ \t]*#[^\n]*", re.DOTALL | re.MULTILINE)
 _LABEL = re.compile(r"\s*([A-Za-z_.$][\w.$]*)\s*:")
 _TOKEN = re.compile(r"[\[\]!=]|#?\s*[-+]?\s*(?:'.'|[\w.$]+)|[^\s,]")
