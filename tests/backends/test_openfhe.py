@@ -20,6 +20,7 @@ from fhecast.measure.process import Worker
 from support.programs import OPENFHE, built_in, counts, kernel_of, lengths, recipes
 
 PRIMITIVES = [name for name in python.built_in() if name.startswith("primitives/")]
+PRIMITIVES.remove("primitives/encode_scalar")  # BFV and BGV have it, and CKKS does not
 NO_CIPHERTEXT = ("encode", "decrypt", "keygen", "switch_keygen", "fast_rotate_precompute")
 
 

@@ -1,4 +1,4 @@
-"""The sum, the sum of squares and a 64th power of encrypted counts, on BFV."""
+"""The sum, the sum of squares and a 32nd power of encrypted counts, on BFV."""
 
 from openfhe import *
 
@@ -19,7 +19,7 @@ total = cc.EvalSum(cc.EvalAddMany(counts), 16)
 squares = cc.EvalSum(cc.EvalAddMany([cc.EvalSquare(row) for row in counts]), 16)
 spread = cc.EvalSub(cc.EvalMult(squares, cc.MakePackedPlaintext([96])), cc.EvalSquare(total))
 power = counts[0]
-for _ in range(6):
+for _ in range(5):
     power = cc.EvalSquare(power)
 for result in (spread, power):
     print(cc.Decrypt(result, keys.secretKey).GetPackedValue()[:2])
