@@ -13,7 +13,7 @@ from fhecast.model.forecast import price
 from fhecast.results import cryptoracle
 from fhecast.results.calibration import Calibration
 from fhecast.results.job import Case, JobResult
-from fhecast.results.runs import Run, Unmeasured
+from fhecast.results.runs import Run, Unmeasured, is_vip
 from fhecast.results.tables import identity, valid_cases
 
 Planned = tuple[JobResult | Unmeasured, Case]
@@ -23,7 +23,9 @@ def unmeasured(run: Run, calibration: Calibration) -> pd.DataFrame:
     """One row for each case that was left out. Its time is missing if the model cannot price it."""
     rows = []
     for job in run.manifest.unmeasured:
-        for case in (c for c in job.cases if job.backend == calibration.backend and not c.domain):
+        for case in job.cases:
+            if job.backend != calibration.backend or case.domain or is_vip(case):
+                continue
             row = identity(job, case) | {"forecast_bytes": case.forecast_peak_bytes}
             row |= dict.fromkeys(("forecast", "low", "high"), float("nan"))
             with suppress(InputError):

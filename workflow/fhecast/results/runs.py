@@ -17,6 +17,7 @@ from fhecast.results.store import DamagedFileError, Record, StoredFile
 
 MANIFEST = "run.json"
 RESULTS = "results"
+VIP = "vip/"
 
 
 class Unmeasured(Record):
@@ -101,12 +102,16 @@ class Run:
 
     @property
     def encrypted_jobs(self) -> list[JobResult]:
-        """Those of its backend. Without one, all that CryptOracle's chapters show."""
+        """Those of its backend. Without one, all that CryptOracle's chapters show.
+
+        VIP-Bench has a chapter of its own, and must not move the model that it tests.
+        """
+        jobs = [job for job in self.jobs if not (job.cases and all(map(is_vip, job.cases)))]
         if self.backend not in (None, DEFAULT_BACKEND):
-            return [job for job in self.jobs if job.backend == self.backend]
+            return [job for job in jobs if job.backend == self.backend]
         return [
             job
-            for job in self.jobs
+            for job in jobs
             if job.backend in (DEFAULT_BACKEND, EXECUTABLE) and not any(c.domain for c in job.cases)
         ]
 
@@ -127,6 +132,10 @@ class Run:
     def why_unavailable(self, what: str) -> str | None:
         """The machine's reason for lacking an event, `energy` or `stacks`."""
         return next((job.unavailable[what] for job in self.jobs if what in job.unavailable), None)
+
+
+def is_vip(case: Case) -> bool:
+    return case.program.startswith(VIP)
 
 
 def shipped_figure(name: str) -> Path:

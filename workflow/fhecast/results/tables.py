@@ -8,14 +8,15 @@ import pandas as pd
 
 from fhecast.results.imports import Imported
 from fhecast.results.job import Case, JobResult
-from fhecast.results.runs import Run, Unmeasured
+from fhecast.results.runs import Run, Unmeasured, is_vip
 
 # What tells one parameter set and thread count from another.
 AXES = ("log_n", "depth", "slots", "security", "moduli", "threads")
 
 
 def valid_cases(run: Run) -> Iterator[tuple[JobResult, Case]]:
-    return ((job, case) for job in run.encrypted_jobs for case in job.cases if case.correct)
+    for job in run.encrypted_jobs:
+        yield from ((job, case) for case in job.cases if case.correct and not is_vip(case))
 
 
 def identity(job: JobResult | Unmeasured, case: Case) -> dict[str, Any]:
