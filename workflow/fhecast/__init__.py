@@ -9,35 +9,59 @@ __version__ = "0.1.0"
 
 # Names load on first use: a worker imports this package in an environment that has only numpy.
 _HOMES = {
+    "Bool": "circuit.typed.types",
+    "Char": "circuit.typed.types",
     "Encrypted": "circuit.tracing",
+    "EncryptedWord": "circuit.typed.word",
+    "Fixed": "circuit.typed.types",
     "InputError": "circuit.errors",
+    "Int": "circuit.typed.types",
     "Reals": "circuit.inputs",
     "RunError": "circuit.errors",
-    "kernel": "circuit.kernel",
+    "UInt": "circuit.typed.types",
+    "Words": "circuit.typed.inputs",
+    "kernel": "circuit.declaring",
     "measure": "api",
     "polynomial": "circuit.polynomials",
     "predict": "api",
+    "read_at": "circuit.typed.oblivious",
+    "select": "circuit.typed.oblivious",
     "tune": "api",
+    "write_at": "circuit.typed.oblivious",
 }
 __all__ = [
+    "Bool",
+    "Char",
     "Encrypted",
+    "EncryptedWord",
+    "Fixed",
     "InputError",
+    "Int",
     "Reals",
     "RunError",
+    "UInt",
+    "Words",
     "kernel",
     "measure",
     "polynomial",
     "predict",
+    "read_at",
+    "select",
     "tune",
+    "write_at",
 ]
 
 if TYPE_CHECKING:
     from fhecast.api import measure, predict, tune
+    from fhecast.circuit.declaring import kernel
     from fhecast.circuit.errors import InputError, RunError
     from fhecast.circuit.inputs import Reals
-    from fhecast.circuit.kernel import kernel
     from fhecast.circuit.polynomials import polynomial
     from fhecast.circuit.tracing import Encrypted
+    from fhecast.circuit.typed.inputs import Words
+    from fhecast.circuit.typed.oblivious import read_at, select, write_at
+    from fhecast.circuit.typed.types import Bool, Char, Fixed, Int, UInt
+    from fhecast.circuit.typed.word import EncryptedWord
 
 
 class _Package(ModuleType):

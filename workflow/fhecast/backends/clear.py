@@ -8,7 +8,8 @@ import numpy as np
 from fhecast.circuit.clear import step_function
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import ROUND_TRIP, Plan, Step
-from fhecast.circuit.settings import BootstrappedParameters, ExactParameters
+from fhecast.circuit.settings import WORDS, BootstrappedParameters, ExactParameters, PlainParameters
+from fhecast.circuit.typed.plain import word_function
 
 _GATES: dict[str, Callable[[int], int]] = {
     "and": lambda ones: ones == 2,
@@ -21,6 +22,7 @@ _GATES: dict[str, Callable[[int], int]] = {
 class Backend:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
+        self._is_on_words = isinstance(parameters, PlainParameters) and parameters.scheme == WORDS
 
     def describe(self) -> dict[str, Any]:
         return {"name": "numpy", "version": np.__version__}
@@ -32,6 +34,8 @@ class Backend:
         return 0
 
     def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
+        if self._is_on_words:
+            return word_function(step, plan)
         if isinstance(self._parameters, BootstrappedParameters):
             return _on_bits(step, plan)
         if isinstance(self._parameters, ExactParameters):

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from fhecast.circuit import settings
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.settings import BFV, BGV, GATES, LOOKUPS, SEAL_BFV, SEAL_CKKS
 
 DEFAULT_BACKEND = "openfhe-ckks"
 ALL_BACKENDS = "all"
 CKKS = "ckks"
+# The modes that are not FHE: data-oblivious, under AES, and the ordinary algorithm.
+CLEAR, AES, NATIVE = "clear", "aes", settings.NATIVE
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,7 @@ class BackendSpec:
     name: str
     module: str  # in fhecast.backends
     environment: str | None  # in envs/; None runs in the manager's own
-    encrypts: bool = True
+    encrypts: bool = True  # homomorphically
     scheme: str = CKKS
 
     @property
@@ -43,7 +46,9 @@ BACKENDS = {
         BackendSpec("tenseal-ckks", "seal_ckks", "tenseal", scheme=SEAL_CKKS),
         BackendSpec("tenseal-bfv", "seal_bfv", "tenseal", scheme=SEAL_BFV),
         BackendSpec("concrete", "concrete_lookups", "concrete", scheme=LOOKUPS),
-        BackendSpec("clear", "clear", None, encrypts=False),
+        BackendSpec(CLEAR, "clear", None, encrypts=False),
+        BackendSpec(AES, "aes", "aes", encrypts=False),
+        BackendSpec(NATIVE, "native", None, encrypts=False),
     )
 }
 

@@ -44,6 +44,7 @@ class Circuit:
     outputs: list[int] = field(default_factory=list)
     domains: list[Domain] = field(default_factory=list)
     shares: bool = True  # or else an operation that is repeated is done again
+    has_select: bool = False
     _known_nodes: dict[tuple[object, ...], int] = field(default_factory=dict, repr=False)
     _known_constants: dict[int, list[int]] = field(default_factory=dict, repr=False)
 

@@ -6,7 +6,7 @@ import inspect
 import json
 import os
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,10 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fhecast.circuit import clear
-from fhecast.circuit.errors import InputError, RunError, suggestion
+from fhecast.circuit.errors import InputError, RunError
 from fhecast.circuit.graph import Circuit, Vector
-from fhecast.circuit.inputs import Reals, vectors
-from fhecast.circuit.parameters import KERNEL_SETTINGS
+from fhecast.circuit.inputs import Input, vectors
 from fhecast.circuit.tracing import Encrypted, real_values
 
 
@@ -34,7 +33,7 @@ class Kernel:
     """What `fc.kernel` returns. Called on arrays it runs in the clear; in a kernel it inlines."""
 
     function: Callable[..., Any]
-    inputs: Mapping[str, Reals]
+    inputs: Mapping[str, Input]
     tolerance: float | None = None
     exact: Callable[..., Any] | None = None
     size: int | None = None
@@ -44,6 +43,7 @@ class Kernel:
     bootstrap: bool = False
     load: Callable[[Path | None, int | None], Any] | None = None
     answer: Callable[..., Mapping[str, Any]] | None = None
+    full_size: int | None = None
 
     @property
     def name(self) -> str:
@@ -58,16 +58,10 @@ class Kernel:
         return any(reals._fills_slots for reals in self.inputs.values())
 
     def __call__(self, *args: Any, size: int | None = None, **kwargs: Any) -> Any:
-        names = [
-            name for name in inspect.signature(self.function).parameters if name in self.inputs
-        ]
-        given = dict(zip(names, args, strict=False), **kwargs)
-        if len(args) > len(names) or set(given) != set(names):
-            raise InputError(f"{self.name} takes {', '.join(names)}. Pass each of them once.")
-        instance = self.instance(size)
+        given, instance = self._arguments(args, kwargs), self.instance(size)
         operands = (v[0] if isinstance(v, list) and v else v for v in given.values())
         if any(isinstance(value, Encrypted) for value in operands):
-            return _call(self.function, given, instance)
+            return call(self.function, given, instance)
         arrays = {name: self.inputs[name]._checked(value, name) for name, value in given.items()}
         outputs = clear.evaluate(self.trace(arrays, instance), vectors(arrays))
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
@@ -102,11 +96,22 @@ class Kernel:
     def is_reduced(self, instance: Instance) -> bool:
         return bool(_declared(instance.data, "reduced", bool, False))
 
+    def description(self, name: str, instance: Instance, file: str | None) -> dict[str, Any]:
+        """The fields of a program that are the same on every backend."""
+        return {
+            "name": name,
+            "summary": self.summary,
+            "synthetic_inputs": self.is_synthetic(instance),
+            "size": instance.size,
+            "reduced": self.is_reduced(instance),
+            "data_file": file and os.path.basename(file),
+        }
+
     def sample_inputs(self, instance: Instance, slots: int) -> dict[str, Vector]:
         inputs = {}
         for name, reals in self.inputs.items():
             sample = partial(reals._sample, name, instance.size, slots, instance.data)
-            inputs[name] = self._guarded(sample) if reals._needs_data else sample()
+            inputs[name] = self._guarded(sample) if reals._runs_user_code else sample()
         return inputs
 
     def exact_outputs(
@@ -115,7 +120,7 @@ class Kernel:
         """What the kernel approximates, where it says."""
         if self.exact is None:
             return None
-        result = self._guarded(partial(_call, self.exact, inputs, instance))
+        result = self._guarded(partial(call, self.exact, inputs, instance))
         results = result if isinstance(result, tuple | list) else [result]
         return [real_values(np.ravel(values), "The result of exact=") for values in results]
 
@@ -126,7 +131,7 @@ class Kernel:
         answer = self.answer
 
         def read() -> dict[str, Any]:
-            meaning = dict(_call(answer, {"outputs": outputs}, instance))
+            meaning = dict(call(answer, {"outputs": outputs}, instance))
             return dict(json.loads(json.dumps(meaning, default=lambda value: value.tolist())))
 
         return dict(self._guarded(read))
@@ -140,7 +145,7 @@ class Kernel:
                 for row in vectors({name: values})
             ]
             encrypted[name] = rows if values.ndim > 1 else rows[0]
-        result = self._guarded(partial(_call, self.function, encrypted, instance))
+        result = self._guarded(partial(call, self.function, encrypted, instance))
         results = result if isinstance(result, tuple | list) and result else [result]
         for value in results:
             if not isinstance(value, Encrypted) or value._circuit is not circuit:
@@ -150,6 +155,15 @@ class Kernel:
                 )
             circuit.outputs.append(value._position)
         return circuit
+
+    def _arguments(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        names = [
+            name for name in inspect.signature(self.function).parameters if name in self.inputs
+        ]
+        given = dict(zip(names, args, strict=False), **kwargs)
+        if len(args) > len(names) or set(given) != set(names):
+            raise InputError(f"{self.name} takes {', '.join(names)}. Pass each of them once.")
+        return given
 
     def _guarded(self, function: Callable[[], Any]) -> Any:
         try:
@@ -161,62 +175,6 @@ class Kernel:
         if isinstance(self.sizes, range) and self.sizes.step == 1:
             return f"one from {self.sizes[0]} to {self.sizes[-1]}"
         return "one of " + ", ".join(map(str, self.sizes)) if self.sizes else "1 or more"
-
-
-def kernel(
-    *,
-    tolerance: float | None = None,
-    exact: Callable[..., Any] | None = None,
-    size: int | None = None,
-    sizes: Sequence[int] = (),
-    primitive: str | None = None,
-    parameters: Mapping[str, Any] | None = None,
-    bootstrap: bool = False,
-    load: Callable[[Path | None, int | None], Any] | None = None,
-    answer: Callable[..., Mapping[str, Any]] | None = None,
-    **inputs: Reals,
-) -> Callable[[Callable[..., Any]], Kernel]:
-    """Declare a function as a kernel, with one `Reals` for each of its arguments.
-
-    tolerance: the largest error allowed between the decrypted and the cleartext result.
-    exact: the function of numpy arrays that the kernel approximates.
-    size, sizes: the default and the valid values of `--size`, passed as the argument `size`.
-    primitive: time only the first step of this operation.
-    parameters: the kernel's own depth, moduli, digits, scaling technique or level budget.
-    bootstrap: place bootstraps without being asked.
-    load: makes the argument `data` from `--data` and `--size`, each None unless given.
-    answer: says what the argument `outputs` means, as a dictionary.
-    """
-    for key in parameters or {}:
-        if key not in KERNEL_SETTINGS:
-            raise InputError(f"Unknown parameter '{key}'. {suggestion(key, KERNEL_SETTINGS)}")
-    if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance > 0):
-        raise InputError(f"The tolerance is {tolerance!r}. Give a number above zero.")
-    for name, option in {"exact": exact, "load": load, "answer": answer}.items():
-        if option is not None and not callable(option):
-            raise InputError(f"{name}= takes a function. If it is an input, rename the input.")
-    for name, declared in inputs.items():
-        if not isinstance(declared, Reals):
-            raise InputError(f"The input {name} is {declared!r:.40}. Declare it with fc.Reals.")
-        if declared._needs_data and load is None:
-            raise InputError(f"The input {name} is a function of the data. Give the kernel load=.")
-
-    def declare(function: Callable[..., Any]) -> Kernel:
-        reserved = ("size", "data") if load else ("size",)
-        arguments = [
-            name for name in inspect.signature(function).parameters if name not in reserved
-        ]
-        if not inputs or set(arguments) != set(inputs):
-            raise InputError(
-                f"{function.__name__} takes ({', '.join(arguments)}) but declares "
-                f"({', '.join(inputs)}). Give fc.kernel one fc.Reals for each argument."
-            )
-        own = dict(parameters or {})
-        return Kernel(
-            function, inputs, tolerance, exact, size, sizes, primitive, own, bootstrap, load, answer
-        )
-
-    return declare
 
 
 def located(error: BaseException, filename: str) -> InputError:
@@ -238,15 +196,23 @@ def _declared(data: Any, name: str, kind: type, default: Any) -> Any:
     return value if isinstance(value, kind) else default
 
 
-def _call(function: Callable[..., Any], inputs: Mapping[str, Any], instance: Instance) -> Any:
+def call(function: Callable[..., Any], inputs: Mapping[str, Any], instance: Instance) -> Any:
+    return bound(function, inputs, instance)(inputs)
+
+
+def bound(
+    function: Callable[..., Any], inputs: Collection[str], instance: Instance
+) -> Callable[[Mapping[str, Any]], Any]:
+    """The function as one of the inputs alone, with its signature read once."""
     try:
         names = inspect.signature(function).parameters
     except ValueError:
-        return function(*inputs.values())
+        return lambda given: function(*given.values())
     extras = {k: v for k, v in instance._asdict().items() if k in names and k not in inputs}
     if extras and set(names) == set(extras):
-        return function(**extras)
+        return lambda _: function(**extras)
     # A ready-made function, such as np.tanh, has its own names for its arguments.
     if any(name not in names or names[name].kind == names[name].POSITIONAL_ONLY for name in inputs):
-        return function(*inputs.values(), **(extras if instance.data is not None else {}))
-    return function(**inputs, **extras)
+        extras = extras if instance.data is not None else {}
+        return lambda given: function(*given.values(), **extras)
+    return lambda given: function(**given, **extras)

@@ -1,7 +1,6 @@
 """From a kernel and a request to a program: parameters, a plan, and the right answer."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -76,6 +75,16 @@ class Program:
     adder: str | None = None  # of an emulated program on gates
     domain: str | None = None  # of a program on words
     word_bits: int | None = None  # that it runs in, which gates and lookups choose for integers
+    is_thinned: bool = False  # its `whole_tally` is estimated from samples of the program
+
+    @classmethod
+    def bare(
+        cls, parameters: Parameters, plan: Plan, expected: list[Vector], tolerance: float
+    ) -> "Program":
+        """Yet to be described."""
+        return cls(
+            "", "", False, False, None, False, parameters, plan, expected, tolerance, None, None
+        )
 
     @property
     def tally(self) -> Counter[Operation]:
@@ -126,11 +135,8 @@ def prepare(
     if kernel.primitive:
         plan = _focused(plan, kernel.primitive, name)
     return Program(
-        name=name,
-        summary=kernel.summary,
+        **kernel.description(name, instance, request.data),
         is_primitive=kernel.primitive is not None,
-        synthetic_inputs=kernel.is_synthetic(instance),
-        size=instance.size,
         keep_levels=request.keep_levels,
         parameters=parameters,
         plan=plan,
@@ -138,8 +144,6 @@ def prepare(
         tolerance=kernel.tolerance or default_tolerance(trace.expected, parameters),
         approximation_error=largest_error(trace.exact, trace.expected) if trace.exact else None,
         degree=trace.degree,
-        reduced=kernel.is_reduced(instance),
-        data_file=request.data and os.path.basename(request.data),
         read_answer=partial(kernel.read_answer, instance),
         exact_answer=kernel.read_answer(instance, trace.exact or trace.expected),
     )

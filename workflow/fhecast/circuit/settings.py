@@ -11,6 +11,8 @@ from fhecast.circuit.parameters import SPECIAL_PRIME_BITS, Parameters
 
 SEAL_CKKS, SEAL_BFV, BFV, BGV = "seal-ckks", "seal-bfv", "bfv", "bgv"
 GATES, LOOKUPS = "gates", "lookups"
+# What a backend that is not FHE computes on.
+WORDS, REALS, NATIVE = "words", "reals", "native"
 # SEAL checks the standard up to this ring.
 LARGEST_SECURE_SEAL_LOG_N = 15
 # How far OpenFHE 1.6 makes BGV's special primes exceed the widest digit.
@@ -117,15 +119,36 @@ class BootstrappedParameters(Parameters):
         return f"{self.name}, {self.security_label}"
 
     def summary(self) -> dict[str, Any]:
-        kept = ("scheme", "log_n", "depth", "slots", "security", "secure_bits", "insecure")
-        whole = super().summary()
-        return {name: whole[name] for name in kept} | {"name": self.name}
+        return _briefly(super().summary()) | {"name": self.name}
+
+
+@dataclass(frozen=True)
+class PlainParameters(Parameters):
+    """Of a program that does not run under FHE."""
+
+    scheme: str = WORDS
+
+    @classmethod
+    def of(cls, scheme: str, slots: int = 1) -> PlainParameters:
+        return cls(log_n=0, depth=0, slots=slots, scheme=scheme)
+
+    @property
+    def secure_bits(self) -> None:
+        return None
+
+    def describe(self) -> str:
+        forms = {WORDS: "word by word", REALS: f"{self.slots} reals", NATIVE: "the native form"}
+        return f"{forms[self.scheme]}, not FHE"
+
+    def summary(self) -> dict[str, Any]:
+        return _briefly(super().summary())
 
 
 _CLASSES: dict[str, type[Parameters]] = {
     SEAL_CKKS: SealCkksParameters,
     **dict.fromkeys([SEAL_BFV, BFV, BGV], ExactParameters),
     **dict.fromkeys([GATES, LOOKUPS], BootstrappedParameters),
+    **dict.fromkeys([WORDS, REALS, NATIVE], PlainParameters),
 }
 
 
@@ -135,6 +158,11 @@ def parameters_from(summary: dict[str, Any]) -> Parameters:
         return Parameters.from_summary(summary)
     kind = _CLASSES[summary["scheme"]]
     return kind(**{name: summary[name] for name in kind.__dataclass_fields__ if name in summary})
+
+
+def _briefly(summary: dict[str, Any]) -> dict[str, Any]:
+    kept = ("scheme", "log_n", "depth", "slots", "security", "secure_bits", "insecure")
+    return {name: summary[name] for name in kept}
 
 
 def _without(summary: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -15,6 +15,14 @@ from fhecast.circuit.errors import InputError
 from fhecast.circuit.graph import Circuit, Node, Vector
 
 _LIBRARY_FOLDER = os.path.dirname(__file__)
+NO_BRANCH = (
+    "An encrypted value cannot be branched on. Compute both sides and choose: in place of "
+    "`if c: x = a`, write `x = fc.select(c, a, x)`, and give each loop a public bound."
+)
+NO_ADDRESS = (
+    "An encrypted value cannot be an index, a key or a count. In place of `words[i]` write "
+    "`fc.read_at(words, i)`, and in place of `words[i] = x`, `words = fc.write_at(words, i, x)`."
+)
 
 
 def caller() -> str:
@@ -127,11 +135,15 @@ class Encrypted:
     def _reveal(self, *_: object, **__: object) -> NoReturn:
         raise InputError(
             "An encrypted value cannot be compared, indexed or branched on. Use arithmetic: "
-            "multiply by a mask, rotate, or approximate the function with fc.polynomial."
+            "multiply by a mask, rotate, or approximate the function with fc.polynomial and choose "
+            "with fc.select(condition, a, b). Inputs that are fc.Words compare exactly."
         )
 
     __bool__ = __float__ = __getitem__ = __iter__ = __abs__ = _reveal
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _reveal
+
+    def __index__(self) -> NoReturn:
+        raise InputError(f"{NO_ADDRESS} These need inputs that are fc.Words.")
 
     def __hash__(self) -> int:
         return id(self)

@@ -9,7 +9,9 @@ from fhecast.cli.output import print_json
 
 
 def exec_(
-    program: Annotated[str, typer.Argument(help="A .t2 or .s file, or such a built-in program.")],
+    program: Annotated[
+        str, typer.Argument(help="A kernel on words, a .t2 or .s file, or such a built-in.")
+    ],
     backend: o.Backend = None,
     word_bits: o.WordBits = None,
     plain_modulus: o.PlainModulus = None,
@@ -30,7 +32,7 @@ def exec_(
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:
-    """Run a T2 or assembly program once under encryption, and print its results."""
+    """Run a word kernel, T2 or assembly once under encryption, and print its results."""
     from fhecast.circuit.program import Target
     from fhecast.studies.executing import execute
     from fhecast.studies.messages import tell

@@ -1,14 +1,13 @@
 """Finds kernels: the built-in ones by name, and a user's by file."""
 
 import re
-import sys
-import types
 from functools import cache
 from pathlib import Path
 
 from fhecast.assets.paths import SOURCES
 from fhecast.circuit.errors import InputError, suggestion
-from fhecast.circuit.kernel import Kernel, located
+from fhecast.circuit.kernel import Kernel
+from fhecast.circuit.loading import run_file
 
 KERNELS = SOURCES / "kernels"
 _SCRIPT = re.compile(rb"^\s*(import|from) openfhe\b", re.MULTILINE)
@@ -51,24 +50,12 @@ def find_in_file(reference: str, folder: Path = Path()) -> tuple[str, Kernel]:
 
 
 def _kernels_in(path: Path) -> dict[str, Kernel]:
-    """Runs the file as Python would import it, but leaves no bytecode beside it."""
     if _SCRIPT.search(path.read_bytes()) and b"fhecast" not in path.read_bytes():
         raise InputError(
             f"{path} is an openfhe-python script, not a kernel. Name it with --script."
         )
-    module = types.ModuleType(f"_fhecast_kernels_{path.stem}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
     # A kernel may import its neighbours, and a copy of a built-in one the helpers that they share.
-    folders = [str(path.parent), str(KERNELS)]
-    sys.path.extend(folders)
-    try:
-        exec(compile(path.read_bytes(), str(path), "exec"), module.__dict__)
-    except (Exception, SystemExit) as error:
-        raise located(error, str(path)) from error
-    finally:
-        for folder in folders:
-            sys.path.remove(folder)
+    module = run_file(path, [str(path.parent), str(KERNELS)])
     kernels = {name: value for name, value in vars(module).items() if isinstance(value, Kernel)}
     own = {n: k for n, k in kernels.items() if k.function.__module__ == module.__name__}
     return own or kernels

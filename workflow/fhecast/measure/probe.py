@@ -1,8 +1,8 @@
 """The drift probe: a small piece of the job's library, timed around every sample."""
 
 from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND, BackendSpec
+from fhecast.circuit.declaring import kernel
 from fhecast.circuit.inputs import Reals
-from fhecast.circuit.kernel import kernel
 from fhecast.circuit.parameters import Parameters, Request
 from fhecast.circuit.program import Program, Target, prepare
 from fhecast.circuit.tracing import Encrypted

@@ -9,7 +9,7 @@ from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Operation, Plan
-from fhecast.circuit.settings import BootstrappedParameters
+from fhecast.circuit.settings import BootstrappedParameters, PlainParameters
 from fhecast.model import bootstrapped, memory, routines, work
 from fhecast.results.calibration import Calibration, Fit
 
@@ -99,6 +99,8 @@ def price(
 
 def setup_tallies(plan: Plan, parameters: Parameters) -> dict[str, Counter[Operation]]:
     """Key generation, encryption and decryption, which lie outside a program's time."""
+    if isinstance(parameters, PlainParameters):
+        return {}
     if isinstance(parameters, BootstrappedParameters):
         # Encrypting and decrypting a bit take microseconds.
         return {"keygen": Counter([Operation("context", 1)])}

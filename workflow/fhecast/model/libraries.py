@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fhecast.circuit.backends import AES, CLEAR, NATIVE
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.plan import ROUND_TRIP
 from fhecast.circuit.settings import BootstrappedParameters
@@ -113,7 +114,8 @@ def _cases(run: Run) -> Iterator[tuple[JobResult | Unmeasured, Case]]:
 
 
 def _is_shown(job: JobResult | Unmeasured, case: Case) -> bool:
-    return case.domain is not None and case.kind == "program" and job.backend != "clear"
+    is_fhe = job.backend not in (CLEAR, AES, NATIVE)
+    return case.domain is not None and case.kind == "program" and is_fhe
 
 
 def _row(

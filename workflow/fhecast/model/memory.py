@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Operation, Plan, Step
-from fhecast.circuit.settings import GATES, BootstrappedParameters
+from fhecast.circuit.settings import GATES, BootstrappedParameters, PlainParameters
 from fhecast.model import routines
 
 _WORD_BYTES = 8
@@ -36,6 +36,9 @@ def footprint(parameters: Parameters, plans: Sequence[Plan]) -> Footprint:
     """For a worker that holds the keys and inputs of all the plans, and runs one at a time."""
     if isinstance(parameters, BootstrappedParameters):
         return _bootstrapped_footprint(parameters, plans)
+    if isinstance(parameters, PlainParameters):
+        steps = sum(len(plan.steps) for plan in plans)
+        return Footprint(INTERPRETER_BYTES + _BYTES_FOR_A_STEP * steps, 0, 0, 0, 0, 0, 0, 0)
     limb = _WORD_BYTES << parameters.log_n
     extended = parameters.limbs + parameters.special_primes
     keys, key = key_count(parameters, plans), 2 * parameters.digits * extended

@@ -1,14 +1,17 @@
-"""Runs a T2 or assembly program once, for its results."""
+"""Runs a word kernel, or a T2 or assembly program, once, for its results."""
 
 from collections.abc import Callable
 from typing import Any
 
 from fhecast.assets.environments import Environment
+from fhecast.circuit.backends import CLEAR
 from fhecast.circuit.emulator.program import EMULATING_BACKENDS, final_state, run_in_clear
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.plan import ROUND_TRIP
 from fhecast.circuit.program import Program, Target
+from fhecast.circuit.typed.kernel import WordKernel
+from fhecast.circuit.typed.program import checked, refuse_foreign_options, word_backends
 from fhecast.circuit.words import clear
 from fhecast.circuit.words.graph import BINARY
 from fhecast.frontends.emulated import AssemblySource
@@ -36,17 +39,37 @@ def execute(
     """`output` holds its lines, as they were decrypted."""
     if isinstance(source, AssemblySource):
         return _emulate(name, source, request, target, as_bits, tell)
-    if not isinstance(source, T2Source):
-        raise InputError(f"{name} is neither T2 nor assembly, so it prints nothing. Use `measure`.")
+    if not isinstance(source, T2Source | WordKernel):
+        raise InputError(
+            f"{name} is neither T2 nor assembly nor a kernel on words, so it prints nothing. "
+            "Use `measure`."
+        )
     refuse_assembly_options(name, request)
+    if isinstance(source, WordKernel):
+        if as_bits:
+            raise InputError("--print-binary is for T2 and assembly. Leave it out.")
+        return _execute_typed(name, source, request, target, tell)
     compiled, backend = source.compile(name, source.with_defaults(request)), target.backend
     if as_bits and compiled.circuit.domain.kind != BINARY:
         raise InputError("--print-binary is for binary words. Pass --word-bits too.")
-    if not backend.encrypts or not compiled.circuit.outputs:
+    if backend.name == CLEAR or not compiled.circuit.outputs:
         lines = clear.printed_lines(compiled.circuit, compiled.values, as_bits)
         return {"program": name, "backend": backend.name, "output": lines, "operations": {}}
 
     return _run(prepare_source(name, source, request, target, as_bits), target, tell)
+
+
+def _execute_typed(
+    name: str, kernel: WordKernel, request: Request, target: Target, tell: Callable[[str], None]
+) -> dict[str, Any]:
+    backend = target.backend
+    if backend.environment or backend.name not in word_backends(kernel):
+        return _run(prepare_source(name, kernel, request, target), target, tell)
+    refuse_foreign_options(name, request)
+    instance, traced, _ = checked(kernel, request.size, request.data)
+    numbers = traced.numbers if backend.name == CLEAR else kernel.native_numbers(traced, instance)
+    answer = kernel.answer_of(traced, instance, numbers)
+    return {"program": name, "backend": backend.name, "operations": {}} | answer
 
 
 def _emulate(

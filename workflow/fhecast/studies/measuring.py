@@ -8,6 +8,7 @@ from typing import Any
 
 from fhecast.assets.environments import Environment
 from fhecast.assets.paths import Workspace
+from fhecast.circuit.backends import AES, CLEAR, NATIVE
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.measure.counters import DEFAULT_EVENTS, UNKNOWN_EVENT, EventCounter
 from fhecast.measure.host import Host
@@ -99,7 +100,7 @@ def _energy(result: JobResult) -> energy.Energy:
     seconds, joules = result.cases[0].seconds(), result.cases[0].joules()
     if joules is not None:
         return energy.Energy(joules, "measured", result.machine.name)
-    if seconds is None or result.backend == "clear":
+    if seconds is None or result.backend in (CLEAR, AES, NATIVE):
         return energy.UNAVAILABLE
     return energy.modelled(seconds.median, result.threads, result.machine)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from fhecast.circuit.backends import AES, CLEAR, NATIVE
 from fhecast.circuit.settings import GATES, LOOKUPS, parameters_from
 from fhecast.results import units
 from fhecast.studies.shown import Rows, Shown
@@ -12,6 +13,11 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+_WITHOUT_FHE = {
+    CLEAR: "not encrypted",
+    NATIVE: "not encrypted, and not oblivious",
+    AES: "AES-128, not FHE: whoever computes holds the key",
+}
 _ANSWER_WIDTH = 160
 BREAKDOWN_HEADER: tuple[str, ...] = ("Operation", "Count", "Levels", "Time", "Share")
 
@@ -81,9 +87,9 @@ class Outcome(Shown):
         return f"{self._KIND} of {self.program}{kind}{size}{level}, on {self.backend}"
 
     def _facts(self) -> Rows:
-        parameters = self._describe_parameters()
+        parameters = _WITHOUT_FHE.get(self.backend) or self._describe_parameters()
         rows: Rows = [
-            ("Parameters", "not encrypted" if self.backend == "clear" else parameters),
+            ("Parameters", parameters),
             ("Machine", f"{self.machine}, {units.counted(self.threads, 'thread')}"),
         ]
         if self.seconds and self.seconds_low and self.seconds_high:

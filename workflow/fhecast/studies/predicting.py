@@ -71,6 +71,8 @@ def _forecast(
     model: str,
 ) -> Forecast:
     notes = list(priced.notes)
+    if program.is_thinned:
+        notes.append("Its bootstraps are estimated from samples taken all along the program.")
     if program.whole_tally:
         notes.append("Its first bootstraps were scheduled, and the rest are taken to run alike.")
     try:

@@ -1,13 +1,23 @@
 """Which backends can run each kind of source, and its preparation for one of them."""
 
-from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND, BackendSpec, backend_spec
+from fhecast.circuit.backends import (
+    AES,
+    BACKENDS,
+    DEFAULT_BACKEND,
+    NATIVE,
+    BackendSpec,
+    backend_spec,
+)
 from fhecast.circuit.emulator.program import EMULATING_BACKENDS, prepare_assembled
 from fhecast.circuit.errors import InputError, UnsupportedError
 from fhecast.circuit.exact import primitives
 from fhecast.circuit.kernel import Kernel
+from fhecast.circuit.modes import prepare_without_fhe
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.program import NOT_IN_SEAL, Program, Target, prepare
 from fhecast.circuit.settings import BFV, BGV, SEAL_BFV, SEAL_CKKS
+from fhecast.circuit.typed.kernel import WordKernel
+from fhecast.circuit.typed.program import natural_backend, prepare_typed, word_backends
 from fhecast.circuit.words.graph import BINARY, REAL
 from fhecast.circuit.words.program import (
     CKKS_OPTIONS,
@@ -48,6 +58,8 @@ def backends_of(source: Source) -> list[str]:
         if source.is_primitive:
             return [_HOME_OF_PRIMITIVE[source.file], "clear"]
         return backends_for(source.kind)
+    if isinstance(source, WordKernel):
+        return word_backends(source)
     return [name for name, spec in BACKENDS.items() if _runs_kernel(spec, source)]
 
 
@@ -56,6 +68,8 @@ def chosen_backend(name: str | None, source: Source, request: Request) -> Backen
     if name is None and isinstance(source, T2Source) and not source.is_primitive:
         is_binary = request.word_bits and source.kind != REAL
         name = NATURAL_BACKENDS[BINARY if is_binary else source.kind]
+    if name is None and isinstance(source, WordKernel):
+        name = natural_backend(source, request)
     return backend_spec(backends_of(source)[0] if name is None else name)
 
 
@@ -78,6 +92,8 @@ def _prepare(name: str, source: Source, request: Request, target: Target, as_bit
     if isinstance(source, T2Source) and (backend.name in able or not source.is_primitive):
         request = source.with_defaults(request)
         return prepare_words(source.compile(name, request), request, target, as_bits)
+    if isinstance(source, WordKernel):
+        return prepare_typed(source, request, name, target)
     if backend.name not in able:
         raise UnsupportedError(f"{_why_not(source, backend)}. Use {' or '.join(able)}.")
     assert not isinstance(source, T2Source)
@@ -96,6 +112,8 @@ def _prepare(name: str, source: Source, request: Request, target: Target, as_bit
         return replay.prepare_counts(source, request, to_run=target.to_run)
     if backend.scheme in _EXACT:
         return _exact_primitive(name, source, request, backend)
+    if backend.name in (AES, NATIVE):
+        return prepare_without_fhe(source, request, name, backend)
     return prepare(source, request, name, backend)
 
 
@@ -106,6 +124,8 @@ def refuse_assembly_options(name: str, request: Request) -> None:
 
 
 def _runs_kernel(backend: BackendSpec, kernel: Kernel) -> bool:
+    if backend.name in (AES, NATIVE):
+        return kernel.primitive is None and (backend.name == AES or kernel.exact is not None)
     if backend.scheme in _EXACT:
         # A user's own primitive is a kernel on reals, whatever step it times.
         is_ours = kernel.primitive is not None and kernel.name == kernel.primitive
@@ -119,7 +139,11 @@ def _why_not(source: Source, backend: BackendSpec) -> str:
     if is_primitive(source):
         return "it has no such operation"
     if isinstance(source, Kernel):
-        return "SEAL cannot bootstrap" if backend.is_ckks else "a Python kernel computes on reals"
+        if backend.name == NATIVE:
+            return "it has no exact="
+        if not backend.is_ckks:
+            return "with fc.Reals, a Python kernel computes on reals"
+        return "SEAL cannot bootstrap"
     return "it is written for another library"
 
 

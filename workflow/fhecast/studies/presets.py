@@ -176,8 +176,10 @@ def _entries(listed: dict[str, Any], folder: Path) -> list[Entry]:
 
 
 def _sizes(source: Source, listed: list[int] | str) -> list[int | None]:
-    """`paper` stands for the sizes that a T2 file lists."""
+    """`paper` stands for the sizes that a T2 file lists, or a kernel's full size."""
     own = source.paper_sizes if isinstance(source, T2Source) else []
+    if isinstance(source, Kernel) and source.full_size:
+        own = [source.full_size]
     return [*(own if isinstance(listed, str) else listed)] or [None]
 
 

@@ -9,6 +9,8 @@ from fhecast.circuit.errors import InputError, NoisyError, TooDeepError
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Parameters, Request
 from fhecast.circuit.program import Program, Target
+from fhecast.circuit.typed.kernel import WordKernel
+from fhecast.circuit.typed.program import DOMAIN
 from fhecast.circuit.words.graph import BINARY
 from fhecast.circuit.words.program import backends_for
 from fhecast.frontends.emulated import AssemblySource
@@ -154,6 +156,8 @@ def _noisy(entry: Entry, point: Request, backend: BackendSpec, error: NoisyError
             entry.name, entry.source.with_defaults(_request(entry, point))
         )
         size, domain = compiled.size, compiled.circuit.domain.describe()
+    elif isinstance(entry.source, WordKernel):
+        size, domain = entry.source.checked_size(size), DOMAIN
     return Noisy(
         program=entry.name, size=size, domain=domain, backend=backend.name, reason=str(error)
     )

@@ -13,6 +13,7 @@ from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Parameters, Request
 from fhecast.circuit.program import Program, magnitude_bits, prepare
 from fhecast.circuit.script_parameters import ScriptParameters
+from fhecast.circuit.typed.kernel import WordKernel
 from fhecast.frontends.counts import Counts
 from fhecast.frontends.script import Script
 from fhecast.measure.job import Job, Sampling
@@ -70,10 +71,10 @@ class TunableKernel:
     own: Parameters | None = None
 
     def __init__(self, name: str, source: Source, request: Request) -> None:
-        if not isinstance(source, Kernel):
+        if not isinstance(source, Kernel) or isinstance(source, WordKernel):
             what = "a list of counts, which has no precision"
             what = what if isinstance(source, Counts) else "given its smallest parameters already"
-            raise InputError(f"{name} is {what}. Tune a kernel or a script.")
+            raise InputError(f"{name} is {what}. Tune a kernel or a script on reals.")
         self.name, self._kernel, self.fills_slots = (
             name,
             source,

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 
 from fhecast.circuit.boolean import units
 from fhecast.circuit.boolean.gates import Bits, Gates, Style
 from fhecast.circuit.boolean.netlist import Netlist, Unit
-from fhecast.circuit.words.graph import HALVES, Word, WordCircuit
+from fhecast.circuit.words.graph import HALVES, RESIZINGS, Word, WordCircuit
 from fhecast.circuit.words.lanes import shortest_offset
 
 _UNITS: dict[str, Unit] = {
@@ -42,8 +42,8 @@ class Lowering:
         self.bits(len(circuit.nodes) - 1)
 
     def bits(self, word: int) -> list[int]:
-        width = self.circuit.domain.bits
         for position in range(len(self._words), word + 1):
+            width = self.circuit.width(position)
             bits = self._computed(self.circuit.nodes[position], self.circuit.source_of(position))
             self._words.append(bits[:width] + [0] * (width - len(bits)))
         return self._words[word]
@@ -57,7 +57,7 @@ class Lowering:
         return {word: self.bits(word) for word in circuit.outputs}
 
     def _computed(self, node: Word, source: str) -> list[int]:
-        netlist, width = self.netlist, self.circuit.domain.bits
+        netlist, width = self.netlist, node.bits or self.circuit.domain.bits
         operands = [self._words[arg] for arg in node.args]
         if node.op == "input":
             columns = (tuple([slot >> place & 1 for slot in node.slots]) for place in range(width))
@@ -69,6 +69,12 @@ class Lowering:
             return (
                 netlist.call(_rotation(offset), *operands, source=source) if offset else operands[0]
             )
+        if node.op in RESIZINGS:
+            (x,), fill = operands, operands[0][-1] if RESIZINGS[node.op] else 0
+            places = range(node.offset, node.offset + width)
+            return [0 if place < 0 else x[place] if place < len(x) else fill for place in places]
+        if node.op == "mult_signed":
+            return netlist.call(_signed_multiplier(width), *operands, source=source)
         if node.op in HALVES:
             whole, half = HALVES[node.op]
             if (whole, node.args) not in self._wide:
@@ -85,6 +91,11 @@ class Lowering:
         bits = netlist.call(units.swap, operands[0][:1], *operands[1:], source=source)
         self._opposites[condition, no, yes] = bits[width:]
         return bits
+
+
+@cache
+def _signed_multiplier(width: int) -> Unit:
+    return partial(units.multiply_signed, width=width)
 
 
 @cache

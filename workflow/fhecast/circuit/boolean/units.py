@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from fhecast.circuit.boolean.gates import Bits, Gates
@@ -83,6 +83,38 @@ def multiply(gates: Gates, x: Bits, y: Bits) -> list[int]:
     return _sum_of_columns(gates, columns)
 
 
+def multiply_signed(gates: Gates, x: Bits, y: Bits, width: int) -> list[int]:
+    """Of operands of any widths. A bit with a negative weight is inverted, and a number added.
+
+    Each bit's weights are gathered first, so squares and constant factors take the fewest adders.
+    """
+    weights: Counter[int] = Counter()
+    for i, a in enumerate(x):
+        for j, b in enumerate(y[: max(width - i, 0)]):
+            is_negative = (i == len(x) - 1) != (j == len(y) - 1)
+            weights[gates.and_(a, b)] += (-1 if is_negative else 1) << (i + j)
+    number = weights.pop(1, 0)
+    weights.pop(0, None)
+    columns: list[list[int]] = [[] for _ in range(width + 1)]
+    for bit, weight in weights.items():
+        for place, is_negative in _signed_digits(weight, width):
+            columns[place].append(bit ^ is_negative)
+            number -= is_negative << place
+    for column, bit in zip(columns, constant(number, width), strict=False):
+        column.append(bit)
+    return _sum_of_columns(gates, columns)
+
+
+def _signed_digits(number: int, width: int) -> Iterator[tuple[int, bool]]:
+    """The place of each digit of its non-adjacent form, and whether that digit is -1."""
+    for place in range(width):
+        if number & 1:
+            is_negative = bool(number & 2)
+            yield place, is_negative
+            number += 1 if is_negative else -1
+        number >>= 1
+
+
 def wide_sum(gates: Gates, x: Bits, y: Bits, carry: Bits) -> list[int]:
     return add(gates, x, y, carry[:1])
 
@@ -112,15 +144,19 @@ def reverse_bytes(gates: Gates, x: Bits) -> list[int]:
 
 
 def divide(gates: Gates, x: Bits, y: Bits) -> list[int]:
-    """The unsigned quotient, then the remainder. Dividing by zero gives all ones, and `x`."""
-    width = len(x)
+    """The unsigned quotient, then the remainder. Dividing by zero gives all ones, and `x`.
+
+    A narrower `y` keeps the remainder, and so each subtraction, as narrow.
+    """
+    width, kept = len(x), len(y)
+    y = [*y, *[0] * (width - kept)]
     fits = [1] * (width + 1)  # whether `y` fits in so many bits
     for place in reversed(range(width)):
         fits[place] = gates.and_(fits[place + 1], y[place] ^ 1)
     quotient: list[int] = []
     rest: list[int] = []
     for bit in reversed(x):
-        rest.insert(0, bit)
+        rest = [bit, *rest[:kept]]
         borrows = _carries(gates, inverted(rest), y[: len(rest)], 0)
         goes = gates.and_(borrows[-1] ^ 1, fits[len(rest)])
         flips = [gates.and_(goes, gates.xor(*pair)) for pair in zip(y, borrows[:-1], strict=False)]

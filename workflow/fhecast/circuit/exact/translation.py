@@ -40,14 +40,14 @@ def _integers(circuit: WordCircuit, layout: Layout, graph: Arithmetic) -> dict[P
             values.append(getattr(graph, node.op)(*operands))
         if position in ends:
             values[-1] = graph.ciphertext(values[-1])
-        _require_at_most(len(graph.nodes))
+        require_at_most(len(graph.nodes))
     return {Piece(word): values[word] for word in circuit.outputs}
 
 
 def _bits(circuit: WordCircuit, layout: Layout, graph: Arithmetic) -> dict[Piece, Value]:
     lowering = Lowering(circuit, PACKED)
     netlist, words = lowering.netlist, lowering.keep_results()
-    _require_at_most(sum(count for _, count in netlist.counts()))
+    require_at_most(sum(count for _, count in netlist.counts()))
     values: dict[int, Value] = {0: Public(0)}
     values |= {2 * wire: graph.input(layout.spread(bits)) for wire, bits in netlist.inputs.items()}
 
@@ -78,7 +78,7 @@ def _gate(graph: Arithmetic, gate: Gate, operands: list[Value]) -> Value:
     return graph.mult(difference, difference)
 
 
-def _require_at_most(operations: int) -> None:
+def require_at_most(operations: int) -> None:
     if operations > MOST_OPERATIONS:
         raise UnsupportedError(
             f"it takes over {MOST_OPERATIONS:,} operations, which is the limit. Use a smaller size "

@@ -92,8 +92,11 @@ def lower_to_lookups(
     steps += [maker.reading(digit) for word in circuit.outputs for digit in maker.digits(word)]
     plan = Plan(steps, maker.constants, list(range(stop, len(steps))), start, stop)
     plan = scheduled(plan.within_timer(), threads, in_waves=True)
-    places = range(0, circuit.domain.bits, DIGIT_BITS)
-    pieces = [Piece(word, shift, DIGIT_BITS) for word in circuit.outputs for shift in places]
+    pieces = [
+        Piece(word, shift, DIGIT_BITS)
+        for word in circuit.outputs
+        for shift in range(0, circuit.width(word), DIGIT_BITS)
+    ]
     if stop - start == len(looked_up):
         return Lowered(parameters, plan, pieces)
     timed = sum(maker.wires[wire].source not in (BEFORE_TIMER, AFTER_TIMER) for wire in looked_up)

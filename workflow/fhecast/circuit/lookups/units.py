@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from fhecast.circuit.lookups.forms import TOP, Form, Lookups, public
 
@@ -147,6 +147,12 @@ class Units:
         is_too_far = self.less(self.constant((1 << stages) - 1), places)
         return self.swap(is_too_far, self._moved(x, self.bits * direction, fill), x)[0]
 
+    def resized(self, x: Digits, own: Units, is_signed: bool, offset: int) -> Digits:
+        """The bits from `offset` up of a word of `own`."""
+        if own.bits == self.bits and not offset:
+            return x
+        return own._moved(x, -offset, own.bit(x, own.bits - 1) if is_signed else _ZERO, self.masks)
+
     def divided(self, x: Digits, y: Digits) -> tuple[Digits, Digits]:
         """The quotient and the remainder. The rest never outgrows the bits taken so far."""
         rest = self.constant(0)
@@ -161,7 +167,7 @@ class Units:
             quotient[place // DIGIT_BITS].append(goes.times(1 << place % DIGIT_BITS))
         return self.carried(quotient), rest
 
-    def _moved(self, x: Digits, places: int, fill: Form) -> Digits:
+    def _moved(self, x: Digits, places: int, fill: Form, masks: Sequence[int] = ()) -> Digits:
         """Left by `places`, which may be negative, with `fill` above the top bit."""
         lookup, of_two = self.lookups.lookup, self.lookups.lookup_of_two
         extended = [*x[:-1], self._quiet(x[-1].plus(fill.times(3 - self.masks[-1])).within(0, 3))]
@@ -178,7 +184,7 @@ class Units:
                 return lookup(digit(source), lambda value: value >> 1)
             return of_two(digit(source + 1), digit(source), lambda a, b: (a & 1) << 1 | b >> 1)
 
-        return [self._quiet(at(place, mask)) for place, mask in enumerate(self.masks)]
+        return [self._quiet(at(place, mask)) for place, mask in enumerate(masks or self.masks)]
 
     def _digit_product(self, a: Form, b: Form, is_last: bool) -> tuple[Form, Form]:
         for digit, factor in ((a, b), (b, a)):

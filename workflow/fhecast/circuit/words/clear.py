@@ -4,9 +4,20 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
-from fhecast.circuit.words.graph import BINARY, LEAVES, REAL, Domain, Reveal, Slots, WordCircuit
+from fhecast.circuit.words.graph import (
+    BINARY,
+    LEAVES,
+    REAL,
+    RESIZINGS,
+    Domain,
+    Reveal,
+    Slots,
+    Word,
+    WordCircuit,
+)
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "add": operator.add,
@@ -36,14 +47,26 @@ def each_value(circuit: WordCircuit, domain: Domain | None = None) -> Iterator[S
             value = values[node.args[0]][cut:] + values[node.args[0]][:cut]
         else:
             operands = [values[arg] * (node.period // len(values[arg])) for arg in node.args]
-            value = tuple(map(functions[node.op], *operands))
-        value = tuple([slot % modulus for slot in value]) if modulus else value
+            function = _at_own_widths(circuit, node) if node.bits else functions[node.op]
+            value = tuple(map(function, *operands))
+        wrap = 1 << node.bits if node.bits else modulus
+        value = tuple([slot % wrap for slot in value]) if wrap else value
         if position in last_use:
             values[position] = value
         for arg in node.args:
             if last_use[arg] == position:
                 values.pop(arg, None)
         yield value
+
+
+def _at_own_widths(circuit: WordCircuit, node: Word) -> Callable[..., Any]:
+    first, last = circuit.width(node.args[0]), circuit.width(node.args[-1])
+    if node.op == "mult_signed":
+        return lambda x, y: signed(x, first) * signed(y, last)
+    if node.op in RESIZINGS:
+        up, down = max(-node.offset, 0), max(node.offset, 0)
+        return lambda x: (signed(x, first) if RESIZINGS[node.op] else x) << up >> down
+    return functions_of(Domain(BINARY, first))[node.op]
 
 
 def evaluate(circuit: WordCircuit) -> dict[int, Slots]:
@@ -76,6 +99,7 @@ def signed(word: int, bits: int) -> int:
     return word - ((word >> (bits - 1) & 1) << bits)
 
 
+@cache
 def functions_of(domain: Domain) -> dict[str, Callable[..., Any]]:
     bits, modulus = domain.bits, domain.modulus
     if domain.kind != BINARY:

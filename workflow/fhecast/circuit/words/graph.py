@@ -25,6 +25,8 @@ HALVES = {
     "mult_low_signed": ("signed_product", 0),
     "mult_high_signed": ("signed_product", 1),
 }
+# Whether each extends the sign. These and `mult_signed` take operands of any width.
+RESIZINGS = {"resize": False, "resize_signed": True}
 MOST_SLOTS = 1 << 14
 # Of the values that nothing reads, the last few are decrypted and checked too.
 _UNREAD_CHECKED = 16
@@ -47,9 +49,10 @@ class Word(NamedTuple):
     op: str
     args: tuple[int, ...] = ()
     slots: Slots = ()  # of a leaf
-    offset: int = 0  # of a rotation to the left
+    offset: int = 0  # of a rotation to the left, or the first bit that a resizing takes
     period: int = 1
     source: str = ""
+    bits: int = 0  # of its result, where the circuit's words differ in width
 
 
 class Reveal(NamedTuple):
@@ -69,14 +72,17 @@ class WordCircuit:
     stop: int | None = None
     keeps_unread: bool = True
 
-    def leaf(self, op: str, slots: Slots, source: str = "") -> int:
-        self.nodes.append(Word(op, (), slots, 0, _checked(len(slots)), source))
+    def leaf(self, op: str, slots: Slots, source: str = "", bits: int = 0) -> int:
+        self.nodes.append(Word(op, (), slots, 0, _checked(len(slots)), source, bits))
         return len(self.nodes) - 1
 
-    def apply(self, op: str, *args: int, offset: int = 0, source: str = "") -> int:
+    def apply(self, op: str, *args: int, offset: int = 0, source: str = "", bits: int = 0) -> int:
         period = math.lcm(*[self.nodes[arg].period for arg in args])
-        self.nodes.append(Word(op, args, (), offset, _checked(period), source))
+        self.nodes.append(Word(op, args, (), offset, _checked(period), source, bits))
         return len(self.nodes) - 1
+
+    def width(self, position: int) -> int:
+        return self.nodes[position].bits or self.domain.bits
 
     def is_timed(self, position: int) -> bool:
         return self.source_of(position) not in (BEFORE_TIMER, AFTER_TIMER)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fhecast.circuit.backends import BACKENDS, CKKS, BackendSpec
+from fhecast.circuit.backends import BACKENDS, CKKS, CLEAR, BackendSpec
 from fhecast.circuit.boolean.plan import lower_to_gates
 from fhecast.circuit.errors import (
     InputError,
@@ -50,6 +50,8 @@ class Compiled:
     is_primitive: bool = False
     synthetic_inputs: bool = False
     reduced: bool = False
+    # What the values of its outputs mean, if not the lines that it prints.
+    answer: Callable[[Mapping[int, Slots]], dict[str, Any]] | None = None
 
     @cached_property
     def values(self) -> dict[int, Slots]:
@@ -58,9 +60,8 @@ class Compiled:
 
 def backends_for(kind: str) -> list[str]:
     """Those that can run a domain, if its depth allows."""
-    return [
-        n for n, spec in BACKENDS.items() if not spec.encrypts or spec.is_ckks == (kind == REAL)
-    ]
+    able = (n for n, spec in BACKENDS.items() if spec.encrypts and spec.is_ckks == (kind == REAL))
+    return [*able, CLEAR]
 
 
 def prepare_words(
@@ -74,7 +75,8 @@ def prepare_words(
             else "whole numbers, which CKKS only approximates"
         )
         others = ", ".join(backends_for(circuit.domain.kind))
-        raise UnsupportedError(f"it computes on {what}. Use one of {others}.")
+        why = f"it computes on {what}" if backend.encrypts else "it is not a Python kernel"
+        raise UnsupportedError(f"{why}. Use one of {others}.")
     if not circuit.outputs:
         raise InputError(f"{compiled.name} computes nothing under encryption. Use `exec`.")
     if not backend.encrypts:
@@ -88,9 +90,13 @@ def prepare_words(
     lowered = _lower(run, values, compiled.name, request, target._replace(backend=backend))
     expected = [piece_of(values[piece.word], piece) for piece in lowered.pieces]
 
-    def read(outputs: list[Vector]) -> dict[str, Any]:
-        words = restore(assembled(outputs, lowered.pieces, circuit.domain.kind == REAL))
+    def answer(words: Mapping[int, Slots]) -> dict[str, Any]:
+        if compiled.answer:
+            return compiled.answer(words)
         return {"output": clear.printed_lines(circuit, words, as_bits)}
+
+    def read(outputs: list[Vector]) -> dict[str, Any]:
+        return answer(restore(assembled(outputs, lowered.pieces, circuit.domain.kind == REAL)))
 
     is_real, parameters = circuit.domain.kind == REAL, lowered.parameters
     return Program(
@@ -109,7 +115,7 @@ def prepare_words(
         whole_tally=lowered.whole_tally,
         reduced=compiled.reduced,
         read_answer=read,
-        exact_answer={"output": clear.printed_lines(circuit, compiled.values, as_bits)},
+        exact_answer=answer(compiled.values),
         depth=lowered.depth,
         domain=circuit.domain.describe(),
         word_bits=run.domain.bits or None,

@@ -1,0 +1,18 @@
+"""Runs a kernel's native form: the ordinary algorithm in Python and numpy, with no encryption."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fhecast.backends import clear
+from fhecast.circuit.native import native_call
+from fhecast.circuit.plan import Plan, Step
+from fhecast.circuit.typed.kernel import flattened
+
+
+class Backend(clear.Backend):
+    def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
+        if step.op == "decrypt":
+            return lambda result: np.array(flattened(result), dtype=float)
+        return native_call(step)

@@ -1,0 +1,38 @@
+"""A kernel on reals in the modes that are not FHE: under AES, and in its native form."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from fhecast.circuit.backends import AES, BackendSpec
+from fhecast.circuit.kernel import Kernel
+from fhecast.circuit.native import native_program
+from fhecast.circuit.parameters import Request
+from fhecast.circuit.program import Program, prepare
+from fhecast.circuit.settings import REALS, PlainParameters
+
+
+def prepare_without_fhe(
+    kernel: Kernel, request: Request, name: str, backend: BackendSpec
+) -> Program:
+    """Both are checked against the circuit, which is known to be so far from the native form."""
+    program = prepare(kernel, request, name, backend)
+    slots = program.parameters.slots
+    if backend.name == AES:
+        return replace(program, parameters=PlainParameters.of(REALS, slots))
+    tolerance = program.tolerance + (program.approximation_error or 0)
+    native = native_program(
+        kernel, request, np.concatenate(program.expected).tolist(), tolerance, slots
+    )
+    ends = np.cumsum([len(output) for output in program.expected])[:-1]
+    read = program.read_answer
+    return replace(
+        program,
+        parameters=native.parameters,
+        plan=native.plan,
+        expected=native.expected,
+        tolerance=tolerance,
+        read_answer=(lambda outputs: read(np.split(outputs[0], ends))) if read else None,
+    )

@@ -1,0 +1,49 @@
+"""Turns a trace of sums and products that never wrap into a circuit on integers modulo a prime."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from fhecast.circuit.parameters import MAX_LOG_N, MAX_PLAIN_MODULUS, next_prime
+from fhecast.circuit.typed.binary import sum_of_lanes
+from fhecast.circuit.typed.trace import Node, Trace
+from fhecast.circuit.words.graph import INTEGER, LEAVES, Domain, Reveal, WordCircuit
+
+_RING_OPERATIONS = LEAVES | {"add", "sub", "negate", "rotate", "sum"}
+# A prime that is 1 modulo this has slots in every ring but the largest.
+_PRIME_STEP = 1 << MAX_LOG_N
+
+
+def plain_modulus(trace: Trace) -> int | None:
+    """The least prime that tells every output's values apart. None if the trace needs bits."""
+    if not all(_is_polynomial(trace.nodes[position]) for position in trace.live()):
+        return None
+    spread = max(high - low for low, high in (trace.nodes[p].span for p in trace.outputs))
+    first = -(-max(spread, 1) // _PRIME_STEP) * _PRIME_STEP + 1
+    candidates = range(first, MAX_PLAIN_MODULUS + 1, _PRIME_STEP)
+    return next((number for number in candidates if next_prime(number) == number), None)
+
+
+def to_integers(trace: Trace, modulus: int) -> WordCircuit:
+    """It has a line for each output."""
+    circuit = WordCircuit(Domain(INTEGER, modulus=modulus), keeps_unread=False)
+    words: dict[int, int] = {}
+    for position in trace.live():
+        node = trace.nodes[position]
+        args, apply = [words[arg] for arg in node.args], partial(circuit.apply, source=node.source)
+        if node.op in LEAVES:
+            word = circuit.leaf(node.op, tuple([value % modulus for value in node.values]))
+        elif node.op == "sum":
+            word = sum_of_lanes(args[0], node.number, apply)
+        elif node.op == "scale":
+            word = apply("mult", *args, circuit.leaf("constant", (pow(2, node.number, modulus),)))
+        else:
+            word = apply(node.op, *args, offset=node.number)
+        words[position] = word
+    circuit.lines = [Reveal(words[p], trace.nodes[p].lanes, True) for p in trace.outputs]
+    return circuit
+
+
+def _is_polynomial(node: Node) -> bool:
+    is_exact = {"mult": node.number == 0, "scale": node.number >= 0}
+    return not node.may_wrap and is_exact.get(node.op, node.op in _RING_OPERATIONS)
