@@ -81,8 +81,9 @@ def native(mean: np.ndarray, e: np.ndarray) -> list[np.ndarray]:
     mean=fc.Reals(lambda size: size, low=0, high=math.pi),
     e=fc.Reals(lambda size: size, low=0, high=MAX_ECCENTRICITY),
     size=16,
+    full_size=1024,
     exact=native,
-    tolerance=1e-4,
+    tolerance=1e-5,
     parameters={"scale_bits": 44, "first_bits": 54, "digits": 3},
 )
 def kepler(mean: fc.Encrypted, e: fc.Encrypted) -> list[fc.Encrypted]:

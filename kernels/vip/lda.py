@@ -52,8 +52,9 @@ def of_share(share: fc.Encrypted, function: Callable[[float], float]) -> fc.Encr
     load=load,
     size=SMALL,
     sizes=[1 << bits for bits in range(6, 14)],
+    full_size=8192,
     exact=native,
-    tolerance=1e-3,
+    tolerance=1e-5,
     parameters={"scale_bits": 41, "first_bits": 51, "digits": 4},
 )
 def lda(features: list[fc.Encrypted], labels: fc.Encrypted) -> list[fc.Encrypted]:

@@ -62,9 +62,10 @@ def scores(image: list[fc.Encrypted], network: mnist.Network) -> fc.Encrypted:
     load=load,
     size=1,
     sizes=range(1, 101),
+    full_size=10,
     exact=lambda data: [repeated(row, SLOTS) for row in data.network.scores(data.images)],
     answer=digits,
-    tolerance=1e-3,
+    tolerance=1e-5,
     parameters={"digits": 3},
 )
 def mnist_cnn(taps: list[fc.Encrypted], data: Task) -> list[fc.Encrypted]:

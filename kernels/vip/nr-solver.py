@@ -21,8 +21,9 @@ def native(c: np.ndarray) -> np.ndarray:
 @fc.kernel(
     c=fc.Reals(lambda size: size, low=1, high=4),
     size=64,
+    full_size=8192,
     exact=native,
-    tolerance=1e-4,
+    tolerance=1e-5,
     parameters={"scale_bits": 42, "first_bits": 52, "digits": 3},
 )
 def nr_solver(c: fc.Encrypted) -> fc.Encrypted:

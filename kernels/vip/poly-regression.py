@@ -1,0 +1,32 @@
+"""The forward pass and the loss of a parabola. The samples and the model are both encrypted."""
+
+import numpy as np
+from _vip import coefficient, lanes
+
+import fhecast as fc
+
+Word = fc.EncryptedWord
+
+
+def native(
+    x: np.ndarray, y: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray
+) -> list[np.ndarray]:
+    predicted = np.polyval([a[0], b[0], c[0]], x)
+    return [predicted, np.sum((y - predicted) ** 2)]
+
+
+@fc.kernel(
+    x=lanes(4),
+    y=lanes(80),
+    a=coefficient(3),
+    b=coefficient(4),
+    c=coefficient(16),
+    size=256,
+    full_size=8192,
+    exact=native,
+)
+def poly_regression(x: Word, y: Word, a: Word, b: Word, c: Word) -> list[Word]:
+    """a x² + b x + c for as many samples as the size says, and the sum of its squared errors."""
+    predicted = (a * x + b) * x + c
+    error = y - predicted
+    return [predicted, (error * error).sum()]
