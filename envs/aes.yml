@@ -4,4 +4,5 @@ dependencies:
   - python=3.12
   - numpy=2
   - pip
-  - cryptography>=44
+  - pip:
+      - cryptography==50.0.2

@@ -75,7 +75,8 @@ class Program:
     adder: str | None = None  # of an emulated program on gates
     domain: str | None = None  # of a program on words
     word_bits: int | None = None  # that it runs in, which gates and lookups choose for integers
-    is_thinned: bool = False  # its `whole_tally` is estimated from samples of the program
+    # Where `whole_tally` is estimated from samples, the plan does not end in the real results.
+    thinned_output_bytes: int | None = None
 
     @classmethod
     def bare(
@@ -85,6 +86,10 @@ class Program:
         return cls(
             "", "", False, False, None, False, parameters, plan, expected, tolerance, None, None
         )
+
+    @property
+    def is_thinned(self) -> bool:
+        return self.thinned_output_bytes is not None
 
     @property
     def tally(self) -> Counter[Operation]:

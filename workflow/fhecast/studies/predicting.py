@@ -81,6 +81,7 @@ def _forecast(
         setup = {}
         notes.append(f"Key generation, encryption and decryption are not forecast: {error}")
     memory = footprint(program.parameters, [program.plan])
+    memory = memory._replace(output_bytes=program.thinned_output_bytes or memory.output_bytes)
     return Forecast(
         **describe(program),
         **priced_fields(calibration, priced, memory, threads, model),

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-from fhecast.circuit.backends import AES, BACKENDS, CLEAR, NATIVE
+from fhecast.circuit.backends import AES, CLEAR, NATIVE
 from fhecast.circuit.errors import InputError, UnsupportedError
 from fhecast.circuit.exact.translation import require_at_most
 from fhecast.circuit.kernel import Instance
 from fhecast.circuit.native import native_program
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.program import Program, Target
-from fhecast.circuit.settings import WORDS, PlainParameters
+from fhecast.circuit.settings import WORDS, BootstrappedParameters, PlainParameters
 from fhecast.circuit.typed import plain
 from fhecast.circuit.typed.binary import to_binary
 from fhecast.circuit.typed.integers import plain_modulus, to_integers
@@ -46,17 +45,11 @@ def word_backends(kernel: WordKernel) -> list[str]:
 
 def natural_backend(kernel: WordKernel, request: Request) -> str:
     """BFV for sums and products that never wrap, and gates for the rest."""
-    trace = checked(kernel, request.size, request.data).traced.trace
+    trace = kernel.traced(kernel.instance(request.size, request.data)).trace
     return NATURAL_BACKENDS[INTEGER if plain_modulus(trace) else BINARY]
 
 
 def checked(kernel: WordKernel, size: int | None, file: str | None) -> _Checked:
-    # A file may have changed since it was last read.
-    return (_checked if file is None else _checked.__wrapped__)(kernel, size, file)
-
-
-@lru_cache(maxsize=1)
-def _checked(kernel: WordKernel, size: int | None, file: str | None) -> _Checked:
     instance = kernel.instance(size, file)
     traced = kernel.traced(instance)
     return _Checked(instance, traced, kernel.distance_from_native(traced, instance))
@@ -124,25 +117,25 @@ def _on_bootstraps(
     trace: Trace, name: str, request: Request, target: Target, answer: _Answer
 ) -> Program:
     if (thinned := Thinned(trace)).weight > MOST_LOWERED_WHOLE:
-        estimate = _estimated(thinned, name, request, target.backend.name, target.threads)
+        estimate = _estimated(thinned, name, request, target._replace(to_run=False))
         if not target.to_run:
-            return estimate
+            parameters = estimate.parameters
+            assert isinstance(parameters, BootstrappedParameters)
+            sizes = (parameters.word_bytes(trace.nodes[p].span.bits) for p in trace.outputs)
+            return replace(estimate, thinned_output_bytes=sum(sizes))
         require_runnable(estimate.tally.total())
     return _lowered(trace, to_binary(trace), name, request, target, answer)
 
 
-def _estimated(
-    thinned: Thinned, name: str, request: Request, backend: str, threads: int
-) -> Program:
+def _estimated(thinned: Thinned, name: str, request: Request, target: Target) -> Program:
     def lowered(part: Trace) -> Program:
-        target = Target(BACKENDS[backend], threads, to_run=False)
         return prepare_words(Compiled(name, "", None, to_binary(part)), request, target)
 
     sample, scale = thinned.sample()
     opening, sampled = lowered(thinned.opening()), lowered(sample)
     plan = opening.plan if opening.tally else sampled.plan
     tally = scaled_tally(plan, round(sampled.tally.total() * scale))
-    return replace(opening, whole_tally=tally, is_thinned=True, read_answer=None)
+    return replace(opening, whole_tally=tally, read_answer=None)
 
 
 def _lowered(

@@ -75,8 +75,7 @@ def prepare_words(
             else "whole numbers, which CKKS only approximates"
         )
         others = ", ".join(backends_for(circuit.domain.kind))
-        why = f"it computes on {what}" if backend.encrypts else "it is not a Python kernel"
-        raise UnsupportedError(f"{why}. Use one of {others}.")
+        raise UnsupportedError(f"it computes on {what}. Use one of {others}.")
     if not circuit.outputs:
         raise InputError(f"{compiled.name} computes nothing under encryption. Use `exec`.")
     if not backend.encrypts:
