@@ -11,6 +11,7 @@ parts:
       - file: manual/kernels
       - file: manual/t2
       - file: manual/emulator
+      - file: manual/vip
       - file: manual/backends
       - file: manual/workloads
       - file: manual/counts

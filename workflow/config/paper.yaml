@@ -85,3 +85,13 @@ sweeps:
     word_bits: 16
     threads: [1, 2, 4, 8, 16, 32, 48]
     measure: false
+
+  # VIP-Bench: every mode at both sizes. On gates, four full sizes take hours each, and are forecast.
+  - {programs: [vip/*], threads: all, repeats: 1}
+  - programs: &vip_full [{program: vip/*, sizes: paper}]
+    exclude: [vip/eulers-approx, vip/bubble-sort, vip/nonlinear-nn, vip/fft-int]
+    threads: all
+    repeats: 1
+    passes: []
+  - {programs: *vip_full, threads: all, measure: false}
+  - {programs: [vip/*, {program: vip/*, sizes: paper}], backends: [native, clear, aes]}

@@ -136,3 +136,11 @@ sweeps:
     word_bits: 16
     threads: [1, 2, 8, 48]
     measure: false
+
+  # VIP-Bench at its small sizes: a few in every mode, at 128 bits, and forecasts of all.
+  - {programs: [vip/dot-product, vip/roberts-cross, vip/mnist-cnn], threads: 2}
+  - programs: [vip/*]
+    exclude: [vip/nr-solver, vip/lda, vip/kepler]
+    backends: [clear, aes]
+  - {programs: [vip/*], backends: native}
+  - {programs: [vip/*], threads: 2, measure: false}

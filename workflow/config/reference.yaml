@@ -201,3 +201,42 @@ sweeps:
     word_bits: 16
     threads: [1, 2, 4, 8, 16, 32, 48]
     measure: false
+
+  # VIP-Bench at its small sizes, at 128 bits. A benchmark on gates has a job to itself, which
+  # gives its memory without a second run.
+  - programs:
+      - vip/hamming-distance
+      - vip/dot-product
+      - vip/x-gradient
+      - vip/*-regression
+      - vip/roberts-cross
+      - vip/triangle-count
+    threads: 2
+    repeats: 9
+    min_seconds: 0.1
+    passes: [counters, memory]
+  - {programs: [vip/nr-solver, vip/lda, vip/kepler, vip/mnist-cnn], threads: 2, passes: [counters, memory]}
+  - {programs: [vip/eulers-approx], threads: 2, repeats: 1}
+  - {programs: [vip/mersenne], threads: 2, repeats: 1}
+  - {programs: [vip/bubble-sort], threads: 2, repeats: 1}
+  - {programs: [vip/nonlinear-nn], threads: 2, repeats: 1}
+  - {programs: [vip/edit-distance], threads: 2, repeats: 1}
+  - {programs: [vip/fft-int], threads: 2, repeats: 1}
+  - {programs: [vip/parrondo], threads: 2, repeats: 1}
+  - {programs: [vip/*], backends: [native, clear, aes], passes: [counters, memory]}
+
+  # Its full sizes: measured where that takes about a minute or less, and all forecast.
+  - programs: &vip_full [{program: vip/*, sizes: paper}]
+    exclude:
+      - vip/eulers-approx
+      - vip/mersenne
+      - vip/bubble-sort
+      - vip/nonlinear-nn
+      - vip/edit-distance
+      - vip/fft-int
+      - vip/parrondo
+    threads: 2
+    repeats: 1
+  - {programs: [{program: vip/edit-distance, sizes: paper}], threads: 2, repeats: 1}
+  - {programs: *vip_full, threads: 2, measure: false}
+  - {programs: *vip_full, backends: native}

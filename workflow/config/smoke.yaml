@@ -50,3 +50,5 @@ sweeps:
     repeats: 1
   - {programs: [units/add, emu/gcd], word_bits: 8, security: none, repeats: 1, passes: []}
   - {programs: [units/add], word_bits: 8, security: none, threads: 48, measure: false}
+
+  - {programs: [vip/x-gradient], backends: [native, openfhe-bgv], log_n: 11, repeats: 1, passes: []}

@@ -1,0 +1,86 @@
+"""The rows of VIP-Bench's chapter, from a tiny run at insecure parameters."""
+
+from pathlib import Path
+
+import pytest
+
+from fhecast.circuit.backends import BACKENDS
+from fhecast.circuit.parameters import Request
+from fhecast.circuit.program import Target
+from fhecast.measure.job import Job, Sampling
+from fhecast.measure.runner import run_job
+from fhecast.model import vip, workloads
+from fhecast.model.fitting import fit
+from fhecast.plots import vip as show
+from fhecast.results import tables
+from fhecast.results.job import Counter
+from fhecast.results.runs import Manifest, Run
+from fhecast.studies.preparing import prepare_source
+from fhecast.studies.schedule import as_unmeasured
+from fhecast.studies.vip import classified
+from support.vip import benchmark
+
+
+def job(name, backend, size=None):
+    spec, request = BACKENDS[backend], Request(log_n=11, size=size)
+    program = prepare_source(f"vip/{name}", benchmark(name), request, Target(spec, 1))
+    return Job(spec, [program], 1, Sampling(repeats=1, min_seconds=0.001, passes=()))
+
+
+@pytest.fixture(scope="module")
+def run():
+    jobs = [run_job(job("nr-solver", backend)) for backend in ("openfhe-ckks", "native", "clear")]
+    planned = [as_unmeasured(job("nr-solver", "openfhe-ckks", size)) for size in (64, 128)]
+    manifest = Manifest(
+        name="tiny", preset="", machine=jobs[0].machine, jobs=[], notes=[], unmeasured=planned
+    )
+    return Run(Path("tiny"), manifest, jobs, [])
+
+
+@pytest.fixture(scope="module")
+def calibration():
+    return fit(Run.load()).calibration
+
+
+def test_the_other_chapters_and_the_fit_see_none_of_it(run, calibration):
+    assert run.problems == []
+    assert run.encrypted_jobs == []
+    assert tables.cases(run).empty
+    assert workloads.unmeasured(run, calibration).empty
+
+
+def test_each_mode_is_set_against_the_native_one(run, calibration):
+    rows = vip.benchmarks(run, {"openfhe-ckks": calibration})
+    small, larger = (vip.best(rows, {"nr-solver": size}) for size in (64, 128))
+    assert list(small["mode"]) == [vip.NATIVE, vip.OBLIVIOUS, vip.FHE]
+    assert set(small.status) == {"measured"}
+    encrypted, native = (run.jobs[place].cases[0].seconds().median for place in (0, 1))
+    assert small.slowdown.iloc[-1] == pytest.approx(encrypted / native)
+    assert list(show.costs(larger).Mode) == ["openfhe-ckks, 1 thread, insecure, forecast"]
+    assert larger.slowdown.isna().all()
+
+
+def test_instructions_are_shown_where_they_were_counted(run):
+    assert "Instructions" not in show.costs(vip.benchmarks(run, {}))
+    counted = run.jobs[1].model_copy(deep=True)
+    counters = [Counter(event=f"cpu_{core}/instructions/", value=50) for core in ("core", "atom")]
+    samples = counted.cases[0].samples
+    samples.append(
+        samples[0].model_copy(update={"purpose": "counters", "calls": 4, "counters": counters})
+    )
+    rows = vip.benchmarks(Run(run.folder, run.manifest, [counted], []), {})
+    assert list(show.costs(rows).Instructions) == [25]
+
+
+def test_a_wrong_answer_has_no_row(run):
+    wrong = run.jobs[0].model_copy(deep=True)
+    wrong.cases[0].correct = False
+    assert vip.benchmarks(Run(run.folder, run.manifest, [wrong], []), {}).empty
+
+
+def test_the_classes_come_from_the_circuits():
+    table = classified()
+    corners = table.loc[["roberts-cross", "mersenne", "nonlinear-nn", "parrondo"]]
+    assert list(corners.is_deep) == [False, True, False, True]
+    assert list(corners.is_complex) == [False, False, True, True]
+    assert not table["linear arithmetic"]["bubble-sort"]
