@@ -26,7 +26,7 @@ class Task(NamedTuple):
 
 def load(file: Path | None, size: int | None) -> Task:
     if file:
-        images = mnist.read_digits(file)[0]
+        images = mnist.read_digits(file)
         if len(images) < (size or 1):
             raise fc.InputError(f"{file} has too few images. Give --size {len(images)} or less.")
         return Task(mnist.trained_network(), images[: size or 1], False)

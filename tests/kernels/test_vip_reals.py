@@ -4,6 +4,7 @@ import io
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from _kepler import METHODS, bessel_weight
 from scipy import optimize, special, stats
@@ -84,6 +85,31 @@ def test_the_circuit_reads_the_digits_of_a_file(mirror, tmp_path):
     assert not result.synthetic_inputs
 
 
+@pytest.mark.parametrize(
+    ("label", "options"),
+    [
+        ("first", {"header": False}),
+        ("last", {"header": False}),
+        (None, {"header": False, "sep": " ", "float_format": "%.18e"}),
+        ("first", {"encoding": "utf-8-sig", "lineterminator": "\r\n", "sep": ";", "decimal": ","}),
+        ("last", {"index": True}),
+        (None, {"encoding": "utf-16", "sep": "\t"}),
+    ],
+)
+def test_digits_are_read_as_people_save_them(tmp_path, label, options):
+    images = np.pad(np.random.default_rng(0).integers(0, 256, (2, 26, 26)), [(0,), (1,), (1,)])
+    table = pd.DataFrame(images.reshape(2, -1), dtype=float).add_prefix("pixel")
+    if label:
+        table.insert(0 if label == "first" else 784, "label", [0, 7])
+    table.to_csv(tmp_path / "digits.csv", **{"index": False} | options)
+    assert np.array_equal(mnist.read_digits(tmp_path / "digits.csv"), images)
+
+
+def test_only_the_start_of_a_long_table_of_digits_is_read(tmp_path):
+    (tmp_path / "digits.csv").write_text(f"{BLANK}\n" * 200 + "cut sh")
+    assert 100 <= len(mnist.read_digits(tmp_path / "digits.csv")) < 200
+
+
 def test_without_mnist_the_inputs_are_synthetic_and_cost_the_same(mirror, monkeypatch):
     real = built_in("vip/mnist-cnn")
     monkeypatch.delenv("FHECAST_MIRROR")
@@ -111,10 +137,11 @@ def test_weights_may_import_nothing():
     ("text", "message"),
     [
         (None, "Cannot read"),
-        ("", "28×28 grey images"),
-        ("1,2,3\n", "28×28 grey images"),
-        (BLANK.replace("0\n", "256\n"), "28×28 grey images"),
-        ("label,pixel\n" + BLANK, "not a table of whole numbers"),
+        ("", "no rows of numbers"),
+        ("1,2,3\n", "28×28 grey images: its rows have 3 cells"),
+        (BLANK + BLANK.replace("0,0\n", "256,0\n"), "line 2, column '784': '256' is no pixel"),
+        (BLANK.replace("0,0\n", "0.5,0\n"), "'0.5' is no pixel"),
+        (BLANK * 2 + "7,0,0\n", "line 3, column '4': '' is no pixel"),
         (BLANK, "too few images. Give --size 1"),
     ],
 )

@@ -1,7 +1,6 @@
 """MNIST's test digits, and the network of TenSEAL's tutorial in plain numpy."""
 
 import pickle
-import warnings
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -10,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from fhecast.assets import outside
 from fhecast.assets.paths import Workspace
+from fhecast.assets.tables import Row, Table, read_numeric_table
 from fhecast.circuit.errors import InputError
 
 SIDE, DIGITS = 28, 10
@@ -26,9 +26,9 @@ SHAPES = {
 }
 # The mean and deviation of the training images' pixels.
 _MEAN, _DEVIATION = 0.1307, 0.3081
-_FORMAT = (
-    f"Give a line for each image: its label, then {SIDE**2} pixels from 0 to 255, with commas."
-)
+_LABEL_NAMES = ("label", "target", "class", "digit", "y")
+# A run takes 100 images at most, and MNIST's training table has 47 million cells.
+_MOST_LINES = 150
 
 
 class Network(NamedTuple):
@@ -64,21 +64,52 @@ def trained_network() -> Network:
 
 def held_out_digits() -> tuple[np.ndarray, np.ndarray]:
     """100 test images, and their labels."""
-    return read_digits(_fetch("mnist_test.csv"))
+    table = read_numeric_table(_fetch("mnist_test.csv"), _LABEL_NAMES)
+    return _images(table), np.array([int(row.cells[table.columns[0]]) for row in table.rows])
 
 
-def read_digits(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    try:
-        # numpy warns of an empty file, which is refused below.
-        with path.open() as file, warnings.catch_warnings(action="ignore"):
-            rows = np.loadtxt(file, np.int64, delimiter=",", ndmin=2)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except ValueError as error:
-        raise InputError(f"{path} is not a table of whole numbers. {_FORMAT}") from error
-    if rows.shape[1] != 1 + SIDE**2 or rows.min() < 0 or rows.max() > 255:
-        raise InputError(f"{path} does not hold {SIDE}×{SIDE} grey images. {_FORMAT}")
-    return rows[:, 1:].reshape(-1, SIDE, SIDE), rows[:, 0]
+def read_digits(path: Path) -> np.ndarray:
+    """The first images of a table that has a row for each."""
+    return _images(read_numeric_table(path, _LABEL_NAMES, most_lines=_MOST_LINES))
+
+
+def _images(table: Table) -> np.ndarray:
+    columns = _pixel_columns(table)
+    # Each distinct cell is parsed once.
+    known: dict[str, int] = {}
+    for row in table.rows:
+        for column in columns:
+            if row.cells[column] not in known:
+                known[row.cells[column]] = _pixel(table, row, column)
+    pixels = [[known[row.cells[column]] for column in columns] for row in table.rows]
+    return np.reshape(pixels, (-1, SIDE, SIDE))
+
+
+def _pixel_columns(table: Table) -> list[str]:
+    label = table.column_among(_LABEL_NAMES)
+    columns = [name for name in table.columns_without_index() if name != label]
+    if label is None and len(columns) == SIDE**2 + 1:
+        # An image's corners are black, so the end that is not holds the labels.
+        first, last = (
+            any(table.number(row, columns[end]) for row in table.rows) for end in (0, -1)
+        )
+        return columns[:-1] if last and not first else columns[1:]
+    if len(columns) != SIDE**2:
+        raise InputError(
+            f"{table.path} does not hold {SIDE}×{SIDE} grey images: its rows have "
+            f"{len(table.columns)} cells. Give each row {SIDE**2} pixels, and a label or none."
+        )
+    return columns
+
+
+def _pixel(table: Table, row: Row, column: str) -> int:
+    value = table.number(row, column)
+    if value is None or not value.is_integer() or not 0 <= value <= 255:
+        raise InputError(
+            f"{table.place(row, column)}: '{row.cells[column]:.40}' is no pixel. Give a whole "
+            "number from 0 for black to 255 for white."
+        )
+    return int(value)
 
 
 def _fetch(name: str) -> Path:

@@ -93,11 +93,14 @@ def read_table(
     )
 
 
-def read_numeric_table(path: Path, known_names: Collection[str]) -> Table:
+def read_numeric_table(
+    path: Path, known_names: Collection[str], *, most_lines: int | None = None
+) -> Table:
     """A table of numbers that may have no header, in which case its columns are named 1, 2, ...
 
     A header has no number in it, or has one of the lower-case `known_names`. Any other row with a
     number is data, so that a faulty first row is reported and not taken for a header or a title.
+    `most_lines` does not count blank ones.
     """
 
     def is_known(cells: list[str]) -> bool:
@@ -111,7 +114,9 @@ def read_numeric_table(path: Path, known_names: Collection[str]) -> Table:
 
     text = _text_of(path)
     delimiter = max(_DELIMITERS + " ", key=lambda each: _numbers_near_the_top(path, text, each))
-    lines = [line for line in _lines(path, text, delimiter) if any(line[1])]
+    lines = list(
+        islice((line for line in _lines(path, text, delimiter) if any(line[1])), most_lines)
+    )
     content = [line for line in lines if not _COMMENT.match(line[1][0])]
     widths = Counter(_width(cells) for _, cells in content if _count_numbers(cells))
     if not widths:
