@@ -12,7 +12,8 @@ from fhecast.circuit.parameters import Request
 from fhecast.circuit.program import Target
 from fhecast.studies.executing import execute
 from fhecast.studies.presets import load_preset
-from fhecast.studies.programs import find_source
+from fhecast.studies.programs import describe, find_source
+from support.programs import fhecast
 from support.t2 import Library
 from support.typed import prepared
 
@@ -38,6 +39,13 @@ def dot(x):
 )
 def extremes(x, y):
     return x[0] - 2, y[0] + 1
+
+@fc.kernel(
+    x=fc.Words(fc.UInt(8), values=lambda data: data),
+    load=lambda file, size: np.loadtxt(file) if file else [1, 1, 1],
+)
+def bits(x):
+    return x[0] & x[1] ^ x[2]
 
 @fc.kernel(x=fc.Reals(lambda size: size), exact=lambda x: np.tanh(x + np.roll(x, -1)), size=8,
            full_size=64)
@@ -79,6 +87,20 @@ def test_the_modes_are_measured_checked_and_not_called_secure(file, name, backen
     assert result.insecure
     assert result.seconds > 0
     assert ("not FHE" if backend == "aes" else "not encrypted") in str(result)
+
+
+def test_exec_reads_the_data_of_a_file(file):
+    file.with_name("words.txt").write_text("12 10 1")
+    done = fhecast(
+        "exec", f"{file}:bits", "--backend", "clear", "--data", file.with_name("words.txt")
+    )
+    assert (done.returncode, done.stdout) == (0, "9\n")
+
+
+def test_only_gates_count_as_bootstraps(file):
+    kernel = find_source(f"{file}:bits")[1]
+    assert describe(prepared(kernel, "aes"))["operations"] == {"and": 1, "xor": 1}
+    assert describe(prepared(kernel, "openfhe-gates"))["operations"]["gate_bootstrap"] == 16
 
 
 def test_the_native_form_runs_in_the_worker_on_fresh_inputs(file):

@@ -85,7 +85,8 @@ class Plan:
         step = self.steps[position]
         degree = len(self.constants[step.constant]) - 1 if step.interval else 0
         parts = 2 if step.op == "mult_no_relin" else step.parts
-        op = "gate_bootstrap" if step.op in GATE_KINDS else step.op
+        # Plain words have an `and` and an `xor` too, whose constant is their type.
+        op = "gate_bootstrap" if step.op in GATE_KINDS and step.constant < 0 else step.op
         return Operation(op, step.level, parts, degree)
 
     @cached_property

@@ -19,6 +19,7 @@ def exec_(
     adder: o.Adder = None,
     memory: o.Memory = None,
     size: o.Size = None,
+    data: o.Data = None,
     print_binary: Annotated[
         bool, typer.Option("--print-binary", help="Print encrypted words as their bits.")
     ] = False,
@@ -47,6 +48,7 @@ def exec_(
         adder=adder,
         memory=memory,
         size=size,
+        data=None if data is None else str(data),
         log_n=log_n,
         depth=depth,
         slots=slots,

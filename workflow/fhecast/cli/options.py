@@ -19,8 +19,8 @@ Timeout = Annotated[float | None, Option(help="Stop a run that takes more second
 Backend = Annotated[
     str | None,
     Option(
-        help="openfhe-ckks, -bfv, -bgv or -gates, tenseal-ckks or -bfv, concrete, clear, or all. "
-        "The default is OpenFHE's scheme for the program."
+        help="openfhe-ckks, -bfv, -bgv or -gates, tenseal-ckks or -bfv, concrete, or all; or, "
+        "without FHE, clear, aes or native. The default is OpenFHE's scheme for the program."
     ),
 ]
 WordBits = Annotated[int | None, Option(help="The word size of T2's EncInt, or of assembly.")]
