@@ -65,12 +65,28 @@ def test_booleans_are_logical_and_promote_in_arithmetic():
     assert logic([True, True]) == [0, 0, 2, -1, 5, 1]
 
 
+def test_powers_are_products():
+    @fc.kernel(x=fc.Words(fc.Int(16), 1), y=fc.Words(fc.Fixed(16, 8), 1))
+    def powers(x, y):
+        return [x[0] ** n for n in (1, 2, 7, 10)], y[0] ** 3
+
+    assert powers([-3], [1.5]) == ([-3, 9, -2187, 3**10 - 2**16], 3.375)
+
+
 def test_characters_take_and_print_text():
     @fc.kernel(text=fc.Words(fc.Char, low="a", high="z", values="banana"))
     def shout(text):
         return [fc.select(c == "a", c - 32, c) for c in text], sum(c == "n" for c in text)
 
     assert prepared(shout, "clear").exact_answer == {"output": ["'bAnAnA'", "2"]}
+
+
+def test_a_choice_between_plain_characters_is_a_character():
+    @fc.kernel(x=fc.Words(fc.Int(8), values=[4, -4]))
+    def signs(x):
+        return [[fc.select(word < 0, "-", "+") for word in x]]
+
+    assert prepared(signs, "clear").exact_answer == {"output": ["'+-'"]}
 
 
 def test_fixed_point_takes_whole_factors_beyond_its_range():

@@ -21,7 +21,7 @@ from fhecast.circuit.typed.operations import (
     function_of,
 )
 from fhecast.circuit.typed.trace import Node, Trace, constant
-from fhecast.circuit.typed.types import Bool, Int, WordType, common_type
+from fhecast.circuit.typed.types import Bool, Char, Int, WordType, common_type
 
 Operand: TypeAlias = "EncryptedWord | int | float | str | np.number[Any] | np.bool_"
 _Operator: TypeAlias = "Callable[[EncryptedWord, Operand], EncryptedWord]"
@@ -86,6 +86,11 @@ def _exponent_of_divisor(y: EncryptedWord) -> int | None:
         return None
     (raw,) = y._node.values
     if not raw:
+        if y.type.fraction:
+            raise InputError(
+                f"A divisor is zero, or rounds to zero in {y.type}. Divide by "
+                f"{y.type.decoded(1)} or more, or give the type more bits of fraction."
+            )
         raise InputError("A divisor is zero. Divide by non-zero numbers only.")
     return raw.bit_length() - 1 if raw > 0 and raw.bit_count() == 1 else None
 
@@ -170,6 +175,19 @@ class EncryptedWord:
     def __ne__(self, other: Operand) -> EncryptedWord:  # type: ignore[override]
         return _compared("equal", self, other, negated=True)
 
+    def __pow__(self, exponent: int) -> EncryptedWord:
+        if not isinstance(exponent, numbers.Integral) or exponent < 1:
+            raise InputError(
+                f"** takes a plain, whole exponent of 1 or more, not {exponent!r:.40}. For a power "
+                "of two write 1 << x."
+            )
+        if exponent == 1:
+            return self
+        # Splitting at a power of two keeps the depth at ceil(log2(exponent)).
+        half = 1 << ((int(exponent) - 1).bit_length() - 1)
+        first = self**half
+        return first * (first if exponent == 2 * half else self ** (exponent - half))
+
     def __neg__(self) -> EncryptedWord:
         x = _promoted(self)
         return _apply("negate", LINEAR, x.type, x)
@@ -227,6 +245,11 @@ class EncryptedWord:
 def cast(value: Operand, kind: WordType) -> EncryptedWord:
     """A word wraps to fit and drops what lies below its last bit. A plain number must fit."""
     if not isinstance(value, EncryptedWord):
+        if isinstance(value, list | tuple) or getattr(value, "shape", None):
+            raise InputError(
+                "An operand is a list or an array, and must be one word or number. Loop over its "
+                "items, or for a batch's lanes declare it as fc.Words(..., batched=True)."
+            )
         return _public(kind.encoded(value), kind)
     if value.type == kind:
         return value
@@ -261,7 +284,8 @@ def _alike(x: Operand, y: Operand, promotes: bool = False) -> tuple[EncryptedWor
         kinds = [each.type for each in (x, y) if isinstance(each, EncryptedWord)]
         plain = [each for each in (x, y) if not isinstance(each, EncryptedWord)]
         are_truths = all(isinstance(each, bool | np.bool_) for each in plain)
-        kind = kinds[0] if kinds else Bool if are_truths else _PROMOTED
+        are_text = all(isinstance(each, str) for each in plain)
+        kind = kinds[0] if kinds else Bool if are_truths else Char if are_text else _PROMOTED
         if kind == Bool and not all(np.isscalar(each) and each in (0, 1) for each in plain):
             kind = _PROMOTED
     if promotes and kind == Bool:
