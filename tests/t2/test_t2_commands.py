@@ -39,6 +39,7 @@ def test_exec_prints_the_programs_lines_and_nothing_else(file, options, output):
     done = fhecast("exec", file, *options)
     assert (done.returncode, done.stdout) == (0, output)
     assert ("insecure" in done.stderr) == ("none" in options)
+    assert ("modulo 65537" in done.stderr) == (not options)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from fhecast.circuit.program import Program, Target
 from fhecast.circuit.typed.kernel import WordKernel
 from fhecast.circuit.typed.program import checked, refuse_foreign_options, word_backends
 from fhecast.circuit.words import clear
-from fhecast.circuit.words.graph import BINARY
+from fhecast.circuit.words.graph import BINARY, INTEGER
 from fhecast.frontends.emulated import AssemblySource
 from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.emulation import start_worker
@@ -52,6 +52,9 @@ def execute(
     compiled, backend = source.compile(name, source.with_defaults(request)), target.backend
     if as_bits and compiled.circuit.domain.kind != BINARY:
         raise InputError("--print-binary is for binary words. Pass --word-bits too.")
+    domain = compiled.circuit.domain
+    if domain.kind == INTEGER and not request.plain_modulus:
+        tell(f"Encrypted integers are modulo {domain.modulus}; --plain-modulus sets another prime.")
     if backend.name == CLEAR or not compiled.circuit.outputs:
         lines = clear.printed_lines(compiled.circuit, compiled.values, as_bits)
         return {"program": name, "backend": backend.name, "output": lines, "operations": {}}
