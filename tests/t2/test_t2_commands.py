@@ -49,7 +49,7 @@ def test_exec_prints_the_programs_lines_and_nothing_else(file, options, output):
             {"backend": "tenseal-ckks"},
             "tenseal-ckks cannot run my program.t2: it computes on whole",
         ),
-        ({"backend": "tenseal-bfv", "threads": 2}, "SEAL's evaluator has one thread"),
+        ({"backend": "tenseal-bfv", "threads": 2}, "its evaluator has one thread"),
         ({"backend": "concrete", "security": 256}, "128-bit parameters only"),
         ({"backend": "openfhe-gates", "log_n": 12}, "--log-n does not apply"),
         ({"plain_modulus": 100}, "no prime. The next is 101"),

@@ -142,3 +142,9 @@ def test_a_preset_asks_for_the_full_size_as_paper(file):
     preset = file.with_name("full.yaml")
     preset.write_text("sweeps: [{programs: [{program: 'modes.py:smooth', sizes: paper}]}]")
     assert [entry.size for entry in load_preset(preset).sweeps[0].entries] == [64]
+
+
+@pytest.mark.parametrize("backend", ["aes", "native"])
+def test_a_mode_on_one_thread_refuses_two(file, backend):
+    with pytest.raises(fc.InputError, match="has one thread"):
+        fc.measure(f"{file}:order", backend=backend, threads=2)

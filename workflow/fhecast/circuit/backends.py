@@ -27,8 +27,8 @@ class BackendSpec:
 
     @property
     def is_parallel(self) -> bool:
-        """SEAL's evaluator uses one thread."""
-        return self.scheme not in (SEAL_CKKS, SEAL_BFV)
+        """SEAL's evaluator uses one thread, as do the modes that stand beside FHE."""
+        return self.scheme not in (SEAL_CKKS, SEAL_BFV) and self.name not in (AES, NATIVE)
 
     @property
     def is_scheduled(self) -> bool:

@@ -85,7 +85,7 @@ def prepare_source(
 def _prepare(name: str, source: Source, request: Request, target: Target, as_bits: bool) -> Program:
     backend, able = target.backend, backends_of(source)
     if target.threads > 1 and not backend.is_parallel:
-        raise UnsupportedError("SEAL's evaluator has one thread. Leave out --threads.")
+        raise UnsupportedError("its evaluator has one thread. Leave out --threads.")
     if backend.name in (AES, NATIVE) and not isinstance(source, Kernel):
         raise UnsupportedError(f"it is not a Python kernel. Use one of {', '.join(able)}.")
     if isinstance(source, AssemblySource):
