@@ -39,6 +39,7 @@ def test_exec_prints_the_programs_lines_and_nothing_else(file, options, output):
     done = fhecast("exec", file, *options)
     assert (done.returncode, done.stdout) == (0, output)
     assert ("insecure" in done.stderr) == ("none" in options)
+    assert ("modulo 65537" in done.stderr) == (not options)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_exec_prints_the_programs_lines_and_nothing_else(file, options, output):
             {"backend": "tenseal-ckks"},
             "tenseal-ckks cannot run my program.t2: it computes on whole",
         ),
-        ({"backend": "tenseal-bfv", "threads": 2}, "SEAL's evaluator has one thread"),
+        ({"backend": "tenseal-bfv", "threads": 2}, "its evaluator has one thread"),
         ({"backend": "concrete", "security": 256}, "128-bit parameters only"),
         ({"backend": "openfhe-gates", "log_n": 12}, "--log-n does not apply"),
         ({"plain_modulus": 100}, "no prime. The next is 101"),

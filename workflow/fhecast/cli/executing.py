@@ -9,7 +9,9 @@ from fhecast.cli.output import print_json
 
 
 def exec_(
-    program: Annotated[str, typer.Argument(help="A .t2 or .s file, or such a built-in program.")],
+    program: Annotated[
+        str, typer.Argument(help="A kernel on words, a .t2 or .s file, or such a built-in.")
+    ],
     backend: o.Backend = None,
     word_bits: o.WordBits = None,
     plain_modulus: o.PlainModulus = None,
@@ -17,6 +19,7 @@ def exec_(
     adder: o.Adder = None,
     memory: o.Memory = None,
     size: o.Size = None,
+    data: o.Data = None,
     print_binary: Annotated[
         bool, typer.Option("--print-binary", help="Print encrypted words as their bits.")
     ] = False,
@@ -30,7 +33,7 @@ def exec_(
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:
-    """Run a T2 or assembly program once under encryption, and print its results."""
+    """Run a word kernel, T2 or assembly once under encryption, and print its results."""
     from fhecast.circuit.program import Target
     from fhecast.studies.executing import execute
     from fhecast.studies.messages import tell
@@ -45,6 +48,7 @@ def exec_(
         adder=adder,
         memory=memory,
         size=size,
+        data=None if data is None else str(data),
         log_n=log_n,
         depth=depth,
         slots=slots,

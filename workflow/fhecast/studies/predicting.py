@@ -71,6 +71,8 @@ def _forecast(
     model: str,
 ) -> Forecast:
     notes = list(priced.notes)
+    if program.is_thinned:
+        notes.append("Its bootstraps are estimated from samples taken all along the program.")
     if program.whole_tally:
         notes.append("Its first bootstraps were scheduled, and the rest are taken to run alike.")
     try:
@@ -79,6 +81,7 @@ def _forecast(
         setup = {}
         notes.append(f"Key generation, encryption and decryption are not forecast: {error}")
     memory = footprint(program.parameters, [program.plan])
+    memory = memory._replace(output_bytes=program.thinned_output_bytes or memory.output_bytes)
     return Forecast(
         **describe(program),
         **priced_fields(calibration, priced, memory, threads, model),
