@@ -21,12 +21,15 @@ from fhecast.circuit.backends import BackendSpec
 from fhecast.circuit.errors import RunError
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan
-from fhecast.circuit.settings import GATES
+from fhecast.circuit.settings import GATES, LOOKUPS
 
 MAIN = PACKAGE / "worker" / "__main__.py"
 STALL_SECONDS = 120.0
 _POLL_SECONDS = 1.0
 _INHERITED_SETTINGS_TO_DROP = ("OMP_", "GOMP_", "KMP_", "PYTHON")
+# Each call into Concrete allocates 50 MB. Whether glibc hands that back, to be faulted in again,
+# depends on what the process freed before, and would double the probe's time in some jobs only.
+_KEPT_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
 
 class WorkerError(RunError):
@@ -204,6 +207,8 @@ class Worker:
             k: v for k, v in os.environ.items() if not k.startswith(_INHERITED_SETTINGS_TO_DROP)
         }
         own = {"OMP_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1", "LC_ALL": "C.UTF-8"}
+        if self._backend.scheme == LOOKUPS:
+            own |= _KEPT_HEAP
         return kept | own | (self._environment.variables() if self._environment else {})
 
     def _release(self) -> None:
