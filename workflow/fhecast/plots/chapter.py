@@ -19,6 +19,7 @@ from fhecast.results import tables, units
 from fhecast.results.runs import Run, shipped_figure
 
 _PNG_DPI = 110
+_LONG_CELL = re.compile(r"<td>(?=[^<]{50})")
 
 
 class Chapter:
@@ -77,6 +78,7 @@ class Chapter:
             }
         )
         table = shown.to_html(index=False, border=0, justify="left", classes="fhecast")
+        table = _LONG_CELL.sub('<td class="wraps">', table)
         markup = f'<p class="caption">{_prose(caption)}</p><div class="scrolls">{table}</div>'
         _show(markup, shown.to_string(index=False))
 

@@ -131,7 +131,7 @@ def _frame(colour: str) -> dict[str, Any]:
 def _finished(figure: Figure, panels: list[Axes], rows: pd.DataFrame) -> Figure:
     panels[0].set_yscale("log")
     panels[0].set_ylim(rows.time.min() / 3, rows.time.max() * 2)
-    style.time_scale(panels[0].yaxis)
+    style.log_scale(panels[0].yaxis)
     panels[0].set_ylabel("Time")
     handles = [Patch(color=COLOURS[backend], label=backend) for backend in _backends(rows)]
     handles.append(Patch(color="#666666", label="measured"))

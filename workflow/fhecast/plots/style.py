@@ -89,18 +89,22 @@ def log_scale(axis: Any, label: Callable[[float], str] = units.duration) -> None
     getattr(axis.axes, f"set_{axis.axis_name}scale")("log")
     low, high = sorted(axis.get_view_interval())
     steps = (1,) if high / low > 300 else (1, 2, 5) if high / low > 6 else (1, 1.5, 2, 3, 4, 5, 7)
-    axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=20))
+    if label is units.duration and high > 120:
+        axis.set_major_locator(ticker.FixedLocator(_round_durations(steps)))
+    else:
+        axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=20))
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: label(value)))
     axis.set_minor_locator(ticker.NullLocator())
 
 
-def time_scale(axis: Any) -> None:
-    """As `log_scale`, but a range that reaches minutes gets ticks that are round in them."""
-    log_scale(axis)
-    low, high = sorted(axis.get_view_interval())
-    if high > 100 and high / low > 300:
-        ticks = [*(10.0**power for power in range(-6, 2)), 120, 1200, 3 * 3600, 30 * 3600]
-        axis.set_major_locator(ticker.FixedLocator(ticks))
+def _round_durations(steps: tuple[float, ...]) -> list[float]:
+    """Ticks in seconds that are round in the unit of their label: 200 s would read 3.33 min."""
+    multiples = [step * 10.0**power for power in range(-9, 6) for step in steps]
+    seconds = [multiple for multiple in multiples if multiple < 120]
+    if steps == (1,):
+        return [*seconds[:-1], 120, 1200, *(3 * 3600 * 10**power for power in range(5))]
+    minutes = [60 * multiple for multiple in multiples if 2 < multiple < 120]
+    return [*seconds, *minutes, *(3600 * multiple for multiple in multiples if multiple > 2)]
 
 
 def percent_scale(axis: Any, signed: bool = True) -> None:

@@ -37,7 +37,7 @@ def modes(rows: pd.DataFrame) -> Figure:
                 ms=5,
                 label=mode if is_measured else f"{mode}, forecast",
             )
-    style.time_scale(axes.xaxis)
+    style.log_scale(axes.xaxis)
     axes.set_xlabel("Time of the evaluation")
     style.add_legend(figure)
     return figure
