@@ -96,12 +96,16 @@ def test_however_it_ends_no_process_is_left(tmp_path, workspace, then, status, m
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_ending_the_profiler_ends_the_command(tmp_path, number):
-    manager = subprocess.Popen(command("profile", "--", *daemon(tmp_path, "sleep 600")))
+    manager = subprocess.Popen(
+        command("profile", "--", *daemon(tmp_path, "sleep 600")),
+        # A shell's background jobs ignore SIGINT, and so would the manager that they start.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while not ((tmp_path / "pid").exists() and (tmp_path / "pid").read_text()):
         assert manager.poll() is None
         time.sleep(0.02)
     os.kill(manager.pid, number)
-    manager.wait()
+    manager.wait(timeout=60)
     deadline = time.monotonic() + 20
     while is_alive(tmp_path):
         assert time.monotonic() < deadline

@@ -103,7 +103,7 @@ def ship(run_folder: str, figures: str) -> None:
         Calibration.load(run.folder / name).save(REFERENCE_RUN / name)
     for name, fitted in machines.items():
         fitted.save(PUBLISHED_MACHINES / f"{name}.json")
-    shutil.copytree(figures, SHIPPED_FIGURES)
+    shutil.copytree(figures, SHIPPED_FIGURES, ignore=shutil.ignore_patterns("*.png"))
     tell(f"Copied the run to {REFERENCE_RUN}, and its figures to {SHIPPED_FIGURES}.")
 
 
