@@ -1,3 +1,4 @@
+import re
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
@@ -27,6 +28,7 @@ def sound_pages(workspace):
         for url in map(urlsplit, page.links + page.requests):
             if url.path and not url.scheme:
                 assert (page.path.parent / unquote(url.path)).exists(), (name, url.path)
-        for flaw in ("Traceback", "Warning:", str(workspace), " nan", "nan%"):
+        for flaw in ("Traceback", "Warning:", str(workspace)):
             assert flaw not in page.text, (name, flaw)
+        assert not re.search(r"\bnan\b", page.text), name
     return pages
