@@ -1,10 +1,12 @@
+import os
+
 import pytest
 
-from fhecast.assets.paths import Workspace
+from fhecast.assets.paths import SOURCES, Workspace
 from fhecast.model import workloads
 from fhecast.results.calibrations import reference_calibration
 from fhecast.results.runs import Run
-from fhecast.studies import schedule
+from fhecast.studies import fingerprint, schedule
 from support.programs import fhecast
 
 PRESET = """
@@ -53,3 +55,17 @@ def test_a_finished_run_is_planned_again_only_after_a_change(preset, monkeypatch
         assert plan(preset)[0].jobs == first.jobs
     preset.write_text(PRESET.replace("depth: 2", "depth: 3"))
     assert plan(preset)[0].jobs != first.jobs
+
+
+@pytest.mark.parametrize(
+    "suffix", sorted({path.suffix for path in SOURCES.glob("kernels/*/[!_]*")} - {".pyc"})
+)
+def test_an_edit_to_a_built_in_program_is_noticed(preset, tmp_path, monkeypatch, suffix):
+    program = tmp_path / "kernels/suite" / f"program{suffix}"
+    program.parent.mkdir(parents=True)
+    program.touch()
+    monkeypatch.setattr(fingerprint, "SOURCES", tmp_path)
+    before = plan(preset)[1].fingerprint
+    assert plan(preset)[1].fingerprint == before
+    os.utime(program, (1, 1))
+    assert plan(preset)[1].fingerprint != before

@@ -10,6 +10,8 @@ from fhecast.measure.host import Host
 from fhecast.studies.admission import Limits
 from fhecast.studies.presets import Preset
 
+_SOURCE_SUFFIXES = (".py", ".lark", ".t2", ".s")
+
 
 def planning_fingerprint(preset: Preset, limits: Limits) -> str | None:
     """None where a user's own files take part, since a kernel may read anything."""
@@ -18,7 +20,12 @@ def planning_fingerprint(preset: Preset, limits: Limits) -> str | None:
     mirror = os.environ.get("FHECAST_MIRROR")
     data = [Workspace.find().cache, *([Path(mirror).expanduser()] if mirror else [])]
     files = [
-        *(path for folder in (PACKAGE, SOURCES / "kernels") for path in folder.glob("**/*.py")),
+        *(
+            path
+            for folder in (PACKAGE, SOURCES / "kernels")
+            for path in folder.glob("**/*")
+            if path.suffix in _SOURCE_SUFFIXES
+        ),
         *WEIGHTS.glob("*"),
         *(path for folder in data for path in folder.glob("*/*")),
     ]
