@@ -7,6 +7,7 @@ from fhecast.model import workloads
 from fhecast.results.calibrations import reference_calibration
 from fhecast.results.runs import Run
 from fhecast.studies import fingerprint, schedule
+from fhecast.studies.presets import load_preset, preset_path
 from support.programs import fhecast
 
 PRESET = """
@@ -69,3 +70,10 @@ def test_an_edit_to_a_built_in_program_is_noticed(preset, tmp_path, monkeypatch,
     assert plan(preset)[1].fingerprint == before
     os.utime(program, (1, 1))
     assert plan(preset)[1].fingerprint != before
+
+
+def test_only_a_users_own_file_rules_out_the_earlier_plan(preset, tmp_path):
+    assert not load_preset(preset_path("quick")).reads_own_files
+    (tmp_path / "own.s").write_text("add r0, r0, r1")
+    preset.write_text("sweeps: [{programs: [own.s]}]")
+    assert load_preset(preset).reads_own_files

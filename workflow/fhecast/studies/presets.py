@@ -45,6 +45,7 @@ class Entry:
     adder: str | None
     inputs: tuple[str, ...] | None
     is_listed_by_pattern: bool
+    is_own_file: bool
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Preset:
     @property
     def reads_own_files(self) -> bool:
         entries = (entry for sweep in self.sweeps for entry in sweep.entries)
-        return any(e.data or built_in().get(e.name) is not e.source for e in entries)
+        return any(entry.data or entry.is_own_file for entry in entries)
 
     def primitives_only(self) -> "Preset":
         """What calibration needs."""
@@ -169,6 +170,7 @@ def _entries(listed: dict[str, Any], folder: Path) -> list[Entry]:
             listed.get("word_bits"),
             *assembly,
             is_pattern,
+            is_file_reference(reference),
         )
         for name, source in (find_source(each, folder) for each in references)
         for size in _sizes(source, listed.get("sizes", [None]))
