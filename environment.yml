@@ -29,6 +29,7 @@ dependencies:
   - sqlalchemy<2.1
   # Tests and checks.
   - pytest=9
+  - pytest-xdist=3
   - hypothesis=6
   - ruff=0.16
   - mypy=1.20

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from fhecast.assets.environments import Environment
+from fhecast.measure import lock
 
 settings.register_profile(
     "seeded",
@@ -16,6 +17,20 @@ settings.register_profile(
 settings.load_profile("seeded")
 # Outside data comes from the mirror or not at all.
 os.environ["FHECAST_OFFLINE"] = "1"
+
+
+def pytest_collection_modifyitems(items):
+    """The book builds start first, so that neither process is left alone with one."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_host_lock(tmp_path_factory):
+    path = tmp_path_factory.mktemp("lock") / "host.lock"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lock, "HOST_LOCK", path)
+        patch.setenv("_FHECAST_HOST_LOCK", str(path))
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,5 +1,6 @@
 """One measurement at a time on a host, with no notebook or build beside it."""
 
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 from fhecast.assets.files import locked
 
 # Not under TMPDIR, which differs between users and between the jobs of a cluster.
-HOST_LOCK = Path("/tmp/fhecast-host.lock")
+# The variable is for the tests, which time nothing and so run side by side.
+HOST_LOCK = Path(os.environ.get("_FHECAST_HOST_LOCK") or "/tmp/fhecast-host.lock")
 
 
 def measuring(tell: Callable[[str], None]) -> AbstractContextManager[None]:
