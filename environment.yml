@@ -6,7 +6,7 @@ dependencies:
   - linux-perf
   - jupyter-book=1.0.4  # version 2 downloads its theme while it builds
   - papermill=2.7
-  - ipykernel
+  - ipykernel=6  # version 7 is reported to leave a cell unanswered now and then
   - ipywidgets=8
   - jupyterlab=4
   - numpy=2

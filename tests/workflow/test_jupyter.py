@@ -30,7 +30,7 @@ def test_the_tutorials_commands_work_and_their_results_reach_a_report(tmp_path, 
 
 def test_the_exploration_notebook_runs_whole(tmp_path):
     notebook = nbformat.read(SOURCES / "notebooks/09_explore.ipynb", 4)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     shown = [
         output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])
     ]
