@@ -10,7 +10,7 @@ from fhecast.measure.host import Host
 from fhecast.studies.admission import Limits
 from fhecast.studies.presets import Preset
 
-_SOURCE_SUFFIXES = (".py", ".lark", ".t2", ".s")
+_SOURCE_SUFFIXES = (".py", ".t2", ".s")
 
 
 def planning_fingerprint(preset: Preset, limits: Limits) -> str | None:
