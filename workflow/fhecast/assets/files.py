@@ -3,8 +3,9 @@
 import fcntl
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from fhecast.circuit.errors import RunError
 
@@ -12,23 +13,30 @@ from fhecast.circuit.errors import RunError
 def write_atomically(path: Path, text: str) -> None:
     """Leaves a file that already says the same untouched, so nothing is rebuilt from it."""
     data = text.encode()
-    if path.is_file() and path.read_bytes() == data:
-        return
+    if not (path.is_file() and path.read_bytes() == data):
+        with whole_file(path) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@contextmanager
+def whole_file(path: Path, option: str = "--dir") -> Iterator[BinaryIO]:
+    """It takes its name only once it is complete. `option` is what chose its folder."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            yield file
         partial.replace(path)
     except OSError as error:
-        if partial.exists():
-            partial.unlink()
         raise RunError(
-            f"Cannot write {path}: {error.strerror}. Free some space or choose another --dir, "
+            f"Cannot write {path}: {error.strerror}. Free some space or choose another {option}, "
             "then run the same command again."
         ) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
 
 
 @contextmanager

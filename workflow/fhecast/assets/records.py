@@ -11,7 +11,7 @@ from fhecast.assets.paths import Workspace
 from fhecast.assets.tables import Row, Table, parse_number, read_numeric_table
 from fhecast.circuit.errors import InputError
 
-_LABEL_NAMES = ("label", "target", "class", "outcome")
+LABEL_NAMES = ("label", "target", "class", "outcome")
 _LABEL_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _ROUNDING = 1e-6  # scaling to [-1, 1] can overshoot by a last digit, in single precision too
 
@@ -34,16 +34,20 @@ def default_records() -> Records:
 
 def read_records(path: Path) -> Records:
     """One row a record. The label is the column named as one, or else the last."""
-    table = read_numeric_table(path, (*_LABEL_NAMES, "y"))
+    table = read_numeric_table(path, (*LABEL_NAMES, "y"))
     columns = [name for name in table.columns_without_index() if name.lower() != "id"]
     if len(columns) < 2 or not table.rows:
         raise InputError(
             f"{path} has too little to train on. Give it one row a record, with at least one "
             "feature and a label, separated by commas."
         )
-    # Beside a column named label, y is a coordinate.
-    label = table.column_among(_LABEL_NAMES) or table.column_among(["y"]) or columns[-1]
+    label = label_column(table, columns)
     return _records(table, [name for name in columns if name != label], _labels(table, label))
+
+
+def label_column(table: Table, columns: list[str]) -> str:
+    """Beside a column named label, y is a coordinate."""
+    return table.column_among(LABEL_NAMES) or table.column_among(["y"]) or columns[-1]
 
 
 def _records(table: Table, names: list[str], labels: NDArray[np.float64]) -> Records:

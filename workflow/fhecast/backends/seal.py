@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-import tenseal
 from tenseal import sealapi
 
 from fhecast.backends import seal_tensors
+from fhecast.backends.seal_context import SealContext
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan, Step
 
@@ -20,40 +20,18 @@ _DIRECT_CALLS = {
 }
 
 
-class Seal:
+class Seal(SealContext):
     """A subclass binds the steps that differ, as `_bind_OP`."""
 
-    def __init__(self, parameters: Parameters, settings: Any, prime_bits: list[int]) -> None:
-        self.parameters, self.ring, self.prime_bits = parameters, 1 << parameters.log_n, prime_bits
-        settings.set_poly_modulus_degree(self.ring)
-        self.primes = sealapi.CoeffModulus.Create(self.ring, prime_bits)
-        settings.set_coeff_modulus(self.primes)
-        standard = f"TC{parameters.security}" if parameters.security else "NONE"
-        self.context = sealapi.SEALContext(
-            settings, True, getattr(sealapi.SEC_LEVEL_TYPE, standard)
-        )
-        if not self.context.parameters_set():
-            raise ValueError(self.context.parameters_error_message())
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__(parameters)
         self._generator, public = sealapi.KeyGenerator(self.context), sealapi.PublicKey()
         self._generator.create_public_key(public)
         self.encryptor = sealapi.Encryptor(self.context, public)
         self.decryptor = sealapi.Decryptor(self.context, self._generator.secret_key())
         self.evaluator = sealapi.Evaluator(self.context)
-        self.levels: list[Any] = []  # SEAL's name for each
-        data = self.context.first_context_data()
-        while data:
-            self.levels.insert(0, data.parms_id())
-            data = data.next_context_data()
         self._relinearization: Any = None
         self.rotation_keys: dict[int, Any] = {}
-
-    def describe(self) -> dict[str, Any]:
-        return {
-            "name": "tenseal",
-            "version": tenseal.__version__,
-            "ring_dimension": self.ring,
-            "modulus_bits": self.context.key_context_data().total_coeff_modulus_bit_count(),
-        }
 
     def threads(self) -> int:
         return 1
@@ -85,9 +63,6 @@ class Seal:
 
     def state(self, value: Any) -> None:
         return None
-
-    def galois(self, offset: int) -> int:
-        return pow(3, offset, 2 * self.ring)
 
     def call(self, method: Callable[..., None], *operands: Any) -> Any:
         """SEAL writes a result into its last argument."""

@@ -13,9 +13,7 @@ from fhecast.circuit.settings import ExactParameters
 
 class Backend(Seal):
     def __init__(self, parameters: ExactParameters) -> None:
-        settings = sealapi.EncryptionParameters(sealapi.SCHEME_TYPE.BFV)
-        settings.set_plain_modulus(sealapi.Modulus(parameters.plain_modulus))
-        super().__init__(parameters, settings, [parameters.scale_bits] * (parameters.primes + 1))
+        super().__init__(parameters)
         self._modulus = parameters.plain_modulus
         self._encoder: Any = sealapi.BatchEncoder(self.context) if parameters.slots > 1 else None
         self._results: list[Any] = []

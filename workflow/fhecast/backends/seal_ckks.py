@@ -17,17 +17,11 @@ _NEVER_WRAPS = 2**1000
 
 class Backend(Seal):
     def __init__(self, parameters: Parameters) -> None:
-        settings = sealapi.EncryptionParameters(sealapi.SCHEME_TYPE.CKKS)
-        first, middle = [parameters.first_bits], [parameters.scale_bits] * parameters.depth
-        super().__init__(parameters, settings, first + middle + first)
+        super().__init__(parameters)
         self._encoder = sealapi.CKKSEncoder(self.context)
-        # A level's squared scale, divided by its prime, is the scale of the level below.
-        self._scales = [2.0**parameters.scale_bits]
-        for prime in self.primes[1:-1]:
-            self._scales.append(math.sqrt(self._scales[-1] * prime.value()))
 
     def _encoded(self, values: Any, level: int, is_raised: bool) -> Any:
-        plain, scale = sealapi.Plaintext(), self._scales[level]
+        plain, scale = sealapi.Plaintext(), self.scales[level]
         self._encoder.encode(
             values, self.levels[level], scale * scale if is_raised else scale, plain
         )
@@ -36,16 +30,16 @@ class Backend(Seal):
     def _correction(self, step: Step) -> float:
         """A dropped operand still carries the scale of the level that it came from."""
         origin = step.level if step.dropped_from is None else step.dropped_from
-        return self._scales[step.level] / self._scales[origin]
+        return self.scales[step.level] / self.scales[origin]
 
     def _settled(self, x: Any, level: int) -> Any:
-        x.scale = self._scales[level]
+        x.scale = self.scales[level]
         return x
 
     def _adding(self, number: float, step: Step) -> Callable[..., Any]:
         """A sum may wrap around the modulus on its way. SEAL encodes only an eighth of that."""
         modulus = math.prod(prime.value() for prime in self.primes[: step.level + 1])
-        scale = self._scales[step.level] ** (1 + step.raised)
+        scale = self.scales[step.level] ** (1 + step.raised)
         cycle = min(modulus, _NEVER_WRAPS) / scale
         number = math.remainder(number, cycle)
         pieces = 1 + int(abs(number) / cycle * 16)

@@ -8,7 +8,7 @@ import typer
 from fhecast import __version__
 from fhecast.assets.documents import speed_up_jsonschema
 from fhecast.circuit.errors import InputError, RunError
-from fhecast.cli import executing, importing, machine, profiling, programs, workflow
+from fhecast.cli import executing, importing, learning, machine, profiling, programs, workflow
 
 app = typer.Typer(
     add_completion=False,
@@ -27,6 +27,7 @@ app.command()(programs.measure)
 app.command("exec")(executing.exec_)
 app.command()(programs.tune)
 app.command(context_settings={"allow_interspersed_args": False})(profiling.profile)
+app.command()(learning.ml)
 app.command("import")(importing.import_)
 app.command()(machine.doctor)
 app.command()(machine.setup)

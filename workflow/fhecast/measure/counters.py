@@ -1,7 +1,8 @@
 """Counts events with `perf stat`, in passes small enough that none is multiplexed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from fhecast.measure.perf import CSV, DENIED, MISSING, Perf, PerfError
@@ -30,6 +31,7 @@ NO_COUNTER = (
 )
 UNKNOWN_EVENT = "perf does not know this event here. `perf list` names those it does."
 NOT_COUNTED = "perf did not count it during the region."
+SILENT = "perf stopped answering on its control channel."
 KERNEL_ONLY = (
     "It happens in the kernel, which this user may not watch. "
     "Run `sudo sysctl kernel.perf_event_paranoid=1`."
@@ -130,13 +132,21 @@ def count(
     perf: Perf, worker: Worker, region: Region, selection: Sequence[str]
 ) -> tuple[dict[str, Any], list[Counter]]:
     """One sample under `perf stat`: of the worker, or with `-a` of the whole machine."""
-    output = worker.scratch / "counters"
-    target = () if "-a" in selection else ("-p", worker.targets)
-    with perf.attached(worker, "stat", *CSV, "-o", str(output), *selection, *target):
+    with counting(perf, worker, selection) as counters:
         timing = worker.sample(region, gated=True)
     if not timing["counted"]:
-        raise PerfError("perf stopped answering on its control channel.")
-    return timing, parse(output.read_text(errors="replace"))
+        raise PerfError(SILENT)
+    return timing, counters
+
+
+@contextmanager
+def counting(perf: Perf, worker: Worker, selection: Sequence[str]) -> Iterator[list[Counter]]:
+    """The list is filled on leaving, with totals over the times that perf was switched on."""
+    output, counters = worker.scratch / "counters", list[Counter]()
+    target = () if "-a" in selection else ("-p", worker.targets)
+    with perf.attached(worker, "stat", *CSV, "-o", str(output), *selection, *target):
+        yield counters
+    counters += parse(output.read_text(errors="replace"))
 
 
 def _is_multiplexed(counter: Counter) -> bool:

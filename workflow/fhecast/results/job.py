@@ -11,6 +11,7 @@ from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Operation
 from fhecast.circuit.settings import parameters_from
+from fhecast.results.learning import Learning
 from fhecast.results.machine import Machine
 from fhecast.results.statistics import Estimate, estimate
 from fhecast.results.store import Record, StoredFile
@@ -19,6 +20,8 @@ from fhecast.results.units import counted
 Purpose = Literal["time", "counters", "energy"]
 # The backend of an outside command, and the phase of a script that `seconds` covers.
 EXECUTABLE, EVALUATION = "executable", "evaluation"
+# The backend of an experiment of `ml`, which no fit or other chapter takes for its own.
+ML = "ml"
 
 
 class Counter(Record):
@@ -93,10 +96,10 @@ class Call(Record):
 
 
 class Case(Record):
-    """One program, one primitive at one level, or one outside script or command."""
+    """One program, one primitive at one level, an outside script or command, or a role's phase."""
 
     program: str
-    kind: Literal["primitive", "program", "script", "command", "setup"]
+    kind: Literal["primitive", "program", "script", "command", "setup", "phase"]
     summary: str
     size: int | None = None
     level: int | None = None
@@ -134,7 +137,7 @@ class Case(Record):
 
     @property
     def is_outside(self) -> bool:
-        return self.kind not in ("primitive", "program")
+        return self.kind in ("script", "command", "setup")
 
     @property
     def tally(self) -> Tally[Operation]:
@@ -213,6 +216,7 @@ class JobResult(StoredFile):
     unavailable: dict[str, str] = {}  # the reason for each event or pass that has no values
     notes: list[str] = []  # on what the figures leave out
     cases: list[Case] = []
+    learning: Learning | None = None  # of an experiment of `ml`
 
     @field_validator("parameters")
     @classmethod
@@ -231,7 +235,7 @@ class JobResult(StoredFile):
 
     @property
     def label(self) -> str:
-        if not self.parameters:
+        if not self.parameters or self.backend == ML:
             return f"{self.name}, {counted(self.threads, 'thread')}"
         return job_label(self.backend, self.parameter_set, self.threads)
 

@@ -75,10 +75,12 @@ def require_known_events(events: tuple[str, ...]) -> None:
             raise InputError(f"--events names '{event}'. {reason}")
 
 
-def store(result: JobResult, workspace: Workspace) -> tuple[Path | None, list[str]]:
+def store(
+    result: JobResult, workspace: Workspace, run: str = RUN_NAME
+) -> tuple[Path | None, list[str]]:
     """The result's file, or a note on why it has none. A full disk must not cost the answer."""
     try:
-        return _store(result, workspace.run(RUN_NAME)), []
+        return _store(result, workspace.run(run)), []
     except (RunError, InputError) as error:
         return None, [f"The result is not stored. {error}"]
 
@@ -91,7 +93,7 @@ def _store(result: JobResult, folder: Path) -> Path:
         result.name = f"{stem}_{number}"
     result.save(result_path(folder, result.name))
     stored = sorted(path.stem for path in result_path(folder, "any").parent.glob("*.json"))
-    manifest = Manifest(name=RUN_NAME, preset="", machine=result.machine, jobs=stored, notes=[])
+    manifest = Manifest(name=folder.name, preset="", machine=result.machine, jobs=stored, notes=[])
     manifest.save(folder / MANIFEST)
     return result_path(folder, result.name)
 

@@ -47,7 +47,7 @@ def run_workflow(workspace: Workspace, config: dict[str, Any], arguments: list[s
             cwd=workspace.root,
             env=_variables(),
             stdout=sys.stderr,
-            preexec_fn=_stop_with_parent,
+            preexec_fn=stop_with_parent,
         ) as process:
             try:
                 status = process.wait()
@@ -67,6 +67,6 @@ def _variables() -> dict[str, str]:
     return os.environ | {n: os.path.abspath(os.path.expanduser(p)) for n, p in paths.items() if p}
 
 
-def _stop_with_parent() -> None:
+def stop_with_parent() -> None:
     """On SIGTERM, Snakemake lets its running job finish and starts no other."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

@@ -1,0 +1,86 @@
+"""Who is alive in a shared folder. Each role rewrites a file of its own twice a second.
+
+No clocks are compared, since the roles may be on different machines.
+"""
+
+import json
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from fhecast.assets.files import locked, whole_file
+from fhecast.circuit.errors import InputError, RunError
+
+RUNNING, DONE, FAILED = "running", "done", "failed"
+_HEADER = {"format": "fhecast-presence", "format_version": 1}
+_BEAT_SECONDS = 0.5
+
+
+@dataclass
+class Presence:
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    beat: int = 0
+    state: str = RUNNING
+    reason: str = ""  # of a failure
+    members: dict[str, str] = field(default_factory=dict)  # the driver's: the id of each role
+    sent: dict[str, int] = field(default_factory=dict)  # how many messages, to each role
+
+
+def read_presence(folder: Path, role: str) -> Presence | None:
+    try:
+        document = json.loads((folder / f"{role}.json").read_bytes())
+        found = Presence(**{name: document[name] for name in Presence.__dataclass_fields__})
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    return found if document | _HEADER == document else None
+
+
+@contextmanager
+def present(folder: Path, role: str) -> Iterator[Presence]:
+    """Publishes the presence as it changes, and on leaving how the role has ended."""
+
+    def refuse() -> None:
+        raise InputError(f"Another {role} is using {folder}. Stop it, or choose another --shared.")
+
+    def publish() -> None:
+        own.beat += 1
+        with whole_file(folder / f"{role}.json", "--shared") as file:
+            file.write(json.dumps(_HEADER | asdict(own)).encode())
+
+    def beat() -> None:
+        while not ended.wait(_BEAT_SECONDS):
+            with suppress(RunError):
+                publish()
+
+    own, ended, heart = Presence(), threading.Event(), threading.Thread(target=beat, daemon=True)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(folder / f".{role}.lock", refuse))
+        except OSError as error:
+            message = f"Cannot write in {folder}: {error.strerror}. Choose another --shared."
+            raise InputError(message) from error
+        publish()
+        heart.start()
+        try:
+            yield own
+            own.state = DONE
+        except BaseException as error:
+            own.state, own.reason = FAILED, _fit_to_share(error)
+            raise
+        finally:
+            ended.set()
+            heart.join()
+            with suppress(RunError):
+                publish()
+
+
+def _fit_to_share(error: BaseException) -> str:
+    """A refusal may quote the client's table."""
+    if isinstance(error, RunError):
+        return str(error)
+    if isinstance(error, KeyboardInterrupt | SystemExit):
+        return "It was interrupted. Start all three roles again."
+    return "Its own output gives the cause."

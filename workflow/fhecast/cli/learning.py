@@ -1,0 +1,120 @@
+"""The command of the machine-learning study."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from fhecast.assets.paths import Workspace
+from fhecast.circuit.errors import InputError, suggestion
+from fhecast.cli import options as o
+from fhecast.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from fhecast.studies.ml.settings import Agenda
+
+_SHORTEST_TIMEOUT = 2
+
+
+def ml(
+    data: Annotated[Path | None, Option(help="Your own table, for Boston Housing.")] = None,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column to predict, by name or number.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Picks the held-out records; 0 by default.")] = None,
+    experiments: Annotated[
+        str | None,
+        Option(
+            help="Names or patterns, such as means-ckks-clear,logistic-*-encrypted. '*-study' "
+            "tries the study's own scale and modulus, which the default leaves out."
+        ),
+    ] = None,
+    steps: Annotated[int | None, Option(help="Of gradient descent; 8 by default.")] = None,
+    baseline: Annotated[bool, Option(help="Also infer with a ciphertext for each record.")] = True,
+    role: Annotated[
+        str | None, Option(metavar="client|server|driver", help="Start this one alone.")
+    ] = None,
+    shared: Annotated[
+        Path | None, Option(help="The folder for the roles' messages; by default a temporary one.")
+    ] = None,
+    keep_messages: Annotated[
+        bool, Option("--keep-messages", help="Leave them in --shared once they are read.")
+    ] = False,
+    timeout: Annotated[float, Option(help="Seconds without a sign of life from a role.")] = 60,
+    repeats: Annotated[int | None, Option(help="Timed rounds; 1 by default.")] = None,
+    events: o.Events = None,
+    cpus: o.Cpus = None,
+    dir: o.Dir = None,
+    json: o.Json = False,
+) -> None:
+    """Train and apply classifiers on encrypted records, between a client and a server."""
+    from fhecast.circuit.learning.experiments import CLIENT, DRIVER, ROLES, SERVER
+    from fhecast.measure.host import parse_cpus
+    from fhecast.measure.lock import measuring
+    from fhecast.studies.messages import tell
+    from fhecast.studies.ml import command, parties, session
+    from fhecast.studies.ml.settings import Holding, Venue
+
+    if role not in (None, *ROLES):
+        raise InputError(f"There is no role '{role}'. {suggestion(str(role), ROLES)}")
+    if (role or keep_messages) and not shared:
+        option = "--role" if role else "--keep-messages"
+        raise InputError(f"{option} needs --shared FOLDER, the same for all three roles.")
+    if not timeout >= _SHORTEST_TIMEOUT:
+        raise InputError(f"--timeout is {timeout:g}. Give {_SHORTEST_TIMEOUT} seconds or more.")
+    held = _given(CLIENT, role, data=data and data.expanduser(), target=target, seed=seed)
+    ordered = _given(
+        DRIVER,
+        role,
+        experiments=experiments,
+        steps=steps,
+        repeats=repeats,
+        events=events,
+        no_baseline=not baseline or None,
+    )
+    venue = Venue(
+        shared=shared and shared.expanduser().absolute(),
+        timeout=timeout,
+        keep_messages=keep_messages,
+        cpus=None if cpus is None else parse_cpus(cpus),
+    )
+    with Workspace.find(dir).in_use() as workspace:
+        if role == CLIENT:
+            return parties.be_client(venue, Holding(**held), tell)
+        if role == SERVER:
+            return parties.be_server(venue, tell)
+        agenda = _agenda(ordered)
+        if role == DRIVER:
+            rows = command.gather(session.drive_alone(agenda, venue, tell), workspace)
+        else:
+            with measuring(tell):
+                results = session.drive_all(agenda, venue, Holding(**held), tell)
+                rows = command.gather(results, workspace)
+    if json:
+        print_json(rows)
+    else:
+        print_table(command.as_table(rows))
+        print("", *command.remarks(rows), sep="\n")
+    raise typer.Exit(any(not row["correct"] and not row["study_settings"] for row in rows))
+
+
+def _given(owner: str, role: str | None, **options: Any) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    if given and role not in (None, owner):
+        option = next(iter(given)).replace("_", "-")
+        raise InputError(f"--{option} is for the {owner}, not the {role}. Give it to that role.")
+    return given
+
+
+def _agenda(given: dict[str, Any]) -> "Agenda":
+    from fhecast.measure.counters import split_events
+    from fhecast.studies.measuring import require_known_events
+    from fhecast.studies.ml.settings import make_agenda
+
+    if "events" in given:
+        given["events"] = split_events(given["events"])
+        require_known_events(given["events"])
+    if "experiments" in given:
+        given["experiments"] = [name.strip() for name in given["experiments"].split(",")]
+    return make_agenda(given | ({"baselines": []} if "no_baseline" in given else {}))

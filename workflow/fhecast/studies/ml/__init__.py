@@ -1,0 +1,1 @@
+"""Private machine learning between a client and a server, after Mandal, Mazumder and Paul."""

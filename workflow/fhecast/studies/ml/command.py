@@ -1,0 +1,55 @@
+"""`fhecast ml`: stores the driver's results, and words them."""
+
+from collections.abc import Generator
+from contextlib import closing
+from typing import Any
+
+from fhecast.assets.paths import Workspace
+from fhecast.results import units
+from fhecast.results.job import ML, JobResult
+from fhecast.results.learning_tables import experiment_row
+from fhecast.studies.measuring import store
+
+_HEADINGS = (
+    *("Experiment", "Accuracy", "In the clear", "Rounds", "Prepare", "Train", "Infer"),
+    *("Speed-up", "Expansion", "Check"),
+)
+
+
+def gather(results: Generator[JobResult], workspace: Workspace) -> list[dict[str, Any]]:
+    rows = []
+    with closing(results):
+        for result in results:
+            file, notes = store(result, workspace, ML)
+            result.notes += notes
+            rows.append(experiment_row(result) | {"result_file": str(file) if file else None})
+    return rows
+
+
+def as_table(rows: list[dict[str, Any]]) -> list[tuple[str, ...]]:
+    return [_HEADINGS, *map(_cells, rows)]
+
+
+def remarks(rows: list[dict[str, Any]]) -> list[str]:
+    first = rows[0]
+    data = (
+        f"{first['data']}: {first['training_records']:,} records to train on and "
+        f"{first['held_out_records']:,} held out, of {units.counted(first['features'], 'feature')}."
+        " All parameters are 128-bit secure."
+    )
+    key = "Speed-up is of inference, over a ciphertext for each record. Times are both roles'."
+    return [data, *dict.fromkeys(note for row in rows for note in row["notes"]), key]
+
+
+def _cells(row: dict[str, Any]) -> tuple[str, ...]:
+    times = (row[f"{phase}_seconds"] for phase in ("preparation", "training", "inference"))
+    failure = "overflows" if row["quantization"] else "imprecise"
+    return (
+        row["experiment"],
+        f"{row['accuracy']:.1%}",
+        f"{row['clear_accuracy']:.1%}",
+        str(row["refresh_rounds"]),
+        *("-" if seconds is None else units.duration(seconds) for seconds in times),
+        *(f"{row[key]:.0f}x" if row[key] else "-" for key in ("speedup", "expansion")),
+        "correct" if row["correct"] else failure if row["study_settings"] else "WRONG",
+    )

@@ -1,0 +1,84 @@
+"""What the client and the server have in common: they follow the driver's orders, and report."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from fhecast.assets.environments import Environment
+from fhecast.assets.mailbox import Mailbox
+from fhecast.assets.presence import present
+from fhecast.circuit.learning.experiments import CLIENT, DRIVER, SERVER
+from fhecast.measure.counters import EventCounter
+from fhecast.measure.host import Host
+from fhecast.measure.perf import Perf
+from fhecast.measure.phases import BACKEND, RoleWorker
+from fhecast.studies.ml.client import conduct
+from fhecast.studies.ml.server import END, serve
+from fhecast.studies.ml.settings import Holding, Order, Venue
+
+type Tell = Callable[[str], None]
+
+
+def be_client(venue: Venue, holding: Holding, tell: Tell) -> None:
+    with attending(CLIENT, venue) as mailbox:
+        dataset = holding.load()
+
+        def take_part(order: Order, worker: RoleWorker) -> dict[str, Any]:
+            findings = conduct(order, dataset, holding.seed, worker, mailbox)
+            return findings | {"notes": dataset.notes + findings["notes"]}
+
+        _follow_orders(CLIENT, venue, mailbox, take_part, tell)
+
+
+def be_server(venue: Venue, tell: Tell) -> None:
+    with attending(SERVER, venue) as mailbox:
+
+        def take_part(order: Order, worker: RoleWorker) -> dict[str, Any]:
+            serve(worker, mailbox)
+            return {}
+
+        _follow_orders(SERVER, venue, mailbox, take_part, tell)
+
+
+@contextmanager
+def attending(
+    role: str, venue: Venue, watch: Callable[[], None] = lambda: None
+) -> Iterator[Mailbox]:
+    assert venue.shared
+    with present(venue.shared, role) as own:
+        yield Mailbox(venue.shared, role, own, venue.timeout, venue.keep_messages, watch)
+
+
+def _follow_orders(
+    role: str,
+    venue: Venue,
+    mailbox: Mailbox,
+    take_part: Callable[[Order, RoleWorker], dict[str, Any]],
+    tell: Tell,
+) -> None:
+    Environment(str(BACKEND.environment)).build(tell)
+    tell(f"The {role} waits for the others in {venue.shared}.")
+    mailbox.join()
+    while (message := mailbox.receive(DRIVER)).kind != END:
+        order = Order(**message.fields)
+        tell(f"{order.experiment}, round {order.round + 1}")
+        counter = _counter(tuple(order.events))
+        events = counter.passes[order.round % len(counter.passes)] if counter.passes else []
+        # A fresh worker, so that each experiment's memory is its own.
+        with RoleWorker(role, events, venue.cpus) as worker:
+            findings = take_part(order, worker)
+            worker.end_phase()
+        report = {
+            "cases": [case.model_dump(mode="json") for case in worker.cases],
+            "unavailable": counter.unavailable | worker.unavailable,
+            "passes": counter.passes,
+            "machine": Host().describe().model_dump(mode="json"),
+            "cpus": venue.cpus,
+        }
+        mailbox.send(DRIVER, "report", report | findings)
+
+
+@cache
+def _counter(events: tuple[str, ...]) -> EventCounter:
+    return EventCounter(Perf(), events)

@@ -1,0 +1,84 @@
+"""What the driver orders, what the client holds, and where the roles meet."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from fhecast.assets.datasets import Dataset, load_dataset
+from fhecast.assets.environments import Environment
+from fhecast.circuit.errors import InputError
+from fhecast.circuit.learning.experiments import OURS, chosen_experiments
+from fhecast.measure.counters import DEFAULT_EVENTS
+from fhecast.measure.phases import BACKEND
+from fhecast.results.job import ML
+from fhecast.results.machine import Machine
+from fhecast.results.store import Record
+from fhecast.studies.programs import at_least_one
+
+_STEPS, _MOST_STEPS = 8, 1000
+
+
+class Order(Record):
+    """One round of one experiment."""
+
+    experiment: str
+    round: int
+    steps: int
+    baseline: bool
+    events: list[str]
+
+
+class Agenda(Record):
+    experiments: list[str]
+    baselines: list[str]  # those that also run with a ciphertext for each record
+    steps: int
+    repeats: int
+    events: list[str]
+
+    def order(self, experiment: str, number: int) -> Order:
+        baseline = experiment in self.baselines
+        return Order(
+            experiment=experiment,
+            round=number,
+            steps=self.steps,
+            baseline=baseline,
+            events=self.events,
+        )
+
+    def job_name(self, experiment: str, machine: Machine, *more: object) -> str:
+        library = Environment(str(BACKEND.environment)).digest
+        identity = (self.order(experiment, self.repeats), library, machine.fingerprint, more)
+        return f"{ML}_{experiment}_{hashlib.sha256(repr(identity).encode()).hexdigest()[:10]}"
+
+
+def make_agenda(settings: dict[str, Any]) -> Agenda:
+    """From a preset's or the command's settings, in which experiments may be patterns."""
+    ours = [experiment.name for experiment in OURS]
+    steps = at_least_one("--steps", settings.get("steps", _STEPS))
+    if steps > _MOST_STEPS:
+        raise InputError(f"--steps is {steps}. Give {_MOST_STEPS} at most.")
+    return Agenda(
+        experiments=chosen_experiments(settings.get("experiments", ours)),
+        baselines=chosen_experiments(settings.get("baselines", ours)),
+        steps=steps,
+        repeats=at_least_one("--repeats", settings.get("repeats", 1)),
+        events=list(settings.get("events", DEFAULT_EVENTS)),
+    )
+
+
+class Holding(Record):
+    """The client's data, which no other role sees."""
+
+    data: Path | None = None
+    target: str | None = None
+    seed: int = 0
+
+    def load(self) -> Dataset:
+        return load_dataset(self.data, self.target, self.seed)
+
+
+class Venue(Record):
+    shared: Path | None = None  # None is a temporary folder
+    timeout: float = 60
+    keep_messages: bool = False
+    cpus: list[int] | None = None

@@ -1,0 +1,70 @@
+"""The client's worker in the machine-learning study: the only process with the secret key."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fhecast.backends.seal_parties import Keyholder
+from fhecast.circuit.learning import models
+from fhecast.circuit.learning.experiments import OUTBOX
+from fhecast.circuit.learning.layout import Layout
+from fhecast.circuit.settings import parameters_from
+from fhecast.worker.protocol import Reply, serve
+from fhecast.worker.steps import Stepper, numbered, received
+
+
+class Client(Stepper):
+    """Tables and labels come as .npy files."""
+
+    def make_keys(self, parameters: dict[str, Any], layout: list[Any], trains: bool) -> None:
+        self._keyholder, self._layout = Keyholder(parameters_from(parameters)), Layout(*layout)
+        self._keyholder.write_keys(OUTBOX, self._layout.rotations(trains), trains)
+
+    def encrypt_table(self, name: str, table: str, products: int, rows_each: int) -> None:
+        rows = np.load(table)
+        blocks = (rows[start : start + rows_each] for start in range(0, len(rows), rows_each))
+        self._encrypt(name, (t for block in blocks for t in self._layout.tiles(block)), products)
+
+    def encrypt_labels(self, labels: str, products: int) -> None:
+        """One tile serves all of a block's."""
+        narrow = self._layout._replace(features=self._layout.width)
+        rows, height = np.repeat(np.load(labels)[:, None], narrow.width, axis=1), narrow.height
+        tiles = (narrow.tiles(rows[i : i + height])[0] for i in range(0, len(rows), height))
+        self._encrypt("labels", tiles, products)
+
+    def encrypt_model(self, model: list[list[float]], products: int) -> None:
+        tiles = (tile for row in np.array(model) for tile in self._layout.in_every_row(row))
+        self._encrypt("model", tiles, products)
+
+    def decrypt_sums(self) -> list[list[float]]:
+        tiles, groups = list(map(self._keyholder.decrypt, received("sums"))), self._layout.groups
+        blocks = (tiles[start : start + groups] for start in range(0, len(tiles), groups))
+        return [self._layout.first_row(block).tolist() for block in blocks]
+
+    def decrypt_scores(self, rows_each: int) -> list[float]:
+        tiles = map(self._keyholder.decrypt, received("scores"))
+        return [x for tile in tiles for x in self._layout.first_column(tile)[:rows_each].tolist()]
+
+    def train_means(self, table: str, labels: str) -> Any:
+        return models.class_means(np.load(table), np.load(labels)).tolist()
+
+    def train_weights(self, table: str, rate: float, steps: int) -> Any:
+        *_, weights = models.descend_in_the_clear(np.load(table), rate, steps)
+        return [weights.tolist()]
+
+    def noise_budget(self, paths: list[str]) -> Reply:
+        return {"bits": min(self._keyholder.noise_budget(Path(path)) for path in paths)}
+
+    def describe(self) -> Reply:
+        return self._keyholder.describe()
+
+    def _encrypt(self, name: str, tiles: Any, products: int) -> None:
+        for number, tile in enumerate(tiles):
+            self._keyholder.encrypt(tile, products, numbered(OUTBOX, name, number))
+
+
+def main(*descriptors: str) -> None:
+    serve(Client, descriptors)

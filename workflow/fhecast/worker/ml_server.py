@@ -1,0 +1,67 @@
+"""The server's worker in the machine-learning study. It has the evaluation keys, and no other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fhecast.backends.seal_parties import Evaluator, Value
+from fhecast.circuit.learning.experiments import INBOX, OUTBOX
+from fhecast.circuit.learning.layout import Layout
+from fhecast.circuit.learning.models import Cubic
+from fhecast.circuit.loading import run_file
+from fhecast.circuit.settings import parameters_from
+from fhecast.worker.protocol import Reply, serve
+from fhecast.worker.steps import Stepper, numbered, received
+
+
+class Server(Stepper):
+    def load_kernels(self, folder: str) -> Reply:
+        self._kernels = run_file(Path(folder, "_learning.py"), [folder])
+        return {}
+
+    def accept(self, parameters: dict[str, Any], layout: list[Any]) -> None:
+        """The keys, and the training table if there is one."""
+        self._evaluator = Evaluator(parameters_from(parameters), INBOX)
+        self._layout, self._depth = Layout(*layout), self._evaluator.parameters.depth
+        self._table = list(self._blocks("table", self._depth))
+        self._labels = [self._evaluator.load(path, self._depth) for path in received("labels")]
+
+    def class_sums(self) -> None:
+        sums = self._kernels.class_sums(self._table, self._labels, self._layout)
+        _reply("sums", (tile for block in sums for tile in block))
+
+    def class_means(self, counts: list[int]) -> None:
+        sums = self._kernels.class_sums(self._table, self._labels, self._layout)
+        self._model = [[x * (1 / n) for x in block] for block, n in zip(sums, counts, strict=True)]
+
+    def gradient(self, cubic: list[float]) -> None:
+        (weights,) = self._blocks("model", self._depth)
+        _reply("sums", self._kernels.gradient(self._table, weights, self._layout, Cubic(*cubic)))
+
+    def keep_model(self, clear: list[list[float]] | None = None) -> None:
+        in_the_clear = [self._layout.in_every_row(row) for row in np.array(clear or [])]
+        self._model = in_the_clear or list(self._blocks("model", 1))
+
+    def infer(self) -> None:
+        kernels, has_means = self._kernels, len(self._model) == 2
+        score = kernels.distance_gaps if has_means else kernels.scores
+        model = self._model if has_means else self._model[0]
+        _reply("scores", (score(block, model, self._layout) for block in self._blocks("query", 1)))
+
+    def _blocks(self, name: str, products: int) -> Iterator[list[Value]]:
+        paths, groups = received(name), self._layout.groups
+        for start in range(0, len(paths), groups):
+            yield [self._evaluator.load(path, products) for path in paths[start : start + groups]]
+
+
+def _reply(name: str, values: Iterable[Value]) -> None:
+    for number, value in enumerate(values):
+        value.save(numbered(OUTBOX, name, number))
+
+
+def main(*descriptors: str) -> None:
+    serve(Server, descriptors)
