@@ -17,6 +17,7 @@ STEP = f"{shlex.quote(sys.executable)} -P -m fhecast.studies.steps"
 
 wildcard_constraints:
     run="[^/]+",
+    job=r"[^/]+_[^/]+",
     notebook=r"\d+_\w+",
 
 
@@ -28,6 +29,7 @@ rule all:
 
 
 include: "workflow/rules/measure.smk"
+include: "workflow/rules/ml.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/train.smk"
 

@@ -12,6 +12,7 @@ parts:
       - file: manual/t2
       - file: manual/emulator
       - file: manual/vip
+      - file: manual/ml
       - file: manual/backends
       - file: manual/workloads
       - file: manual/counts

@@ -95,3 +95,5 @@ sweeps:
     passes: []
   - {programs: *vip_full, threads: all, measure: false}
   - {programs: [vip/*, {program: vip/*, sizes: paper}], backends: [native, clear, aes]}
+
+ml: {experiments: ["*"], repeats: 5}

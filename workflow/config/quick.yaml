@@ -144,3 +144,6 @@ sweeps:
     backends: [clear, aes]
   - {programs: [vip/*], backends: native}
   - {programs: [vip/*], threads: 2, measure: false}
+
+# The baseline takes longer than all else here, so one experiment runs it.
+ml: {experiments: ["*"], baselines: [logistic-ckks-encrypted]}

@@ -240,3 +240,5 @@ sweeps:
   - {programs: [{program: vip/edit-distance, sizes: paper}], threads: 2, repeats: 1}
   - {programs: *vip_full, threads: 2, measure: false}
   - {programs: *vip_full, backends: native}
+
+ml: {experiments: ["*"], repeats: 5}

@@ -52,3 +52,7 @@ sweeps:
   - {programs: [units/add], word_bits: 8, security: none, threads: 48, measure: false}
 
   - {programs: [vip/x-gradient], backends: [native, openfhe-bgv], log_n: 11, repeats: 1, passes: []}
+
+ml:
+  experiments: [means-ckks-encrypted, logistic-bfv-clear, means-*-study]
+  baselines: [means-ckks-encrypted]

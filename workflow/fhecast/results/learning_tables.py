@@ -5,11 +5,14 @@ from typing import Any
 from fhecast.circuit.learning.experiments import (
     BASELINE_INFERENCE,
     CLIENT,
+    EXPERIMENTS,
     INFERENCE,
     PHASES,
     SERVER,
 )
 from fhecast.results.job import Case, JobResult
+from fhecast.results.learning import Learning
+from fhecast.results.runs import Run
 
 
 def experiment_row(job: JobResult) -> dict[str, Any]:
@@ -24,7 +27,7 @@ def experiment_row(job: JobResult) -> dict[str, Any]:
 
     packed, baseline = seconds(INFERENCE), seconds(BASELINE_INFERENCE)
     records = learning.held_out_records / (learning.baseline_records or 1)
-    return learning.model_dump(mode="json", exclude={"score_growth", "message_bytes"}) | {
+    return learning.model_dump(mode="json", exclude={"message_bytes"}) | {
         **{f"{phase}_seconds": seconds(phase) for phase in PHASES},
         "baseline_seconds": baseline,
         "speedup": baseline * records / packed if baseline and packed else None,
@@ -54,3 +57,19 @@ def _phase_row(case: Case) -> dict[str, Any]:
         "peak_bytes": case.peak_bytes,
         "counters": case.counters(),
     }
+
+
+def latest_experiments(run: Run) -> list[JobResult]:
+    """The last result of each experiment, on the table and split that were used last."""
+    jobs = sorted(run.jobs, key=lambda job: job.started)
+    found = [(job.learning, job) for job in jobs if job.learning and job.status == "ok"]
+    latest = {
+        learning.experiment: job
+        for learning, job in found
+        if _split(learning) == _split(found[-1][0])
+    }
+    return [latest[name] for name in EXPERIMENTS if name in latest]
+
+
+def _split(learning: Learning) -> tuple[object, ...]:
+    return learning.data, learning.seed, learning.training_records, learning.features

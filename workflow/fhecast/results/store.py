@@ -25,9 +25,11 @@ class StoredFile(Record):
     VERSION: ClassVar[int] = 1
     REMEDY: ClassVar[str] = "Run the command that made it again."
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, *, sparse: bool = False) -> None:
+        """`sparse` leaves out the fields that have their default, and loads as the same."""
         header = {"format": self.FORMAT, "format_version": self.VERSION}
-        write_atomically(path, _one_item_a_line(header | self.model_dump(mode="json")))
+        fields = self.model_dump(mode="json", exclude_defaults=sparse)
+        write_atomically(path, _one_item_a_line(header | fields))
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -13,9 +13,11 @@ from fhecast.assets.environments import Environment
 from fhecast.assets.files import locked
 from fhecast.assets.paths import PACKAGE, REFERENCE_RUN, SOURCES, Workspace, as_run_name
 from fhecast.circuit.errors import InputError, RunError, suggestion
+from fhecast.measure import phases
 from fhecast.results import published, units
 from fhecast.results.calibration import CALIBRATION
-from fhecast.results.runs import MANIFEST, Run, result_path
+from fhecast.results.job import ML
+from fhecast.results.runs import MANIFEST, Run, finished_result, result_path
 from fhecast.studies.messages import tell
 from fhecast.studies.presets import DEFAULT_PRESET, preset_path
 from fhecast.studies.schedule import Schedule, make_schedule, receipt
@@ -62,7 +64,9 @@ class Dag:
 
     @property
     def receipts(self) -> list[str]:
-        jobs = self.schedule.jobs if self.schedule else ()
+        jobs = (
+            [*self.schedule.jobs, *[ML] * bool(self.schedule.experiments)] if self.schedule else []
+        )
         return [str(receipt(self.runs[self.name], job)) for job in jobs]
 
     @property
@@ -74,6 +78,10 @@ class Dag:
         assert self.schedule
         name = self.schedule.jobs[job].environment
         return [str(Environment(name).stamp)] if name else []
+
+    @property
+    def learning_stamp(self) -> str:
+        return str(Environment(str(phases.BACKEND.environment)).stamp)
 
     def notebook_inputs(self, run: str) -> list[str]:
         """The run's data, and the code that the notebooks call."""
@@ -144,7 +152,7 @@ def _prepare(config: dict[str, Any]) -> Dag:
         manifest = make_schedule(workspace, name, schedule)
     for note in manifest.notes:
         tell(note)
-    _announce(name, schedule)
+    _announce(workspace.run(name), schedule)
     return Dag(command, {name: workspace.run(name)}, schedule)
 
 
@@ -157,7 +165,8 @@ def _retry_fetch_if_possible(workspace: Workspace) -> None:
             listing.unlink()
 
 
-def _announce(name: str, schedule: Schedule) -> None:
+def _announce(folder: Path, schedule: Schedule) -> None:
+    name = folder.name
     forecasts = [schedule.jobs[job].forecast_seconds for job in schedule.pending]
     known = [seconds for seconds in forecasts if seconds]
     time = (
@@ -167,7 +176,10 @@ def _announce(name: str, schedule: Schedule) -> None:
         most = max(schedule.jobs[job].forecast_bytes for job in schedule.pending)
         time += f"{' and' if time else ', forecast at'} {units.size(most)} of memory"
     jobs = units.counted(len(schedule.jobs), "job")
-    tell(f"Run '{name}' has {jobs}, with {len(forecasts) or 'none'} left to measure{time}.")
+    if schedule.jobs:
+        tell(f"Run '{name}' has {jobs}, with {len(forecasts) or 'none'} left to measure{time}.")
+    if left := sum(not finished_result(folder, job) for job in schedule.experiments):
+        tell(f"Machine learning has {units.counted(left, 'experiment')} left, with no forecast.")
 
 
 def _take_over(state: Path) -> None:

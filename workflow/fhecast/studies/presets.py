@@ -16,6 +16,8 @@ from fhecast.circuit.parameters import Request
 from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.host import parse_cpus
 from fhecast.measure.job import Sampling
+from fhecast.studies.ml.scheduled import Study
+from fhecast.studies.ml.settings import Holding, Venue, make_agenda
 from fhecast.studies.preparing import Source, is_primitive
 from fhecast.studies.programs import (
     as_settings,
@@ -66,11 +68,13 @@ class Preset:
     cpus: list[int] | None
     timeout: float | None
     max_memory: int | None
+    study: Study | None  # of machine learning
 
     @property
     def reads_own_files(self) -> bool:
         entries = (entry for sweep in self.sweeps for entry in sweep.entries)
-        return any(entry.data or entry.is_own_file for entry in entries)
+        has_table = bool(self.study and self.study.holding.data)
+        return has_table or any(entry.data or entry.is_own_file for entry in entries)
 
     def primitives_only(self) -> "Preset":
         """What calibration needs."""
@@ -80,7 +84,7 @@ class Preset:
         ]
         if not any(sweep.entries for sweep in sweeps):
             raise InputError(f"{self.path} lists no primitives. Add primitives/* to a sweep.")
-        return replace(self, sweeps=sweeps)
+        return replace(self, sweeps=sweeps, study=None)
 
 
 def preset_path(reference: str) -> Path:
@@ -99,20 +103,39 @@ def load_preset(path: Path, overrides: dict[str, Any] | None = None) -> Preset:
     """`overrides` are the command line's cpus, events and repeats, which beat the file's."""
     overrides = overrides or {}
     document = read_document(path, "preset") | overrides
+    if "sweeps" not in document and "ml" not in document:
+        raise InputError(f"{path} has nothing to measure. Give it a list of sweeps, or ml.")
     sweeps = []
-    for number, sweep in enumerate(document["sweeps"]):
+    for number, sweep in enumerate(document.get("sweeps", [])):
         try:
             sweeps.append(_sweep(document | sweep | overrides, path.parent))
         except InputError as error:
             raise InputError(f"{path}, in sweeps[{number}]: {error}") from error
     gigabytes = document.get("max_memory_gb")
+    cpus = parse_cpus(str(document["cpus"])) if "cpus" in document else None
     return Preset(
         path=path,
         sweeps=sweeps,
-        cpus=parse_cpus(str(document["cpus"])) if "cpus" in document else None,
+        cpus=cpus,
         timeout=document.get("timeout_seconds"),
         max_memory=int(gigabytes * 1e9) if gigabytes else None,
+        study=_study(document, overrides, path, cpus) if "ml" in document else None,
     )
+
+
+def _study(
+    document: dict[str, Any], overrides: dict[str, Any], path: Path, cpus: list[int] | None
+) -> Study:
+    """The top's `repeats` is for sweeps, whose rounds are far shorter."""
+    events = {"events": document["events"]} if "events" in document else {}
+    settings = events | document["ml"] | overrides
+    data = path.parent / Path(settings["data"]).expanduser() if "data" in settings else None
+    target = str(settings["target"]) if "target" in settings else None
+    holding = Holding(data=data, target=target, seed=settings.get("seed", 0))
+    try:
+        return Study(make_agenda(settings), holding, Venue(cpus=cpus))
+    except InputError as error:
+        raise InputError(f"{path}, in ml: {error}") from error
 
 
 def _sweep(settings: dict[str, Any], folder: Path) -> Sweep:

@@ -12,6 +12,7 @@ from fhecast.measure.sampler import VERY_LONG_SECONDS
 from fhecast.model.forecast import price, price_setup
 from fhecast.results import units
 from fhecast.results.calibrations import Wanted, choose_calibration
+from fhecast.results.job import ML
 from fhecast.results.runs import MANIFEST, Manifest, Noisy, Unmeasured, finished_result
 from fhecast.results.store import DamagedFileError, Record, StoredFile
 from fhecast.studies.admission import Limits, as_unmeasured, peak_bytes
@@ -45,6 +46,7 @@ class Schedule(StoredFile):
     primitives_only: bool
     jobs: dict[str, Slot] = {}
     pending: list[str] = []
+    experiments: dict[str, str] = {}  # the jobs of `ml`, which share one rule
     fingerprint: str | None = None  # of all that the jobs were planned from
 
     def load_preset(self) -> Preset:
@@ -122,7 +124,10 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
                     slot.forecast_bytes = peak_bytes(job)
                     schedule.pending.append(job_name)
     notes = list(dict.fromkeys(notes))
-    if not schedule.jobs:
+    schedule.experiments = preset.study.jobs(machine) if preset.study else {}
+    if not all(finished_result(folder, job_name) for job_name in schedule.experiments):
+        receipt(folder, ML).unlink(missing_ok=True)
+    if not schedule.jobs and not schedule.experiments:
         raise InputError(
             "\n".join(
                 [
@@ -138,7 +143,7 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
         name=name,
         preset=preset.path.stem,
         machine=machine,
-        jobs=list(schedule.jobs),
+        jobs=[*schedule.jobs, *schedule.experiments],
         notes=notes,
         unmeasured=unmeasured,
         noisy=noisy,
@@ -161,11 +166,11 @@ def _finished_earlier(folder: Path, schedule: Schedule, fingerprint: str | None)
         fingerprint is None
         or earlier.fingerprint != fingerprint
         or earlier.model_dump(include=settings) != schedule.model_dump(include=settings)
-        or manifest.jobs != list(earlier.jobs)
-        or not all(finished_result(folder, job) for job in earlier.jobs)
+        or manifest.jobs != [*earlier.jobs, *earlier.experiments]
+        or not all(finished_result(folder, job) for job in manifest.jobs)
     ):
         return None
-    schedule.jobs = earlier.jobs
+    schedule.jobs, schedule.experiments = earlier.jobs, earlier.experiments
     return manifest
 
 

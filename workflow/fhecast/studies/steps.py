@@ -23,6 +23,7 @@ from fhecast.measure.lock import beside_no_measurement, measuring
 from fhecast.measure.runner import run_job
 from fhecast.results import published
 from fhecast.results.calibration import CALIBRATION, Calibration, calibration_name
+from fhecast.results.job import ML
 from fhecast.results.runs import MANIFEST, RESULTS, Run, finished_result, result_path
 from fhecast.studies.admission import add_forecast_inputs
 from fhecast.studies.book import build_book, execute_notebook
@@ -52,6 +53,18 @@ def measure(run_folder: str, name: str) -> None:
             if result.failure:
                 tell(f"Failed: {result.failure}")
         write_atomically(receipt(folder, name), f"{time.monotonic() - started:.2f}")
+
+
+def ml(run_folder: str) -> None:
+    folder = Path(run_folder)
+    with measuring(tell):
+        schedule = Schedule.load(schedule_path(folder))
+        os.environ.update(FHECAST_DIR=str(Path.cwd()), FHECAST_OFFLINE="1")
+        if study := schedule.load_preset().study:
+            study.finish(
+                schedule.experiments, folder, lambda text: tell(f"Machine learning: {text}")
+            )
+        write_atomically(receipt(folder, ML), "")
 
 
 def fetch(listing: str) -> None:
@@ -98,7 +111,7 @@ def ship(run_folder: str, figures: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     run.manifest.save(REFERENCE_RUN / MANIFEST)
     for job in run.jobs:
-        job.save(result_path(REFERENCE_RUN, job.name))
+        job.save(result_path(REFERENCE_RUN, job.name), sparse=True)
     for name in map(calibration_name, run.backends):
         Calibration.load(run.folder / name).save(REFERENCE_RUN / name)
     for name, fitted in machines.items():
@@ -117,6 +130,7 @@ def train() -> None:
 _STEPS: dict[str, Callable[..., None]] = {
     "environment": environment,
     "measure": measure,
+    "ml": ml,
     "fetch": fetch,
     "notebook": notebook,
     "book": book,

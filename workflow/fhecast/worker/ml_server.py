@@ -19,6 +19,8 @@ from fhecast.worker.steps import Stepper, numbered, received
 
 
 class Server(Stepper):
+    _model: list[list[Any]]  # a block for each of its rows, encrypted or not
+
     def load_kernels(self, folder: str) -> Reply:
         self._kernels = run_file(Path(folder, "_learning.py"), [folder])
         return {}
@@ -43,8 +45,10 @@ class Server(Stepper):
         _reply("sums", self._kernels.gradient(self._table, weights, self._layout, Cubic(*cubic)))
 
     def keep_model(self, clear: list[list[float]] | None = None) -> None:
-        in_the_clear = [self._layout.in_every_row(row) for row in np.array(clear or [])]
-        self._model = in_the_clear or list(self._blocks("model", 1))
+        if clear is None:
+            self._model = list(self._blocks("model", 1))
+        else:
+            self._model = [self._layout.in_every_row(row) for row in np.array(clear)]
 
     def infer(self) -> None:
         kernels, has_means = self._kernels, len(self._model) == 2

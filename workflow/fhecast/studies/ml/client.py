@@ -164,7 +164,7 @@ class _Client:
         return np.array(self._worker.step(TRAINING, "decrypt_sums"))
 
     def _ask(
-        self, phase: str, step: str, files: list[Path] | None = None, **arguments: Any
+        self, phase: str, step: str, files: list[Path] | None = None, /, **arguments: Any
     ) -> None:
         """Sends the outbox unless given files, and leaves the server's reply in the inbox."""
         fields = {"phase": phase, "arguments": arguments}
