@@ -50,11 +50,7 @@ class Fitted:
 def fit(run: Run, largest_log_n: int | None = None) -> Fitted:
     """Programs never enter a fit, so they can validate it. Nor do rings above `largest_log_n`."""
     backend = run.backend or DEFAULT_BACKEND
-    jobs = [
-        job
-        for job in run.encrypted_jobs
-        if job.backend == backend and job.machine.fingerprint == run.machine.fingerprint
-    ]
+    jobs = [job for job in run.encrypted_jobs if job.backend == backend]
     kept = [job for job in jobs if job.parameters["log_n"] <= (largest_log_n or 99)]
     empty = Calibration(
         run=run.manifest.name,

@@ -107,7 +107,7 @@ def speedups(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _cases(run: Run) -> Iterator[tuple[JobResult | Unmeasured, Case]]:
-    for job in run.jobs:
+    for job in run.alike_jobs:
         yield from ((job, case) for case in job.cases if case.correct and _is_shown(job, case))
     for planned in run.manifest.unmeasured:
         yield from ((planned, case) for case in planned.cases if _is_shown(planned, case))

@@ -29,7 +29,7 @@ def benchmarks(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFram
 
     Slowdowns are of times as measured, since the modes have no drift probe in common.
     """
-    jobs: list[JobResult | Unmeasured] = [*run.jobs, *run.manifest.unmeasured]
+    jobs: list[JobResult | Unmeasured] = [*run.alike_jobs, *run.manifest.unmeasured]
     rows = [
         _row(job, case, calibrations.get(job.backend))
         for job in jobs

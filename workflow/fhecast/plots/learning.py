@@ -69,7 +69,7 @@ def expansion_and_error(rows: pd.DataFrame) -> Figure:
     _dots(left, rows.baseline_expansion.astype(float), "a ciphertext a record", _CLEAR, "D")
     _dots(left, published(rows, "expansion"), "the study's", _STUDY, "s")
     _dots(right, rows.score_error, "packed", _OURS, "o")
-    left.set_xlabel("Ciphertext bytes over float64 bytes")
+    left.set_xlabel("Expansion over float64")
     right.set(xlabel="Largest error of a score", xscale="log")
     style.log_scale(left.xaxis, "{:,.0f}×".format)
     right.xaxis.set_major_formatter(lambda value, _: f"{value:.0e}")

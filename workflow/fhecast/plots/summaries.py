@@ -12,10 +12,10 @@ from fhecast.results.runs import Run
 
 def machine_table(run: Run) -> pd.DataFrame:
     machine, unknown = run.machine, "not exposed"
-    libraries = {f"{j.library['name']} {j.library['version']}" for j in run.jobs if j.library}
-    idle = [job.idle_watts for job in run.jobs if job.idle_watts]
-    pinned = {",".join(map(str, job.cpus)) for job in run.jobs if job.cpus}
-    days = sorted({job.started[:10] for job in run.jobs})
+    libraries = {f"{j.library['name']} {j.library['version']}" for j in run.alike_jobs if j.library}
+    idle = [job.idle_watts for job in run.alike_jobs if job.idle_watts]
+    pinned = {",".join(map(str, job.cpus)) for job in run.alike_jobs if job.cpus}
+    days = sorted({job.started[:10] for job in run.alike_jobs})
     facts = {
         "CPU": machine.cpu + " (virtual machine)" * machine.virtual,
         "Sockets, cores, CPUs": f"{machine.sockets}, {machine.cores}, {machine.logical_cpus}",
@@ -28,7 +28,7 @@ def machine_table(run: Run) -> pd.DataFrame:
         "Pinned to CPUs": "; ".join(sorted(pinned)) or "no",
         "Idle package power": f"{pd.Series(idle).median():.3g} W" if idle else "no meter",
         "Measured on": " to ".join(dict.fromkeys(days[:1] + days[-1:])) or "nothing yet",
-        "Measuring time": units.duration(sum(job.elapsed_seconds for job in run.jobs)),
+        "Measuring time": units.duration(sum(job.elapsed_seconds for job in run.alike_jobs)),
     }
     return pd.DataFrame(facts.items(), columns=["Property", "Value"])
 

@@ -11,7 +11,6 @@ from fhecast.circuit.learning.experiments import (
     SERVER,
 )
 from fhecast.results.job import Case, JobResult
-from fhecast.results.learning import Learning
 from fhecast.results.runs import Run
 
 
@@ -60,16 +59,15 @@ def _phase_row(case: Case) -> dict[str, Any]:
 
 
 def latest_experiments(run: Run) -> list[JobResult]:
-    """The last result of each experiment, on the table and split that were used last."""
-    jobs = sorted(run.jobs, key=lambda job: job.started)
-    found = [(job.learning, job) for job in jobs if job.learning and job.status == "ok"]
-    latest = {
-        learning.experiment: job
-        for learning, job in found
-        if _split(learning) == _split(found[-1][0])
-    }
+    """The last result of each experiment, on the machine, table and split that were used last."""
+    jobs = [job for job in run.jobs if job.learning and job.status == "ok"]
+    jobs.sort(key=lambda job: job.started)
+    alike = (job for job in jobs if _setting(job) == _setting(jobs[-1]))
+    latest = {job.learning.experiment: job for job in alike if job.learning}
     return [latest[name] for name in EXPERIMENTS if name in latest]
 
 
-def _split(learning: Learning) -> tuple[object, ...]:
-    return learning.data, learning.seed, learning.training_records, learning.features
+def _setting(job: JobResult) -> tuple[object, ...]:
+    assert job.learning
+    split = job.learning.model_dump(include={"data", "seed", "training_records", "features"})
+    return job.machine.fingerprint, split

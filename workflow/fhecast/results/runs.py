@@ -1,5 +1,6 @@
 """A run: a folder with a manifest, and one result for each of its jobs."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -65,6 +66,7 @@ class Run:
     jobs: list[JobResult]
     unreadable: list[str]
     backend: str | None = None  # that it is narrowed to
+    narrowed_machine: Machine | None = None
 
     @classmethod
     def load(cls, folder: Path | str | None = None) -> "Run":
@@ -87,14 +89,30 @@ class Run:
     def is_reference(self) -> bool:
         return self.folder.resolve() == REFERENCE_RUN
 
+    @cached_property
+    def machines(self) -> list[Machine]:
+        """Each kind that ran a job, the busiest first. A cluster's nodes may be unlike."""
+        kinds = {job.machine.fingerprint: job.machine for job in self.jobs}
+        counts = Counter(job.machine.fingerprint for job in self.jobs)
+        return [kinds[kind] for kind, _ in counts.most_common()] or [self.manifest.machine]
+
     @property
     def machine(self) -> Machine:
-        return self.manifest.machine
+        return self.narrowed_machine or self.machines[0]
+
+    @cached_property
+    def alike_jobs(self) -> list[JobResult]:
+        """Those of its machine. No fit or table pools them with another's."""
+        kind = self.machine.fingerprint
+        return [job for job in self.jobs if job.machine.fingerprint == kind]
+
+    def at(self, machine: Machine) -> "Run":
+        return replace(self, narrowed_machine=machine)
 
     @property
     def backends(self) -> list[str]:
         """A cleartext time must never pass for the cost of FHE."""
-        measured = {job.backend for job in self.jobs}
+        measured = {job.backend for job in self.alike_jobs}
         return [name for name, spec in BACKENDS.items() if spec.encrypts and name in measured]
 
     def on(self, backend: str) -> "Run":
@@ -106,7 +124,7 @@ class Run:
 
         VIP-Bench has a chapter of its own, and must not move the model that it tests.
         """
-        jobs = [job for job in self.jobs if not (job.cases and all(map(is_vip, job.cases)))]
+        jobs = [job for job in self.alike_jobs if not (job.cases and all(map(is_vip, job.cases)))]
         if self.backend not in (None, DEFAULT_BACKEND):
             return [job for job in jobs if job.backend == self.backend]
         return [

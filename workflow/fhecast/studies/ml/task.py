@@ -85,7 +85,7 @@ class Task:
     def is_right(self, scores: np.ndarray) -> bool:
         """Of the first records: on BFV exactly, and on CKKS within the tolerance."""
         if self.experiment.scheme == BFV:
-            return bool(np.array_equal(scores, self._in_integers[-1][: len(scores)]))
+            return bool(np.array_equal(scores, self.in_integers[-1][: len(scores)]))
         largest = max(1, float(np.abs(self.clear_scores).max()))
         return self.score_error(scores) <= _TOLERANCE * largest
 
@@ -105,7 +105,7 @@ class Task:
             weight_bits=encoding.weight_bits,
             query_bits=encoding.query_bits,
             bound=encoding.bound,
-            largest=max(float(np.abs(values).max()) for values in self._in_integers),
+            largest=max(float(np.abs(values).max()) for values in self.in_integers),
             integer_columns=list(steps),
             exact_columns=[name for name in steps if steps[name] * unit(encoding.feature_bits) > 1],
         )
@@ -134,7 +134,7 @@ class Task:
         return weights * (self._weight_limit / norm) if norm > self._weight_limit else weights
 
     @cached_property
-    def _in_integers(self) -> list[np.ndarray]:
+    def in_integers(self) -> list[np.ndarray]:
         """All that BFV should decrypt to, with no packing and no modulus. The scores come last."""
         encoding, decrypted = self.encoding, []
         rows = quantized(self.rows, encoding.feature_bits)

@@ -1,0 +1,119 @@
+"""The packing, the server's kernels and the bounds, without encryption."""
+
+import _learning
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fhecast.assets.datasets import load_dataset
+from fhecast.circuit.learning import models
+from fhecast.circuit.learning.encoding import gradient_bound, quantized
+from fhecast.circuit.learning.experiments import EXPERIMENTS, OURS
+from fhecast.circuit.learning.layout import Layout
+from fhecast.circuit.parameters import is_prime
+from fhecast.studies.ml.task import Task
+from support.learning import write_table
+
+shapes = st.tuples(st.integers(2, 40), st.integers(1, 37), st.integers(0, 99))
+
+
+class Slots(np.ndarray):
+    def rotate(self, offset):
+        return np.roll(self, -offset)
+
+
+def slots(tiles):
+    return [tile.view(Slots) for tile in tiles]
+
+
+def packed(rows, layout):
+    starts = range(0, len(rows), layout.height)
+    return [slots(layout.tiles(rows[start : start + layout.height])) for start in starts]
+
+
+def integers(rows, features, seed):
+    return np.random.default_rng(seed).integers(-9, 10, (rows, features))
+
+
+@given(shapes)
+def test_the_packed_gradient_and_scores_are_the_plain_ones(shape):
+    rows, layout, cubic = integers(*shape), Layout(shape[1], 64, False), models.Cubic.of_integers(2)
+    weights, table = slots(layout.in_every_row(rows[0])), packed(rows, layout)
+    sums = _learning.gradient(table, weights, layout, cubic)
+    assert layout.first_row(sums).tolist() == models.gradient(rows, rows[0], cubic).tolist()
+    scores = [layout.first_column(_learning.scores(block, weights, layout)) for block in table]
+    assert np.concatenate(scores)[: len(rows)].tolist() == (rows @ rows[0]).tolist()
+
+
+@given(shapes)
+def test_the_packed_sums_fill_every_row_and_give_the_distances(shape):
+    rows, layout = integers(*shape), Layout(shape[1], 64, True)
+    labels, table = np.arange(len(rows)) % 2, packed(rows, layout)
+    narrow = layout._replace(features=layout.width)
+    tiles = [block[0] for block in packed(np.outer(labels, [1] * layout.width), narrow)]
+    sums = _learning.class_sums(table, tiles, layout)
+    gaps = [layout.first_column(_learning.distance_gaps(block, sums, layout)) for block in table]
+    expected = models.scores(rows, models.class_sums(rows, labels))
+    assert np.concatenate(gaps)[: len(rows)].tolist() == expected.tolist()
+
+
+def test_the_cubic_is_the_studys_in_reals_and_in_integers():
+    z = np.arange(-28, 29) / 4
+    rest = 1 - (0.5 + 0.197 * z - 0.004 * z**3)
+    for cubic, unit in ((models.Cubic.of_reals(), 1), (models.Cubic.of_integers(2), 4)):
+        scaled = z * unit
+        found = (scaled**3 + cubic.linear * scaled + cubic.constant) * models.CUBE / unit**3
+        assert found == pytest.approx(rest)
+
+
+@given(shapes, st.integers(1, 6))
+def test_no_weights_within_the_limit_exceed_the_gradients_bound(shape, bits):
+    rows, cubic = integers(*shape), models.Cubic.of_integers(bits)
+    # A row's own direction is the worst for its score.
+    for weights in (*rows, *-rows):
+        bound = gradient_bound(rows, np.linalg.norm(weights), cubic)
+        assert np.abs(models.gradient(rows, weights, cubic)).max() <= bound
+
+
+@settings(max_examples=25)
+@given(st.integers(12, 3000), st.integers(2, 60), st.sampled_from(OURS))
+def test_any_table_gets_secure_parameters_that_hold_it(tmp_path_factory, rows, width, experiment):
+    path = write_table(tmp_path_factory.mktemp("table") / "t.csv", rows, width)
+    task = Task(experiment, load_dataset(path, None, 0), 8)
+    parameters, found = task.encoding.parameters, task.quantization()
+    assert parameters.secure_bits >= 128
+    assert task.has_means or np.abs(task.rows @ task.clear_model[0]).max() <= models.SCORE_LIMIT
+    if found:
+        assert found.largest <= found.bound < parameters.plain_modulus / 2
+
+
+def test_weights_that_outgrow_the_bound_are_cut_back(tmp_path):
+    data = load_dataset(write_table(tmp_path / "t.csv"), None, 0)
+    task, sent = Task(EXPERIMENTS["logistic-bfv-encrypted"], data, 4), []
+    task.train(lambda weights: sent.append(weights[0]) or np.full((1, 4), 1e30))
+    rows = quantized(task.rows, task.encoding.feature_bits).astype(float)
+    largest = np.abs(models.gradient(rows, sent[-1].astype(float), task.encoding.cubic)).max()
+    assert 0 < largest <= task.encoding.bound
+
+
+def test_the_check_sees_one_wrong_score(tmp_path):
+    data = load_dataset(write_table(tmp_path / "t.csv"), None, 0)
+    for name, step in (("means-bfv-clear", 1), ("means-ckks-clear", 0.1)):
+        task = Task(EXPERIMENTS[name], data, 8)
+        bits = task.encoding.query_bits
+        scores = models.scores(quantized(task.queries, bits), quantized(task.clear_model, bits))
+        assert task.is_right(scores)
+        scores[-1] += step
+        assert not task.is_right(scores)
+
+
+@given(st.integers(0, 20_000))
+def test_primality_agrees_with_trial_division(number):
+    assert is_prime(number) == (number > 1 and all(number % k for k in range(2, number)))
+
+
+def test_primality_of_wide_numbers():
+    assert is_prime(2**61 - 1)
+    assert not is_prime(3215031751)
+    assert not is_prime((2**31 - 1) * 1000003)
