@@ -34,7 +34,8 @@ def rows_of(run):
 
 
 def targets(rows):
-    print(rows[["accuracy", "clear_accuracy", "expansion", "speedup", "refresh_rounds"]].round(3))
+    shown = ["accuracy", "clear_accuracy", "expansion", "speedup", "refresh_rounds"]
+    print(rows[shown].round(3).to_string())
     print("Targets: accuracy within 1 point, expansion 50 at most, speed-up 20 at least")
 
 
