@@ -7,11 +7,15 @@ from snakemake.utils import min_version
 
 from fhecast.assets.environments import all_environments
 from fhecast.assets.paths import SOURCES
-from fhecast.studies.dag import FETCHED, MODEL_NOTEBOOK, prepare
+from fhecast.studies.chapters import MACHINES_NOTEBOOK, MODEL_NOTEBOOK
+from fhecast.studies.dag import EXECUTED, FETCHED, prepare
 
 min_version("9.27")
 
-PLAN = prepare(config)
+# Submitting to a cluster takes --jobs.
+PLAN = prepare(config, workflow.is_main_process, bool(workflow.resource_settings.nodes))
+# A measurement takes every core, so that nothing runs beside it, and sets its own thread count.
+ALONE = 1 if PLAN.is_on_cluster else workflow.cores
 STEP = f"{shlex.quote(sys.executable)} -P -m fhecast.studies.steps"
 
 
@@ -19,6 +23,14 @@ wildcard_constraints:
     run="[^/]+",
     job=r"[^/]+_[^/]+",
     notebook=r"\d+_\w+",
+
+
+localrules:
+    fetch,
+    notebook,
+    machines,
+    book,
+    train,
 
 
 rule all:
@@ -36,3 +48,7 @@ include: "workflow/rules/train.smk"
 
 onsuccess:
     PLAN.conclude()
+
+
+onerror:
+    PLAN.record_losses()

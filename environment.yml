@@ -33,10 +33,12 @@ dependencies:
   - hypothesis=6
   - ruff=0.16
   - mypy=1.20
+  - actionlint=1
   - hatchling
   - pip
   - pip:
       - snakemake==9.27.1
+      - snakemake-executor-plugin-slurm==2.8.0
       - import-linter>=2.3,<3
       - unicorn==2.1.*
       - types-psutil

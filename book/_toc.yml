@@ -17,9 +17,11 @@ parts:
       - file: manual/workloads
       - file: manual/counts
       - file: manual/presets
+      - file: manual/machines
       - file: manual/measuring
       - file: manual/model
       - file: manual/published
+      - file: manual/papers
       - file: manual/benchmarks
       - file: manual/formats
       - file: manual/developing

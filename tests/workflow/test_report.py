@@ -6,10 +6,10 @@ from fhecast.assets.paths import SOURCES
 from fhecast.frontends import python
 from fhecast.measure import energy
 from fhecast.measure.runner import run_job
-from fhecast.results.runs import MANIFEST, Manifest, result_path
 from support.book import sound_pages
 from support.hardware import metered_host, stand_in_perf, write
 from support.programs import built_in, counts, fhecast, small_job
+from support.runs import on_another_machine, stored
 
 NAME = "<b>x</b> $(x) $y$ =1+1"
 
@@ -25,11 +25,9 @@ def test_a_machine_with_counters_energy_and_an_odd_name(tmp_path, workspace, mon
     job.programs[-1] = replace(job.programs[-1], name=NAME)
     with metered_host(write(tmp_path, {"proc/cpuinfo": f"model name : {NAME}"})) as host:
         result = run_job(job, host=host, perf=stand_in_perf(tmp_path))
-    folder = workspace / "data/runs/odd"
-    result.save(result_path(folder, result.name))
-    Manifest(name="odd", preset="", machine=result.machine, jobs=[result.name], notes=[]).save(
-        folder / MANIFEST
-    )
+    stored(workspace / "data/runs/odd", [result])
+    theirs = stored(tmp_path / "theirs", on_another_machine([result.model_copy()]))
+    assert fhecast("import", theirs).returncode == 0
 
     done = fhecast("report", "--run", "odd")
     assert done.returncode == 0, done.stderr
@@ -42,6 +40,9 @@ def test_a_machine_with_counters_energy_and_an_odd_name(tmp_path, workspace, mon
     assert "Instructions a cycle" in figures["figure06_primitive_events"]
     assert "forecast energy" in figures["figure10_breakdown"]
     assert "figure09_energy_error" in figures
+    assert NAME in pages["machines"].text
+    assert "Another CPU" in pages["machines"].text
+    assert "Package energy" in figures["machines_primitives"]
     assert "Package power" in pages["model"].text
     assert ("The paper's geomean" in pages["published"].text) == ("FHECAST_MIRROR" in os.environ)
 
@@ -54,6 +55,7 @@ def test_the_shipped_report_builds_without_the_published_data(workspace, monkeyp
     assert "the shipped reference run" in pages["index"].text
     assert pages["published"].text.count("(Shipped figure.)") == 6
     assert "Unseen, above 2¹⁴" in pages["validation"].text
+    assert "Xeon" in pages["machines"].text
     assert not (workspace / "data" / "runs").exists()
 
 

@@ -30,7 +30,7 @@ def test_an_installed_wheel_runs_and_an_edit_remeasures_nothing(tmp_path, worksp
     assert "manual/running" in sound_pages(workspace)
 
     notebook = bundled / "notebooks" / "00_findings.ipynb"
-    notebook.write_text(notebook.read_text().replace("In short", "In brief"))
+    notebook.write_text(notebook.read_text().replace("What is missing", "In brief"))
     progress = run()
     assert "[1/1]" not in progress
     assert progress.count("Running the notebook") == 1

@@ -1,4 +1,4 @@
-for environment in all_environments():
+for environment in (each for each in all_environments() if not each.own_python):
 
     rule:
         name:
@@ -7,6 +7,7 @@ for environment in all_environments():
             update(str(environment.stamp)),
         log:
             f".snakemake/log/environment-{environment.name}.log",
+        localrule: True
         params:
             environment=environment.name,
         shell:
@@ -21,7 +22,8 @@ rule measure:
         "data/runs/{run}/.state/{job}.done",
     log:
         "data/runs/{run}/logs/{job}.log",
-    # Takes every core so that nothing runs beside it. The job sets its own thread count.
-    threads: workflow.cores
+    threads: ALONE
+    resources:
+        **PLAN.resources(lambda wildcards: wildcards.job),
     shell:
         "{STEP} measure data/runs/{wildcards.run:q} {wildcards.job:q} 2>&1 | tee {log:q} >&2"

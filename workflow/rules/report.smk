@@ -1,4 +1,3 @@
-EXECUTED = "book/_build/notebooks/{run}/{notebook}.ipynb"
 FIGURES = "figures/runs/{run}"
 
 
@@ -28,6 +27,26 @@ rule notebook:
         " 2>&1 | tee {log:q} >&2"
 
 
+rule machines:
+    """The one notebook that reads several runs."""
+    input:
+        source=f"{SOURCES}/notebooks/{MACHINES_NOTEBOOK}.ipynb",
+        data=lambda wildcards: PLAN.machines_inputs(),
+    output:
+        notebook=EXECUTED.format(run=PLAN.name, notebook=MACHINES_NOTEBOOK),
+    log:
+        f"book/_build/logs/{PLAN.name}/{MACHINES_NOTEBOOK}.log",
+    params:
+        folders=lambda wildcards: list(map(str, PLAN.side_by_side)),
+        figures=FIGURES.format(run=PLAN.name),
+    shell:
+        "{STEP} machines {input.source:q} {output.notebook:q} {params.figures:q}"
+        " {params.folders:q} 2>&1 | tee {log:q} >&2"
+
+
+ruleorder: machines > notebook
+
+
 if PLAN.schedule:
 
     rule calibrate:
@@ -40,6 +59,7 @@ if PLAN.schedule:
             calibration=update(PLAN.calibration),
         log:
             f"book/_build/logs/{PLAN.name}/{MODEL_NOTEBOOK}.log",
+        localrule: True
         params:
             folder=str(PLAN.runs[PLAN.name]),
             figures=FIGURES.format(run=PLAN.name),
@@ -56,6 +76,7 @@ if PLAN.schedule:
             PLAN.retried,
         log:
             "book/_build/logs/ship.log",
+        localrule: True
         params:
             folder=str(PLAN.runs[PLAN.name]),
             figures=FIGURES.format(run=PLAN.name),
@@ -65,7 +86,7 @@ if PLAN.schedule:
 
 rule book:
     input:
-        notebooks=expand(EXECUTED, run=PLAN.runs, notebook=PLAN.notebooks),
+        notebooks=PLAN.executed,
         sources=PLAN.book_sources(),
     output:
         "book/_build/html/index.html",

@@ -14,10 +14,17 @@ from pathlib import Path
 import yaml
 
 from fhecast.assets.files import locked, write_atomically
+from fhecast.assets.own_python import build_digest, find_python, library_path
 from fhecast.assets.paths import IS_INSTALLED, SOURCES
 from fhecast.circuit.errors import RunError
 
 _LOG_LINES_SHOWN = 8
+_MODULES = {
+    "openfhe": "openfhe",
+    "tenseal": "tenseal",
+    "concrete": "concrete.fhe",
+    "aes": "cryptography",
+}
 
 
 @dataclass(frozen=True)
@@ -29,8 +36,20 @@ class Environment:
         return SOURCES / "envs" / f"{self.name}.yml"
 
     @property
+    def variable(self) -> str:
+        return f"FHECAST_{self.name.upper()}_PYTHON"
+
+    @property
+    def own_python(self) -> Path | None:
+        """The user's, which takes the place of the one that we would build."""
+        given = os.environ.get(self.variable)
+        return find_python(given, self.variable) if given else None
+
+    @property
     def digest(self) -> str:
         """Identifies the library's build. Comments in the recipe do not count."""
+        if python := self.own_python:
+            return build_digest(python, _MODULES[self.name], self.variable)
         packages = yaml.safe_load(self.recipe.read_text())["dependencies"]
         return hashlib.sha256(repr(packages).encode()).hexdigest()[:12]
 
@@ -45,18 +64,23 @@ class Environment:
 
     @property
     def python(self) -> Path:
-        return self.prefix / "bin" / "python"
+        return self.own_python or self.prefix / "bin" / "python"
 
     @property
     def is_built(self) -> bool:
-        return self.stamp.exists() and self.python.exists()
+        return bool(self.own_python) or (self.stamp.exists() and self.python.exists())
 
     def variables(self) -> dict[str, str]:
         """Without LD_LIBRARY_PATH, a wheel would load the system's OpenMP runtime."""
-        path = os.pathsep.join([str(self.prefix / "bin"), os.environ.get("PATH", "")])
-        return {"PATH": path, "LD_LIBRARY_PATH": str(self.prefix / "lib")}
+        path = os.pathsep.join([str(self.python.parent), os.environ.get("PATH", "")])
+        own = self.own_python
+        return {"PATH": path} | (
+            library_path(own) if own else {"LD_LIBRARY_PATH": str(self.prefix / "lib")}
+        )
 
     def rebuild_advice(self) -> str:
+        if self.own_python:
+            return f"Mend the environment that {self.variable} names, or unset that."
         return f"Delete the folder {self.prefix} and run `fhecast setup`."
 
     def build(self, tell: Callable[[str], None]) -> None:

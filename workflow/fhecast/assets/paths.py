@@ -17,6 +17,7 @@ SOURCES = PACKAGE / "_sources" if IS_INSTALLED else PACKAGE.parents[1]
 REFERENCE_RUN = SOURCES / "data" / "reference"
 SHIPPED_FIGURES = SOURCES / "figures" / "reference"
 PUBLISHED_MACHINES = REFERENCE_RUN / "published"
+SECOND_MACHINE = REFERENCE_RUN / "second-machine"
 WEIGHTS = REFERENCE_RUN / "weights"
 
 _RUN_NAME = re.compile(r"\w[\w.+-]{0,99}")

@@ -11,7 +11,7 @@ from fhecast.assets.paths import SOURCES, Workspace
 from fhecast.circuit.errors import RunError
 from fhecast.cli import options as o
 from fhecast.cli.main import run_app
-from fhecast.studies.dag import find_run
+from fhecast.results.locating import find_run
 from fhecast.studies.messages import tell
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)

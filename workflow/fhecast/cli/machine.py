@@ -27,6 +27,9 @@ def setup(dir: o.Dir = None) -> None:
     from fhecast.studies.messages import tell
 
     for environment in all_environments():
+        if environment.own_python:
+            print(f"{environment.name}: your own, {environment.own_python}")
+            continue
         if not environment.is_built:
             with beside_no_measurement(tell):
                 environment.build(tell)

@@ -8,7 +8,7 @@ import typer
 from fhecast import __version__
 from fhecast.assets.documents import speed_up_jsonschema
 from fhecast.circuit.errors import InputError, RunError
-from fhecast.cli import executing, importing, learning, machine, profiling, programs, workflow
+from fhecast.cli import executing, learning, machine, profiling, programs, results, workflow
 
 app = typer.Typer(
     add_completion=False,
@@ -28,7 +28,9 @@ app.command("exec")(executing.exec_)
 app.command()(programs.tune)
 app.command(context_settings={"allow_interspersed_args": False})(profiling.profile)
 app.command()(learning.ml)
-app.command("import")(importing.import_)
+app.command("import")(results.import_)
+app.command()(results.compare)
+app.command()(results.export)
 app.command()(machine.doctor)
 app.command()(machine.setup)
 

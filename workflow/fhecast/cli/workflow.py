@@ -54,7 +54,7 @@ def report(
     json: o.Json = False,
 ) -> None:
     """Build the report from stored runs, measuring nothing."""
-    from fhecast.studies.dag import find_run
+    from fhecast.results.locating import find_run
 
     workspace = Workspace.find(dir)
     config = {"command": "report", "runs": [str(find_run(workspace, run)) for run in runs or []]}

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import psutil
 
 from fhecast import __version__
+from fhecast.assets.environments import Environment
 from fhecast.circuit.program import Program
 from fhecast.measure.emulation import start_worker
 from fhecast.measure.host import Host
@@ -83,10 +84,17 @@ def _measure(
     job: Job, result: JobResult, tell: Callable[[str], None], host: Host, perf: Perf
 ) -> None:
     passes, alone = job.sampling.passes, len(job.programs) == 1
+    if job.threads > (cores := host.usable_cores(job.cpus)):
+        raise WorkerError(
+            f"It needs {job.threads} threads, and this machine gives it "
+            f"{units.counted(cores, 'core')}. Run it on nodes that are alike."
+        )
     tell("Making keys and warming up")
     with _start(job) as worker:
         opened = worker.open(job.parameters)
         result.library, result.threads_observed = opened["library"], opened["threads"]
+        if job.backend.environment:
+            result.library["build"] = Environment(job.backend.environment).digest
         if job.backend.encrypts and opened["threads"] != job.threads:
             raise WorkerError(
                 f"The library uses {opened['threads']} threads where {job.threads} were set. "

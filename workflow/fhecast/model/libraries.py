@@ -96,6 +96,18 @@ def winners(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
+def behind_the_fastest(rows: pd.DataFrame) -> pd.DataFrame:
+    """Tasks that several backends ran on one thread, with each one's time over the fastest's."""
+    measured = rows[(rows.threads == 1) & (rows.status == "measured")]
+    rivals = measured[measured.groupby(TASK).backend.transform("nunique") > 1]
+    return rivals.assign(
+        behind=rivals.steady / rivals.groupby(TASK).steady.transform("min"),
+        kind=[
+            {"integer": "integers", "real": "reals"}.get(d, "binary words") for d in rivals.domain
+        ],
+    )
+
+
 def speedups(rows: pd.DataFrame) -> pd.DataFrame:
     """Each task's time on one core over its time on two, as measured and as forecast."""
     one, two = (rows[(rows.threads == n) & rows.seconds.notna()] for n in (1, 2))

@@ -119,7 +119,8 @@ def breakdown(rows: pd.DataFrame, columns: dict[str, str]) -> Figure:
             places, table[op], 0.9, left=left, color=style.colour(op), label=op, linewidth=0.5
         )
         left += table[op].to_numpy()
-    axes.set_yticks(places, [f"{name}, {what}" for name, what in table.index])
+    labels = [name if len(columns) == 1 else f"{name}, {what}" for name, what in table.index]
+    axes.set_yticks(places, labels)
     axes.set(xlim=(0, 1), xlabel="Share of the program")
     axes.invert_yaxis()
     axes.grid(False)

@@ -51,6 +51,29 @@ def against_tensors(rows: pd.DataFrame) -> Figure:
     return _finished(figure, panels, rows)
 
 
+def standings(rows: pd.DataFrame) -> Figure:
+    """A strip for each kind of value and backend, with the best median first."""
+    medians = rows.groupby(["kind", "backend"]).behind.median().sort_values()
+    kinds = sorted(set(rows.kind))
+    figure = Figure(figsize=(style.WIDTH, 0.9 + 0.27 * len(medians) + 0.3 * len(kinds)))
+    figure.set_layout_engine("constrained")
+    heights = [len(medians[kind]) for kind in kinds]
+    panels = figure.subplots(len(kinds), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, kind in zip(panels, kinds, strict=True):
+        for place, (backend, median) in enumerate(medians[kind].items()):
+            behind = rows.behind[(rows.kind == kind) & (rows.backend == backend)]
+            places = place + np.linspace(-0.25, 0.25, len(behind) + 2)[1:-1]
+            axes.scatter(behind, places, 14, COLOURS[backend])
+            axes.vlines(median, place - 0.4, place + 0.4, color="black", linewidth=1.2)
+        axes.set_yticks(range(len(medians[kind])), medians[kind].index)
+        axes.set_ylim(len(medians[kind]) - 0.5, -0.5)
+        axes.set_title(f"On {kind}", loc="left")
+    panels[-1].set_xscale("log")
+    panels[-1].set(xlabel="Time over the fastest backend's", xlim=(0.9, rows.behind.max() * 1.3))
+    style.log_scale(panels[-1].xaxis, "{:,g}×".format)
+    return figure
+
+
 def errors(rows: pd.DataFrame) -> Figure:
     """Each forecast's error against the program's time, with drift taken out and left in."""
     figure, panels = style.panels(2, height=3, sharey=True)

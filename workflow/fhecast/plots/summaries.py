@@ -12,7 +12,6 @@ from fhecast.results.runs import Run
 
 def machine_table(run: Run) -> pd.DataFrame:
     machine, unknown = run.machine, "not exposed"
-    libraries = {f"{j.library['name']} {j.library['version']}" for j in run.alike_jobs if j.library}
     idle = [job.idle_watts for job in run.alike_jobs if job.idle_watts]
     pinned = {",".join(map(str, job.cpus)) for job in run.alike_jobs if job.cpus}
     days = sorted({job.started[:10] for job in run.alike_jobs})
@@ -24,7 +23,7 @@ def machine_table(run: Run) -> pd.DataFrame:
         "Caches": ", ".join(f"{k} {v // 1024:,} KiB" for k, v in machine.caches.items()) or unknown,
         "Memory": units.size(machine.memory_bytes),
         "System": f"Linux {machine.kernel}, {machine.architecture}",
-        "Library": ", ".join(sorted(libraries)) or "not started",
+        "Library": ", ".join(run.libraries) or "not started",
         "Pinned to CPUs": "; ".join(sorted(pinned)) or "no",
         "Idle package power": f"{pd.Series(idle).median():.3g} W" if idle else "no meter",
         "Measured on": " to ".join(dict.fromkeys(days[:1] + days[-1:])) or "nothing yet",

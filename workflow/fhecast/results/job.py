@@ -234,6 +234,10 @@ class JobResult(StoredFile):
         return parameters_from(self.parameters)
 
     @property
+    def setting(self) -> str | None:
+        return self.parameter_set.describe() if self.parameters else None
+
+    @property
     def label(self) -> str:
         if not self.parameters or self.backend == ML:
             return f"{self.name}, {counted(self.threads, 'thread')}"

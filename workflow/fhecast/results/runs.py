@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pydantic import field_validator
+
 from fhecast.assets.paths import REFERENCE_RUN, SHIPPED_FIGURES
 from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError
@@ -57,6 +59,14 @@ class Manifest(StoredFile):
     notes: list[str]  # what was left out, and why
     unmeasured: list[Unmeasured] = []
     noisy: list[Noisy] = []
+    imported: bool = False  # from another machine, to stand beside this one's runs
+
+    @field_validator("jobs")
+    @classmethod
+    def _are_file_names(cls, jobs: list[str]) -> list[str]:
+        if any("/" in job or "\0" in job for job in jobs):
+            raise ValueError("a job's name is a path")
+        return jobs
 
 
 @dataclass(frozen=True)
@@ -80,6 +90,7 @@ class Run:
             file = result_path(path, name)
             try:
                 jobs.append(JobResult.load(file))
+                jobs[-1].name = name
             except DamagedFileError:
                 state = "damaged" if file.exists() else "not measured yet"
                 unreadable.append(f"{name} is {state}. {JobResult.REMEDY}")
@@ -114,6 +125,11 @@ class Run:
         """A cleartext time must never pass for the cost of FHE."""
         measured = {job.backend for job in self.alike_jobs}
         return [name for name, spec in BACKENDS.items() if spec.encrypts and name in measured]
+
+    @property
+    def libraries(self) -> list[str]:
+        used = (job.library for job in self.alike_jobs if job.library)
+        return sorted({f"{library['name']} {library['version']}" for library in used})
 
     def on(self, backend: str) -> "Run":
         return replace(self, backend=backend)

@@ -23,8 +23,12 @@ class Limits:
 
     @classmethod
     def of(cls, host: Host, cpus: list[int] | None, max_memory: int | None = None) -> "Limits":
-        memory = int(host.usable_memory() * _USABLE_SHARE)
-        return cls(host.usable_cores(cpus), min(memory, max_memory or memory))
+        return cls.within(host.usable_cores(cpus), host.usable_memory(), max_memory)
+
+    @classmethod
+    def within(cls, cores: int, memory: int, max_memory: int | None) -> "Limits":
+        usable = int(memory * _USABLE_SHARE)
+        return cls(cores, min(usable, max_memory or usable))
 
     def require_threads(self, threads: int) -> None:
         if threads > self.cores:

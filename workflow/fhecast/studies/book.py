@@ -14,12 +14,13 @@ import yaml
 from fhecast.assets.files import write_atomically
 from fhecast.assets.paths import SOURCES
 from fhecast.circuit.errors import RunError
+from fhecast.studies.chapters import as_chapter, page_of, with_book_links
 
 _KERNEL = "fhecast"
 _LOG_LINES_SHOWN = 12
 
 
-def execute_notebook(source: Path, output: Path, parameters: dict[str, str]) -> None:
+def execute_notebook(source: Path, output: Path, parameters: dict[str, Any]) -> None:
     import papermill
 
     with tempfile.TemporaryDirectory(prefix="fhecast-") as scratch:
@@ -61,12 +62,14 @@ def build_book(notebooks: list[Path], book: Path) -> None:
             folder.chmod(0o755)
         pages: dict[str, list[str]] = {}
         for notebook in notebooks:
-            pages.setdefault(notebook.parent.name, [])
+            own = pages.setdefault(notebook.parent.name, [])
             run_number = list(pages).index(notebook.parent.name)
-            page = "index" if not pages[notebook.parent.name] else notebook.stem.partition("_")[2]
-            page = f"run-{run_number + 1}/{page}" if run_number else page
-            pages[notebook.parent.name].append(page)
-            write_atomically(source / f"{page}.ipynb", json.dumps(_as_chapter(notebook)))
+            own.append(page := page_of(notebook.stem, run_number))
+            chapter = as_chapter(json.loads(notebook.read_bytes()), page, run_number)
+            write_atomically(source / f"{page}.ipynb", json.dumps(chapter))
+        for path in source.glob("manual/*.md"):
+            text = path.read_text(encoding="utf-8")
+            write_atomically(path, with_book_links(text, path.relative_to(source)))
         _write_contents(source / "_toc.yml", pages)
         _compile(source)
         html, staged = book / "_build" / "html", book / "_build" / "html.partial"
@@ -82,23 +85,6 @@ def _without_live_cells(notebook: Any) -> Any:
         if "live" in cell.metadata.get("tags", []):
             cell.update(cell_type="markdown", source=f"```python\n{cell.source}\n```")
             del cell["outputs"], cell["execution_count"]
-    return notebook
-
-
-def _as_chapter(path: Path) -> dict[str, Any]:
-    """Without the cells of parameters, which hold this machine's paths, and with code folded."""
-    notebook: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-    notebook["metadata"].pop("papermill", None)
-    notebook["cells"] = [
-        cell
-        for cell in notebook["cells"]
-        if not {"parameters", "injected-parameters"} & set(cell["metadata"].get("tags", []))
-    ]
-    for cell in notebook["cells"]:
-        tags = cell["metadata"].get("tags", [])
-        if cell["cell_type"] == "code" and "show-input" not in tags:
-            tags = [*tags, "remove-input"]
-        cell["metadata"] = {"tags": tags}
     return notebook
 
 

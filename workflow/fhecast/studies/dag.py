@@ -3,7 +3,8 @@
 import re
 import shutil
 import sys
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,21 +18,26 @@ from fhecast.measure import phases
 from fhecast.results import published, units
 from fhecast.results.calibration import CALIBRATION
 from fhecast.results.job import ML
-from fhecast.results.runs import MANIFEST, Run, finished_result, result_path
+from fhecast.results.locating import find_run, imported_runs
+from fhecast.results.runs import MANIFEST, Manifest, Run, finished_result, result_path
+from fhecast.results.store import DamagedFileError
+from fhecast.results.transfer import move_import_aside
+from fhecast.studies.chapters import PUBLISHED_NOTEBOOK, notebooks
+from fhecast.studies.cluster import Node, slurm_settings, srun_options, survey
 from fhecast.studies.messages import tell
 from fhecast.studies.presets import DEFAULT_PRESET, preset_path
-from fhecast.studies.schedule import Schedule, make_schedule, receipt
-from fhecast.studies.workflow import JOBS_FAILED
+from fhecast.studies.schedule import Schedule, make_schedule, receipt, record_losses, schedule_path
+from fhecast.studies.workflow import JOBS_FAILED, JOBS_LOST
 
 # The shipped run's name among the built files. No run of a user's can have it.
 SHIPPED = "+reference"
-MODEL_NOTEBOOK = "06_model"
-PUBLISHED_NOTEBOOK = "08_published"
-_LAST_NOTEBOOK = "09_explore"
+EXECUTED = "book/_build/notebooks/{run}/{notebook}.ipynb"
 FETCHED = "data/cache/published.txt"
 _OUR_OUTPUTS = re.compile(r"book/_build/|data/(runs|cache)/")
 _OVERRIDES = ("cpus", "events", "repeats")
-_CONFIG_KEYS = ("command", "preset", "name", "runs", *_OVERRIDES)
+_CONFIG_KEYS = ("command", "preset", "name", "runs", "planned", *_OVERRIDES)
+# Of the three roles and their workers, which have no forecast.
+_ML_BYTES = 2e9
 
 # Held until Snakemake exits.
 _workspace_lock = ExitStack()
@@ -44,11 +50,21 @@ class Dag:
     command: str  # run, calibrate or report
     runs: dict[str, Path]  # the folder of each run in the book
     schedule: Schedule | None = None
+    slurm_extra: str = ""  # the user's own
 
     @property
-    def notebooks(self) -> list[str]:
-        stems = (path.stem for path in (SOURCES / "notebooks").glob("[0-9]*.ipynb"))
-        return sorted(stems, key=lambda stem: (stem == _LAST_NOTEBOOK, stem))
+    def executed(self) -> list[str]:
+        return [
+            EXECUTED.format(run=run, notebook=notebook)
+            for run in self.runs
+            for notebook in notebooks(run == self.name)
+        ]
+
+    @property
+    def side_by_side(self) -> list[Path]:
+        """The book's runs, and then the imported ones."""
+        folders = [*self.runs.values(), *imported_runs(Workspace(Path()))]
+        return list(dict.fromkeys(folder.resolve() for folder in folders))
 
     @property
     def name(self) -> str:
@@ -64,9 +80,7 @@ class Dag:
 
     @property
     def receipts(self) -> list[str]:
-        jobs = (
-            [*self.schedule.jobs, *[ML] * bool(self.schedule.experiments)] if self.schedule else []
-        )
+        jobs = self.schedule.steps if self.schedule else []
         return [str(receipt(self.runs[self.name], job)) for job in jobs]
 
     @property
@@ -74,22 +88,43 @@ class Dag:
         """Targets of their own, since Snakemake does not remake a missing intermediate file."""
         return self.receipts + [FETCHED] * (self.command != "calibrate")
 
+    @property
+    def is_on_cluster(self) -> bool:
+        return bool(self.schedule and self.schedule.node)
+
     def environment_stamp(self, job: str) -> list[str]:
         assert self.schedule
-        name = self.schedule.jobs[job].environment
-        return [str(Environment(name).stamp)] if name else []
+        name = phases.BACKEND.environment if job == ML else self.schedule.jobs[job].environment
+        return [str(Environment(name).stamp)] if name and not Environment(name).own_python else []
 
-    @property
-    def learning_stamp(self) -> str:
-        return str(Environment(str(phases.BACKEND.environment)).stamp)
+    def resources(self, job_of: Callable[[Any], str]) -> dict[str, Any]:
+        """What a measurement asks Slurm for. `job_of` takes a rule's wildcards."""
+        if not (self.schedule and (node := self.schedule.node)):
+            return {}
+        jobs = self.schedule.jobs
+
+        def asked(name: str) -> Callable[[Any, int], int]:
+            def amount(wildcards: Any, attempt: int) -> int:
+                slot = jobs.get(job_of(wildcards))
+                needs = (slot.forecast_seconds, slot.forecast_bytes) if slot else (None, _ML_BYTES)
+                return node.request(*needs, attempt)[name]
+
+            return amount
+
+        amounts = {name: asked(name) for name in node.request(None, 0, 1)}
+        return amounts | {"slurm_extra": f"--exclusive {self.slurm_extra}".strip()}
 
     def notebook_inputs(self, run: str) -> list[str]:
         """The run's data, and the code that the notebooks call."""
         folder = self.runs[run]
-        data = self.receipts or [str(result_path(folder, j.name)) for j in Run.load(folder).jobs]
+        data = self.receipts or _stored_files(folder)
         layers = ("plots", "model", "results")
         code = sorted(path for layer in layers for path in (PACKAGE / layer).glob("*.py"))
         return [str(path) for path in (folder / MANIFEST, *data, *code)]
+
+    def machines_inputs(self) -> list[str]:
+        others = (path for folder in self.side_by_side[1:] for path in _stored_files(folder))
+        return [*self.notebook_inputs(self.name), *others]
 
     def outside_data(self, notebook: str) -> list[str]:
         return [FETCHED] if notebook == PUBLISHED_NOTEBOOK else []
@@ -107,35 +142,37 @@ class Dag:
                 tell(f"- {problem}")
             sys.exit(JOBS_FAILED)
 
+    def record_losses(self) -> None:
+        """A job that Slurm has ended wrote nothing, so its failure is recorded here."""
+        if not (self.schedule and self.schedule.node):
+            return
+        folder = self.runs[self.name]
+        stamps = (stamp for job in self.schedule.steps for stamp in self.environment_stamp(job))
+        if all(Path(stamp).exists() for stamp in stamps) and record_losses(self.schedule, folder):
+            tell(f"Slurm ended some jobs. `fhecast report --run {self.name}` shows the rest.")
+            sys.exit(JOBS_LOST)
 
-def prepare(config: dict[str, Any]) -> Dag:
-    """Ends Snakemake with a plain message, not its own traceback, on an expected error."""
+
+def prepare(config: dict[str, Any], is_main: bool = True, may_submit: bool = False) -> Dag:
+    """Ends Snakemake with a plain message, not its own traceback, on an expected error.
+
+    On a cluster's node Snakemake starts again, not as the main one, and must plan nothing.
+    """
     try:
-        return _prepare(config)
+        return _prepare(config, is_main, slurm_settings() if is_main and may_submit else None)
     except (InputError, RunError) as error:
         tell(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
 
 
-def find_run(workspace: Workspace, reference: str) -> Path:
-    """A run's folder, from its name or its path."""
-    for folder in (workspace.runs / reference, Path(reference).expanduser().absolute()):
-        if (folder / MANIFEST).is_file():
-            return folder
-    if reference == "reference":
-        return REFERENCE_RUN
-    names = [path.parent.name for path in workspace.runs.glob(f"*/{MANIFEST}")]
-    hint = suggestion(reference, [*names, "reference"])
-    raise InputError(f"There is no run '{reference}' in {workspace.runs}. {hint}")
-
-
-def _prepare(config: dict[str, Any]) -> Dag:
+def _prepare(config: dict[str, Any], is_main: bool, slurm: dict[str, Any] | None) -> Dag:
     for key in config:
         if key not in _CONFIG_KEYS:
             raise InputError(f"Unknown setting '{key}'. {suggestion(key, _CONFIG_KEYS)}")
     workspace, command = Workspace(Path()), config.get("command", "run")
-    _take_over(Path(".snakemake"))
-    _retry_fetch_if_possible(workspace)
+    if is_main:
+        _take_over(Path(".snakemake"))
+        _retry_fetch_if_possible(workspace)
     if command == "report":
         runs: dict[str, Path] = {}
         for folder in dict.fromkeys(find_run(workspace, r) for r in config.get("runs", [])):
@@ -146,14 +183,36 @@ def _prepare(config: dict[str, Any]) -> Dag:
     path = preset_path(str(config.get("preset", DEFAULT_PRESET)))
     calibrates = command == "calibrate"
     name = str(config.get("name") or ("calibration" if calibrates else as_run_name(path.stem)))
+    folder = workspace.run(name)
+    if not is_main or config.get("planned"):
+        return Dag(command, {name: folder}, Schedule.load(schedule_path(folder)))
     overrides = {key: config[key] for key in _OVERRIDES if key in config}
     schedule = Schedule(preset=str(path), overrides=overrides, primitives_only=calibrates)
+    if slurm is not None:
+        schedule.load_preset()  # refused before any wait in the queue
+        schedule.node = _node(folder, srun_options(slurm))
+    if moved := move_import_aside(folder):
+        tell(f"The imported run '{name}' is now '{moved.name}', since this run takes its name.")
     with workspace.in_use():
         manifest = make_schedule(workspace, name, schedule)
     for note in manifest.notes:
         tell(note)
-    _announce(workspace.run(name), schedule)
-    return Dag(command, {name: workspace.run(name)}, schedule)
+    _announce(folder, schedule)
+    return Dag(command, {name: folder}, schedule, str((slurm or {}).get("slurm_extra") or ""))
+
+
+def _stored_files(folder: Path) -> list[str]:
+    results = (result_path(folder, job) for job in Manifest.load(folder / MANIFEST).jobs)
+    return [str(path) for path in (folder / MANIFEST, *results) if path.is_file()]
+
+
+def _node(folder: Path, options: list[str]) -> Node:
+    """A run that resumes keeps its node, and so its jobs."""
+    with suppress(DamagedFileError):
+        if (node := Schedule.load(schedule_path(folder)).node) and node.options == options:
+            return node
+    tell("Waiting for Slurm to give a node, to plan the run for.")
+    return survey(options)
 
 
 def _retry_fetch_if_possible(workspace: Workspace) -> None:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from fhecast.assets.environments import all_environments
 from fhecast.assets.paths import PACKAGE, SOURCES, WEIGHTS, Workspace
-from fhecast.measure.host import Host
+from fhecast.results.machine import Machine
 from fhecast.studies.admission import Limits
 from fhecast.studies.presets import Preset
 
 _SOURCE_SUFFIXES = (".py", ".t2", ".s")
 
 
-def planning_fingerprint(preset: Preset, limits: Limits) -> str | None:
+def planning_fingerprint(preset: Preset, machine: Machine, limits: Limits) -> str | None:
     """None where a user's own files take part, since a kernel may read anything."""
     if preset.reads_own_files:
         return None
@@ -33,7 +33,7 @@ def planning_fingerprint(preset: Preset, limits: Limits) -> str | None:
         preset.path.read_bytes(),
         [(path, path.stat().st_mtime_ns) for path in sorted(files) if path.is_file()],
         [environment.digest for environment in all_environments()],
-        Host().describe().fingerprint,
+        machine.fingerprint,
         limits.cores,
         round(limits.memory / 1e9),
     )

@@ -1,23 +1,50 @@
-"""Brings CryptOracle's CSV files into a workspace, and fits the machines that they measure."""
+"""Brings other machines' runs and CryptOracle's CSV files into a workspace."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from fhecast.assets.paths import Workspace, as_run_name
+from fhecast.circuit.errors import InputError
 from fhecast.model.published import fit_machines
 from fhecast.results.calibration import CALIBRATION
 from fhecast.results.calibrations import reference_calibration
 from fhecast.results.imports import IMPORTS, Imported, read_cryptoracle
+from fhecast.results.transfer import load_for_import, runs_in, store_import
 
 
-def import_files(paths: list[Path], workspace: Workspace) -> list[dict[str, Any]]:
-    """Nothing is stored unless every file can be read. A machine's files share its folder."""
-    expanded = [
-        file for p in paths for file in (sorted(p.rglob("*.csv")) or [p] if p.is_dir() else [p])
-    ]
-    files = [read_cryptoracle(path) for path in expanded]
+def import_files(
+    paths: list[Path], workspace: Workspace, name: str | None = None
+) -> list[dict[str, Any]]:
+    """Nothing is stored unless everything can be read."""
+    with ExitStack() as cleanup:
+        found = {path: runs_in(path, cleanup) for path in paths}
+        runs = [(path, *load_for_import(folder)) for path in found for folder in found[path]]
+        if name is not None and len(runs) != 1:
+            raise InputError(f"--name is for one run, and there are {len(runs)}. Leave it out.")
+        tables = [
+            file
+            for path in found
+            if not found[path]
+            for file in (sorted(path.rglob("*.csv")) or [path] if path.is_dir() else [path])
+        ]
+        files = [read_cryptoracle(path) for path in tables]
+        reports = []
+        for path, run, calibrations in runs:
+            folder = store_import(run, calibrations, workspace, name)
+            reports.append(
+                {"file": str(path), "machine": run.machine.name, "run": folder.name}
+                | {"jobs": len(run.jobs), "problems": run.problems, "stored": str(folder)}
+            )
+    return reports + (_store_tables(tables, files, workspace) if files else [])
+
+
+def _store_tables(
+    paths: list[Path], files: list[Imported], workspace: Workspace
+) -> list[dict[str, Any]]:
+    """A machine's files share its folder, and are fitted together."""
     reports = []
-    for path, file in zip(expanded, files, strict=True):
+    for path, file in zip(paths, files, strict=True):
         stored = workspace.run(file.machine.name) / IMPORTS / f"{as_run_name(file.source)}.json"
         file.save(stored)
         reports.append(

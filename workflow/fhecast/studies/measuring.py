@@ -19,6 +19,7 @@ from fhecast.measure.runner import run_job
 from fhecast.model import energy
 from fhecast.results.job import Case, JobResult
 from fhecast.results.runs import MANIFEST, Manifest, result_path
+from fhecast.results.transfer import move_import_aside
 from fhecast.studies.admission import Limits, add_forecast_inputs
 from fhecast.studies.outcomes import Measurement
 from fhecast.studies.programs import describe, require_timed_work
@@ -87,6 +88,7 @@ def store(
 
 def _store(result: JobResult, folder: Path) -> Path:
     """Single measurements gather in one run, and none replaces another."""
+    move_import_aside(folder)
     stem, number = result.name, 1
     while result_path(folder, result.name).exists():
         number += 1

@@ -4,18 +4,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fhecast.assets.files import write_atomically
 from fhecast.assets.paths import Workspace
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.measure.host import Host
 from fhecast.measure.job import Job
+from fhecast.measure.runner import new_result
 from fhecast.measure.sampler import VERY_LONG_SECONDS
 from fhecast.model.forecast import price, price_setup
 from fhecast.results import units
 from fhecast.results.calibrations import Wanted, choose_calibration
 from fhecast.results.job import ML
-from fhecast.results.runs import MANIFEST, Manifest, Noisy, Unmeasured, finished_result
+from fhecast.results.machine import Machine
+from fhecast.results.runs import MANIFEST, Manifest, Noisy, Unmeasured, finished_result, result_path
 from fhecast.results.store import DamagedFileError, Record, StoredFile
 from fhecast.studies.admission import Limits, as_unmeasured, peak_bytes
+from fhecast.studies.cluster import Node
 from fhecast.studies.fingerprint import planning_fingerprint
 from fhecast.studies.presets import Preset, load_preset
 from fhecast.studies.sweep import plan_point
@@ -24,6 +28,10 @@ STATE = ".state"
 # Starting the step and its worker, and the probe and the check around each sample.
 _SECONDS_TO_START = 1.0
 _SECONDS_AROUND_A_SAMPLE = 0.012
+_LOST = (
+    "Slurm ended it, as for its limit of time or memory. Its log is in .snakemake/slurm_logs. "
+    "`--set-resources measure:runtime=MINUTES measure:mem_mb=MB` asks for more."
+)
 
 
 class Slot(Record):
@@ -47,15 +55,28 @@ class Schedule(StoredFile):
     jobs: dict[str, Slot] = {}
     pending: list[str] = []
     experiments: dict[str, str] = {}  # the jobs of `ml`, which share one rule
+    node: Node | None = None  # of a cluster; without one, the jobs run where they are planned
     fingerprint: str | None = None  # of all that the jobs were planned from
+
+    @property
+    def steps(self) -> list[str]:
+        """Each has a receipt."""
+        return [*self.jobs, *[ML] * bool(self.experiments)]
 
     def load_preset(self) -> Preset:
         preset = load_preset(Path(self.preset), self.overrides)
         return preset.primitives_only() if self.primitives_only else preset
 
+    def site(self, preset: Preset) -> tuple[Machine, Limits]:
+        """What the jobs are planned for."""
+        if node := self.node:
+            cores = len(preset.cpus) if preset.cpus else node.cores
+            return node.machine, Limits.within(cores, node.memory_bytes, preset.max_memory)
+        return Host().describe(), Limits.of(Host(), preset.cpus, preset.max_memory)
+
     def job(self, name: str) -> Job:
-        preset, slot, host = self.load_preset(), self.jobs[name], Host()
-        limits = Limits.of(host, preset.cpus, preset.max_memory)
+        preset, slot = self.load_preset(), self.jobs[name]
+        machine, limits = self.site(preset)
         if slot.sweep < len(preset.sweeps) and slot.point < len(preset.sweeps[slot.sweep].points):
             sweep = preset.sweeps[slot.sweep]
             only = slot.entries and [
@@ -63,7 +84,7 @@ class Schedule(StoredFile):
             ]
             sweep = replace(sweep, backends=[slot.backend]) if slot.backend else sweep
             for job in plan_point(preset, sweep, sweep.points[slot.point], limits, only).jobs:
-                if job.name(host.describe()) == name:
+                if job.name(machine) == name:
                     return job
         raise RunError(
             f"The preset or one of its kernels changed while {name} waited. Run the command "
@@ -94,9 +115,11 @@ def receipt(folder: Path, job: str) -> Path:
 
 def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manifest:
     """Fill in the schedule, store it and the manifest, and mark what must be measured."""
-    host, folder, preset = Host(), workspace.run(name), schedule.load_preset()
-    machine, limits = host.describe(), Limits.of(host, preset.cpus, preset.max_memory)
-    if manifest := _finished_earlier(folder, schedule, planning_fingerprint(preset, limits)):
+    folder, preset = workspace.run(name), schedule.load_preset()
+    machine, limits = schedule.site(preset)
+    if manifest := _finished_earlier(
+        folder, schedule, planning_fingerprint(preset, machine, limits)
+    ):
         return manifest
     notes: list[str] = []
     unmeasured: list[Unmeasured] = []
@@ -150,9 +173,28 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
     )
     manifest.save(folder / MANIFEST)
     # Taken anew, since planning may have fetched data.
-    schedule.fingerprint = planning_fingerprint(preset, limits)
+    schedule.fingerprint = planning_fingerprint(preset, machine, limits)
     schedule.save(schedule_path(folder))
     return manifest
+
+
+def record_losses(schedule: Schedule, folder: Path) -> int:
+    """Stores a failure for each job of a cluster that left no receipt, and counts those."""
+    assert schedule.node
+    lost = [step for step in schedule.steps if not receipt(folder, step).exists()]
+    for step in lost:
+        for name in schedule.experiments if step == ML else [step]:
+            if not finished_result(folder, name):
+                backend = ML if step == ML else str(schedule.jobs[name].backend)
+                result = new_result(name, backend, 1, None, Host())
+                result.machine, result.status, result.failure = (
+                    schedule.node.machine,
+                    "failed",
+                    _LOST,
+                )
+                result.save(result_path(folder, name))
+        write_atomically(receipt(folder, step), "")
+    return len(lost)
 
 
 def _finished_earlier(folder: Path, schedule: Schedule, fingerprint: str | None) -> Manifest | None:
@@ -161,7 +203,7 @@ def _finished_earlier(folder: Path, schedule: Schedule, fingerprint: str | None)
         earlier, manifest = Schedule.load(schedule_path(folder)), Manifest.load(folder / MANIFEST)
     except DamagedFileError:
         return None
-    settings = {"preset", "overrides", "primitives_only"}
+    settings = {"preset", "overrides", "primitives_only", "node"}
     if (
         fingerprint is None
         or earlier.fingerprint != fingerprint

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from fhecast.assets import outside
 from fhecast.assets.documents import speed_up_jsonschema
@@ -48,6 +49,8 @@ def measure(run_folder: str, name: str) -> None:
             job = schedule.job(name)
             tell(f"{schedule.progress(folder)}: {job.label}")
             result = run_job(job)
+            # A cluster's node may be unlike the one that the job was named for.
+            result.name = name
             add_forecast_inputs(result, job)
             result.save(result_path(folder, name))
             if result.failure:
@@ -80,14 +83,22 @@ def fetch(listing: str) -> None:
 def notebook(
     source: str, output: str, run_folder: str, figures: str, calibration: str = ""
 ) -> None:
-    parameters = {"run_folder": run_folder, "figures_folder": figures}
-    parameters |= {"calibration_file": calibration} if calibration else {}
+    folders = {"run_folder": run_folder, "figures_folder": figures}
+    folders |= {"calibration_file": calibration} if calibration else {}
+    _execute(source, output, {key: os.path.abspath(path) for key, path in folders.items()})
+
+
+def machines(source: str, output: str, figures: str, *run_folders: str) -> None:
+    folders = list(map(os.path.abspath, run_folders))
+    _execute(source, output, {"run_folders": folders, "figures_folder": os.path.abspath(figures)})
+
+
+def _execute(source: str, output: str, parameters: dict[str, Any]) -> None:
     with beside_no_measurement(tell):
         tell(f"Running the notebook {Path(source).stem}")
         # The fetch step has tried the network already.
         os.environ.update(FHECAST_DIR=str(Path.cwd()), FHECAST_OFFLINE="1")
-        absolute = {key: str(Path(path).absolute()) for key, path in parameters.items()}
-        execute_notebook(Path(source), Path(output), absolute)
+        execute_notebook(Path(source), Path(output), parameters)
 
 
 def book(*notebooks: str) -> None:
@@ -133,6 +144,7 @@ _STEPS: dict[str, Callable[..., None]] = {
     "ml": ml,
     "fetch": fetch,
     "notebook": notebook,
+    "machines": machines,
     "book": book,
     "ship": ship,
     "train": train,

@@ -7,14 +7,19 @@ import signal
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+from fhecast.assets.environments import all_environments
 from fhecast.assets.paths import SOURCES, Workspace
 from fhecast.circuit.errors import InputError
 from fhecast.studies.messages import tell
 
 # Snakemake's exit status when the DAG is complete but holds failed jobs.
 JOBS_FAILED = 3
+# The same when Slurm has ended some jobs, which keeps Snakemake from building the book.
+JOBS_LOST = 4
+_PROFILES = SOURCES / "workflow" / "profiles"
 _PR_SET_PDEATHSIG = 1
 
 
@@ -31,8 +36,9 @@ def run_workflow(workspace: Workspace, config: dict[str, Any], arguments: list[s
     except OSError as error:
         message = f"Cannot write in {workspace.root}: {error.strerror}. Choose another --dir."
         raise InputError(message) from error
-    # A file, since --config would read a run named 007 as a number.
-    with tempfile.NamedTemporaryFile("w", prefix="fhecast-", suffix=".json") as file:
+    # A file, since --config would read a run named 007 as a number. A cluster's nodes read it too.
+    state = workspace.root / ".snakemake"
+    with tempfile.NamedTemporaryFile("w", prefix="fhecast-", suffix=".json", dir=state) as file:
         json.dump({key: value for key, value in config.items() if value is not None}, file)
         file.flush()
         command = [
@@ -40,7 +46,7 @@ def run_workflow(workspace: Workspace, config: dict[str, Any], arguments: list[s
             *("--configfile", file.name, "--cores", "all"),
             *(() if arguments else ("--quiet", "all")),
             *("--snakefile", str(SOURCES / "Snakefile")),
-            *arguments,
+            *_with_shipped_profile(arguments),
         ]
         with subprocess.Popen(
             command,
@@ -56,14 +62,31 @@ def run_workflow(workspace: Workspace, config: dict[str, Any], arguments: list[s
                 process.wait()
                 tell("Interrupted. The same command goes on from here.")
                 raise
+    if status == JOBS_LOST:
+        return run_workflow(workspace, config | {"planned": True}, [])
     if status not in (0, 2, JOBS_FAILED) and not arguments:
         tell("The workflow stopped. Add `-- --verbose` to the command to see Snakemake's side.")
     return Outcome(status if status in (0, 2) else 1, status in (0, JOBS_FAILED))
 
 
+def _with_shipped_profile(arguments: list[str]) -> list[str]:
+    """`--profile slurm` means ours from any folder, and from a wheel."""
+    words = [
+        part
+        for word in arguments
+        for part in (word.split("=", 1) if word.startswith("--profile=") else [word])
+    ]
+    ours = {"slurm", "workflow/profiles/slurm"}
+    return [
+        str(_PROFILES / "slurm") if before == "--profile" and word.rstrip("/") in ours else word
+        for before, word in pairwise(["", *words])
+    ]
+
+
 def _variables() -> dict[str, str]:
     """Snakemake works in the workspace, where a relative path would mean something else."""
-    paths = {name: os.environ.get(name) for name in ("FHECAST_MIRROR", "FHECAST_ENVS")}
+    names = ["FHECAST_MIRROR", "FHECAST_ENVS", *(each.variable for each in all_environments())]
+    paths = {name: os.environ.get(name) for name in names}
     return os.environ | {n: os.path.abspath(os.path.expanduser(p)) for n, p in paths.items() if p}
 
 

@@ -1,0 +1,104 @@
+import json
+import shutil
+
+import pytest
+
+import fhecast as fc
+from fhecast.assets.paths import Workspace
+from fhecast.plots import machines
+from fhecast.results.locating import imported_runs
+from fhecast.results.runs import MANIFEST, Run
+from fhecast.results.transfer import move_import_aside
+from fhecast.studies.importing import import_files
+from support.programs import fhecast
+from support.runs import on_another_machine, samples_of, some_jobs, stored, with_calibration
+
+
+@pytest.fixture
+def theirs(tmp_path):
+    jobs = on_another_machine(some_jobs())
+    for sample in samples_of(jobs):
+        sample.seconds *= 2
+        sample.probe_seconds *= 2
+    return with_calibration(stored(tmp_path / "their café/data/runs/quick", jobs))
+
+
+def imported(path, workspace, name=None):
+    (report,) = import_files([path], Workspace(workspace), name)
+    return Run.load(report["stored"])
+
+
+@pytest.mark.parametrize("form", ["folder", "manifest", "runs", "workspace", "zip", "gztar"])
+def test_a_run_arrives_whole_however_it_was_copied(theirs, tmp_path, workspace, form):
+    places = {"folder": theirs, "manifest": theirs / MANIFEST, "runs": theirs.parent}
+    path = (places | {"workspace": theirs.parents[2]}).get(form) or type(theirs)(
+        shutil.make_archive(tmp_path / "sent", form, theirs.parents[2])
+    )
+    run = imported(path, workspace)
+    assert run.jobs == Run.load(theirs).jobs
+    assert imported(path, workspace).folder == run.folder
+    assert imported_runs(Workspace(workspace)) == [workspace / "data/runs/quick"]
+
+
+def test_a_run_of_the_same_name_stays_and_both_stand_side_by_side(theirs, workspace):
+    own = stored(workspace / "data/runs/quick", some_jobs())
+    done = fhecast("import", theirs, "--json")
+    name = json.loads(done.stdout)[0]["run"]
+    assert name == "quick-another-2cpu"
+    assert Run.load(own).jobs == some_jobs()
+    assert fc.predict("primitives/mult", machine=name).machine == "another-2cpu"
+    sides = machines.sides([Run.load(own), Run.load(own.with_name(name))])
+    assert list(machines.ratios(sides).ratio) == pytest.approx([2] * len(machines.ratios(sides)))
+    with pytest.raises(fc.InputError, match="holds another run"):
+        imported(theirs, workspace, "quick")
+
+
+def test_an_import_makes_room_for_a_run_of_its_name(theirs, workspace):
+    folder = imported(theirs, workspace).folder
+    moved = Run.load(move_import_aside(folder))
+    assert (moved.manifest.name, moved.jobs) == ("quick-another-2cpu", Run.load(theirs).jobs)
+    assert move_import_aside(stored(folder, some_jobs())) is None
+
+
+def test_unlike_nodes_of_one_run_are_sides_and_never_pooled(tmp_path):
+    jobs = some_jobs(3)
+    on_another_machine(jobs[:1])
+    run = Run.load(stored(tmp_path / "cluster", jobs))
+    assert run.encrypted_jobs == jobs[1:]
+    assert [len(side.alike_jobs) for side in machines.sides([run]).values()] == [2, 1]
+
+
+def test_a_damaged_result_is_named_and_the_rest_imported(theirs, workspace):
+    damaged = min((theirs / "results").iterdir())
+    damaged.write_text("{")
+    (report,) = import_files([theirs], Workspace(workspace))
+    assert (report["jobs"], damaged.stem in report["problems"][0]) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda run: (run / MANIFEST).unlink(), "has no run.json"),
+        (lambda run: (run / MANIFEST).write_text("{"), "not JSON"),
+        (lambda run: shutil.rmtree(run / "results"), "Copy the whole run"),
+        (lambda run: shutil.rmtree(run), "no file or folder"),
+        (lambda run: edit(run / MANIFEST, format_version=2), "Upgrade fhecast"),
+        (lambda run: edit(run / MANIFEST, jobs=["../../x"]), "is a path"),
+    ],
+)
+def test_what_is_no_run_is_refused_and_nothing_stored(theirs, workspace, damage, message):
+    damage(theirs)
+    with pytest.raises(fc.InputError, match=message):
+        imported(theirs, workspace)
+    assert not workspace.exists()
+
+
+def test_an_archive_cut_short_is_refused(theirs, tmp_path, workspace):
+    archive = type(theirs)(shutil.make_archive(tmp_path / "sent", "gztar", theirs))
+    archive.write_bytes(archive.read_bytes()[:5000])
+    with pytest.raises(fc.InputError, match="does not unpack"):
+        imported(archive, workspace)
+
+
+def edit(path, **fields):
+    path.write_text(json.dumps(json.loads(path.read_text()) | fields))

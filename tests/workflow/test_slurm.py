@@ -1,0 +1,87 @@
+"""The Slurm profile. The test on a real Slurm runs only where FHECAST_TEST_SLURM is set."""
+
+import os
+import re
+
+import pytest
+
+from fhecast.assets.environments import Environment
+from fhecast.measure.host import Host
+from fhecast.results.runs import Run
+from fhecast.studies.cluster import Node, srun_options
+from fhecast.studies.schedule import Schedule, schedule_path
+from support import slurm
+from support.book import sound_pages
+from support.hardware import fake_environment
+from support.programs import fhecast
+
+PRESET = """
+repeats: 3
+passes: []
+sweeps:
+  - {programs: [primitives/mult, primitives/add], log_n: 10, depth: [2, 3, 4]}
+ml: {experiments: [means-ckks-clear], baselines: []}
+"""
+QUICKLY = ("--slurm-init-seconds-before-status-checks", 2, "--latency-wait", 2)
+
+
+def test_a_request_follows_the_forecast_within_the_node():
+    node = Node(options=[], machine=Host().describe(), cores=64, memory_bytes=16 * 2**30)
+    assert node.request(3600, 5 * 2**30, 1) == {"runtime": 190, "mem_mb": 8156, "cpus_per_task": 64}
+    assert node.request(3600, 6 * 2**30, 2) == {
+        "runtime": 380,
+        "mem_mb": 16384,
+        "cpus_per_task": 64,
+    }
+
+
+def test_the_survey_asks_for_the_same_nodes_as_the_jobs():
+    settings = {"slurm_partition": "big", "constraint": "zen4", "qos": None, "slurm_extra": "-w n1"}
+    assert srun_options(settings) == ["--partition=big", "--constraint=zen4", "-w", "n1"]
+
+
+@pytest.mark.skipif(
+    not os.environ.get("FHECAST_TEST_SLURM"), reason="FHECAST_TEST_SLURM is not set"
+)
+def test_a_sweep_on_a_real_slurm(tmp_path, workspace, openfhe, monkeypatch):
+    """One worker crashes, and Slurm ends another job. Both are reported, and retried next time."""
+    assert slurm.is_installed(), "Install Slurm and munge."
+    tenseal = Environment("tenseal")
+    tenseal.build(print)
+    monkeypatch.setenv(tenseal.variable, str(tenseal.python))
+    faults = f"""
+        mkdir "{tmp_path}/crashed" 2>/dev/null && kill -SEGV $$
+        mkdir "{tmp_path}/cancelled" 2>/dev/null && scancel "$SLURM_JOB_ID" && sleep 60"""
+    fake_environment(tmp_path / "envs", openfhe, faults, monkeypatch)
+    (tmp_path / "three.yaml").write_text(PRESET)
+    folder = workspace / "data/runs/three"
+    site = ("--default-resources", "slurm_partition=main", "--slurm-no-account")
+    arguments = ("--preset", tmp_path / "three.yaml", "--", "--profile", "slurm", *QUICKLY, *site)
+    with slurm.one_node_slurm() as commands:
+        monkeypatch.setenv("PATH", f"{commands}:{os.environ['PATH']}")
+        done = fhecast("run", *arguments, "--retries", 0)
+        assert done.returncode == 1, done.stderr
+        assert done.stdout.endswith("index.html\n"), done.stderr
+        report = sound_pages(workspace)["index"].text
+        assert "crashed (SIGSEGV)" in report
+        assert "Slurm ended it" in report
+        sound = [job for job in Run.load(folder).jobs if job.status == "ok"]
+        assert len(sound) == 2
+
+        schedule = Schedule.load(schedule_path(folder))
+        assert (schedule.node.cores, schedule.node.memory_bytes) == (2, 8000 * 2**20)
+        listed = slurm.ask(commands, "scontrol", "show", "job", "--oneliner").splitlines()
+        assert len(listed) == 5
+        for name, slot in schedule.jobs.items():
+            (line,) = (line for line in listed if name in line)
+            asked = schedule.node.request(slot.forecast_seconds, slot.forecast_bytes, 1)
+            assert "OverSubscribe=NO" in line
+            assert f"TimeLimit=00:{asked['runtime']}:00" in line
+            assert f"MinMemoryNode={asked['mem_mb']}M" in line
+            assert re.search(r"Partition=main .* CPUs/Task=2", line)
+
+        done = fhecast("run", *arguments)
+        assert done.returncode == 0, done.stderr
+        run = Run.load(folder)
+        assert (run.problems, run.machines) == ([], [Host().describe()])
+        assert all(job in run.jobs for job in sound)

@@ -1,0 +1,129 @@
+"""The commands on stored results: import, compare and export."""
+
+import math
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fhecast.assets.files import whole_file
+from fhecast.assets.paths import Workspace
+from fhecast.circuit.errors import InputError
+from fhecast.cli import options as o
+from fhecast.cli.output import print_json, print_outcome
+from fhecast.results.units import counted
+
+
+def import_(
+    files: Annotated[
+        list[Path],
+        typer.Argument(help="Runs' folders or archives; CryptOracle's CSV files or their folders."),
+    ],
+    name: Annotated[str | None, typer.Option(help="The name of an imported run.")] = None,
+    dir: o.Dir = None,
+    json: o.Json = False,
+) -> None:
+    """Bring in runs from other machines, or CryptOracle's measurements."""
+    from fhecast.studies.importing import import_files
+
+    workspace = Workspace.find(dir)
+    reports = import_files(files, workspace, name)
+    if json:
+        print_json(reports)
+        return
+    for report in reports:
+        _print_run(report) if "run" in report else _print_file(report)
+    for folder in sorted({Path(each["stored"]).parent for each in reports if "run" not in each}):
+        print(f"Stored in {folder}")
+    if any("run" in report for report in reports):
+        where = f" --dir {shlex.quote(str(dir))}" if dir else ""
+        print(f"`fhecast report{where}` and `fhecast run` now set the machines side by side.")
+
+
+def compare(
+    a: Annotated[str, typer.Argument(help="The baseline: a run's name or folder, or reference.")],
+    b: Annotated[str, typer.Argument(help="The run to judge.")],
+    fail_on_regression: Annotated[
+        bool,
+        typer.Option("--fail-on-regression", help="Exit with 1 if B is slower or has failed jobs."),
+    ] = False,
+    threshold: Annotated[
+        float, typer.Option(metavar="PERCENT", help="The smallest change that counts.")
+    ] = 5,
+    csv: Annotated[Path | None, typer.Option(help="Write every case to this file.")] = None,
+    dir: o.Dir = None,
+    json: o.Json = False,
+) -> None:
+    """Give the ratios of two runs' times, with intervals and a test of significance."""
+    from fhecast.results.locating import find_run
+    from fhecast.results.runs import Run
+    from fhecast.studies.comparing import compare_runs
+
+    if not 0 <= threshold < math.inf:
+        raise InputError(
+            f"--threshold is {threshold:g}. Give a percentage of 0 or more, such as 5."
+        )
+    workspace = Workspace.find(dir)
+    first, second = (Run.load(find_run(workspace, name)) for name in (a, b))
+    compared = compare_runs(first, second, threshold / 100)
+    print_outcome(compared, json)
+    if csv and compared.cases:
+        _write_csv(compared.cases, csv, "--csv")
+    if fail_on_regression and compared.regression:
+        raise typer.Exit(1)
+    if fail_on_regression and compared.verdicts["untested"]:
+        raise InputError("No regression could show. Measure with --repeats 3 or more.")
+
+
+def export(
+    runs: Annotated[list[str], typer.Argument(help="Runs' names or folders, or reference.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file, in place of standard output.")
+    ] = None,
+    samples: Annotated[
+        bool, typer.Option("--samples", help="A row for each raw sample, not for each case.")
+    ] = False,
+    dir: o.Dir = None,
+) -> None:
+    """Write stored results as a tidy CSV table."""
+    from fhecast.results import export as tidy
+    from fhecast.results.locating import find_run
+    from fhecast.results.runs import Run
+    from fhecast.studies.messages import tell
+
+    rows: list[dict[str, Any]] = []
+    for folder in [find_run(Workspace.find(dir), name) for name in runs]:
+        run = Run.load(folder)
+        rows += tidy.samples(run) if samples else tidy.cases(run)
+        for problem in run.unreadable:
+            tell(f"Left out: {problem}")
+    if not rows:
+        raise InputError(f"{', '.join(runs)} holds no result yet. Finish it with `fhecast run`.")
+    if output:
+        _write_csv(rows, output, "--output")
+        tell(f"Wrote {counted(len(rows), 'row')} to {output}.")
+    else:
+        sys.stdout.write(tidy.as_csv(rows))
+
+
+def _write_csv(rows: list[dict[str, Any]], path: Path, option: str) -> None:
+    from fhecast.results.export import as_csv
+
+    with whole_file(path, option) as file:
+        file.write(as_csv(rows).encode())
+
+
+def _print_run(report: dict[str, Any]) -> None:
+    jobs = counted(report["jobs"], "job")
+    print(f"{report['file']}: {jobs} of {report['machine']}, as the run '{report['run']}'")
+    for problem in report["problems"]:
+        print(f"  {problem}")
+
+
+def _print_file(report: dict[str, Any]) -> None:
+    kept, rows = counted(report["observations"], "observation"), counted(report["rows"], "row")
+    print(f"{report['file']}: {kept} from {rows} of {report['machine']}")
+    for reason, count in report["dropped"].items():
+        print(f"  dropped {count:,} {reason}")

@@ -1,0 +1,120 @@
+"""Copies a run from another machine into a workspace. No run there is ever overwritten."""
+
+import os
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+
+from fhecast.assets.paths import Workspace, as_run_name
+from fhecast.circuit.errors import InputError
+from fhecast.results.calibration import Calibration
+from fhecast.results.locating import is_import
+from fhecast.results.runs import MANIFEST, RESULTS, Run, result_path
+
+_CALIBRATIONS = "calibration*.json"
+_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
+
+
+def runs_in(path: Path, cleanup: ExitStack) -> list[Path]:
+    """The folders of the runs in a run, a workspace, a folder of runs or an archive of those."""
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}. Check its spelling.")
+    if path.name == MANIFEST:
+        return [path.absolute().parent]
+    if is_archive := path.is_file() and path.name.lower().endswith(_ARCHIVES):
+        root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fhecast-")))
+        root /= as_run_name(path.name.partition(".")[0])
+        _unpack(path, root)
+    else:
+        root = path.resolve()
+    for place in ("", "data/runs/*/", "runs/*/", "*/", *["**/"] * is_archive):
+        if found := sorted(root.glob(place + MANIFEST)):
+            return [manifest.parent for manifest in found]
+    if is_archive or any(root.glob(f"{RESULTS}/*.json")) or any(root.glob("*_t[0-9]*_*.json")):
+        raise InputError(f"{path} has no {MANIFEST}. Copy a run's whole folder from data/runs.")
+    return []
+
+
+def load_for_import(folder: Path) -> tuple[Run, dict[str, Calibration]]:
+    run = Run.load(folder)
+    if not run.jobs:
+        raise InputError(
+            f"{folder} holds no result that can be read. Copy the whole run, with its {RESULTS}/."
+        )
+    return run, {path.name: Calibration.load(path) for path in folder.glob(_CALIBRATIONS)}
+
+
+def store_import(
+    run: Run, calibrations: dict[str, Calibration], workspace: Workspace, name: str | None
+) -> Path:
+    """Its own name is kept where that is free. Importing it again changes nothing."""
+    for candidate in [name] if name else _names(run):
+        folder = workspace.run(candidate)
+        if not folder.exists():
+            break
+        if (folder / MANIFEST).is_file() and _holds(folder, run):
+            if folder.samefile(run.folder):  # copied in by hand
+                _relabel(run, calibrations, folder, candidate)
+            return folder
+    else:
+        raise InputError(f"{folder} holds another run. Choose another --name.")
+    partial = folder.with_name(f".{folder.name}.{os.getpid()}.partial")
+    try:
+        for job in run.jobs:
+            job.save(result_path(partial, job.name))
+        _relabel(run, calibrations, partial, folder.name)
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    return folder
+
+
+def move_import_aside(folder: Path) -> Path | None:
+    """Makes room for a run of this machine's own, which would replace the import's manifest."""
+    if not is_import(folder / MANIFEST):
+        return None
+    run, calibrations = load_for_import(folder)
+    free = next(path for path in map(folder.with_name, _names(run)) if not path.exists())
+    folder.rename(free)
+    _relabel(run, calibrations, free, free.name)
+    return free
+
+
+def _names(run: Run) -> Iterator[str]:
+    own = as_run_name(run.folder.name)
+    yield own
+    longer = as_run_name(f"{own[:40]}-{run.machine.name[:50]}")
+    yield longer
+    yield from (f"{longer}-{number}" for number in count(2))
+
+
+def _holds(folder: Path, run: Run) -> bool:
+    try:
+        return Run.load(folder).jobs == run.jobs
+    except InputError:
+        return False
+
+
+def _relabel(run: Run, calibrations: dict[str, Calibration], folder: Path, name: str) -> None:
+    for file, calibration in calibrations.items():
+        calibration.model_copy(update={"run": name}).save(folder / file)
+    run.manifest.model_copy(update={"name": name, "imported": True}).save(folder / MANIFEST)
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    try:
+        if zipfile.is_zipfile(archive):
+            with zipfile.ZipFile(archive) as zipped:
+                zipped.extractall(folder)
+        else:
+            with tarfile.open(archive) as tarred:
+                tarred.extractall(folder, filter="data")
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        message = f"{archive} does not unpack. Copy it again, or unpack it and import the folder."
+        raise InputError(message) from error

@@ -1,0 +1,113 @@
+"""What `compare` answers, as fields and as text."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from statistics import geometric_mean
+from typing import Any
+
+from fhecast.circuit.errors import InputError
+from fhecast.model.comparison import FASTER, SAME, SLOWER, UNTESTED, Comparison, compare
+from fhecast.results import units
+from fhecast.results.export import task_name
+from fhecast.results.runs import Run
+from fhecast.studies.shown import Rows, Shown
+
+_ROWS_SHOWN = 30
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Compared(Shown):
+    a: dict[str, Any]
+    b: dict[str, Any]
+    threshold: float
+    regression: bool
+    ratio: float | None  # the geometric mean
+    verdicts: dict[str, int]
+    failures: list[str]  # of the second run
+    cases: list[dict[str, Any]]
+
+    def _title(self) -> str:
+        return "B's time over A's"
+
+    def _facts(self) -> Rows:
+        facts: Rows = [
+            (label, f"{side['run']}: {', '.join([side['machine'], *side['libraries']])}")
+            for label, side in (("A", self.a), ("B", self.b))
+        ]
+        if self.ratio:
+            counts = (f"{count:,} {verdict}" for verdict, count in self.verdicts.items() if count)
+            facts += [("Cases", ", ".join(counts)), ("Mean ratio", f"{self.ratio:.3f}, geometric")]
+        return facts + [("Failed in B", failure) for failure in self.failures]
+
+    def _tables(self) -> list[Rows]:
+        header = ("Case", "Parameters", "Threads", "A", "B", "Ratio (90%)", "p", "Verdict")
+        return [[header, *map(_row, self.cases[:_ROWS_SHOWN])]] if self.cases else []
+
+
+def compare_runs(first: Run, second: Run, threshold: float) -> Compared:
+    found = compare(first, second, threshold)
+    if not found.cases and not second.problems:
+        raise InputError(
+            f"'{first.manifest.name}' and '{second.manifest.name}' have no timed case in common. "
+            "Measure both with one preset, and on as many cores."
+        )
+    counts = Counter(case["verdict"] for case in found.cases)
+    order = [SLOWER, FASTER, SAME, UNTESTED]
+    return Compared(
+        a=_side(first),
+        b=_side(second),
+        threshold=threshold,
+        regression=bool(counts[SLOWER] or second.problems),
+        ratio=geometric_mean(case["ratio"] for case in found.cases) if found.cases else None,
+        verdicts={verdict: counts[verdict] for verdict in order},
+        failures=second.problems,
+        cases=sorted(
+            found.cases, key=lambda c: (order.index(c["verdict"]), -abs(math.log(c["ratio"])))
+        ),
+        notes=_notes(found, first, second),
+    )
+
+
+def _side(run: Run) -> dict[str, Any]:
+    return {"run": run.manifest.name, "machine": run.machine.name, "libraries": run.libraries}
+
+
+def _row(case: dict[str, Any]) -> tuple[str, ...]:
+    is_tested = case["p_value"] is not None
+    interval = f" ({case['ratio_low']:.2f} to {case['ratio_high']:.2f})" if is_tested else ""
+    return (
+        f"{task_name(case)} on {case['backend']}",
+        case["parameters"] or "",
+        str(case["threads"]),
+        units.duration(case["seconds_a"]),
+        units.duration(case["seconds_b"]),
+        f"{case['ratio']:.2f}{interval}",
+        f"{case['p_value']:.2g}" if is_tested else "",
+        case["verdict"],
+    )
+
+
+def _notes(found: Comparison, first: Run, second: Run) -> list[str]:
+    notes = ["A and B are times as measured. A ratio has the machine's drift taken out."]
+    if len(found.cases) > _ROWS_SHOWN:
+        notes.append(f"These are the {_ROWS_SHOWN} largest changes. --csv and --json give all.")
+    if first.machine.fingerprint != second.machine.fingerprint:
+        notes.append("The machines are unlike, so a change need not be the library's.")
+    else:
+        notes += [
+            f"The drift probe of {name} on {units.counted(threads, 'thread')} takes "
+            f"{pace.ratio:.2f} times as long in B. "
+            + ("That is too much for drift." if pace.is_counted else "That is taken for drift.")
+            for (name, threads), pace in found.paces.items()
+            if pace.is_counted or abs(math.log(pace.ratio)) > 0.1
+        ]
+    for label, run, alone in (("A", first, found.only_first), ("B", second, found.only_second)):
+        if alone:
+            notes.append(f"Only {label} has {units.counted(alone, 'further case')}.")
+        if others := len(run.jobs) - len(run.alike_jobs):
+            notes.append(f"Left out of {label}: {units.counted(others, 'job')} on another machine.")
+    notes += [f"Failed in A: {problem}" for problem in first.problems]
+    if any(case["verdict"] == UNTESTED for case in found.cases):
+        notes.append("One sample of each case allows no test. Measure with --repeats 3 or more.")
+    return notes
