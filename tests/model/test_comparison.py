@@ -99,6 +99,7 @@ def test_a_failed_job_is_a_regression_and_nothing_to_test_is_no_pass(tmp_path):
     done = fhecast("compare", a, stored(tmp_path / "other", some_jobs(3)[2:]))
     assert (done.returncode, "no timed case in common" in done.stderr) == (2, True)
 
+    jobs[1].cases = jobs[1].cases[:2]
     for case in jobs[1].cases:
         case.samples = case.valid_samples("time")[:1]
     once = stored(tmp_path / "once", jobs[1:])

@@ -12,7 +12,8 @@ def test_every_case_of_every_backend_is_one_row():
     table = pd.read_csv(io.StringIO(export.as_csv(list(export.cases(reference())))))
     cases = [case for job in reference().jobs for case in job.cases]
     assert list(table.program) == [case.program for case in cases]
-    assert list(table.seconds) == pytest.approx([case.seconds().median for case in cases])
+    medians = [case.seconds().median for case in cases if case.seconds()]
+    assert list(table.seconds.dropna()) == pytest.approx(medians)
     assert set(table.backend) == {job.backend for job in reference().jobs}
 
 

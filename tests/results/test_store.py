@@ -34,6 +34,7 @@ def test_a_result_opens_as_it_was_stored(tmp_path, job):
         lambda text: text[: len(text) // 2],
         lambda text: "",
         lambda text: "[]",
+        lambda text: text.replace('"format_version"', '"format_versio"'),
         lambda text: text.replace('"calls":', '"cells":'),
         lambda text: text.replace('"log_n":', '"log":'),
     ],

@@ -12,7 +12,7 @@ import fhecast as fc
 from fhecast.circuit.backends import BACKENDS
 from fhecast.circuit.words.program import backends_for
 from fhecast.measure.job import Job, Sampling
-from fhecast.measure.process import WorkerError
+from fhecast.measure.process import WorkerError, own_cpu_seconds
 from fhecast.measure.runner import run_job
 from fhecast.results.runs import Run
 from support.programs import fhecast
@@ -107,7 +107,10 @@ def test_a_forecast_schedules_the_bootstraps(tmp_path, backend):
 
 def test_gates_on_two_processes_are_measured_as_one_tree(workspace):
     options = {"backend": "openfhe-gates", "security": "none", "repeats": 1}
+    waited_for, before = sum(os.times()[:4]), own_cpu_seconds()
     measured = fc.measure("t2/binary-pir", threads=2, **options)
+    of_forks = own_cpu_seconds() - before - (sum(os.times()[:4]) - waited_for)
+    assert of_forks > measured.cpu_seconds / 2
     assert (measured.correct, measured.threads_observed, measured.insecure) == (True, 2, True)
     assert measured.answer == measured.exact_answer == {"output": ["17"]}
     assert measured.cpu_seconds > measured.seconds / 3

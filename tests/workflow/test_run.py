@@ -123,3 +123,12 @@ def test_a_bad_preset_is_refused_before_anything_is_written(workspace, four_jobs
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == f"Error: {four_jobs}: unknown key 'repeat'. Did you mean 'repeats'?\n"
     assert not (workspace / "data").exists()
+
+
+def test_two_runs_at_once_measure_each_job_once(workspace, four_jobs):
+    calibrate = command("calibrate", "--preset", four_jobs)
+    both = [subprocess.Popen(calibrate, stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    progress = "".join(process.communicate()[1] for process in both)
+    assert [process.returncode for process in both] == [0, 0], progress
+    assert "Waiting for another fhecast run" in progress
+    assert progress.count("/4]") == len(results(workspace)) == 4

@@ -30,6 +30,13 @@ _INHERITED_SETTINGS_TO_DROP = ("OMP_", "GOMP_", "KMP_", "PYTHON")
 # Each call into Concrete allocates 50 MB. Whether glibc hands that back, to be faulted in again,
 # depends on what the process freed before, and would double the probe's time in some jobs only.
 _KEPT_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+# A killed worker never waits for its forks, so the kernel does not add their time to ours.
+_cpu_seconds_of_forks: list[float] = []
+
+
+def own_cpu_seconds() -> float:
+    """Of this process, and of the workers that have ended."""
+    return sum(os.times()[:4]) + sum(_cpu_seconds_of_forks)
 
 
 class WorkerError(RunError):
@@ -116,8 +123,7 @@ class Worker:
     @property
     def targets(self) -> str:
         """Its processes, as perf's -p takes them."""
-        forked = psutil.Process(self.pid).children() if self._processes > 1 else []
-        return ",".join(map(str, [self.pid, *(child.pid for child in forked)]))
+        return ",".join(map(str, [self.pid, *(fork.pid for fork in self._forks())]))
 
     def load(self, plan: Plan) -> dict[str, Any]:
         plan.save(self.scratch / "plan")
@@ -154,7 +160,12 @@ class Worker:
     def _while_waiting(self) -> None:
         """Runs about once a second until a reply comes."""
 
+    def _forks(self) -> list[psutil.Process]:
+        return psutil.Process(self.pid).children() if self._processes > 1 else []
+
     def _stop(self) -> None:
+        with suppress(psutil.Error):
+            _cpu_seconds_of_forks.extend(sum(fork.cpu_times()[:2]) for fork in self._forks())
         self._process.kill()
         self._process.wait()
 

@@ -16,7 +16,7 @@ from fhecast.measure.host import Host
 from fhecast.measure.job import Job
 from fhecast.measure.perf import Perf
 from fhecast.measure.probe import probe_for
-from fhecast.measure.process import Region, Worker, WorkerError
+from fhecast.measure.process import Region, Worker, WorkerError, own_cpu_seconds
 from fhecast.measure.sampler import Loaded, Sampler, check
 from fhecast.results import units
 from fhecast.results.job import Case, JobResult
@@ -159,4 +159,4 @@ def _start(job: Job) -> Worker:
 def _cpu_seconds_of_others() -> float:
     """All of the machine's busy time, stolen time too, less ours and our ended children's."""
     times = psutil.cpu_times()
-    return float(times.user + times.nice + times.system + times.steal) - sum(os.times()[:4])
+    return float(times.user + times.nice + times.system + times.steal) - own_cpu_seconds()

@@ -78,7 +78,8 @@ def as_csv(rows: list[dict[str, Any]]) -> str:
         [{inert(name): inert(cell) for name, cell in row.items()} for row in rows], dtype=object
     )
     # The fullest row has the columns in their order, which a failed job's would upset.
-    columns = list(dict.fromkeys([*map(inert, max(rows, key=len)), *table]))
+    fullest = max(rows, key=len)
+    columns = list(dict.fromkeys([*map(inert, fullest), *table]))
     return str(table[columns].assign(format_version=EXPORT_VERSION).to_csv(index=False))
 
 

@@ -41,10 +41,13 @@ class StoredFile(Record):
             raise DamagedFileError(f"{path} is damaged: it is not JSON. {cls.REMEDY}") from error
         if not isinstance(document, dict) or document.get("format") != cls.FORMAT:
             raise DamagedFileError(f"{path} is not a {cls.FORMAT} file. {cls.REMEDY}")
-        if document.get("format_version") != cls.VERSION:
+        version = document.get("format_version")
+        if not isinstance(version, int) or version < 1:
+            raise DamagedFileError(f"{path} is damaged: it has no format version. {cls.REMEDY}")
+        if version != cls.VERSION:
             raise InputError(
-                f"{path} has format version {document.get('format_version')}, and this fhecast "
-                f"reads version {cls.VERSION}. Upgrade fhecast."
+                f"{path} has format version {version}, and this fhecast reads version "
+                f"{cls.VERSION}. Upgrade fhecast."
             )
         try:
             return cls.model_validate(document)

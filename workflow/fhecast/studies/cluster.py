@@ -53,7 +53,7 @@ def slurm_settings() -> dict[str, Any] | None:
     """
     from snakemake.cli import parse_args
 
-    _, arguments = parse_args(sys.argv[1:])  # type: ignore[no-untyped-call]
+    _, arguments = parse_args(sys.argv[1:])
     if arguments.executor != "slurm":
         return None
     given = {"qos": arguments.slurm_qos, "reservation": arguments.slurm_reservation}

@@ -88,6 +88,8 @@ def as_settings(inputs: Mapping[str | int, int] | Iterable[str] | None) -> tuple
 
 
 def without_header(settings: dict[str, Any]) -> dict[str, Any]:
+    if (version := settings.get("format_version", 1)) != 1:
+        raise InputError(f"Its format version is {version}, and this one reads 1. Upgrade fhecast.")
     return {key: value for key, value in settings.items() if not key.startswith("format")}
 
 

@@ -1,7 +1,6 @@
 """What the workflow's rules run: `python -m fhecast.studies.steps STEP ARGUMENT...`."""
 
 import os
-import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -13,19 +12,14 @@ from fhecast.assets.documents import speed_up_jsonschema
 from fhecast.assets.environments import Environment
 from fhecast.assets.files import write_atomically
 from fhecast.assets.paths import (
-    IS_INSTALLED,
-    PUBLISHED_MACHINES,
-    REFERENCE_RUN,
-    SHIPPED_FIGURES,
     Workspace,
 )
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.measure.lock import beside_no_measurement, measuring
 from fhecast.measure.runner import run_job
 from fhecast.results import published
-from fhecast.results.calibration import CALIBRATION, Calibration, calibration_name
 from fhecast.results.job import ML
-from fhecast.results.runs import MANIFEST, RESULTS, Run, finished_result, result_path
+from fhecast.results.runs import Run, finished_result, result_path
 from fhecast.studies.admission import add_forecast_inputs
 from fhecast.studies.book import build_book, execute_notebook
 from fhecast.studies.messages import tell
@@ -108,27 +102,9 @@ def book(*notebooks: str) -> None:
 
 
 def ship(run_folder: str, figures: str) -> None:
-    """Make a run the reference that the project ships."""
-    run = Run.load(run_folder)
-    if IS_INSTALLED:
-        raise InputError("An installed fhecast cannot change its reference run. Use a checkout.")
-    if run.problems:
-        raise RunError(f"The run has failed jobs: {run.problems[0]} Finish it first.")
-    from fhecast.model.published import fit_machines
+    from fhecast.studies import shipping
 
-    calibration = Calibration.load(run.folder / CALIBRATION)
-    machines = fit_machines(published.all_files(Workspace(Path()).cache), calibration)
-    for folder in (REFERENCE_RUN / RESULTS, PUBLISHED_MACHINES, SHIPPED_FIGURES):
-        shutil.rmtree(folder, ignore_errors=True)
-    run.manifest.save(REFERENCE_RUN / MANIFEST)
-    for job in run.jobs:
-        job.save(result_path(REFERENCE_RUN, job.name), sparse=True)
-    for name in map(calibration_name, run.backends):
-        Calibration.load(run.folder / name).save(REFERENCE_RUN / name)
-    for name, fitted in machines.items():
-        fitted.save(PUBLISHED_MACHINES / f"{name}.json")
-    shutil.copytree(figures, SHIPPED_FIGURES, ignore=shutil.ignore_patterns("*.png"))
-    tell(f"Copied the run to {REFERENCE_RUN}, and its figures to {SHIPPED_FIGURES}.")
+    shipping.ship(Run.load(run_folder), Path(figures))
 
 
 def train() -> None:

@@ -1,0 +1,57 @@
+"""What each version of the formats has stored must open, whole, in this fhecast."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import fhecast as fc
+from fhecast.results.calibration import Calibration
+from fhecast.results.imports import Imported
+from fhecast.results.job import JobResult
+from fhecast.results.runs import Manifest
+from support.programs import fhecast
+
+STORED = sorted((Path(__file__).parent / "stored").iterdir())
+KINDS = {kind.FORMAT: kind for kind in (Manifest, JobResult, Calibration, Imported)}
+
+
+def documents(folder):
+    return {path: json.loads(path.read_text()) for path in folder.glob("data/runs/**/*.json")}
+
+
+def leaves(value, place=()):
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return {leaf for key, item in items for leaf in leaves(item, (*place, key))}
+    return {(place, value)}
+
+
+def test_every_formats_present_version_has_a_stored_file():
+    kept = {(d["format"], d["format_version"]) for f in STORED for d in documents(f).values()}
+    assert kept >= {(name, kind.VERSION) for name, kind in KINDS.items()}
+
+
+@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
+def test_no_stored_value_is_lost_in_loading(folder):
+    for path, document in documents(folder).items():
+        kind = KINDS[document.pop("format")]
+        del document["format_version"]
+        assert leaves(document) <= leaves(kind.load(path).model_dump(mode="json")), path
+
+
+@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
+def test_the_commands_work_on_what_was_stored(folder, workspace):
+    shutil.copytree(folder, workspace)
+    forecast = fc.predict("primitives/mult", log_n=11, depth=4, machine="calibration")
+    assert forecast.calibration == "calibration"
+    assert 0 < forecast.seconds_low < forecast.seconds < forecast.seconds_high < 1
+
+    exported = fhecast("export", "calibration", "measurements", "ml").stdout.splitlines()
+    cases = sum(len(document.get("cases", [])) for document in documents(folder).values())
+    assert len(exported) == 1 + cases
+
+    tuned = workspace / "parameters.json"
+    done = fhecast("predict", "micro/logistic", "--params", tuned, "--json")
+    assert json.loads(done.stdout)["parameters"]["security"] == 128
