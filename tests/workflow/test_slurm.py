@@ -6,9 +6,10 @@ import re
 import pytest
 
 from fhecast.assets.environments import Environment
+from fhecast.assets.paths import SOURCES
 from fhecast.measure.host import Host
 from fhecast.results.runs import Run
-from fhecast.studies.cluster import Node, srun_options
+from fhecast.studies.cluster import Node, slurm_settings, srun_options
 from fhecast.studies.schedule import Schedule, schedule_path
 from support import slurm
 from support.book import sound_pages
@@ -35,9 +36,12 @@ def test_a_request_follows_the_forecast_within_the_node():
     }
 
 
-def test_the_survey_asks_for_the_same_nodes_as_the_jobs():
-    settings = {"slurm_partition": "big", "constraint": "zen4", "qos": None, "slurm_extra": "-w n1"}
-    assert srun_options(settings) == ["--partition=big", "--constraint=zen4", "-w", "n1"]
+def test_the_survey_asks_for_the_same_nodes_as_the_jobs(monkeypatch):
+    site = ["slurm_partition=big", "constraint=zen4", "slurm_extra='-w n1'", "--slurm-qos", "long"]
+    profile = str(SOURCES / "workflow/profiles/slurm")
+    monkeypatch.setattr("sys.argv", ["", "--profile", profile, "--default-resources", *site])
+    expected = ["--partition=big", "--constraint=zen4", "--qos=long", "-w", "n1"]
+    assert srun_options(slurm_settings()) == expected
 
 
 @pytest.mark.skipif(
@@ -80,7 +84,7 @@ def test_a_sweep_on_a_real_slurm(tmp_path, workspace, openfhe, monkeypatch):
             assert f"MinMemoryNode={asked['mem_mb']}M" in line
             assert re.search(r"Partition=main .* CPUs/Task=2", line)
 
-        done = fhecast("run", *arguments)
+        done = fhecast("run", *arguments, "--until", "measure", "ml")
         assert done.returncode == 0, done.stderr
         run = Run.load(folder)
         assert (run.problems, run.machines) == ([], [Host().describe()])

@@ -16,10 +16,10 @@ def slowdowns(benchmarks: pd.DataFrame) -> list[str]:
     smallest = measured.sort_values(["size", "slowdown"]).drop_duplicates("benchmark").slowdown
     if len(smallest) < 2:
         return []
+    least, middle, most = (ratio(value).rstrip("×") for value in smallest.quantile([0, 0.5, 1]))
     return [
-        f"Under FHE, {len(smallest)} small VIP-Bench programs take {ratio(smallest.min())} to "
-        f"{ratio(smallest.max())} as long as in plain Python, and {ratio(smallest.median())} in "
-        "the median."
+        f"Under FHE, {len(smallest)} small VIP-Bench programs take {least} to {most} times as long "
+        f"as in plain Python. The median is {middle} times."
     ]
 
 

@@ -1,5 +1,6 @@
 """Slurm: which node a run is planned for, and what each of its jobs asks for."""
 
+import asyncio
 import json
 import math
 import os
@@ -56,7 +57,9 @@ def slurm_settings() -> dict[str, Any] | None:
     _, arguments = parse_args(sys.argv[1:])
     if arguments.executor != "slurm":
         return None
-    given = {"qos": arguments.slurm_qos, "reservation": arguments.slurm_reservation}
+    own = {"qos": arguments.slurm_qos, "reservation": arguments.slurm_reservation}
+    # A plugin's option that was left out holds a marker, not None.
+    given = {name: value for name, value in own.items() if isinstance(value, str)}
     defaults = arguments.default_resources or {}
     return given | {
         name: _value(defaults[name]) for name in defaults if name in (*_OPTIONS, "slurm_extra")
@@ -100,7 +103,8 @@ def _value(resource: Any) -> Any:
     """Snakemake holds every default as an expression of a job."""
     if not resource.is_evaluable():
         return resource.value
-    return resource.evaluate({}, input=[], attempt=1, threads=1, rulename="measure").value
+    job = {"input": [], "attempt": 1, "threads": 1, "rulename": "measure"}
+    return resource.evaluate({}, **job, async_run=asyncio.run).value
 
 
 def _describe_this_node() -> dict[str, Any]:
@@ -109,7 +113,7 @@ def _describe_this_node() -> dict[str, Any]:
     offered = subprocess.run(query, capture_output=True, text=True, check=True).stdout.split()[0]
     return {
         "machine": machine.model_dump(mode="json"),
-        "cores": min(int(os.environ["SLURM_CPUS_ON_NODE"]), machine.logical_cpus),
+        "cores": min(int(os.environ["SLURM_JOB_CPUS_PER_NODE"]), machine.logical_cpus),
         "memory_bytes": min(int(offered) * 2**20, machine.memory_bytes),
     }
 

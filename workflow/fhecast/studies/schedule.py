@@ -42,6 +42,8 @@ class Slot(Record):
     environment: str | None
     backend: str | None = None
     entries: list[int] | None = None
+    threads: int = 1
+    parameters: dict[str, Any] = {}
     forecast_seconds: float | None = None
     forecast_bytes: int = 0
 
@@ -140,6 +142,8 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
                     environment=job.backend.environment,
                     backend=job.backend.name,
                     entries=entries,
+                    threads=job.threads,
+                    parameters=job.parameters.summary(),
                 )
                 schedule.jobs[job_name] = slot
                 if not finished_result(folder, job_name):
@@ -185,13 +189,12 @@ def record_losses(schedule: Schedule, folder: Path) -> int:
     for step in lost:
         for name in schedule.experiments if step == ML else [step]:
             if not finished_result(folder, name):
-                backend = ML if step == ML else str(schedule.jobs[name].backend)
-                result = new_result(name, backend, 1, None, Host())
-                result.machine, result.status, result.failure = (
-                    schedule.node.machine,
-                    "failed",
-                    _LOST,
-                )
+                result = new_result(name, ML, 1, None, Host())
+                if slot := schedule.jobs.get(name):
+                    result.backend, result.threads = str(slot.backend), slot.threads
+                    result.parameters = slot.parameters
+                result.machine = schedule.node.machine
+                result.status, result.failure = "failed", _LOST
                 result.save(result_path(folder, name))
         write_atomically(receipt(folder, step), "")
     return len(lost)

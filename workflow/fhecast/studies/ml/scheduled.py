@@ -45,9 +45,6 @@ class Study:
                 tell(f"Failed: {error}")
                 if pending:
                     result = blank_result(agenda, jobs[pending[0]])
-                    result.name, result.status, result.failure = (
-                        pending.pop(0),
-                        "failed",
-                        str(error),
-                    )
+                    result.name = pending.pop(0)
+                    result.status, result.failure = "failed", str(error)
                     result.save(result_path(folder, result.name))
