@@ -34,7 +34,7 @@ def ship(run: Run, figures: Path) -> None:
     machines = fit_machines(published.all_files(Workspace(Path()).cache), calibrations[CALIBRATION])
     if (outgoing := Run.load()).machine.fingerprint != run.machine.fingerprint:
         _replace(SECOND_MACHINE, *excerpt(outgoing))
-        tell("Kept part of the earlier reference as the second machine. Ship again to redraw it.")
+        tell("Kept part of the earlier reference as the second machine.")
     _replace(REFERENCE_RUN, run.manifest, run.jobs)
     for name, calibration in calibrations.items():
         calibration.save(REFERENCE_RUN / name)
@@ -42,7 +42,9 @@ def ship(run: Run, figures: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     for name, fitted in machines.items():
         fitted.save(PUBLISHED_MACHINES / f"{name}.json")
-    shutil.copytree(figures, SHIPPED_FIGURES, ignore=shutil.ignore_patterns("*.png"))
+    # The chapter on machines drew whichever other runs were at hand.
+    left_out = shutil.ignore_patterns("*.png", "machines_*")
+    shutil.copytree(figures, SHIPPED_FIGURES, ignore=left_out)
     tell(f"Copied the run to {REFERENCE_RUN}, and its figures to {SHIPPED_FIGURES}.")
 
 
