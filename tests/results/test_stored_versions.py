@@ -53,5 +53,5 @@ def test_the_commands_work_on_what_was_stored(folder, workspace):
     assert len(exported) == 1 + cases
 
     tuned = workspace / "parameters.json"
-    done = fhecast("predict", "micro/logistic", "--params", tuned, "--json")
+    done = fhecast("predict", "micro/logistic", "--params", tuned, "--machine=reference", "--json")
     assert json.loads(done.stdout)["parameters"]["security"] == 128

@@ -2,10 +2,11 @@ import json
 import os
 from dataclasses import replace
 
-from fhecast.assets.paths import SOURCES
+from fhecast.assets.paths import SECOND_MACHINE, SOURCES
 from fhecast.frontends import python
 from fhecast.measure import energy
 from fhecast.measure.runner import run_job
+from fhecast.results.runs import Run
 from support.book import sound_pages
 from support.hardware import metered_host, stand_in_perf, write
 from support.programs import built_in, counts, fhecast, small_job
@@ -55,7 +56,8 @@ def test_the_shipped_report_builds_without_the_published_data(workspace, monkeyp
     assert "the shipped reference run" in pages["index"].text
     assert pages["published"].text.count("(Shipped figure.)") == 6
     assert "Unseen, above 2¹⁴" in pages["validation"].text
-    assert "Xeon" in pages["machines"].text
+    assert Run.load(SECOND_MACHINE).machine.cpu in pages["machines"].text
+    assert "shares no case" not in pages["machines"].text
     assert not (workspace / "data" / "runs").exists()
 
 

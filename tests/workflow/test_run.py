@@ -2,16 +2,19 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
 import fhecast as fc
-from fhecast.assets.paths import SOURCES
+from fhecast.assets.paths import SOURCES, Workspace
 from fhecast.results.runs import Run
+from fhecast.studies import workflow
 from support.book import sound_pages
 from support.hardware import fake_environment
 from support.programs import command, fhecast
@@ -132,3 +135,12 @@ def test_two_runs_at_once_measure_each_job_once(workspace, four_jobs):
     assert [process.returncode for process in both] == [0, 0], progress
     assert "Waiting for another fhecast run" in progress
     assert progress.count("/4]") == len(results(workspace)) == 4
+
+
+def test_a_full_disk_is_named_when_snakemake_stops(workspace, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    monkeypatch.setattr("sys.executable", shutil.which("false"))
+    told = []
+    monkeypatch.setattr(workflow, "tell", told.append)
+    assert workflow.run_workflow(Workspace(workspace), {}, []) == (1, False)
+    assert f"The disk that holds {workspace} is full" in told[0]

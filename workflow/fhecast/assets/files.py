@@ -2,12 +2,17 @@
 
 import fcntl
 import os
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from fhecast.circuit.errors import RunError
+
+FREE_SOME_SPACE = "Free some space and run the command again. No finished measurement is lost."
+_FULL_BELOW_BYTES = 2**20
 
 
 def write_atomically(path: Path, text: str) -> None:
@@ -37,6 +42,14 @@ def whole_file(path: Path, option: str = "--dir") -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def full_disk(folder: Path) -> str | None:
+    """What to tell the user, if this folder or the temporary one has no room left."""
+    for place in (folder, tempfile.gettempdir()):
+        if shutil.disk_usage(place).free < _FULL_BELOW_BYTES:
+            return f"The disk that holds {place} is full. {FREE_SOME_SPACE}"
+    return None
 
 
 @contextmanager

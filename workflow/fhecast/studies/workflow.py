@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fhecast.assets.environments import all_environments
+from fhecast.assets.files import full_disk
 from fhecast.assets.paths import SOURCES, Workspace
 from fhecast.circuit.errors import InputError
 from fhecast.studies.messages import tell
@@ -64,8 +65,12 @@ def run_workflow(workspace: Workspace, config: dict[str, Any], arguments: list[s
                 raise
     if status == JOBS_LOST:
         return run_workflow(workspace, config | {"planned": True}, [])
-    if status not in (0, 2, JOBS_FAILED) and not arguments:
-        tell("The workflow stopped. Add `-- --verbose` to the command to see Snakemake's side.")
+    if status not in (0, 2, JOBS_FAILED):
+        # With no room for its own log, Snakemake says nothing.
+        if full := full_disk(workspace.root):
+            tell(full)
+        elif not arguments:
+            tell("The workflow stopped. Add `-- --verbose` to the command to see Snakemake's side.")
     return Outcome(status if status in (0, 2) else 1, status in (0, JOBS_FAILED))
 
 
