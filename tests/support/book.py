@@ -36,7 +36,7 @@ def sound_pages(workspace):
                 assert target.stat().st_size or target.suffix == ".js", (path, url)
                 assert "_downloads" not in target.parts, (path, url)
                 assert not url.fragment or unquote(url.fragment) in found[target].ids, (path, url)
-        for flaw in ("Traceback", "Warning:", str(workspace)):
+        for flaw in ("Traceback", "Warning:", "THEBE", str(workspace)):
             assert flaw not in page.text, (path, flaw)
         assert not re.search(r"\bnan\b", page.text), path
     for path in (*html.rglob("*.css"), *html.rglob("*.svg"), *found):
