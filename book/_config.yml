@@ -10,7 +10,8 @@ parse:
 sphinx:
   config:
     # Fewer than the default, whose live cells (thebe) put a faulty script in every page.
-    extensions: [myst_nb, jupyter_book, sphinx_book_theme, sphinx_copybutton, sphinx_external_toc]
+    extensions:
+      [myst_nb, jupyter_book, sphinx_book_theme, sphinx_comments, sphinx_copybutton, sphinx_external_toc]
     myst_heading_anchors: 3
     myst_update_mathjax: false
     html_copy_source: false
