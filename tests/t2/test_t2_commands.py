@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import fhecast as fc
+from fhecast.assets.environments import Environment, environments_folder
 from fhecast.circuit.backends import BACKENDS
 from fhecast.circuit.words.program import backends_for
 from fhecast.measure.job import Job, Sampling
@@ -118,6 +119,19 @@ def test_gates_on_two_processes_are_measured_as_one_tree(workspace):
     assert measured.operations == forecast.operations == {"gate_bootstrap": 56}
     (job,) = Run.load(workspace / "data/runs/measurements").jobs
     assert job.label == "openfhe-gates, TOY, insecure, 2 threads"
+
+
+def test_concrete_compiles_in_folders_that_a_shell_would_misread(tmp_path, monkeypatch):
+    Environment("concrete").build(print)
+    odd = tmp_path / "Zoë's $(folder)"
+    odd.mkdir()
+    (odd / "envs").symlink_to(environments_folder())
+    monkeypatch.setenv("FHECAST_ENVS", str(odd / "envs"))
+    monkeypatch.setattr("tempfile.tempdir", str(odd))
+    assert odd in Environment("concrete").python.parents
+    library = Library("concrete", 1)
+    with library.worker:
+        assert library.run(prepared(BODY, "concrete", word_bits=4)) == ["7", "9 4"]
 
 
 def test_a_dead_gate_process_is_a_failure_and_no_hang():

@@ -24,10 +24,19 @@ from fhecast.circuit.settings import BootstrappedParameters
 # The chance that one lookup is wrong.
 _ERROR_RATE = 2.0**-40
 
+
+def _plain_path(folder: Path) -> str:
+    """Concrete links through a shell and quotes nothing, so a space in a path would break it."""
+    return f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}"
+
+
+_RUNTIME = Path(concrete.compiler.lookup_runtime_lib())
+_PLAIN_RUNTIME = f"{_plain_path(_RUNTIME.parent)}/{_RUNTIME.name}"
+fhe.compilation.server.lookup_runtime_lib = lambda: _PLAIN_RUNTIME
 # This handler would make a crashed process exit with status 0.
 atexit.unregister(concrete.compiler._terminate_df_parallelization)
 # Compiled libraries then go with the worker's folder, even if it is killed.
-tempfile.tempdir = os.getcwd()
+tempfile.tempdir = _plain_path(Path.cwd())
 # The probe's backend and the job's have the same parameters, and so need only one set of keys.
 _keys: list[Any] = []
 
