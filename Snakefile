@@ -17,7 +17,7 @@ min_version("9.27")
 PLAN = prepare(config, workflow.is_main_process, bool(workflow.resource_settings.nodes))
 # A measurement takes every core, so that nothing runs beside it, and sets its own thread count.
 ALONE = 1 if PLAN.is_on_cluster else workflow.cores
-STEP = f"{shlex.quote(sys.executable)} -P -m fhecast.studies.steps"
+STEP = f"{shlex.quote(sys.executable)} -P -m fhecast.studies"
 
 
 wildcard_constraints:

@@ -7,4 +7,5 @@ from contextlib import suppress
 def tell(message: str) -> None:
     # A closed terminal or pipe must not cost a measurement.
     with suppress(OSError):
-        print(message, file=sys.stderr, flush=True)
+        # One write, so that the lines of two steps never run together.
+        print(f"{message}\n", end="", file=sys.stderr, flush=True)

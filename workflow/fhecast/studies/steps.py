@@ -1,4 +1,4 @@
-"""What the workflow's rules run: `python -m fhecast.studies.steps STEP ARGUMENT...`."""
+"""What the workflow's rules run: `python -m fhecast.studies STEP ARGUMENT...`."""
 
 import os
 import sys
@@ -11,9 +11,7 @@ from fhecast.assets import outside
 from fhecast.assets.documents import speed_up_jsonschema
 from fhecast.assets.environments import Environment
 from fhecast.assets.files import write_atomically
-from fhecast.assets.paths import (
-    Workspace,
-)
+from fhecast.assets.paths import Workspace
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.measure.lock import beside_no_measurement, measuring
 from fhecast.measure.runner import run_job
@@ -126,11 +124,10 @@ _STEPS: dict[str, Callable[..., None]] = {
     "train": train,
 }
 
-if __name__ == "__main__":
+
+def run_step(name: str, *arguments: str) -> None:
     speed_up_jsonschema()
     try:
-        _STEPS[sys.argv[1]](*sys.argv[2:])
+        _STEPS[name](*arguments)
     except (InputError, RunError, OSError) as error:
         sys.exit(f"Error: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
