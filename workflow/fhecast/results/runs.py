@@ -1,6 +1,9 @@
 """A run: a folder with a manifest, and one result for each of its jobs."""
 
+import gc
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -86,14 +89,15 @@ class Run:
             raise InputError(f"{path} holds no run. Make one with `fhecast run`.")
         manifest = Manifest.load(path / MANIFEST)
         jobs, unreadable = [], []
-        for name in manifest.jobs:
-            file = result_path(path, name)
-            try:
-                jobs.append(JobResult.load(file))
-                jobs[-1].name = name
-            except DamagedFileError:
-                state = "damaged" if file.exists() else "not measured yet"
-                unreadable.append(f"{name} is {state}. {JobResult.REMEDY}")
+        with _no_garbage_collection():
+            for name in manifest.jobs:
+                file = result_path(path, name)
+                try:
+                    jobs.append(JobResult.load(file))
+                    jobs[-1].name = name
+                except DamagedFileError:
+                    state = "damaged" if file.exists() else "not measured yet"
+                    unreadable.append(f"{name} is {state}. {JobResult.REMEDY}")
         return cls(path, manifest, jobs, unreadable)
 
     @property
@@ -187,3 +191,15 @@ def finished_result(run_folder: Path, job: str) -> JobResult | None:
     except DamagedFileError:
         return None
     return result if result.status == "ok" else None
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Loading makes no garbage, and the collector would walk the growing run again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
