@@ -127,6 +127,7 @@ def test_refused_input_exits_2_with_a_remedy(arguments, message):
         ("def f(:\n", "k.py:1: SyntaxError"),
         ("\nimport absent\n", "k.py:2: Module"),
         (KERNELS, "Name one"),
+        ("\0", "k.py: SyntaxError: .* null bytes"),
     ],
 )
 def test_a_bad_kernel_file_is_refused(tmp_path, source, message):

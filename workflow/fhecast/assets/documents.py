@@ -31,7 +31,8 @@ def read_yaml(path: Path) -> Any:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}:{mark.line + 1}" if mark else str(path)
         problem = getattr(error, "problem", None) or "it holds control characters"
-        raise InputError(f"{place}: not valid YAML: {problem}. Correct it.") from error
+        language = "JSON" if _is_json(path) else "YAML"
+        raise InputError(f"{place}: not valid {language}: {problem}. Correct it.") from error
     except RecursionError as error:
         raise InputError(f"{path} nests too deeply to read. Flatten it.") from error
 
@@ -76,9 +77,13 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
 
 
+def _is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
 def _parse(text: str, path: Path) -> Any:
     # JSON may be indented with tabs, which YAML forbids.
-    if path.suffix.lower() == ".json":
+    if _is_json(path):
         text = text.replace("\t", " ")
     return yaml.load(text, _Loader)
 

@@ -182,7 +182,7 @@ def located(error: BaseException, filename: str) -> InputError:
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == filename]
     line = f":{frames[-1].lineno}" if frames else ""
     if isinstance(error, SyntaxError):
-        line, text = f":{error.lineno}", f"SyntaxError: {error.msg}"
+        line, text = f":{error.lineno}" if error.lineno else "", f"SyntaxError: {error.msg}"
     elif isinstance(error, InputError):
         text = str(error)
     else:
