@@ -85,9 +85,5 @@ def errors(forecasts: pd.DataFrame) -> list[str]:
 
 
 def fastest(rivals: pd.DataFrame) -> list[str]:
-    sentences = []
-    for kind, group in rivals[rivals.behind == 1].groupby("kind"):
-        wins = (f"`{name}` in {count}" for name, count in group.backend.value_counts().items())
-        tasks = units.counted(len(group), "task")
-        sentences.append(f"On {kind}, of {tasks}, the fastest is {summaries.listed(wins)}.")
-    return sentences
+    winners = rivals[rivals.behind == 1].groupby("kind")
+    return [summaries.wins(kind, group.backend) for kind, group in winners]

@@ -129,3 +129,9 @@ ACCURACY_FORMATS = {
     **dict.fromkeys(["Worst", "Signed geomean"], signed_percent),
     "Coverage": "{:.0%}".format,
 }
+
+
+def wins(kind: str, winners: pd.Series) -> str:
+    (leader, most), *others = winners.value_counts().items()
+    first = f"`{leader}` is the fastest in {most} of {units.counted(len(winners), 'task')}"
+    return f"On {kind}, {listed([first, *(f'`{name}` in {count}' for name, count in others)])}."
