@@ -23,8 +23,9 @@ def test_stacks_are_folded_from_the_librarys_first_frame():
 
 
 def test_a_real_multiplication_is_mostly_key_switching(openfhe):
-    result = run_job(small_job(stacks=("primitives/mult",)))
-    if result.unavailable.get("stacks") == DENIED:
+    result = run_job(small_job(stacks=("primitives/mult",), passes=("counters",)))
+    # Whoever may count a process may also sample it.
+    if result.unavailable.get("page-faults") == DENIED:
         pytest.skip(DENIED)
     if not str(openfhe.python).isascii() and result.unavailable.get("stacks") == UNNAMED:
         pytest.skip(UNNAMED)

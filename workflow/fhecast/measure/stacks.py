@@ -26,7 +26,9 @@ def record(
     data = worker.scratch / "stacks.data"
     # Each sample copies 8 kB of stack: the wheel is built without frame pointers.
     rate = max(1, round(_SAMPLES_WANTED / max(cpu_seconds, MIN_SECONDS)))
-    sampling = ("-e", "cpu-clock:u", "-F", str(rate), "--call-graph", "dwarf")
+    sampling = ["-e", "cpu-clock:u", "-F", str(rate), "--call-graph", "dwarf"]
+    # An ordinary user is refused the kernel's part of a stack, even of an event that has none.
+    sampling.append("--user-callchains")
     output = ("--no-buildid", "--no-buildid-cache", "--no-bpf-event", "-o", str(data))
     with perf.attached(worker, "record", *sampling, *output, "-p", worker.targets):
         worker.sample(region.lasting(MIN_SECONDS), gated=True)
