@@ -1,9 +1,8 @@
-"""Prints the manual's figures for the report and for `compare`. Run it on an idle machine.
+"""Prints the manual's figures for the report. Run it on an idle machine.
 
-.envs/workflow/bin/python tests/benchmarks/reporting.py [report] [scale] [repeat]
+.envs/workflow/bin/python tests/benchmarks/reporting.py [report] [scale]
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -60,20 +59,8 @@ def scale(scratch):
         )
 
 
-def repeat(scratch):
-    """The default preset's primitives, measured twice."""
-    for name in ("first", "second"):
-        cost(*FHECAST, "calibrate", "--dir", scratch, "--name", name)
-    compared = subprocess.check_output(
-        [*FHECAST, "compare", "first", "second", "--dir", scratch, "--json"]
-    )
-    cases = json.loads(compared)["cases"]
-    flagged = sum(case["verdict"] in ("slower", "faster") for case in cases)
-    print(f"Flagged in a repeat: {flagged} of {len(cases)} (target: 5% at most)")
-
-
 if __name__ == "__main__":
-    sections = {"report": report, "scale": scale, "repeat": repeat}
+    sections = {"report": report, "scale": scale}
     for section in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as temporary:
             sections[section](Path(temporary))

@@ -138,6 +138,8 @@ def accuracy(run=None):
         steady = f"{study.steady_covered.mean():.0%} within ±{study.steady_half_width.median():.1%}"
         raw = f"{study.covered.mean():.0%} within ±{study.half_width.median():.1%}"
         print(f"  intervals cover {steady} with drift taken out, and {raw} as measured")
+    for threads, group in studies["All calibrated rings"].groupby("threads"):
+        show_errors(f"All calibrated rings on {threads} threads, drift taken out", group.error)
     print(f"Repeat noise: {validation.repeat_noise(run)}")
     memory = validation.footprints(run, calibration)
     show_errors("Peak memory above 500 MB", memory.error[memory.measured > 500e6])
