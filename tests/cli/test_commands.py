@@ -97,7 +97,7 @@ def test_a_file_of_parameters_reaches_the_library(tmp_path):
         ("predict matmul", "Did you mean 'micro/matmul'"),
         ("predict missing.py", "There is no file"),
         ("predict missing.csv", "Cannot read missing.csv"),
-        ("import missing.csv", "Cannot read missing.csv"),
+        ("import missing.csv", "no file or folder missing.csv"),
         ("predict micro/sign --depth 3", "--bootstrap"),
         ("predict micro/sign --model addtive", "Did you mean 'additive'"),
         ("predict micro/sign --machine mars", "no calibration 'mars'"),

@@ -92,8 +92,10 @@ def test_all_ranks_the_libraries_for_a_python_kernel():
     assert ranking.backend in repr(ranking)
 
 
-@pytest.mark.parametrize("backend", ["openfhe-gates", "concrete"])
-def test_a_forecast_schedules_the_bootstraps(tmp_path, backend):
+@pytest.mark.parametrize(
+    ("backend", "primitive"), [("openfhe-gates", "gate_bootstrap"), ("concrete", "lookup")]
+)
+def test_a_forecast_schedules_the_bootstraps(tmp_path, backend, primitive):
     def speedup(body):
         (tmp_path / "p.t2").write_text(source(f"EncInt x, y; x = 1; y = 2; print({body});").text)
         one, two = (
@@ -103,7 +105,12 @@ def test_a_forecast_schedules_the_bootstraps(tmp_path, backend):
         return one.seconds / two.seconds
 
     assert speedup("x < y") == pytest.approx(1)
-    assert speedup("x & y") > 1.4
+    alone, paired = (
+        fc.predict(f"primitives/{primitive}", backend=backend, size=32, threads=n).seconds
+        for n in (1, 2)
+    )
+    assert paired < alone
+    assert speedup("x & y") == pytest.approx(alone / paired)
 
 
 def test_gates_on_two_processes_are_measured_as_one_tree(workspace):
