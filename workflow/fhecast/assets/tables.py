@@ -19,6 +19,8 @@ _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_A_HEADER = 20
 _MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-"})
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# Most cells: finite, and with no point that could separate thousands.
+_UNMISTAKABLE = re.compile(r"-?(\d{1,99}(\.(\d{1,2}|\d{4,}))?|0\.\d{3})")
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?"
 _NUMBER_LIKE = re.compile(r"[+\u2212-]?[\d.,]*\d\.?([eE][+-]?\d+)?")
 # A spreadsheet's #N/A or #DIV/0! is a cell, and its row must not pass for a comment.
@@ -150,6 +152,8 @@ def is_missing(text: str) -> bool:
 def parse_number(text: str, decimal_mark: str | None) -> float | None:
     if is_missing(text):
         return None
+    if _UNMISTAKABLE.fullmatch(text):
+        return float(text)
     plain = re.sub(r"(?<=\d)[\s'\u2019_](?=\d{3})", "", text).replace("\u2212", "-")
     if decimal_mark is None and re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", plain):
         raise InputError(

@@ -100,6 +100,7 @@ class Chapter:
         if self._figures:
             self._figures.mkdir(parents=True, exist_ok=True)
             (self._figures / f"{name}.svg").write_text(svg.getvalue(), encoding="utf-8")
+            figure.set_layout_engine(None)  # laying it out again would take most of the time
             figure.savefig(self._figures / f"{name}.png", dpi=_PNG_DPI, metadata={"Software": None})
         _show(svg.getvalue(), caption, "image/svg+xml")
         _show(f'<p class="caption">{_prose(caption)}</p>', caption)

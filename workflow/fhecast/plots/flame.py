@@ -1,6 +1,6 @@
 """Flame graphs of folded call stacks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from matplotlib.figure import Figure
@@ -26,20 +26,31 @@ def flame_graph(stacks: Mapping[str, int]) -> Figure:
     rows = max(depth for _, depth, _, _ in boxes) + 1
     figure = Figure(figsize=(style.WIDTH, 1.4 + rows * _ROW_INCHES), layout="constrained")
     axes = figure.subplots()
+    bars = defaultdict(list)
     for name, depth, start, samples in boxes:
-        kind, shade = _kind(name)
         left, width = start / total, samples / total
-        axes.barh(depth, width, 0.94, left=left, color=shade, linewidth=0.3, label=kind)
+        bars[_kind(name)].append((depth, left, width))
         if (room := int(width * _CHARACTERS_ACROSS) - 1) >= 4:
             text = name if len(name) <= room else name.rpartition("::")[2]
             text = text if len(text) <= room else text[: room - 1] + "…"
-            axes.text(left + 0.002, depth, text, va="center", fontsize=6)
+            axes.text(left + 0.002, depth, text, va="center", fontsize=6, in_layout=False)
+    for (kind, shade), of_kind in bars.items():
+        depths, lefts, widths = zip(*of_kind, strict=True)
+        axes.barh(
+            depths,
+            widths,
+            0.94,
+            left=lefts,
+            color=shade,
+            linewidth=0.3,
+            label=kind,
+            in_layout=False,
+        )
     axes.set(xlim=(0, 1), ylim=(-0.5, rows - 0.5), yticks=[])
     axes.set(xlabel="Share of CPU samples", ylabel="Call depth")
     axes.grid(False)
     style.percent_scale(axes.xaxis, signed=False)
-    entries = dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
-    figure.legend(entries.values(), entries, loc="outside upper center", ncols=len(entries))
+    figure.legend(loc="outside upper center", ncols=len(bars))
     return figure
 
 

@@ -1,9 +1,28 @@
+"""What the workflow's rules run: `python -m fhecast.studies STEP ARGUMENT...`."""
+
 import sys
+from importlib import import_module
 
-# The import is inside, so that Ctrl-C during it prints no traceback either.
+# A step is a function of one of these. Each rule is a new process, so it loads only its own.
+_STEPS = {
+    **dict.fromkeys(["environment", "measure", "ml", "train"], "measuring_steps"),
+    **dict.fromkeys(["fetch", "notebook", "machines", "book", "ship"], "report_steps"),
+}
+
+
+def run_step(name: str, *arguments: str) -> None:
+    from fhecast.assets.documents import speed_up_jsonschema
+    from fhecast.circuit.errors import InputError, RunError
+
+    speed_up_jsonschema()
+    try:
+        getattr(import_module(f"fhecast.studies.{_STEPS[name]}"), name)(*arguments)
+    except (InputError, RunError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+# The imports are inside, so that Ctrl-C during them prints no traceback either.
 try:
-    from fhecast.studies.steps import run_step
-
     run_step(*sys.argv[1:])
 except KeyboardInterrupt:
     sys.exit(130)

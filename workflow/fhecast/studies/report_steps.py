@@ -1,0 +1,58 @@
+"""What the rules that make the report run."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from fhecast.assets.files import write_atomically
+from fhecast.assets.paths import Workspace
+from fhecast.measure.lock import beside_no_measurement
+from fhecast.studies.book import build_book, execute_notebook
+from fhecast.studies.messages import tell
+
+
+def fetch(listing: str) -> None:
+    """Lists the published files that are here. The report does without them if it must."""
+    from fhecast.assets import outside
+    from fhecast.results import published
+
+    try:
+        files = outside.fetch_all(published.COLLECTION, Workspace(Path()).cache)
+    except outside.UnavailableError as error:
+        files = []
+        tell(f"The chapter on published data will show the shipped figures. {error}")
+    write_atomically(Path(listing), "".join(f"{file}\n" for file in files))
+
+
+def notebook(
+    source: str, output: str, run_folder: str, figures: str, calibration: str = ""
+) -> None:
+    folders = {"run_folder": run_folder, "figures_folder": figures}
+    folders |= {"calibration_file": calibration} if calibration else {}
+    _execute(source, output, {key: os.path.abspath(path) for key, path in folders.items()})
+
+
+def machines(source: str, output: str, figures: str, *run_folders: str) -> None:
+    folders = list(map(os.path.abspath, run_folders))
+    _execute(source, output, {"run_folders": folders, "figures_folder": os.path.abspath(figures)})
+
+
+def _execute(source: str, output: str, parameters: dict[str, Any]) -> None:
+    with beside_no_measurement(tell):
+        tell(f"Running the notebook {Path(source).stem}")
+        # The fetch step has tried the network already.
+        os.environ.update(FHECAST_DIR=str(Path.cwd()), FHECAST_OFFLINE="1")
+        execute_notebook(Path(source), Path(output), parameters)
+
+
+def book(*notebooks: str) -> None:
+    with beside_no_measurement(tell):
+        tell("Building the book")
+        build_book([Path(path) for path in notebooks], Path("book"))
+
+
+def ship(run_folder: str, figures: str) -> None:
+    from fhecast.results.runs import Run
+    from fhecast.studies import shipping
+
+    shipping.ship(Run.load(run_folder), Path(figures))
