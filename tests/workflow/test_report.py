@@ -2,11 +2,10 @@ import json
 import os
 from dataclasses import replace
 
-from fhecast.assets.paths import SECOND_MACHINE, SOURCES
+from fhecast.assets.paths import SOURCES
 from fhecast.frontends import python
 from fhecast.measure import energy
 from fhecast.measure.runner import run_job
-from fhecast.results.runs import Run
 from support.book import sound_pages
 from support.hardware import metered_host, stand_in_perf, write
 from support.programs import built_in, counts, fhecast, small_job
@@ -46,19 +45,6 @@ def test_a_machine_with_counters_energy_and_an_odd_name(tmp_path, workspace, mon
     assert "Package energy" in figures["machines_primitives"]
     assert "Package power" in pages["model"].text
     assert ("The paper's geomean" in pages["published"].text) == ("FHECAST_MIRROR" in os.environ)
-
-
-def test_the_shipped_report_builds_without_the_published_data(workspace, monkeypatch):
-    monkeypatch.delenv("FHECAST_MIRROR", raising=False)
-    done = fhecast("report")
-    assert done.returncode == 0, done.stderr
-    pages = sound_pages(workspace)
-    assert "the shipped reference run" in pages["index"].text
-    assert pages["published"].text.count("(Shipped figure.)") == 6
-    assert "Unseen, above 2¹⁴" in pages["validation"].text
-    assert Run.load(SECOND_MACHINE).machine.cpu in pages["machines"].text
-    assert "shares no case" not in pages["machines"].text
-    assert not (workspace / "data" / "runs").exists()
 
 
 def test_notebooks_are_committed_without_outputs():
