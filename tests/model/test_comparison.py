@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from fhecast.model.comparison import compare
+from fhecast.studies.comparing import compare_runs
 from support.programs import fhecast
 from support.runs import on_another_machine, reference, samples_of, some_jobs, stored
 
@@ -69,6 +70,35 @@ def test_a_slower_probe_is_drift_unless_the_build_changed_or_it_is_large(pace, b
     rows = compared(simulated(1), simulated(2, pace=pace, build=build))
     assert (rows.verdict == verdict).mean() > 0.95
     assert rows.measured_ratio.median() == pytest.approx(pace, rel=0.02)
+
+
+def test_only_the_latest_build_of_a_case_counts():
+    later = slowed(simulated(3, build="b"), 3, "/rotate")
+    for job in later:
+        job.started = "9999"
+    rows = compared(simulated(1), later + simulated(2))
+    changed = rows[rows.program == "primitives/rotate"]
+    assert set(changed.verdict) == {"slower"}
+    assert changed.ratio.median() == pytest.approx(3, rel=0.05)
+
+
+@pytest.mark.parametrize(("pace", "is_taken_out"), [(1, True), (3, False)])
+def test_the_notes_say_what_became_of_the_drift(pace, is_taken_out):
+    sides = simulated(1), simulated(2, pace=pace, build="b")
+    answer = compare_runs(*(replace(reference(), jobs=jobs) for jobs in sides), 0.05)
+    notes = " ".join(answer.notes)
+    assert ("drift taken out" in notes) == is_taken_out
+    assert ("measure A again" in notes) != is_taken_out
+    assert answer.a["builds"] != answer.b["builds"]
+
+
+def test_a_run_that_failed_whole_leaves_no_earlier_table(tmp_path):
+    (job,) = jobs = some_jobs(1)
+    a, table = stored(tmp_path / "a", jobs), tmp_path / "cases.csv"
+    job.status, job.failure, job.cases = "failed", "It crashed.", []
+    table.write_text("verdict\nsame\n")
+    fhecast("compare", a, stored(tmp_path / "b", jobs), "--csv", table)
+    assert list(pd.read_csv(table).verdict) == []
 
 
 def test_another_machines_pace_is_never_taken_out():

@@ -100,6 +100,18 @@ def test_another_machines_or_a_damaged_calibration_is_not_used(workspace):
     assert fc.predict("primitives/rotate", machine="theirs").machine == other.name
 
 
+def test_a_calibration_of_the_build_in_use_beats_a_newer_one(workspace, openfhe):
+    def forecast_after(run, build, measured):
+        calibration = invented(run=run, library={"build": build}, measured=measured)
+        calibration.save(workspace / "data/runs" / run / CALIBRATION)
+        forecast = fc.predict("primitives/rotate")
+        return forecast.calibration, any("another build" in note for note in forecast.notes)
+
+    assert forecast_after("dev", "0123", "2") == ("dev", True)
+    assert forecast_after("stock", openfhe.digest, "1") == ("stock", False)
+    assert fit(Run.load()).calibration.library["build"]
+
+
 def test_a_calibration_goes_stale_with_the_pace_or_the_library():
     calibration = invented(probe_seconds={1: 1.0}, drift=(0.9, 1.1))
     assert why_stale(calibration, calibration.library, 1, 1.2) is None

@@ -1,10 +1,12 @@
 import json
 import shutil
+import zipfile
 
 import pytest
 
 import fhecast as fc
 from fhecast.assets.paths import Workspace
+from fhecast.measure.host import Host
 from fhecast.plots import machines
 from fhecast.results.locating import imported_runs
 from fhecast.results.runs import MANIFEST, Run
@@ -70,9 +72,40 @@ def test_unlike_nodes_of_one_run_are_sides_and_never_pooled(tmp_path):
 
 def test_a_damaged_result_is_named_and_the_rest_imported(theirs, workspace):
     damaged = min((theirs / "results").iterdir())
+    whole = damaged.read_text()
     damaged.write_text("{")
     (report,) = import_files([theirs], Workspace(workspace))
     assert (report["jobs"], damaged.stem in report["problems"][0]) == (1, True)
+    assert "Copy the run" in report["problems"][0]
+    damaged.write_text(whole)
+    mended = imported(theirs, workspace)
+    assert (mended.folder.name, mended.jobs) == ("quick", Run.load(theirs).jobs)
+
+
+def test_a_zip_with_backslashes_is_read(theirs, tmp_path, workspace):
+    with zipfile.ZipFile(tmp_path / "sent.zip", "w") as archive:
+        archive.writestr("quick\\results\\", "")
+        for path in theirs.rglob("*.json"):
+            archive.writestr("\\".join(path.relative_to(theirs.parent).parts), path.read_bytes())
+    assert imported(tmp_path / "sent.zip", workspace).jobs == Run.load(theirs).jobs
+
+
+def test_an_import_never_hides_the_shipped_run(theirs, workspace):
+    with pytest.raises(fc.InputError, match="names the shipped run"):
+        imported(theirs, workspace, "reference")
+    renamed = theirs.rename(theirs.with_name("reference"))
+    assert imported(renamed, workspace).folder.name == "reference-another-2cpu"
+
+
+def test_a_run_in_place_becomes_an_import_only_if_it_is_another_machines(theirs, workspace):
+    jobs = some_jobs()
+    for job in jobs:
+        job.machine = Host().describe()
+    with pytest.raises(fc.InputError, match="already a run here"):
+        imported(stored(workspace / "data/runs/mine", jobs), workspace)
+    copied = shutil.copytree(theirs, workspace / "data/runs/copied")
+    imported(copied, workspace)
+    assert imported_runs(Workspace(workspace)) == [copied]
 
 
 @pytest.mark.parametrize(
@@ -81,6 +114,7 @@ def test_a_damaged_result_is_named_and_the_rest_imported(theirs, workspace):
         (lambda run: (run / MANIFEST).unlink(), "has no run.json"),
         (lambda run: (run / MANIFEST).write_text("{"), "not JSON"),
         (lambda run: shutil.rmtree(run / "results"), "Copy the whole run"),
+        (lambda run: (run / "calibration.json").write_text("{"), "Copy the run and import"),
         (lambda run: shutil.rmtree(run), "no file or folder"),
         (lambda run: edit(run / MANIFEST, format_version=2), "Upgrade fhecast"),
         (lambda run: edit(run / MANIFEST, jobs=["../../x"]), "is a path"),

@@ -19,12 +19,8 @@ from fhecast.assets.paths import IS_INSTALLED, SOURCES
 from fhecast.circuit.errors import RunError
 
 _LOG_LINES_SHOWN = 8
-_MODULES = {
-    "openfhe": "openfhe",
-    "tenseal": "tenseal",
-    "concrete": "concrete.fhe",
-    "aes": "cryptography",
-}
+# What a library is imported as, where that is not its environment's name.
+_MODULES = {"concrete": "concrete.fhe", "aes": "cryptography"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +45,7 @@ class Environment:
     def digest(self) -> str:
         """Identifies the library's build. Comments in the recipe do not count."""
         if python := self.own_python:
-            return build_digest(python, _MODULES[self.name], self.variable)
+            return build_digest(python, _MODULES.get(self.name, self.name), self.variable)
         packages = yaml.safe_load(self.recipe.read_text())["dependencies"]
         return hashlib.sha256(repr(packages).encode()).hexdigest()[:12]
 

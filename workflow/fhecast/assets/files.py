@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and locks that die with their process."""
 
+import errno
 import fcntl
 import os
 import shutil
@@ -9,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from fhecast.circuit.errors import RunError
+from fhecast.circuit.errors import InputError, RunError
 
 FREE_SOME_SPACE = "Free some space and run the command again. No finished measurement is lost."
 _FULL_BELOW_BYTES = 2**20
@@ -25,23 +26,48 @@ def write_atomically(path: Path, text: str) -> None:
             os.fsync(file.fileno())
 
 
+def write_output(path: Path, text: str, option: str) -> None:
+    """For a path that the user chose. A link, pipe or device is written to, and never replaced."""
+    try:
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            path.write_bytes(text.encode())
+        else:
+            with _renamed_when_whole(path) as file:
+                file.write(text.encode())
+    except OSError as error:
+        remedy = "Free some space or choose" if is_out_of_space(error) else "Choose"
+        message = f"Cannot write {path}: {error.strerror}. {remedy} another {option}."
+        raise InputError(message) from error
+
+
 @contextmanager
 def whole_file(path: Path, option: str = "--dir") -> Iterator[BinaryIO]:
     """It takes its name only once it is complete. `option` is what chose its folder."""
+    try:
+        with _renamed_when_whole(path) as file:
+            yield file
+    except OSError as error:
+        raise RunError(
+            f"Cannot write {path}: {error.strerror}. Free some space or choose another {option}, "
+            "then run the same command again."
+        ) from error
+
+
+@contextmanager
+def _renamed_when_whole(path: Path) -> Iterator[BinaryIO]:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             yield file
         partial.replace(path)
-    except OSError as error:
-        raise RunError(
-            f"Cannot write {path}: {error.strerror}. Free some space or choose another {option}, "
-            "then run the same command again."
-        ) from error
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def is_out_of_space(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def full_disk(folder: Path) -> str | None:

@@ -1,6 +1,5 @@
 """The `fhecast` command. Its exit status is 0, 2 for refused input, or 1 for a failed run."""
 
-import errno
 import sys
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from fhecast import __version__
 from fhecast.assets.documents import speed_up_jsonschema
-from fhecast.assets.files import FREE_SOME_SPACE
+from fhecast.assets.files import FREE_SOME_SPACE, is_out_of_space
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.cli import executing, learning, machine, profiling, programs, results, workflow
 
@@ -54,7 +53,7 @@ def run_app(command: typer.Typer, name: str) -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_out_of_space(error):
             sys.exit(f"Error: {error.strerror}. {FREE_SOME_SPACE}")
         advice = "Check its permissions and the free disk space."
         sys.exit(f"Error: {error.filename or 'A file'}: {error.strerror}. {advice}")

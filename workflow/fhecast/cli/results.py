@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fhecast.assets.files import whole_file
+from fhecast.assets.files import write_output
 from fhecast.assets.paths import Workspace
 from fhecast.circuit.errors import InputError
 from fhecast.cli import options as o
@@ -57,6 +57,7 @@ def compare(
     json: o.Json = False,
 ) -> None:
     """Give the ratios of two runs' times, with intervals and a test of significance."""
+    from fhecast.results.export import as_csv
     from fhecast.results.locating import find_run
     from fhecast.results.runs import Run
     from fhecast.studies.comparing import compare_runs
@@ -69,8 +70,8 @@ def compare(
     first, second = (Run.load(find_run(workspace, name)) for name in (a, b))
     compared = compare_runs(first, second, threshold / 100)
     print_outcome(compared, json)
-    if csv and compared.cases:
-        _write_csv(compared.cases, csv, "--csv")
+    if csv:
+        write_output(csv, as_csv(compared.cases, ["program", "ratio", "verdict"]), "--csv")
     if fail_on_regression and compared.regression:
         raise typer.Exit(1)
     if fail_on_regression and compared.verdicts["untested"]:
@@ -102,17 +103,10 @@ def export(
     if not rows:
         raise InputError(f"{', '.join(runs)} holds no result yet. Finish it with `fhecast run`.")
     if output:
-        _write_csv(rows, output, "--output")
+        write_output(output, tidy.as_csv(rows), "--output")
         tell(f"Wrote {counted(len(rows), 'row')} to {output}.")
     else:
         sys.stdout.write(tidy.as_csv(rows))
-
-
-def _write_csv(rows: list[dict[str, Any]], path: Path, option: str) -> None:
-    from fhecast.results.export import as_csv
-
-    with whole_file(path, option) as file:
-        file.write(as_csv(rows).encode())
 
 
 def _print_run(report: dict[str, Any]) -> None:

@@ -34,9 +34,9 @@ Probe = tuple[str, int]
 class _Samples:
     labels: dict[str, Any]
     probe: Probe
+    build: str
     seconds: list[float] = field(default_factory=list)
     paces: list[float] = field(default_factory=list)
-    builds: set[str] = field(default_factory=set)
 
     @property
     def has_probe(self) -> bool:
@@ -58,6 +58,7 @@ class Comparison:
     paces: dict[Probe, Pace]
     only_first: int
     only_second: int
+    builds: tuple[list[str], list[str]]  # of the shared cases, in each run
 
 
 def compare(first: Run, second: Run, threshold: float) -> Comparison:
@@ -82,7 +83,8 @@ def compare(first: Run, second: Run, threshold: float) -> Comparison:
         for a, b in pairs
     ]
     _judge([case for case in cases if case["p_value"] is not None], threshold)
-    return Comparison(cases, paces, len(before) - len(pairs), len(after) - len(pairs))
+    builds = sorted({a.build for a, _ in pairs} - {""}), sorted({b.build for _, b in pairs} - {""})
+    return Comparison(cases, paces, len(before) - len(pairs), len(after) - len(pairs), builds)
 
 
 def tasks(run: Run) -> set[Hashable]:
@@ -91,8 +93,10 @@ def tasks(run: Run) -> set[Hashable]:
 
 
 def _samples(run: Run) -> dict[Hashable, _Samples]:
+    """A case may have been measured on several builds, and then only the latest counts."""
     found: dict[Hashable, _Samples] = {}
-    for job in run.alike_jobs:
+    for job in sorted(run.alike_jobs, key=lambda job: job.started):
+        build = " ".join(filter(None, map(job.library.get, ("name", "version", "build"))))
         spec = BACKENDS.get(job.backend)
         shares_probe = spec and spec.environment and spec.encrypts and not spec.is_scheduled
         probe = (str(spec.environment) if spec and shares_probe else job.backend, job.threads)
@@ -101,10 +105,11 @@ def _samples(run: Run) -> dict[Hashable, _Samples]:
             if timed := case.valid_samples("time"):
                 labels = task(job, case)
                 key = json.dumps([labels, job.parameters], sort_keys=True)
-                samples = found.setdefault(key, _Samples(labels | conditions, probe))
+                if key not in found or found[key].build != build:
+                    found[key] = _Samples(labels | conditions, probe, build)
+                samples = found[key]
                 samples.seconds += [math.log(s.seconds / s.calls) for s in timed]
                 samples.paces += [math.log(s.probe_seconds) for s in timed if s.probe_seconds]
-                samples.builds.add(f"{job.library.get('version')} {job.library.get('build')}")
     return found
 
 
@@ -117,7 +122,7 @@ def _pace(pairs: list[tuple[_Samples, _Samples]], is_alike: bool, threshold: flo
     )
     variance = float(np.mean([np.var(side) for side in sides]))
     least = max(2 * math.sqrt(variance), math.log1p(threshold))
-    if all(a.builds == b.builds for a, b in pairs):
+    if all(a.build == b.build for a, b in pairs):
         least = max(least, _LARGEST_DRIFT)
     return Pace(math.exp(change), variance, not is_alike or abs(change) > least)
 

@@ -27,6 +27,7 @@ from fhecast.results.runs import Run
 # For a fit with too few points to judge itself by.
 _UNKNOWN_SPREAD = 0.1
 _OBSERVATIONS_FOR_EACH_FEATURE = 2
+_OF_A_LIBRARY = ("name", "version", "build")
 # Programs spend their time in these, so their power is a program's.
 _KEY_SWITCHING = ROUTINES | {"mult", "square", "rotate", "fast_rotate", "relinearize"}
 
@@ -55,7 +56,7 @@ def fit(run: Run, largest_log_n: int | None = None) -> Fitted:
     empty = Calibration(
         run=run.manifest.name,
         backend=backend,
-        library={k: job.library[k] for job in jobs if job.library for k in ("name", "version")},
+        library={k: v for job in jobs for k, v in job.library.items() if k in _OF_A_LIBRARY},
         machine=run.machine,
         measured=max((job.started for job in jobs), default=""),
         fits=[],

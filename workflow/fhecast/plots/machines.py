@@ -50,7 +50,7 @@ def ratios(sides: dict[str, Run]) -> pd.DataFrame:
 
 def ratio_table(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
-        {"Machine": side, "Cases of": suite, "Cases": len(group)}
+        {"Machine": side, "Suite": suite, "Cases": len(group)}
         | {"Ratio": geometric_mean(group.ratio)}
         | {"Middle 80%": "{:.2f}× to {:.2f}×".format(*group.ratio.quantile([0.1, 0.9]))}
         | {verdict.capitalize(): (group.verdict == verdict).sum() for verdict in (SLOWER, FASTER)}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fhecast.assets.paths import PUBLISHED_MACHINES, REFERENCE_RUN, Workspace
-from fhecast.circuit.backends import DEFAULT_BACKEND
+from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.results.calibration import Calibration, calibration_name
 from fhecast.results.store import DamagedFileError
@@ -41,14 +41,21 @@ def stored_calibrations(
 
 
 def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
-    """The one that covers the request best, and of those the newest."""
+    """The one that covers the request best, on the build in use, and of those the newest."""
     stored, notes = stored_calibrations(workspace, wanted.backend)
     if wanted.machine is None:
         candidates = [c for c in stored if c.machine.fingerprint == wanted.fingerprint]
     else:
         candidates = [c for c in stored if wanted.machine in (c.run, c.machine.name)]
     if candidates:
-        return Chosen(max(candidates, key=lambda c: _suitability(c, wanted)), notes)
+        build = _build_in_use(wanted.backend) if wanted.machine is None else None
+        best = max(candidates, key=lambda c: _suitability(c, wanted, build))
+        if not _is_of_build(best, build):
+            notes.append(
+                f"The calibration '{best.run}' is of another build of the library than the one in "
+                "use. `fhecast calibrate --name NEW` makes one of this build."
+            )
+        return Chosen(best, notes)
 
     if wanted.machine in published_machines():
         if wanted.backend != DEFAULT_BACKEND:
@@ -74,7 +81,13 @@ def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
 
 
 def reference_calibration(backend: str = DEFAULT_BACKEND) -> Calibration:
-    return Calibration.load(REFERENCE_RUN / calibration_name(backend))
+    path = REFERENCE_RUN / calibration_name(backend)
+    if not path.exists():
+        raise InputError(
+            f"No calibration of {backend} is shipped. Run `fhecast calibrate` with a preset that "
+            "has its primitives."
+        )
+    return Calibration.load(path)
 
 
 def published_machines() -> list[str]:
@@ -86,8 +99,26 @@ def published_calibration(machine: str) -> Calibration:
     return Calibration.load(PUBLISHED_MACHINES / f"{machine}.json")
 
 
-def _suitability(calibration: Calibration, wanted: Wanted) -> tuple[bool, bool, int, str]:
+def _build_in_use(backend: str) -> str | None:
+    from fhecast.assets.environments import Environment
+
+    name = BACKENDS[backend].environment
+    try:
+        return Environment(name).digest if name else None
+    except InputError:  # a forecast needs no working library
+        return None
+
+
+def _is_of_build(calibration: Calibration, build: str | None) -> bool:
+    """True where either is unknown."""
+    return not build or calibration.library.get("build", build) == build
+
+
+def _suitability(
+    calibration: Calibration, wanted: Wanted, build: str | None
+) -> tuple[bool, bool, bool, int, str]:
     fits = [fit for fit in calibration.fits if fit.threads == wanted.threads]
     rings = [log_n for fit in fits for log_n in fit.log_n] or [0]
     distance = max(min(rings) - wanted.log_n, wanted.log_n - max(rings), 0)
-    return bool(fits), wanted.operations <= {f.op for f in fits}, -distance, calibration.measured
+    covers = wanted.operations <= {fit.op for fit in fits}
+    return bool(fits), covers, _is_of_build(calibration, build), -distance, calibration.measured

@@ -1,7 +1,7 @@
 """Every case of a run, on any backend and machine, as tidy rows and as CSV."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -30,8 +30,11 @@ def task(job: JobResult, case: Case) -> dict[str, Any]:
 def task_name(task: Mapping[str, Any]) -> str:
     name = " ".join(filter(None, (task["experiment"], task["program"])))
     name += f" {task['size']}" if task["size"] else ""
-    level = None if task["level"] is None else f"level {task['level']}"
-    details = (level, task["keep_levels"] and "all levels", *map(task.get, _DETAILS))
+    levels = task["keep_levels"] and "all levels"
+    details = (
+        levels if task["level"] is None else f"level {task['level']}",
+        *map(task.get, _DETAILS),
+    )
     return ", ".join([name, *filter(None, details)])
 
 
@@ -39,7 +42,8 @@ def cases(run: Run) -> Iterator[dict[str, Any]]:
     """A row for each case, and for each failed job. Quantities are for one call."""
     for job in run.jobs:
         if not job.cases:
-            yield _origin(run, job) | {"backend": job.backend} | _conditions(job)
+            what = {"backend": job.backend, "threads": job.threads}
+            yield _origin(run, job) | what | _conditions(job)
         for case in job.cases:
             raw = case.seconds()
             yield (
@@ -67,7 +71,7 @@ def samples(run: Run) -> Iterator[dict[str, Any]]:
                 )
 
 
-def as_csv(rows: list[dict[str, Any]]) -> str:
+def as_csv(rows: list[dict[str, Any]], columns_if_empty: Sequence[str] = ()) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
 
     def inert(cell: Any) -> Any:
@@ -78,9 +82,10 @@ def as_csv(rows: list[dict[str, Any]]) -> str:
         [{inert(name): inert(cell) for name, cell in row.items()} for row in rows], dtype=object
     )
     # The fullest row has the columns in their order, which a failed job's would upset.
-    fullest = max(rows, key=len)
+    fullest = max(rows, key=len, default=columns_if_empty)
     columns = list(dict.fromkeys([*map(inert, fullest), *table]))
-    return str(table[columns].assign(format_version=EXPORT_VERSION).to_csv(index=False))
+    table = table.reindex(columns=columns)
+    return str(table.assign(format_version=EXPORT_VERSION).to_csv(index=False))
 
 
 def _labels(run: Run, job: JobResult, case: Case) -> dict[str, Any]:
@@ -90,7 +95,7 @@ def _labels(run: Run, job: JobResult, case: Case) -> dict[str, Any]:
 
 
 def _origin(run: Run, job: JobResult) -> dict[str, Any]:
-    return {"run": run.manifest.name, "machine": job.machine.name, "job": job.name}
+    return {"run": run.folder.resolve().name, "machine": job.machine.name, "job": job.name}
 
 
 def _conditions(job: JobResult) -> dict[str, Any]:
@@ -100,4 +105,5 @@ def _conditions(job: JobResult) -> dict[str, Any]:
         | {name: job.parameters.get(name) for name in shown}
         | {"library": job.library.get("name"), "library_version": job.library.get("version")}
         | {"library_build": job.library.get("build"), "started": job.started, "status": job.status}
+        | {"failure": job.failure}
     )

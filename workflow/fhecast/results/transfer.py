@@ -14,9 +14,13 @@ from pathlib import Path
 from fhecast.assets.paths import Workspace, as_run_name
 from fhecast.circuit.errors import InputError
 from fhecast.results.calibration import Calibration
+from fhecast.results.calibrations import REFERENCE
+from fhecast.results.job import JobResult
 from fhecast.results.locating import is_import
 from fhecast.results.runs import MANIFEST, RESULTS, Run, result_path
+from fhecast.results.store import DamagedFileError
 
+COPY_AGAIN = "Copy the run and import it again."
 _CALIBRATIONS = "calibration*.json"
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 
@@ -47,19 +51,26 @@ def load_for_import(folder: Path) -> tuple[Run, dict[str, Calibration]]:
         raise InputError(
             f"{folder} holds no result that can be read. Copy the whole run, with its {RESULTS}/."
         )
-    return run, {path.name: Calibration.load(path) for path in folder.glob(_CALIBRATIONS)}
+    try:
+        return run, {path.name: Calibration.load(path) for path in folder.glob(_CALIBRATIONS)}
+    except DamagedFileError as error:
+        raise InputError(str(error).replace(Calibration.REMEDY, COPY_AGAIN)) from error
 
 
 def store_import(
     run: Run, calibrations: dict[str, Calibration], workspace: Workspace, name: str | None
 ) -> Path:
-    """Its own name is kept where that is free. Importing it again changes nothing."""
+    """Its own name is kept where that is free. Importing it again only adds what was missing."""
+    if name == REFERENCE:
+        raise InputError(f"'{REFERENCE}' names the shipped run. Choose another --name.")
     for candidate in [name] if name else _names(run):
         folder = workspace.run(candidate)
         if not folder.exists():
             break
-        if (folder / MANIFEST).is_file() and _holds(folder, run):
-            if folder.samefile(run.folder):  # copied in by hand
+        if (missing := _missing_from(folder, run)) is not None:
+            for job in missing:
+                job.save(result_path(folder, job.name))
+            if missing or folder.samefile(run.folder):  # the latter was copied in by hand
                 _relabel(run, calibrations, folder, candidate)
             return folder
     else:
@@ -88,17 +99,23 @@ def move_import_aside(folder: Path) -> Path | None:
 
 def _names(run: Run) -> Iterator[str]:
     own = as_run_name(run.folder.name)
-    yield own
+    if own != REFERENCE:
+        yield own
     longer = as_run_name(f"{own[:40]}-{run.machine.name[:50]}")
     yield longer
     yield from (f"{longer}-{number}" for number in count(2))
 
 
-def _holds(folder: Path, run: Run) -> bool:
+def _missing_from(folder: Path, run: Run) -> list[JobResult] | None:
+    """None unless the folder holds this run, or an import of part of it."""
     try:
-        return Run.load(folder).jobs == run.jobs
+        held = Run.load(folder)
     except InputError:
-        return False
+        return None
+    others = {job.name: job for job in run.jobs}
+    if not held.jobs or any(others.pop(job.name, None) != job for job in held.jobs):
+        return None
+    return list(others.values()) if held.manifest.imported or not others else None
 
 
 def _relabel(run: Run, calibrations: dict[str, Calibration], folder: Path, name: str) -> None:
@@ -111,7 +128,10 @@ def _unpack(archive: Path, folder: Path) -> None:
     try:
         if zipfile.is_zipfile(archive):
             with zipfile.ZipFile(archive) as zipped:
-                zipped.extractall(folder)
+                for member in zipped.infolist():
+                    # Windows PowerShell 5 writes its own separator.
+                    member.filename = member.filename.replace("\\", "/")
+                    zipped.extract(member, folder)
         else:
             with tarfile.open(archive) as tarred:
                 tarred.extractall(folder, filter="data")

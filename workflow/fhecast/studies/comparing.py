@@ -14,6 +14,10 @@ from fhecast.results.runs import Run
 from fhecast.studies.shown import Rows, Shown
 
 _ROWS_SHOWN = 30
+_COUNTED = (
+    "That is counted in the ratios, but the machine's pace may have changed instead. To tell, "
+    "measure A again under another name."
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,7 +36,7 @@ class Compared(Shown):
 
     def _facts(self) -> Rows:
         facts: Rows = [
-            (label, f"{side['run']}: {', '.join([side['machine'], *side['libraries']])}")
+            (label, f"{side['run']}: {', '.join([side['machine'], *side['builds']])}")
             for label, side in (("A", self.a), ("B", self.b))
         ]
         if self.ratio:
@@ -55,8 +59,8 @@ def compare_runs(first: Run, second: Run, threshold: float) -> Compared:
     counts = Counter(case["verdict"] for case in found.cases)
     order = [SLOWER, FASTER, SAME, UNTESTED]
     return Compared(
-        a=_side(first),
-        b=_side(second),
+        a=_side(first, found.builds[0]),
+        b=_side(second, found.builds[1]),
         threshold=threshold,
         regression=bool(counts[SLOWER] or second.problems),
         ratio=geometric_mean(case["ratio"] for case in found.cases) if found.cases else None,
@@ -69,8 +73,9 @@ def compare_runs(first: Run, second: Run, threshold: float) -> Compared:
     )
 
 
-def _side(run: Run) -> dict[str, Any]:
-    return {"run": run.manifest.name, "machine": run.machine.name, "libraries": run.libraries}
+def _side(run: Run, builds: list[str]) -> dict[str, Any]:
+    """A copied run keeps the name in its manifest, so its folder's tells more."""
+    return {"run": run.folder.resolve().name, "machine": run.machine.name, "builds": builds}
 
 
 def _row(case: dict[str, Any]) -> tuple[str, ...]:
@@ -89,7 +94,14 @@ def _row(case: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _notes(found: Comparison, first: Run, second: Run) -> list[str]:
-    notes = ["A and B are times as measured. A ratio has the machine's drift taken out."]
+    notes = ["A and B are times as measured."]
+    if any(not pace.is_counted for pace in found.paces.values()):
+        notes[0] += " A ratio has the machine's drift taken out."
+    if any(case["verdict"] == SAME and _excludes_one(case) for case in found.cases[:_ROWS_SHOWN]):
+        notes.append(
+            "An interval is for its case alone. A verdict also allows for the number of cases and "
+            "the threshold, so `same` means only that no change was shown."
+        )
     if len(found.cases) > _ROWS_SHOWN:
         notes.append(f"These are the {_ROWS_SHOWN} largest changes. --csv and --json give all.")
     if first.machine.fingerprint != second.machine.fingerprint:
@@ -98,7 +110,7 @@ def _notes(found: Comparison, first: Run, second: Run) -> list[str]:
         notes += [
             f"The drift probe of {name} on {units.counted(threads, 'thread')} takes "
             f"{pace.ratio:.2f} times as long in B. "
-            + ("That is too much for drift." if pace.is_counted else "That is taken for drift.")
+            + (_COUNTED if pace.is_counted else "That is taken for drift.")
             for (name, threads), pace in found.paces.items()
             if pace.is_counted or abs(math.log(pace.ratio)) > 0.1
         ]
@@ -107,7 +119,13 @@ def _notes(found: Comparison, first: Run, second: Run) -> list[str]:
             notes.append(f"Only {label} has {units.counted(alone, 'further case')}.")
         if others := len(run.jobs) - len(run.alike_jobs):
             notes.append(f"Left out of {label}: {units.counted(others, 'job')} on another machine.")
+    if found.only_first:
+        notes += [f"In B: {note}" for note in second.manifest.notes]
     notes += [f"Failed in A: {problem}" for problem in first.problems]
     if any(case["verdict"] == UNTESTED for case in found.cases):
         notes.append("One sample of each case allows no test. Measure with --repeats 3 or more.")
     return notes
+
+
+def _excludes_one(case: dict[str, Any]) -> bool:
+    return not case["ratio_low"] <= 1 <= case["ratio_high"]

@@ -6,11 +6,13 @@ from typing import Any
 
 from fhecast.assets.paths import Workspace, as_run_name
 from fhecast.circuit.errors import InputError
-from fhecast.model.published import fit_machines
+from fhecast.measure.host import Host
 from fhecast.results.calibration import CALIBRATION
 from fhecast.results.calibrations import reference_calibration
 from fhecast.results.imports import IMPORTS, Imported, read_cryptoracle
-from fhecast.results.transfer import load_for_import, runs_in, store_import
+from fhecast.results.job import JobResult
+from fhecast.results.runs import Run
+from fhecast.results.transfer import COPY_AGAIN, load_for_import, runs_in, store_import
 
 
 def import_files(
@@ -22,6 +24,8 @@ def import_files(
         runs = [(path, *load_for_import(folder)) for path in found for folder in found[path]]
         if name is not None and len(runs) != 1:
             raise InputError(f"--name is for one run, and there are {len(runs)}. Leave it out.")
+        for _, run, _ in runs:
+            _refuse_own(run, workspace)
         tables = [
             file
             for path in found
@@ -32,17 +36,31 @@ def import_files(
         reports = []
         for path, run, calibrations in runs:
             folder = store_import(run, calibrations, workspace, name)
+            problems = [problem.replace(JobResult.REMEDY, COPY_AGAIN) for problem in run.problems]
             reports.append(
                 {"file": str(path), "machine": run.machine.name, "run": folder.name}
-                | {"jobs": len(run.jobs), "problems": run.problems, "stored": str(folder)}
+                | {"jobs": len(run.jobs), "problems": problems, "stored": str(folder)}
             )
     return reports + (_store_tables(tables, files, workspace) if files else [])
+
+
+def _refuse_own(run: Run, workspace: Workspace) -> None:
+    """As an import it would give way to the next run of its name, which would measure anew."""
+    is_in_place = run.folder.resolve().parent == workspace.runs.resolve()
+    is_alike = run.machine.fingerprint == Host().describe().fingerprint
+    if is_in_place and is_alike and not run.manifest.imported:
+        raise InputError(
+            f"{run.folder} is already a run here, of a machine like this one. To set it beside "
+            "another, give both to `fhecast report` with --run."
+        )
 
 
 def _store_tables(
     paths: list[Path], files: list[Imported], workspace: Workspace
 ) -> list[dict[str, Any]]:
     """A machine's files share its folder, and are fitted together."""
+    from fhecast.model.published import fit_machines  # slow to load, and runs need no fit
+
     reports = []
     for path, file in zip(paths, files, strict=True):
         stored = workspace.run(file.machine.name) / IMPORTS / f"{as_run_name(file.source)}.json"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fhecast.assets.files import write_atomically
+from fhecast.assets.files import write_output
 from fhecast.assets.paths import Workspace
 from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError
@@ -180,5 +180,5 @@ def _settings(parameters: ScriptParameters) -> dict[str, Any]:
 def _write(settings: dict[str, Any], path: Path) -> str:
     if path.exists() and not (path.is_file() and _HEADER["format"].encode() in path.read_bytes()):
         raise InputError(f"{path} exists, and tune did not write it. Name another --output.")
-    write_atomically(path, json.dumps(_HEADER | settings, indent=2) + "\n")
+    write_output(path, json.dumps(_HEADER | settings, indent=2) + "\n", "--output")
     return str(path)
