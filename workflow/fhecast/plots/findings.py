@@ -19,7 +19,7 @@ def slowdowns(benchmarks: pd.DataFrame) -> list[str]:
     least, middle, most = (ratio(value).rstrip("×") for value in smallest.quantile([0, 0.5, 1]))
     return [
         f"Under FHE, {len(smallest)} small VIP-Bench programs take from {least} times to {most} "
-        f"times as long as in plain Python. The median is {middle} times."
+        f"times as long as in plain Python, each on its own backend. The median is {middle} times."
     ]
 
 
