@@ -47,6 +47,13 @@ include: "workflow/rules/report.smk"
 include: "workflow/rules/train.smk"
 
 
+onstart:
+    # Snakemake's limit on submissions adds a wake-up each second for every job that has finished.
+    # Late in a long run, these would take much of a core from the measurement.
+    if not PLAN.is_on_cluster:
+        workflow.scheduler.job_rate_limiter = None
+
+
 onsuccess:
     PLAN.conclude()
 

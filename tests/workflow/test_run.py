@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -79,6 +80,14 @@ def test_plain_snakemake_finds_nothing_left_to_do(smoke):
     assert done.returncode == 0
     assert "Nothing to be done" in done.stdout + done.stderr
     assert results(folder) == before
+
+
+def test_the_scheduler_sleeps_through_a_measurement(workspace, four_jobs):
+    done = fhecast("calibrate", "--preset", four_jobs, "--", "--verbose")
+    assert done.returncode == 0, done.stderr
+    selections = re.findall(r"^Selected jobs: (\d+)", done.stderr, re.MULTILINE)
+    assert len(selections) >= 4
+    assert "0" not in selections
 
 
 def test_a_killed_run_resumes_and_repeats_no_finished_job(workspace, four_jobs):
