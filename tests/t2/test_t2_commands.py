@@ -109,7 +109,7 @@ def test_a_forecast_schedules_the_bootstraps(tmp_path, backend, primitive):
         fc.predict(f"primitives/{primitive}", backend=backend, size=32, threads=n).seconds
         for n in (1, 2)
     )
-    assert paired < alone
+    assert speedup("x & y") > 1.4
     assert speedup("x & y") == pytest.approx(alone / paired)
 
 
