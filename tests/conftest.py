@@ -17,6 +17,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 # Outside data comes from the mirror or not at all.
 os.environ["FHECAST_OFFLINE"] = "1"
+# Threads spin while they wait for a core that the other process has. Workers set their own count.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 def pytest_collection_modifyitems(items):

@@ -46,7 +46,7 @@ def numbers(text):
 def agree(script, openfhe, capsys, tolerance=1e-5):
     real = subprocess.run(
         [openfhe.python, script],
-        env=os.environ | openfhe.variables() | {"OMP_NUM_THREADS": "1"},
+        env=os.environ | openfhe.variables(),
         stdout=subprocess.PIPE,
         text=True,
         check=True,

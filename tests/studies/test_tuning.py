@@ -29,7 +29,7 @@ def deep(x):
 @pytest.mark.parametrize(("kernel", "bits"), [(chain, 8), (chain, 20), (chain, 34), (large, 12)])
 def test_the_winner_is_secure_and_precise_but_not_wasteful(kernel, bits):
     # Each encryption draws its errors anew, so the typical run is what the forecast must match.
-    runs = [fc.tune(kernel, precision_bits=bits, verify=True) for _ in range(7)]
+    runs = [fc.tune(kernel, precision_bits=bits, threads=1, verify=True) for _ in range(7)]
     for tuned in runs:
         assert (tuned.verified, tuned.measurement["parameters"]["security"]) == (True, 128)
     reached = median(run.verified_precision_bits for run in runs)
@@ -38,7 +38,7 @@ def test_the_winner_is_secure_and_precise_but_not_wasteful(kernel, bits):
 
 
 def test_a_bootstrapping_winner_reaches_its_precision():
-    tuned = fc.tune(deep, security="none", log_n=10, precision_bits=10, verify=True)
+    tuned = fc.tune(deep, security="none", log_n=10, precision_bits=10, threads=1, verify=True)
     assert tuned.verified
     assert tuned.verified_precision_bits == pytest.approx(tuned.precision_bits, abs=3.5)
 

@@ -4,6 +4,7 @@ import re
 import shlex
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 from fhecast.assets.environments import jupyter_folder
@@ -12,6 +13,7 @@ from support.book import sound_pages
 from support.programs import fhecast
 
 
+@pytest.mark.usefixtures("no_data")
 def test_the_tutorials_commands_work_and_their_results_reach_a_report(tmp_path, workspace):
     text = (SOURCES / "book/manual/tutorial.md").read_text()
     (tmp_path / "mean_square.py").write_text(re.search(r"```python\n(.*?)```", text, re.S)[1])

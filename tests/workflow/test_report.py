@@ -1,6 +1,7 @@
 import json
-import os
 from dataclasses import replace
+
+import pytest
 
 from fhecast.assets.paths import SOURCES
 from fhecast.frontends import python
@@ -14,6 +15,7 @@ from support.runs import on_another_machine, stored
 NAME = "<b>x</b> $(x) $y$ =1+1"
 
 
+@pytest.mark.usefixtures("no_data")
 def test_a_machine_with_counters_energy_and_an_odd_name(tmp_path, workspace, monkeypatch):
     """Its meter and counters are stand-ins, so this shows that the panels draw, and no more."""
     monkeypatch.setattr(energy, "MIN_SECONDS", 0.05)
@@ -44,7 +46,6 @@ def test_a_machine_with_counters_energy_and_an_odd_name(tmp_path, workspace, mon
     assert "Another CPU" in pages["machines"].text
     assert "Package energy" in figures["machines_primitives"]
     assert "Package power" in pages["model"].text
-    assert ("The paper's geomean" in pages["published"].text) == ("FHECAST_MIRROR" in os.environ)
 
 
 def test_notebooks_are_committed_without_outputs():

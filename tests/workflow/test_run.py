@@ -61,6 +61,7 @@ def test_the_book_is_whole_and_from_this_run(smoke):
     assert "the run 'smoke'" in pages["index"].text
     assert "manual/measuring" in pages
     assert not [name for name, page in pages.items() if "reference run instead" in page.text]
+    assert ("The paper's geomean" in pages["published"].text) == ("FHECAST_MIRROR" in os.environ)
     for name in FIGURES.split():
         for suffix in ("svg", "png"):
             assert (folder / "figures/runs/smoke" / f"{name}.{suffix}").stat().st_size > 5000
@@ -105,6 +106,7 @@ def test_a_killed_run_resumes_and_repeats_no_finished_job(workspace, four_jobs):
     assert finished.items() < results(workspace).items()
 
 
+@pytest.mark.usefixtures("no_data")
 def test_a_failed_job_is_reported_and_retried(tmp_path, workspace, four_jobs, openfhe, monkeypatch):
     crash_once = f'mkdir "{tmp_path}/crashed" 2>/dev/null && kill -SEGV $$'
     fake_environment(tmp_path / "envs", openfhe, crash_once, monkeypatch)
