@@ -14,8 +14,11 @@ dependencies:
   - matplotlib-base=3.11
   - seaborn=0.13
   - statsmodels=0.15
+  - beautifulsoup4=4
+  - defusedxml
   - jsonschema=4
   - lark=1
+  - openpyxl=3
   - pillow
   - pooch=1
   - psutil=7

@@ -9,6 +9,7 @@ parts:
       - file: manual/commands
       - file: manual/own
       - file: manual/kernels
+      - file: manual/words
       - file: manual/t2
       - file: manual/emulator
       - file: manual/vip
