@@ -187,3 +187,17 @@ def test_a_result_that_just_fits_is_no_flaw(tmp_path):
         tmp_path, "show(cc.EvalMult(x, 1000.0))", "parameters.SetMultiplicativeDepth(1)"
     )
     assert fc.predict(script=script).precision_bits > 20
+
+
+@pytest.mark.parametrize("command", ["predict", "measure"])
+def test_a_script_that_outlasts_its_timeout_is_stopped(tmp_path, command):
+    script = write_script(tmp_path, "import time\ntime.sleep(600)")
+    done = fhecast(command, "--script", script, "--timeout", 1)
+    assert done.returncode
+    assert "timed out after 1 s, and was stopped. Raise --timeout." in done.stderr
+
+
+@pytest.mark.parametrize("function", [fc.predict, fc.tune])
+def test_a_timeout_needs_a_script(function):
+    with pytest.raises(fc.InputError, match="--timeout limits a script"):
+        function("primitives/mult", timeout=5)

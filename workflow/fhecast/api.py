@@ -56,6 +56,7 @@ def predict(
     threads: int | None = None,
     model: str = "level-aware",
     machine: str | None = None,
+    timeout: float | None = None,
     dir: PathLike | None = None,
 ) -> Forecast | Ranking:
     """Forecast a kernel, a built-in program, a file or a script, without making any key.
@@ -79,7 +80,7 @@ def predict(
         adder=adder,
         memory=memory,
     )
-    if own := _script(program, script, args, python, request, backend):
+    if own := _script(program, script, args, python, request, backend, timeout):
         from fhecast.studies.scripts import predict_script
 
         return predict_script(own, _threads(threads), model, machine, Workspace.find(dir))
@@ -153,7 +154,7 @@ def measure(
         memory=memory,
     )
     limit = None if timeout is None else positive("--timeout", timeout)
-    if own := _script(program, script, args, python, request, backend):
+    if own := _script(program, script, args, python, request, backend, None):
         from fhecast.studies.scripts import measure_script
 
         return measure_script(
@@ -190,6 +191,7 @@ def tune(
     bootstrap: bool = False,
     threads: int | None = None,
     machine: str | None = None,
+    timeout: float | None = None,
     verify: bool = False,
     output: PathLike | None = None,
     dir: PathLike | None = None,
@@ -216,7 +218,7 @@ def tune(
     )
     if backend_spec(backend).name != DEFAULT_BACKEND:
         raise InputError(f"The {backend} backend has no parameters to tune. Leave out --backend.")
-    own = _script(program, script, args, python, request, backend)
+    own = _script(program, script, args, python, request, backend, timeout)
     with Workspace.find(dir).in_use() as workspace:
         tunable = TunableScript(own) if own else TunableKernel(*find_source(program), request)
         return tune_program(tunable, demands, machine, verify, output, workspace, tell)
@@ -241,16 +243,20 @@ def _script(
     python: PathLike | None,
     request: Request,
     backend: str | None,
+    timeout: float | None,
 ) -> Script | None:
     if (program is None) == (script is None):
         raise InputError("Name one program, or one openfhe-python script with --script.")
     if script is None:
         if args or python:
             raise InputError("Arguments and --python are for a script. Name it with --script.")
+        if timeout is not None:
+            raise InputError("Here --timeout limits a script, and none is named. Leave it out.")
         return None
     if backend not in (None, DEFAULT_BACKEND):
         raise InputError("A script chooses its own library. Leave out --backend.")
-    return Script.of(script, args, python, request)
+    limit = None if timeout is None else positive("--timeout", timeout)
+    return Script.of(script, args, python, request, limit)
 
 
 def _threads(threads: int | None) -> int:

@@ -16,6 +16,9 @@ Script = Annotated[Path | None, Option(help="A program written against openfhe-p
 Python = Annotated[str | None, Option(metavar="PATH", help="The Python to run the script with.")]
 Machine = Annotated[str | None, Option(help="A run's name, reference, ryzen-9-7950x or i9-13900k.")]
 Timeout = Annotated[float | None, Option(help="Stop a run that takes more seconds than this.")]
+ScriptTimeout = Annotated[
+    float | None, Option(help="Stop a script that takes more seconds than this.")
+]
 Backend = Annotated[
     str | None,
     Option(

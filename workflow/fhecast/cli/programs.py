@@ -63,6 +63,7 @@ def predict(
         str, typer.Option(help="level-aware, or the paper's additive.")
     ] = "level-aware",
     machine: o.Machine = None,
+    timeout: o.ScriptTimeout = None,
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:
@@ -127,6 +128,7 @@ def tune(
     bootstrap: o.Bootstrap = False,
     threads: Annotated[int | None, typer.Option(help="OpenMP threads.")] = None,
     machine: o.Machine = None,
+    timeout: o.ScriptTimeout = None,
     verify: Annotated[bool, typer.Option("--verify", help="Run the winner and check it.")] = False,
     output: Annotated[
         Path | None, typer.Option(help="Where to write the winner, for --params.")

@@ -28,6 +28,7 @@ class Script:
     arguments: list[str]
     python: str | None
     overrides: dict[str, Any]
+    timeout: float | None  # seconds, for each of its runs
 
     @classmethod
     def of(
@@ -36,6 +37,7 @@ class Script:
         arguments: Sequence[object],
         python: str | os.PathLike[str] | None,
         request: Request,
+        timeout: float | None,
     ) -> Self:
         path = Path(file).expanduser().absolute()
         if not path.is_file():
@@ -57,7 +59,7 @@ class Script:
                 f"{option} does not apply to a script, which decides that. Leave it out."
             )
         named = None if python is None else os.path.expanduser(python)
-        return cls(path, list(map(str, arguments)), named, given)
+        return cls(path, list(map(str, arguments)), named, given, timeout)
 
     @property
     def name(self) -> str:

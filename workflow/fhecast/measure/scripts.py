@@ -88,9 +88,9 @@ class ScriptRunner(Supervisor):
         }
 
 
-def trace_script(order: dict[str, Any], python: str | None) -> Report:
+def trace_script(order: dict[str, Any], python: str | None, timeout: float | None = None) -> Report:
     try:
-        with ScriptRunner(order, python, real=False) as runner:
+        with ScriptRunner(order, python, real=False, timeout=timeout) as runner:
             return dict(runner.sample(runner.region)["report"])
     except WorkerError as error:
         raise InputError(str(error)) from error

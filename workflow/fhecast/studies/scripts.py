@@ -96,7 +96,7 @@ def order_of(script: Script) -> dict[str, Any]:
 def predict_script(
     script: Script, threads: int, model: str, machine: str | None, workspace: Workspace
 ) -> ScriptForecast:
-    trace = Trace.of(trace_script(order_of(script), script.python))
+    trace = Trace.of(trace_script(order_of(script), script.python, script.timeout))
     chosen = {
         backend: _calibration(trace, backend, threads, machine, workspace)
         for backend in dict.fromkeys(map(backend_for, trace.contexts))
