@@ -24,10 +24,13 @@ class SealContext:
         settings.set_poly_modulus_degree(self.ring)
         self.primes = sealapi.CoeffModulus.Create(self.ring, self.prime_bits)
         settings.set_coeff_modulus(self.primes)
-        standard = f"TC{parameters.security}" if parameters.security else "NONE"
-        self.context = sealapi.SEALContext(
-            settings, True, getattr(sealapi.SEC_LEVEL_TYPE, standard)
-        )
+        standard = unchecked = sealapi.SEC_LEVEL_TYPE.NONE
+        if parameters.security:
+            standard = getattr(sealapi.SEC_LEVEL_TYPE, f"TC{parameters.security}")
+        # SEAL refuses every ring beyond its own table, which ends sooner than OpenFHE's.
+        if not sealapi.CoeffModulus.MaxBitCount(self.ring, standard):
+            standard = unchecked
+        self.context = sealapi.SEALContext(settings, True, standard)
         if not self.context.parameters_set():
             raise ValueError(self.context.parameters_error_message())
         # SEAL's name for each level. BFV has none whose modulus is below the plaintext's.

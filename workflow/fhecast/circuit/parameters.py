@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from fhecast.circuit.emulator.listing import BUFFER, FILE, PREFIX, RIPPLE
 from fhecast.circuit.errors import InputError, NoRingError, suggestion
+from fhecast.circuit.security import label, modulus_limit, standard_met
 
 MIN_LOG_N, MAX_LOG_N = 8, 17
 MAX_DEPTH = 100
@@ -19,14 +20,6 @@ SPECIAL_PRIME_BITS = 60
 SCALING_TECHNIQUES = ("FLEXIBLEAUTO", "FIXEDAUTO", "FIXEDMANUAL")
 KERNEL_SETTINGS = ("depth", "scale_bits", "first_bits", "digits", "scaling", "level_budget")
 
-# The largest log2(QP) for N = 2^10 to 2^17 with ternary secrets, as OpenFHE 1.6 tabulates
-# the Homomorphic Encryption Standard.
-_MODULUS_LIMITS = {
-    128: (27, 54, 109, 218, 438, 881, 1747, 3523),
-    192: (19, 37, 75, 152, 305, 611, 1199, 2411),
-    256: (14, 29, 58, 118, 237, 476, 929, 1866),
-}
-_FIRST_TABULATED_LOG_N = 10
 # How far OpenFHE 1.6 makes the special primes exceed the widest digit.
 SPECIAL_MARGIN_BITS = 5
 _DEFAULT_BUDGET = 3
@@ -46,8 +39,6 @@ DENSE_REDUCTION, SPARSE_REDUCTION = Reduction(88, 14, 6), Reduction(44, 10, 3)
 @dataclass(frozen=True)
 class Parameters:
     """A complete parameter set. The default moduli and digits are CryptOracle's."""
-
-    LARGEST_SECURE_LOG_N = MAX_LOG_N
 
     log_n: int
     depth: int
@@ -104,13 +95,21 @@ class Parameters:
     @property
     def secure_bits(self) -> int | None:
         """The highest standard that the set meets, whatever was asked for."""
-        met = [bits for bits in _MODULUS_LIMITS if self.log_qp <= modulus_limit(bits, self.log_n)]
-        return max(met, default=None)
+        return standard_met(self.log_qp, self.log_n)
+
+    @property
+    def unrated(self) -> str | None:
+        """Why no table of the standard applies, to a set that the tables do not rule out."""
+        return None
+
+    @property
+    def insecure(self) -> bool:
+        """True of an unrated set too."""
+        return self.secure_bits is None
 
     @property
     def security_label(self) -> str:
-        asked = f" ({self.security} asked)" if self.security not in (None, self.secure_bits) else ""
-        return f"{self.secure_bits}-bit secure{asked}" if self.secure_bits else "insecure"
+        return label(self.secure_bits, self.security, self.unrated)
 
     def describe(self) -> str:
         extra = f" (+{self.total_depth - self.depth} to bootstrap)" if self.level_budget else ""
@@ -119,9 +118,8 @@ class Parameters:
 
     def summary(self) -> dict[str, Any]:
         """The fields and what follows from them, as results and --json show them."""
-        derived = ("total_depth", "special_primes", "log_qp", "secure_bits")
-        fields = asdict(self) | {name: getattr(self, name) for name in derived}
-        return fields | {"insecure": self.secure_bits is None}
+        derived = ("total_depth", "special_primes", "log_qp", "secure_bits", "insecure")
+        return asdict(self) | {name: getattr(self, name) for name in derived}
 
     @classmethod
     def from_summary(cls, summary: dict[str, Any]) -> Parameters:
@@ -173,9 +171,12 @@ class Request:
         _check_slots(self.slots, self.log_n or MAX_LOG_N)
         if self.security is not None and str(self.security) not in ("none", "128", "192", "256"):
             raise InputError(f"--security is {self.security}. Choose none, 128, 192 or 256.")
-        if self.scaling is not None and self.scaling not in SCALING_TECHNIQUES:
-            hint = suggestion(str(self.scaling).upper(), SCALING_TECHNIQUES)
-            raise InputError(f"The scaling technique '{self.scaling}' is not supported. {hint}")
+        if self.scaling is not None:
+            technique = str(self.scaling).upper()
+            if technique not in SCALING_TECHNIQUES:
+                hint = suggestion(technique, SCALING_TECHNIQUES)
+                raise InputError(f"The scaling technique '{self.scaling}' is not supported. {hint}")
+            object.__setattr__(self, "scaling", technique)
         if self.level_budget is not None:
             if not isinstance(self.level_budget, tuple | list) or len(self.level_budget) != 2:
                 raise InputError("level_budget takes two numbers, such as [3, 3].")
@@ -224,11 +225,11 @@ def resolve(
     standard = request.standard
     if standard is None:
         return first
-    candidates = (at(log_n) for log_n in range(first.log_n, kind.LARGEST_SECURE_LOG_N + 1))
+    candidates = (at(log_n) for log_n in range(first.log_n, MAX_LOG_N + 1))
     secure = next((p for p in candidates if p.log_qp <= modulus_limit(standard, p.log_n)), None)
     if secure is None:
         raise NoRingError(
-            f"No ring up to N = 2^{kind.LARGEST_SECURE_LOG_N} gives {standard}-bit security at "
+            f"No ring up to N = 2^{MAX_LOG_N} gives {standard}-bit security at "
             f"depth {depth} (log QP = {first.log_qp}). Lower --depth, with --bootstrap on "
             "openfhe-ckks if the program needs the levels, or pass --security none."
         )
@@ -278,11 +279,6 @@ def _assemble(
 
 def splits_evenly(limbs: int, digits: int) -> bool:
     return limbs > math.ceil(limbs / digits) * (digits - 1)
-
-
-def modulus_limit(standard: int, log_n: int) -> int:
-    row = log_n - _FIRST_TABULATED_LOG_N
-    return _MODULUS_LIMITS[standard][row] if row >= 0 else 0
 
 
 def _is_whole(value: object) -> bool:

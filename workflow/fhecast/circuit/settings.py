@@ -31,8 +31,6 @@ GATE_SETS = {
 class SealCkksParameters(Parameters):
     """SEAL switches keys prime by prime, with one special prime as large as the first."""
 
-    LARGEST_SECURE_LOG_N = LARGEST_SECURE_SEAL_LOG_N
-
     scheme: str = SEAL_CKKS
 
     @cached_property

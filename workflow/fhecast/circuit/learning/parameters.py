@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator
 from itertools import count
 
-from fhecast.circuit.parameters import Parameters, is_prime, modulus_limit
+from fhecast.circuit.parameters import Parameters, is_prime
+from fhecast.circuit.security import modulus_limit
 from fhecast.circuit.settings import SEAL_BFV, ExactParameters, SealCkksParameters
 
 SECURITY = 128
