@@ -46,6 +46,7 @@ def identity(job: JobResult | Unmeasured, case: Case) -> dict[str, Any]:
         "slots": parameters.slots,
         "security": parameters.security or 0,
         "secure_bits": parameters.secure_bits or 0,
+        "security_label": parameters.security_label,
         "moduli": f"{primes}, {parameters.scaling}{budget}",
         "threads": job.threads,
     }
