@@ -55,3 +55,23 @@ def test_the_commands_work_on_what_was_stored(folder, workspace):
     tuned = workspace / "parameters.json"
     done = fhecast("predict", "micro/logistic", "--params", tuned, "--machine=reference", "--json")
     assert json.loads(done.stdout)["parameters"]["security"] == 128
+
+
+def test_a_calibration_of_version_1_keeps_its_interval_on_every_thread_count(tmp_path):
+    document = json.loads((STORED[0] / "data/runs/calibration/calibration.json").read_text())
+    assert document["format_version"] == 1
+    document |= {"probe_seconds": {"1": 0.002, "4": 0.001}, "drift": [0.8, 1.3]}
+    (tmp_path / "old.json").write_text(json.dumps(document))
+    migrated = Calibration.load(tmp_path / "old.json")
+    assert migrated.probe_range == {1: (0.8, 1.3), 4: (0.8, 1.3)}
+    migrated.save(tmp_path / "new.json")
+    assert json.loads((tmp_path / "new.json").read_text())["format_version"] == 2
+    assert Calibration.load(tmp_path / "new.json") == migrated
+
+
+@pytest.mark.parametrize("damage", [{"probe_seconds": 3}, {"drift": "fast"}])
+def test_a_damaged_calibration_of_version_1_is_named(tmp_path, damage):
+    document = json.loads((STORED[0] / "data/runs/calibration/calibration.json").read_text())
+    (tmp_path / "old.json").write_text(json.dumps(document | damage))
+    with pytest.raises(fc.InputError, match=f"is damaged at {next(iter(damage))}"):
+        Calibration.load(tmp_path / "old.json")

@@ -62,6 +62,7 @@ def fit(run: Run, largest_log_n: int | None = None) -> Fitted:
         fits=[],
         probe_seconds=run.probe_seconds,
         drift=_drift(kept, run.probe_seconds),
+        probe_range=_probe_ranges(kept, run.probe_seconds),
     )
     return fit_points(empty, _points(kept, run.probe_seconds))
 
@@ -180,11 +181,27 @@ def _shared_spread(errors: dict[tuple[int, Parameters], list[float]]) -> dict[in
 
 
 def _drift(jobs: list[JobResult], probe_seconds: dict[int, float]) -> tuple[float, float]:
-    """The 5% and 95% points of the pace of a job, which is what one `measure` sees."""
+    """The range of whole jobs' paces. A job well outside it shows the calibration to be stale."""
     paces = [
         median(times) / probe_seconds[job.threads]
         for job in jobs
         if any(case.kind == "primitive" for case in job.cases) and (times := job.probe_times())
     ]
+    return _nine_in_ten(paces)
+
+
+def _probe_ranges(
+    jobs: list[JobResult], probe_seconds: dict[int, float]
+) -> dict[int, tuple[float, float]]:
+    """The range of single probes, since a short program falls within one state of the machine."""
+    paces: dict[int, list[float]] = defaultdict(list)
+    for job in jobs:
+        samples = (s for case in job.cases if case.kind == "primitive" for s in case.samples)
+        for seconds in filter(None, (sample.probe_seconds for sample in samples)):
+            paces[job.threads].append(seconds / probe_seconds[job.threads])
+    return {threads: _nine_in_ten(paces[threads]) for threads in sorted(paces)}
+
+
+def _nine_in_ten(paces: list[float]) -> tuple[float, float]:
     low, high = np.quantile(paces or [1], [0.05, 0.95])
     return min(float(low), 1), max(float(high), 1)

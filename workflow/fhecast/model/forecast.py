@@ -81,7 +81,8 @@ def price(
     total = sum(item.seconds for item in items)
     # Part of the error is common to all operations, and the rest is each operation's own.
     margin = _Z_90 * math.hypot(together, *apart.values()) / (total or 1)
-    faster, slower = (math.hypot(margin, math.log(ratio)) for ratio in calibration.drift)
+    paces = calibration.probe_range_at(threads)
+    faster, slower = (math.hypot(margin, math.log(pace)) for pace in paces)
     energies = [item.joules for item in items if item.joules is not None]
     notices = outside.notices(total)
     return Priced(

@@ -35,6 +35,7 @@ def forecasts(run: Run, calibration: Calibration, program: str | None = None) ->
         rows.append(
             identity(job, case)
             | {"model": model, "forecast": priced.seconds, "low": priced.low, "high": priced.high}
+            | {"starts_at_top": _starts_at_top(job, case)}
             | {"covered": priced.low <= raw.median <= priced.high}
             | {"steady_covered": priced.steady_low <= steady.median <= priced.steady_high}
             | {"half_width": (priced.high - priced.low) / 2 / priced.seconds}
@@ -45,6 +46,16 @@ def forecasts(run: Run, calibration: Calibration, program: str | None = None) ->
         )
     table = pd.DataFrame(rows)
     return table.assign(energy_error=table.forecast_joules / table.joules - 1) if rows else table
+
+
+def on_equal_terms(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """The rows on which the two models compare: the additive one assumes a start at the top."""
+    return forecasts[forecasts.starts_at_top]
+
+
+def compared(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """All of our model's rows, and the additive model's where it is on its own terms."""
+    return forecasts[(forecasts.model == LEVEL_AWARE) | forecasts.starts_at_top]
 
 
 def unseen_rings(run: Run) -> tuple[int, pd.DataFrame]:
@@ -145,6 +156,10 @@ def cosine_similarity(first: pd.Series, second: pd.Series) -> float:
 
 def can_validate(run: Run, calibration: Calibration) -> bool:
     return any(_priced_programs(run, calibration))
+
+
+def _starts_at_top(job: JobResult, case: Case) -> bool:
+    return max(entry.level for entry in case.operations) >= job.parameter_set.top_level
 
 
 def _priced_programs(

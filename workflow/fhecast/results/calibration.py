@@ -31,6 +31,7 @@ class Fit(Record):
 
 class Calibration(StoredFile):
     FORMAT = "fhecast-calibration"
+    VERSION = 2
     REMEDY = "Run `fhecast calibrate` again."
 
     run: str
@@ -44,6 +45,8 @@ class Calibration(StoredFile):
     power: dict[int, float] = {}  # package watts for each thread count, where there is a meter
     probe_seconds: dict[int, float] = {}  # for each thread count: the machine's pace in the fits
     drift: tuple[float, float] = (1, 1)  # nine in ten jobs ran within these of that pace
+    # For each thread count: nine in ten single probes ran within these of that pace.
+    probe_range: dict[int, tuple[float, float]] = {}
 
     @cached_property
     def by_operation(self) -> dict[tuple[str, int], Fit]:
@@ -53,6 +56,11 @@ class Calibration(StoredFile):
         """Not model_copy, which would carry `by_operation` over."""
         fields = {name: getattr(self, name) for name in type(self).model_fields}
         return Calibration.model_validate(fields | {"fits": list(fits)})
+
+    def probe_range_at(self, threads: int) -> tuple[float, float]:
+        """Of the nearest thread count, since gates are scheduled for any number of cores."""
+        counts = sorted(self.probe_range, key=lambda count: abs(count - threads))
+        return self.probe_range[counts[0]] if counts else (1, 1)
 
     @property
     def thread_counts(self) -> list[int]:

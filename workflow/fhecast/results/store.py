@@ -1,6 +1,7 @@
 """Reads and writes versioned JSON files."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -44,11 +45,13 @@ class StoredFile(Record):
         version = document.get("format_version")
         if not isinstance(version, int) or version < 1:
             raise DamagedFileError(f"{path} is damaged: it has no format version. {cls.REMEDY}")
-        if version != cls.VERSION:
+        if version > cls.VERSION:
             raise InputError(
-                f"{path} has format version {version}, and this fhecast reads version "
+                f"{path} has format version {version}, and this fhecast reads up to version "
                 f"{cls.VERSION}. Upgrade fhecast."
             )
+        for older in range(version, cls.VERSION):
+            document = _MIGRATIONS[cls.FORMAT, older](document)
         try:
             return cls.model_validate(document)
         except ValidationError as error:
@@ -56,6 +59,20 @@ class StoredFile(Record):
             field = ".".join(map(str, first["loc"]))
             message = f"{path} is damaged at {field}: {first['msg']}. {cls.REMEDY}"
             raise DamagedFileError(message) from error
+
+
+def _with_probe_ranges(calibration: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had one range for all thread counts, so its intervals stay as they were."""
+    counts = calibration.get("probe_seconds")
+    if not isinstance(counts, dict) or "drift" not in calibration:
+        return calibration
+    return calibration | {"probe_range": dict.fromkeys(counts, calibration["drift"])}
+
+
+# From a format's version to its next.
+_MIGRATIONS: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {
+    ("fhecast-calibration", 1): _with_probe_ranges,
+}
 
 
 def _one_item_a_line(document: dict[str, Any]) -> str:
