@@ -46,6 +46,16 @@ def test_a_machine_with_counters_energy_and_an_odd_name(tmp_path, workspace, mon
     assert "Another CPU" in pages["machines"].text
     assert "Package energy" in figures["machines_primitives"]
     assert "Package power" in pages["model"].text
+    assert "this one has nothing on" in pages["index"].text
+    statuses = {
+        line.split("\n")[2]: line.split("\n")[4]
+        for line in pages["manual/papers"].text.split("\n\n")
+        if line.count("\n") == 4
+    }
+    assert statuses["Operation counts"].startswith("In part")
+    assert statuses["The cost of profiling"].startswith("Measured")
+    assert statuses["Matrix products"] == "Not in this run; theirs is recomputed"
+    assert statuses["Single operations"] == "Not in this run; the chapter shows the reference run"
 
 
 def test_notebooks_are_committed_without_outputs():

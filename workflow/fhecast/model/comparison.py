@@ -100,7 +100,12 @@ def _samples(run: Run) -> dict[Hashable, _Samples]:
         spec = BACKENDS.get(job.backend)
         shares_probe = spec and spec.environment and spec.encrypts and not spec.is_scheduled
         probe = (str(spec.environment) if spec and shares_probe else job.backend, job.threads)
-        conditions = {"parameters": job.setting, "secure_bits": job.parameters.get("secure_bits")}
+        parameters = job.parameter_set if job.parameters else None
+        conditions = {
+            "parameters": job.setting,
+            "secure_bits": parameters and parameters.secure_bits,
+            "security_label": parameters and parameters.security_label,
+        }
         for case in job.cases:
             if timed := case.valid_samples("time"):
                 labels = task(job, case)

@@ -41,6 +41,7 @@ def programs(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFrame:
         "adder",
         "status",
         "secure_bits",
+        "security_label",
         *_NUMBERS,
     ]
     table = pd.DataFrame(rows).pipe(lambda t: t.reindex(columns=list({*t, *columns})))
@@ -66,10 +67,11 @@ def accuracy(rows: pd.DataFrame) -> pd.DataFrame:
         .groupby("backend", sort=False)
         .agg(
             cases=("error", "size"),
+            raw_mean=("raw_error", "mean"),
+            raw_worst=("raw_error", "max"),
+            coverage=("covered", "mean"),
             mean=("error", "mean"),
             worst=("error", "max"),
-            raw_mean=("raw_error", "mean"),
-            coverage=("covered", "mean"),
         )
         .reset_index()
     )
@@ -142,6 +144,7 @@ def _row(
         "status": "measured" if raw else "forecast",
         "setting": parameters.describe(),
         "secure_bits": parameters.secure_bits or 0,
+        "security_label": parameters.security_label,
         "depth": case.depth,
         "reduced": case.reduced,
         "forecast_bytes": case.forecast_peak_bytes,

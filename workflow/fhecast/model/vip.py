@@ -16,7 +16,8 @@ from fhecast.results.vipbench import BENCHMARKS
 NATIVE, OBLIVIOUS, AES, FHE = MODES = ("native", "data-oblivious", "AES (not FHE)", "FHE")
 _MODE_OF_BACKEND = {"native": NATIVE, "clear": OBLIVIOUS, "aes": AES}
 _COPIED = ("size", "peak_bytes", "max_error", "approximation_error", "answer", "exact_answer")
-_LABELS = ("benchmark", "mode", "backend", "threads", "status", "setting", "secure_bits")
+_LABELS = ("benchmark", "mode", "backend", "threads", "status", "setting")
+_SECURITY = ("secure_bits", "security_label")
 _NUMBERS = (
     *("seconds", "low", "high", "steady", "forecast", "forecast_low", "forecast_high"),
     *("peak_bytes", "forecast_bytes", "instructions", "bootstraps"),
@@ -36,7 +37,7 @@ def benchmarks(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFram
         for case in job.cases
         if is_vip(case) and not case.data_file and (case.correct or isinstance(job, Unmeasured))
     ]
-    columns = list(dict.fromkeys((*_LABELS, *_COPIED, *_NUMBERS, "synthetic")))
+    columns = list(dict.fromkeys((*_LABELS, *_SECURITY, *_COPIED, *_NUMBERS, "synthetic")))
     table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))
     # Measurements come first, so each beats a forecast of the same thing.
     table = table.drop_duplicates(["benchmark", "size", "backend", "setting", "threads"])
@@ -87,6 +88,7 @@ def _row(
     parameters = job.parameter_set
     booted = (e.count for e in case.operations if e.op in ("gate_bootstrap", "lookup") and e.level)
     row |= {"setting": parameters.describe(), "secure_bits": parameters.secure_bits or 0}
+    row |= {"security_label": parameters.security_label}
     row |= {"bootstraps": sum(booted) or None, "forecast_bytes": case.forecast_peak_bytes}
     if calibration:
         pace = calibration.probe_seconds.get(job.threads)

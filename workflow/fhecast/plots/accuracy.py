@@ -7,11 +7,13 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from fhecast.model.forecast import MODELS
+from fhecast.model import validation
+from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE
 from fhecast.plots import style
 from fhecast.results import units
 
 _SMALLEST_NAMED_SHARE = 0.03
+_MODELS = {LEVEL_AWARE: "level-aware, all programs", ADDITIVE: "additive, top-level programs"}
 _FAMILIES = {"validation": "random", "table3": "replays", "study": "case study"}
 
 
@@ -44,11 +46,11 @@ def residuals(rows: pd.DataFrame) -> Figure:
     return figure
 
 
-def errors(rows: pd.DataFrame, column: str = "error") -> Figure:
+def errors(rows: pd.DataFrame, column: str = "raw_error") -> Figure:
     """Each model's error by program and thread count, with its signed geomean dashed."""
-    figure, panels = style.panels(len(MODELS), height=3.4)
-    for axes, model in zip(panels, MODELS, strict=True):
-        group = rows[rows.model == model]
+    models = _by_model(rows)
+    figure, panels = style.panels(len(models), height=3.4, sharey=True)
+    for axes, (model, group) in zip(panels, models.items(), strict=True):
         counts = sorted(set(group.threads))
         families = group.suite.map(_FAMILIES).fillna(group.program)
         for number, (program, points) in enumerate(group.groupby(families)):
@@ -62,7 +64,7 @@ def errors(rows: pd.DataFrame, column: str = "error") -> Figure:
         axes.axhline(geomean, color="#555555", linestyle="--", linewidth=1, label="geomean")
         axes.set_xticks(range(len(counts)), counts)
         axes.set(
-            title=f"{model.capitalize()} model", xlabel="Threads", xlim=(-0.5, len(counts) - 0.5)
+            title=_MODELS[model].capitalize(), xlabel="Threads", xlim=(-0.5, len(counts) - 0.5)
         )
         style.percent_scale(axes.yaxis)
     panels[0].set_ylabel("Forecast against measurement")
@@ -71,16 +73,20 @@ def errors(rows: pd.DataFrame, column: str = "error") -> Figure:
 
 
 def agreement(rows: pd.DataFrame) -> Figure:
-    """Forecast against measured time, with each forecast's interval."""
+    """Forecast against the time as measured, with each forecast's interval."""
     figure, (axes,) = style.panels(1, height=3.8)
-    for number, model in enumerate(MODELS):
-        group = rows[rows.model == model]
+    for number, (model, group) in enumerate(_by_model(rows).items()):
         bars = [group.forecast - group.low, group.high - group.forecast]
         look: dict[str, Any] = {"color": style.colour(model), "markersize": 4, "elinewidth": 0.6}
         axes.errorbar(
-            group.steady, group.forecast, bars, fmt=style.MARKERS[number], label=model, **look
+            group.seconds,
+            group.forecast,
+            bars,
+            fmt=style.MARKERS[number],
+            label=_MODELS[model],
+            **look,
         )
-    span = [rows.steady.min(), rows.steady.max()]
+    span = [rows.seconds.min(), rows.seconds.max()]
     axes.plot(span, span, color="black", linewidth=0.6)
     axes.set(xlabel="Measured time", ylabel="Forecast time")
     style.log_scale(axes.xaxis)
@@ -128,3 +134,7 @@ def breakdown(rows: pd.DataFrame, columns: dict[str, str]) -> Figure:
     style.percent_scale(axes.xaxis, signed=False)
     style.add_legend(figure)
     return figure
+
+
+def _by_model(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return dict(list(validation.compared(rows).groupby("model", sort=False)))

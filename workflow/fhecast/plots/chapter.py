@@ -15,6 +15,8 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from fhecast.plots import style
+from fhecast.plots.marks import ABSENT, BORROWED, CONTENT, FORECAST, MEASURED
+from fhecast.plots.summaries import verdict
 from fhecast.results import tables, units
 from fhecast.results.runs import Run, shipped_figure
 
@@ -44,7 +46,8 @@ class Chapter:
             self.cases = tables.cases(self.run)
             self.warn(
                 "This run did not measure what this chapter needs. It shows the shipped "
-                f"reference run instead, from another machine ({self.run.machine.name})."
+                f"reference run instead, from another machine ({self.run.machine.name}).",
+                BORROWED,
             )
 
     @cached_property
@@ -58,15 +61,25 @@ class Chapter:
     def say(self, text: str) -> None:
         _show(f"<p>{_prose(text)}</p>", text)
 
-    def warn(self, text: str) -> None:
+    def lacks(self, text: str) -> None:
+        """Says what this section cannot show, which the page on the papers then repeats."""
+        _show(f"<p>{_prose(text)}</p>", text, content=ABSENT)
+
+    def warn(self, text: str, content: str | None = None) -> None:
         title = '<p class="admonition-title">Note</p>'
-        _show(f'<div class="admonition warning">{title}<p>{_prose(text)}</p></div>', text)
+        markup = f'<div class="admonition warning">{title}<p>{_prose(text)}</p></div>'
+        _show(markup, text, content=content)
 
     def bullets(self, items: list[str]) -> None:
         _show(f"<ul>{''.join(f'<li>{_prose(item)}</li>' for item in items)}</ul>", "\n".join(items))
 
     def table(
-        self, rows: pd.DataFrame, caption: str, formats: Mapping[str, Callable[[Any], str]] = {}
+        self,
+        rows: pd.DataFrame,
+        caption: str,
+        formats: Mapping[str, Callable[[Any], str]] = {},
+        *,
+        measured: bool = True,
     ) -> None:
         """`formats` maps columns to functions. A missing value shows as a dash."""
         shown = pd.DataFrame(
@@ -80,7 +93,7 @@ class Chapter:
         table = shown.to_html(index=False, border=0, justify="left", classes="fhecast")
         table = _LONG_CELL.sub('<td class="wraps">', table)
         markup = f'<p class="caption">{_prose(caption)}</p><div class="scrolls">{table}</div>'
-        _show(markup, shown.to_string(index=False))
+        _show(markup, shown.to_string(index=False), content=MEASURED if measured else FORECAST)
 
     def figure(
         self,
@@ -89,6 +102,8 @@ class Chapter:
         caption: str,
         rows: pd.DataFrame | None = None,
         origin: str = "",
+        *,
+        measured: bool = True,
     ) -> None:
         """Shows and saves it. Its footer is `origin`, or the machine and what `rows` share."""
         origin = origin or "; ".join(
@@ -102,7 +117,7 @@ class Chapter:
             (self._figures / f"{name}.svg").write_text(svg.getvalue(), encoding="utf-8")
             figure.set_layout_engine(None)  # laying it out again would take most of the time
             figure.savefig(self._figures / f"{name}.png", dpi=_PNG_DPI, metadata={"Software": None})
-        _show(svg.getvalue(), caption, "image/svg+xml")
+        _show(svg.getvalue(), caption, "image/svg+xml", MEASURED if measured else FORECAST)
         _show(f'<p class="caption">{_prose(caption)}</p>', caption)
 
     def shipped_figure(self, name: str, caption: str) -> None:
@@ -124,12 +139,19 @@ def conditions(rows: pd.DataFrame) -> str:
         for column, label in labels.items()
         if column in rows and rows[column].nunique() == 1
     ]
-    bits = rows["secure_bits"]
-    if bits.all():
-        return ", ".join([*shared, f"{'at least ' * (bits.nunique() > 1)}{bits.min()}-bit secure"])
-    return ", ".join(
-        [*shared, "some parameter sets insecure" if bits.any() else "insecure parameters"]
-    )
+    return ", ".join(filter(None, [*shared, security(rows)]))
+
+
+def security(rows: pd.DataFrame) -> str:
+    """The weakest of the rows' own labels. An outside command has none."""
+    labelled = rows.dropna(subset="security_label").astype({"secure_bits": float})
+    labelled = labelled.sort_values("secure_bits")
+    verdicts, is_secure = labelled.security_label.map(verdict), labelled.secure_bits > 0
+    if is_secure.all():
+        weakest = "".join(verdicts[:1])
+        return f"at least {weakest}" if verdicts.nunique() > 1 else weakest
+    doubts = " or ".join(sorted(set(verdicts[~is_secure])))
+    return f"some parameter sets {doubts}" if is_secure.any() else f"{doubts} parameters"
 
 
 def _prose(text: str) -> str:
@@ -141,5 +163,6 @@ def _powers(text: str) -> str:
     return re.sub(r"\b2\^(\d+)", lambda match: style.ring(int(match[1])), text)
 
 
-def _show(markup: str, text: str, kind: str = "text/html") -> None:
-    display({kind: markup, "text/plain": text}, raw=True)  # type: ignore[no-untyped-call]
+def _show(markup: str, text: str, kind: str = "text/html", content: str | None = None) -> None:
+    data, metadata = {kind: markup, "text/plain": text}, {CONTENT: content} if content else {}
+    display(data, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]

@@ -2,25 +2,41 @@
 
 import pandas as pd
 
-from fhecast.model import vip
-from fhecast.model.forecast import LEVEL_AWARE
+from fhecast.model import validation, vip
+from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE
 from fhecast.plots import summaries
 from fhecast.plots.vip import ratio
 from fhecast.results import units
 from fhecast.results.runs import Run
+from fhecast.results.vipbench import BENCHMARKS
 
 
 def slowdowns(benchmarks: pd.DataFrame) -> list[str]:
+    """A short run measures the cheapest programs alone, so the others count by their forecasts."""
     secure = benchmarks[(benchmarks["mode"] == vip.FHE) & (benchmarks.secure_bits > 0)]
-    measured = secure[secure.status == "measured"].dropna(subset="slowdown")
-    smallest = measured.sort_values(["size", "slowdown"]).drop_duplicates("benchmark").slowdown
+    ranked = secure.assign(is_forecast=secure.status == "forecast").dropna(subset="slowdown")
+    ranked = ranked.sort_values(["size", "is_forecast", "slowdown"])
+    smallest = ranked.drop_duplicates("benchmark").sort_values("slowdown")
     if len(smallest) < 2:
         return []
-    least, middle, most = (ratio(value).rstrip("×") for value in smallest.quantile([0, 0.5, 1]))
-    return [
-        f"Under FHE, {len(smallest)} small VIP-Bench programs take from {least} times to {most} "
-        f"times as long as in plain Python, each on its own backend. The median is {middle} times."
+    least, most = (
+        f"{_times(row.slowdown)} (`{row.benchmark}`, {row.status})"
+        for row in smallest.iloc[[0, -1]].itertuples()
+    )
+    count, forecast = len(smallest), smallest.is_forecast.sum()
+    is_whole = set(BENCHMARKS) <= set(smallest.benchmark)
+    which = f"{'all' if is_whole else f'{count} of the'} {len(BENCHMARKS)} VIP-Bench programs"
+    said = [
+        f"Under FHE, {which} take from {least} to {most} as long as in plain Python, each at its "
+        "smallest size here and on its own backend.",
+        f"The median is {_times(smallest.slowdown.median())}."
+        if is_whole
+        else "This run has no slowdown for the others, which may lie far outside that range.",
+        f"Of these, {count - forecast} come from measurements and {forecast} from forecasts."
+        if forecast
+        else "All were measured.",
     ]
+    return [" ".join(said)]
 
 
 def primitives(top: pd.DataFrame) -> list[str]:
@@ -72,18 +88,44 @@ def levels(main: pd.DataFrame) -> list[str]:
 
 
 def errors(forecasts: pd.DataFrame) -> list[str]:
-    is_ours = forecasts.model == LEVEL_AWARE
-    ours, additive = forecasts[is_ours], forecasts[~is_ours]
-    return [
-        f"Forecasts miss {units.counted(len(ours), 'measured program')} by "
-        f"{ours.error.abs().mean():.1%} on average with the machine's drift taken out, and by "
-        f"{ours.raw_error.abs().mean():.1%} with it left in.",
-        f"Of the measured times, {ours.covered.mean():.0%} lie in the forecast's 90% interval.",
-        "Pricing every operation at the top level, as CryptOracle does, misses by "
-        f"{additive.error.abs().mean():.0%}.",
+    ours = forecasts[forecasts.model == LEVEL_AWARE]
+    random = (ours.suite == "validation").sum()
+    found = [
+        f"On OpenFHE's CKKS, forecast times are on average {ours.raw_error.abs().mean():.1%} from "
+        f"the measured ones, and {ours.raw_error.abs().max():.0%} at worst. That is over "
+        f"{units.counted(len(ours), 'case')} of programs that the model has not seen"
+        + (f", {random} of them random circuits." if random else ".")
+        + " Correcting the times afterwards for the machine's drift leaves "
+        f"{ours.error.abs().mean():.1%}.",
+        f"Of the measured times, {ours.covered.mean():.0%} lie in the forecast's 90% interval, "
+        f"which is typically ±{ours.half_width.median():.0%}.",
     ]
+    fair = validation.on_equal_terms(forecasts)
+    if len(fair):
+        misses = fair.raw_error.abs().groupby(fair.model).mean()
+        found.append(
+            f"On the {units.counted(len(fair) // len(misses), 'case')} with a start at the top "
+            f"level, which CryptOracle's additive model assumes, it misses by "
+            f"{misses[ADDITIVE]:.1%} and ours by {misses[LEVEL_AWARE]:.1%}."
+        )
+    return found
+
+
+def backend_errors(accuracy: pd.DataFrame) -> list[str]:
+    """Of rows of `model.libraries.accuracy`."""
+    if accuracy.empty:
+        return []
+    parts = (
+        f"{row.raw_mean:.1%} on `{row.backend}` ({units.counted(row.cases, 'case')})"
+        for row in accuracy.sort_values("raw_mean", ascending=False).itertuples()
+    )
+    return [f"On T2 programs, forecasts miss the measured times by {summaries.listed(parts)}."]
 
 
 def fastest(rivals: pd.DataFrame) -> list[str]:
     winners = rivals[rivals.behind == 1].groupby("kind")
     return [summaries.wins(kind, group.backend) for kind, group in winners]
+
+
+def _times(slowdown: float) -> str:
+    return f"{ratio(slowdown).rstrip('×')} times"

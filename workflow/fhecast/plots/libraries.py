@@ -75,9 +75,9 @@ def standings(rows: pd.DataFrame) -> Figure:
 
 
 def errors(rows: pd.DataFrame) -> Figure:
-    """Each forecast's error against the program's time, with drift taken out and left in."""
+    """Each forecast's error against the program's time, as measured and with drift taken out."""
     figure, panels = style.panels(2, height=3, sharey=True)
-    titles = {"error": "Drift taken out", "raw_error": "As measured"}
+    titles = {"raw_error": "As measured", "error": "Drift taken out"}
     for axes, (column, title) in zip(panels, titles.items(), strict=True):
         axes.axhspan(-0.1, 0.1, color="#eeeeee", zorder=0)
         for number, backend in enumerate(_backends(rows)):

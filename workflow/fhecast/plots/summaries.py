@@ -111,6 +111,11 @@ def matmul_speedups(cases: pd.DataFrame) -> pd.DataFrame:
     return ours.assign(anchor=anchor, speedup=anchor / ours.steady)
 
 
+def verdict(security_label: str) -> str:
+    """Without its remark in brackets."""
+    return security_label.partition(" (")[0]
+
+
 def percent(share: float) -> str:
     return f"{share:.1%}"
 

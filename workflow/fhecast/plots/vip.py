@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from fhecast.model.vip import FHE, MODES, NATIVE
 from fhecast.plots import style
+from fhecast.plots.summaries import verdict
 from fhecast.results import units
 
 _HEIGHT_OF_A_ROW = 0.24
@@ -48,8 +49,8 @@ def errors(rows: pd.DataFrame) -> Figure:
     figure, axes, place = _by_benchmark(rows)
     places = [place[name] for name in rows.benchmark]
     axes.axvline(0, color="black", lw=0.8)
-    axes.plot(rows.raw_error, places, "o", color=style.GREY, ms=5, label="as measured")
-    axes.plot(rows.error, places, "s", color=style.PALETTE[0], ms=4, label="drift taken out")
+    axes.plot(rows.raw_error, places, "o", color=style.PALETTE[0], ms=5, label="as measured")
+    axes.plot(rows.error, places, "s", color=style.GREY, ms=4, label="drift taken out")
     style.percent_scale(axes.xaxis)
     axes.set_xlabel("Forecast's error")
     style.add_legend(figure)
@@ -61,7 +62,7 @@ def costs(rows: pd.DataFrame) -> pd.DataFrame:
     is_forecast = rows.status == "forecast"
     modes = [
         f"{row.backend}, {units.counted(row.threads, 'thread')}"
-        + ", insecure" * (not row.secure_bits)
+        + ("" if row.secure_bits else f", {verdict(row.security_label)}")
         + ", forecast" * (row.status == "forecast")
         if row.mode == FHE
         else row.mode

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from fhecast.plots import style
+from fhecast.plots.summaries import verdict
 from fhecast.results import units
 
 _BARS = {
@@ -59,10 +60,7 @@ def forecast_table(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def ring_and_security(rows: pd.DataFrame) -> list[str]:
-    return [
-        f"{style.ring(row.log_n)}, {f'{row.secure_bits}-bit' if row.secure_bits else 'insecure'}"
-        for row in rows.itertuples()
-    ]
+    return [f"{style.ring(row.log_n)}, {verdict(row.security_label)}" for row in rows.itertuples()]
 
 
 def agreement(answer: dict[str, Any], exact: dict[str, Any]) -> str:

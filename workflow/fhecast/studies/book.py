@@ -15,6 +15,7 @@ from fhecast.assets.files import write_atomically
 from fhecast.assets.paths import SOURCES
 from fhecast.circuit.errors import RunError
 from fhecast.studies.chapters import as_chapter, page_of, with_book_links
+from fhecast.studies.papers import with_own_statuses
 
 _KERNEL = "fhecast"
 _LOG_LINES_SHOWN = 12
@@ -67,6 +68,13 @@ def build_book(notebooks: list[Path], book: Path) -> None:
             own.append(page := page_of(notebook.stem, run_number))
             chapter = as_chapter(json.loads(notebook.read_bytes()), page, run_number)
             write_atomically(source / f"{page}.ipynb", json.dumps(chapter))
+        first_run = {
+            path.stem: json.loads(path.read_bytes())
+            for path in notebooks
+            if path.parent == notebooks[0].parent
+        }
+        papers = source / "manual" / "papers.md"
+        write_atomically(papers, with_own_statuses(papers.read_text(encoding="utf-8"), first_run))
         for path in source.glob("manual/*.md"):
             text = path.read_text(encoding="utf-8")
             write_atomically(path, with_book_links(text, path.relative_to(source)))
