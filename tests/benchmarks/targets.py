@@ -119,6 +119,7 @@ def accuracy(run=None):
     calibration = fit(run).calibration
     rows = validation.forecasts(run, calibration)
     ring, unseen = validation.unseen_rings(run)
+    fair = validation.on_equal_terms(rows)
     micro = rows[(rows.suite == "micro") & (rows.model == LEVEL_AWARE)]
     studies = {
         "Microbenchmarks": micro,
@@ -128,18 +129,20 @@ def accuracy(run=None):
         "All calibrated rings": rows[rows.model == LEVEL_AWARE],
         f"Unseen rings above 2^{ring}": unseen[unseen.model == LEVEL_AWARE],
         "Unseen bootstraps": validation.unseen_bootstraps(run),
-        "The additive model": rows[rows.model != LEVEL_AWARE],
+        "Starting at the top level": fair[fair.model == LEVEL_AWARE],
+        "The same by the additive model": fair[fair.model != LEVEL_AWARE],
     }
     for name, study in studies.items():
         if study.empty:
             continue
-        show_errors(f"{name}, drift taken out", study.error)
         show_errors(f"{name}, as measured", study.raw_error)
+        show_errors(f"{name}, drift taken out", study.error)
         steady = f"{study.steady_covered.mean():.0%} within ±{study.steady_half_width.median():.1%}"
         raw = f"{study.covered.mean():.0%} within ±{study.half_width.median():.1%}"
         print(f"  intervals cover {steady} with drift taken out, and {raw} as measured")
     for threads, group in studies["All calibrated rings"].groupby("threads"):
-        show_errors(f"All calibrated rings on {threads} threads, drift taken out", group.error)
+        show_errors(f"All calibrated rings on {threads} threads, as measured", group.raw_error)
+        print(f"  intervals cover {group.covered.mean():.0%}")
     print(f"Repeat noise: {validation.repeat_noise(run)}")
     memory = validation.footprints(run, calibration)
     show_errors("Peak memory above 500 MB", memory.error[memory.measured > 500e6])

@@ -27,8 +27,8 @@ def small_sizes(run):
     print(rows[shown].round(3).to_string(index=False))
     print(f"Longest evaluation: {rows.seconds.max():.1f} s (target: 180 s at most)")
     print(
-        f"Mean error of {rows.error.count()} forecasts: {rows.error.abs().mean():.1%} (target: 10% "
-        f"at most); {rows.raw_error.abs().mean():.1%} with drift left in"
+        f"Mean error of {rows.error.count()} forecasts: {rows.raw_error.abs().mean():.1%} (target: "
+        f"10% at most); {rows.error.abs().mean():.1%} with drift taken out"
     )
 
 

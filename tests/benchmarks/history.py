@@ -1,0 +1,73 @@
+"""Prints the forecasts' errors on every reference run that was shipped. It times nothing.
+
+.envs/workflow/bin/python tests/benchmarks/history.py
+"""
+
+import io
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from fhecast.assets.paths import REFERENCE_RUN, SOURCES
+from fhecast.model import libraries, validation
+from fhecast.model.fitting import fit_backends
+from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE
+from fhecast.results.runs import Run
+
+
+def git(*arguments):
+    return subprocess.run(["git", *arguments], cwd=SOURCES, check=True, capture_output=True).stdout
+
+
+def shipped_runs():
+    """Oldest first. A run that was shipped again with more jobs counts once, in its last form."""
+    folder, runs = REFERENCE_RUN.relative_to(SOURCES), {}
+    for commit in git("log", "--format=%h", "--", folder / "results").decode().split():
+        with tempfile.TemporaryDirectory() as scratch:
+            with tarfile.open(fileobj=io.BytesIO(git("archive", commit, folder))) as archive:
+                archive.extractall(scratch, filter="data")
+            run = Run.load(Path(scratch, folder))
+        if run.manifest.preset == "reference" and run.encrypted_jobs:
+            runs.setdefault(min(job.started for job in run.encrypted_jobs), (commit, run))
+    return [runs[started] for started in sorted(runs)]
+
+
+def on_ckks(run, calibration):
+    rows = validation.forecasts(run, calibration)
+    ours, fair = rows[rows.model == LEVEL_AWARE], validation.on_equal_terms(rows)
+    misses = fair.raw_error.abs().groupby(fair.model).mean()
+    return {
+        "cpu": run.machine.cpu,
+        "cases": len(ours),
+        "random": (ours.suite == "validation").sum(),
+        "as measured": ours.raw_error.abs().mean(),
+        "worst": validation.summary(ours.raw_error)["worst"],
+        "in interval": ours.covered.mean(),
+        "half-width": ours.half_width.median(),
+        "without drift": ours.error.abs().mean(),
+        "at the top": len(fair) // 2,
+        "ours there": misses[LEVEL_AWARE],
+        "additive there": misses[ADDITIVE],
+    }
+
+
+def on_t2(run, calibrations):
+    rows = libraries.programs(run, calibrations).query("suite == 't2'")
+    if rows.empty:
+        return None
+    winners = libraries.winners(rows)
+    picks = (winners.picked == winners.raw_winner).sum()
+    return libraries.accuracy(rows).assign(picks=f"{picks} of {len(winners)}")
+
+
+if __name__ == "__main__":
+    ckks, t2 = {}, {}
+    for commit, run in shipped_runs():
+        calibrations = {name: fitted.calibration for name, fitted in fit_backends(run).items()}
+        ckks[commit] = on_ckks(run, calibrations["openfhe-ckks"])
+        t2[commit] = on_t2(run, calibrations)
+    print(pd.DataFrame.from_dict(ckks, orient="index").round(4).to_string())
+    print(pd.concat(t2).sort_values("backend", kind="stable").round(4).to_string())
