@@ -1,9 +1,11 @@
 import pytest
 
+from fhecast.circuit.errors import InputError
 from fhecast.measure import counters, perf
 from fhecast.measure.counters import DEFAULT_EVENTS, EventCounter, parse, split_events
 from fhecast.measure.perf import Perf
 from fhecast.measure.runner import run_job
+from fhecast.results.counters import event_counts
 from support.hardware import stand_in_perf
 from support.programs import small_job
 
@@ -55,15 +57,56 @@ def test_only_the_region_is_counted(tmp_path):
     assert case.counters()["instructions"] == sample.counters[0].value / sample.calls
 
 
-def test_the_rows_of_a_hybrid_cpu_are_kept_apart(tmp_path):
-    _, case = counted(stand_in_perf(tmp_path, hybrid=True), events=("instructions", "cpu-cycles"))
-    (sample,) = case.valid_samples("counters")
-    assert {row.event: row.running for row in sample.counters if "instr" in row.event} == {
-        "cpu_core/instructions/": 0.75,
-        "cpu_atom/instructions/": 0.25,
+def test_a_hybrid_cpus_rows_are_weighted_by_their_running_shares():
+    rows = parse(
+        "1000;;cpu_core/instructions/u;500;70.00;;\n"
+        "400;;cpu_atom/instructions:u/;500;25.00;;\n"
+        "200;;cpu_lowpower/instructions/;500;5.00;;\n"
+        "90;;cpu_core/branches/;500;100.00;;\n"
+        "<not counted>;;cpu_atom/branches/;0;0.00;;\n"
+        "80;;cpu_core/dTLB-loads/;500;50.00;;\n"
+        "<not supported>;;cpu_atom/dTLB-loads/;0;100.00;;\n"
+        "60;;cpu_core/slots/;500;50.00;;\n"
+        "30;;cache-misses;500;50.00;;\n"
+    )
+    assert event_counts(rows) == {
+        "cpu_core/instructions/": 700,
+        "cpu_atom/instructions/": 100,
+        "cpu_lowpower/instructions/": 10,
+        "instructions": 810,
+        "cpu_core/branches/": 90,
+        "cpu_atom/branches/": 0,
+        "branches": 90,
+        "cpu_core/dTLB-loads/": 40,
+        "cpu_atom/dTLB-loads/": None,
+        "dTLB-loads": None,
+        "cpu_core/slots/": 30,
+        "cache-misses": 30,
     }
-    assert "instructions" not in case.counters()
-    assert case.counters()["cpu_atom/ipc/"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize("registers", [4, 1])
+def test_a_hybrid_cpu_gives_each_kind_of_core_and_the_total(tmp_path, registers):
+    kinds = {"cpu_core": (0.75, 1), "cpu_atom": (0.25, 0.5)}
+    tool = stand_in_perf(tmp_path, hybrid=kinds, counters=registers)
+    _, case = counted(tool, events=("instructions", "cpu-cycles"))
+    sample, counts = case.valid_samples("counters")[0], case.counters()
+    assert [row.running for row in sample.counters[:2]] == [0.75, 0.25]
+    at_full_pace = sample.counters[0].value / sample.calls
+    assert counts["cpu_atom/instructions/"] == pytest.approx(0.125 * at_full_pace)
+    assert counts["instructions"] == pytest.approx(0.875 * at_full_pace)
+    assert counts["ipc"] == counts["instructions"] / counts["cpu-cycles"]
+
+
+def test_a_perf_of_the_users_own_is_used(tmp_path, monkeypatch):
+    stand_in_perf(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FHECAST_PERF", "perf")
+    _, case = counted(None, events=("instructions", "cpu-cycles"))
+    assert case.counters()["ipc"] == pytest.approx(2)
+    monkeypatch.setenv("FHECAST_PERF", "perf.json")
+    with pytest.raises(InputError, match=r"FHECAST_PERF names perf\.json, which is no program"):
+        Perf()
 
 
 @pytest.mark.parametrize(

@@ -148,17 +148,6 @@ def test_the_users_python_and_neighbours_are_used(tmp_path, openfhe, monkeypatch
         fc.measure(script=script, python=sys.executable)
 
 
-def test_counters_leave_out_the_set_up(tmp_path):
-    def faults(body):
-        script = write_script(tmp_path, body)
-        return fc.measure(script=script, repeats=1, events=["page-faults"]).counters["page-faults"]
-
-    touch = "big = b'x' * 200_000_000\n"
-    if (outside := faults(touch + SQUARE)) is None:
-        pytest.skip("perf cannot count here")
-    assert faults(f"x + x\n{touch}{SQUARE}") > outside + 50
-
-
 @pytest.mark.parametrize(
     ("settings", "body", "flaw"),
     [

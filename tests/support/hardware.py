@@ -43,17 +43,17 @@ def set_energy(zone, microjoules):
 
 
 @contextmanager
-def metered_host(root, watts=80):
-    """A host whose one package draws a constant power."""
-    zone, done, started = (
-        rapl_zone(root, "intel-rapl:0", "package-0"),
-        threading.Event(),
-        time.time(),
-    )
+def metered_host(root, watts=80, surge=None):
+    """A host whose one package draws `watts`, and ten times that while the file `surge` exists."""
+    zone, done = rapl_zone(root, "intel-rapl:0", "package-0"), threading.Event()
 
     def draw():
+        joules, last = 0, time.monotonic()
         while not done.wait(0.002):
-            set_energy(zone, (time.time() - started) * watts * 1e6)
+            now = time.monotonic()
+            joules += (now - last) * watts * (10 if surge and surge.exists() else 1)
+            last = now
+            set_energy(zone, joules * 1e6)
 
     thread = threading.Thread(target=draw)
     thread.start()

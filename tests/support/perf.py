@@ -15,6 +15,13 @@ Consider adjusting /proc/sys/kernel/perf_event_paranoid setting to open
 access to performance monitoring and observability operations for processes"""
 
 
+def hybrid_rows(event, value, nanoseconds, share, kinds):
+    """`kinds` gives each one's part of the time, and its pace. perf scales each row to all."""
+    for kind, (part, pace) in kinds.items():
+        count = f"{value * pace:.0f}" if part else "<not counted>"
+        yield f"{count};;{kind}/{event}/;{nanoseconds * part:.0f};{share * part:.2f};;"
+
+
 def rows(events, seconds, settings):
     hardware = [event for event in events if event not in SOFTWARE and "/" not in event]
     share = 100 * min(1, settings.get("counters", 4) / max(len(hardware), 1))
@@ -22,27 +29,28 @@ def rows(events, seconds, settings):
         value, nanoseconds = RATES.get(event, 1e6) * seconds, int(seconds * 1e9)
         name = event + ":u" * settings.get("unprivileged", False)
         if event.startswith("power/"):
-            yield f"{value:.2f};Joules;{event};{nanoseconds};100.00;;"
+            yield f"{value * len(settings.get('cpumask', [0])):.2f};Joules;{event};{nanoseconds};100.00;;"
         elif event in SOFTWARE:
             yield f"{value:.0f};;{name};{nanoseconds};100.00;;"
         elif settings.get("virtual"):
             yield f"<not supported>;;{name};0;100.00;;"
-        elif settings.get("hybrid"):
-            yield f"{value:.0f};;cpu_core/{event}/;{nanoseconds};75.00;;"
-            yield f"{value / 2:.0f};;cpu_atom/{event}/;{nanoseconds};25.00;;"
+        elif kinds := settings.get("hybrid"):
+            yield from hybrid_rows(event, value, nanoseconds, share, kinds)
         else:
             yield f"{value:.0f};;{name};{nanoseconds};{share:.2f};;"
 
 
-def seconds_enabled(control, ack):
+def seconds_enabled(control, ack, settings):
     total, since = 0, None
     try:
-        for line in os.fdopen(control):
+        for number, line in enumerate(os.fdopen(control)):
             if line == "enable\n":
                 since = time.monotonic()
             elif since:
                 total, since = total + time.monotonic() - since, None
-            os.write(ack, b"ack\n\0")
+            print(f"Events {line.strip()}d", file=sys.stderr, flush=True)
+            if number != settings.get("missed_ack"):
+                os.write(ack, b"ack\n\0")
     except KeyboardInterrupt:
         return total
 
@@ -51,6 +59,8 @@ def main(arguments):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     settings = json.loads(Path(__file__).with_suffix(".json").read_text())
     events = arguments[arguments.index("-e") + 1].split(",")
+    if "-C" in arguments:  # it takes the place of the PMU's own CPUs
+        settings["cpumask"] = arguments[arguments.index("-C") + 1].split(",")
     attaches = "--control" in arguments
     if settings.get("denied") or arguments[0] != "stat" or (attaches and settings.get("no_attach")):
         sys.exit(DENIAL)
@@ -61,7 +71,7 @@ def main(arguments):
         print(*rows(events, seconds, settings), sep="\n", file=sys.stderr)
         return
     channel = arguments[arguments.index("--control") + 1].removeprefix("fd:").split(",")
-    seconds = seconds_enabled(*map(int, channel))
+    seconds = seconds_enabled(*map(int, channel), settings)
     lines = ["# started on Thu Jan  1 00:00:00 2026", "", *rows(events, seconds, settings)]
     Path(arguments[arguments.index("-o") + 1]).write_text("\n".join(lines) + "\n")
 

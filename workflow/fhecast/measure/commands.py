@@ -63,10 +63,14 @@ class Supervisor(Worker):
 
     def sample(self, region: Region, *, gated: bool = False) -> dict[str, Any]:
         runs = [self._run(region.case, gated)]
-        while sum(run["seconds"] for run in runs) < region.min_seconds:
+        while runs[-1]["counted"] and sum(run["seconds"] for run in runs) < region.min_seconds:
             runs.append(self._run(region.case, gated))
         totals = {name: sum(run[name] for run in runs) for name in ("seconds", "cpu_seconds")}
-        return runs[0] | totals | {"calls": len(runs), "probe_seconds": None}
+        return (
+            runs[0]
+            | totals
+            | {"calls": len(runs), "counted": runs[-1]["counted"], "probe_seconds": None}
+        )
 
     def _run(self, case: int, gated: bool) -> dict[str, Any]:
         command = self.commands[case]

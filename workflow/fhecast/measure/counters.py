@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from fhecast.measure.perf import CSV, DENIED, MISSING, Perf, PerfError
+from fhecast.measure.perf import CSV, DENIED, MISSING, VARIABLE, Perf, PerfError, gated_sample
 from fhecast.measure.process import Region, Worker
+from fhecast.results.counters import cover_the_region, hybrid_event, hybrid_rows
 from fhecast.results.job import Counter
 
 # Table 4 of CryptOracle. Neighbours share a pass, so each ratio comes from one run.
@@ -29,9 +30,11 @@ NO_COUNTER = (
     "The CPU exposes no such counter, as is usual in a virtual machine. Measure on bare metal, "
     "or enable the hypervisor's virtual PMU."
 )
-UNKNOWN_EVENT = "perf does not know this event here. `perf list` names those it does."
+UNKNOWN_EVENT = (
+    "perf does not know this event here. `perf list` names those it does. For a recent CPU's own "
+    f"events, name a newer perf in {VARIABLE}."
+)
 NOT_COUNTED = "perf did not count it during the region."
-SILENT = "perf stopped answering on its control channel."
 KERNEL_ONLY = (
     "It happens in the kernel, which this user may not watch. "
     "Run `sudo sysctl kernel.perf_event_paranoid=1`."
@@ -49,7 +52,6 @@ _SOFTWARE_EVENTS = _KERNEL_EVENTS | {
     "cpu-clock",
 }
 _FULLY_COUNTED = 0.999
-_HYBRID_PMUS = ("cpu_core/", "cpu_atom/")
 
 
 def split_events(text: str) -> tuple[str, ...]:
@@ -102,7 +104,7 @@ class EventCounter:
             selection = ("-e", ",".join(events))
             timing, counters = count(self._perf, worker, region, selection)
             hardware = sum(event not in _SOFTWARE_EVENTS for event in events)
-            if hardware > 1 and any(map(_is_multiplexed, counters)):
+            if hardware > 1 and _are_multiplexed(counters):
                 half = hardware // 2
                 self.passes[len(samples) : len(samples) + 1] = [events[:half], events[half:]]
             else:
@@ -122,7 +124,7 @@ class EventCounter:
             return dict.fromkeys(events, UNKNOWN_EVENT if unknown else str(error))
         unavailable = {}
         for event in events:
-            rows = [c.reason for c in counters if event in (c.event, *c.event.split("/"))]
+            rows = [c.reason for c in counters if event in (c.event, hybrid_event(c))]
             if rows and all(reason in (NO_COUNTER, KERNEL_ONLY) for reason in rows):
                 unavailable[event] = str(rows[0])
         return unavailable
@@ -133,9 +135,7 @@ def count(
 ) -> tuple[dict[str, Any], list[Counter]]:
     """One sample under `perf stat`: of the worker, or with `-a` of the whole machine."""
     with counting(perf, worker, selection) as counters:
-        timing = worker.sample(region, gated=True)
-    if not timing["counted"]:
-        raise PerfError(SILENT)
+        timing = gated_sample(worker, region)
     return timing, counters
 
 
@@ -149,10 +149,13 @@ def counting(perf: Perf, worker: Worker, selection: Sequence[str]) -> Iterator[l
     counters += parse(output.read_text(errors="replace"))
 
 
-def _is_multiplexed(counter: Counter) -> bool:
+def _are_multiplexed(rows: list[Counter]) -> bool:
     # On a hybrid CPU each row runs only while the worker is on that kind of core.
-    partial = counter.running is not None and counter.running < _FULLY_COUNTED
-    return partial and not counter.event.startswith(_HYBRID_PMUS)
+    plain = (row.running for row in rows if not hybrid_event(row))
+    return any(share is not None and share < _FULLY_COUNTED for share in plain) or any(
+        not cover_the_region(kinds) and all(row.reason != NO_COUNTER for row in kinds)
+        for kinds in hybrid_rows(rows).values()
+    )
 
 
 def _number(text: str) -> float:

@@ -1,35 +1,41 @@
 """Package energy through RAPL, from powercap or from perf's power events."""
 
-import re
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
 
 from fhecast.measure import counters
-from fhecast.measure.host import Host
-from fhecast.measure.perf import CSV, Perf, PerfError
+from fhecast.measure.host import Host, cpus_in
+from fhecast.measure.perf import CSV, Perf, PerfError, gated_sample
+from fhecast.measure.powercap import CounterError, Tally, package_zones
 from fhecast.measure.process import Region, Worker
 from fhecast.results.job import Counter
 
 # RAPL updates about once a millisecond, so shorter regions are repeated, as in CryptOracle.
 MIN_SECONDS = 0.5
+# A script is not repeated, since its set-up may take far longer than its calls.
+_BRIEFEST_SECONDS = 0.05
 NO_METER = (
     "This machine exposes no RAPL energy counters, as is usual in a virtual machine. "
     "Measure on an Intel or AMD machine's bare metal."
 )
 UNREADABLE = (
-    "RAPL is readable by root only. Run `sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj`"
-    " or `sudo sysctl kernel.perf_event_paranoid=0`."
+    "RAPL is readable by root only, since its readings can leak other users' secrets "
+    "(CVE-2020-8694). To let yourself alone read it, run "
+    "`sudo chown $USER /sys/class/powercap/intel-rapl:*/energy_uj`."
+)
+NOT_PERMITTED = (
+    "perf may not read RAPL, whose readings can leak other users' secrets (CVE-2020-8694). Give "
+    "CAP_PERFMON to a perf that you alone may run, and name it in FHECAST_PERF."
+)
+TOO_BRIEF = (
+    f"The calls take under {_BRIEFEST_SECONDS:g} s in all, too little for RAPL, which advances "
+    "once a millisecond. Repeat them in the script."
 )
 
 _PACKAGE_EVENT = "power/energy-pkg/"
-# No package draws this much, so polling at its pace sees every wrap of a counter.
-_MOST_WATTS = 2000
-_LONGEST_POLL_SECONDS = 1.0
+_POWER_PMU = Path("sys/bus/event_source/devices/power")
 
 
 class NoMeterError(Exception):
@@ -46,78 +52,42 @@ class Meter(Protocol):
 
 
 def find_meter(host: Host, perf: Perf) -> Meter:
-    # psys contains the packages, their subzones lie within them, and mmio repeats them.
-    zones = [
-        zone
-        for zone in sorted((host.root / "sys/class/powercap").glob("intel-rapl:*"))
-        if re.fullmatch(r"intel-rapl:\d+", zone.name)
-        and (host.read(zone / "name") or "").startswith("package")
-    ]
+    zones = package_zones(host)
     files = ("energy_uj", "max_energy_range_uj")
     if zones and all((host.read(zone / file) or "").isdigit() for zone in zones for file in files):
         return PowercapMeter(zones)
-    has_event = (host.root / "sys/bus/event_source/devices/power/events/energy-pkg").exists()
+    has_event = (host.root / _POWER_PMU / "events/energy-pkg").exists()
     if has_event:
         try:
-            return PerfMeter(perf)
+            return PerfMeter(perf, _cpus_to_meter(host))
         except PerfError as error:
             if perf.path is None and not zones:
                 raise NoMeterError(str(error)) from error
-    raise NoMeterError(UNREADABLE if zones or has_event else NO_METER)
+    raise NoMeterError(UNREADABLE if zones else NOT_PERMITTED if has_event else NO_METER)
 
 
 class PowercapMeter:
-    """Polls from the manager, since the library's calls hold the worker's GIL."""
-
     name = "powercap"
 
     def __init__(self, zones: list[Path]) -> None:
         self._zones = zones
-        self._ranges = [int((zone / "max_energy_range_uj").read_text()) for zone in zones]
-        self._interval = min(_LONGEST_POLL_SECONDS, min(self._ranges) / 1e6 / _MOST_WATTS)
 
     def sample(self, worker: Worker, region: Region) -> tuple[dict[str, Any], float]:
-        with self.polling() as readings:
-            timing = worker.sample(region.lasting(MIN_SECONDS))
-        return timing, self.joules(readings)
+        with self._tally() as tally, tally.switched_by(worker):
+            timing = gated_sample(worker, region.lasting(MIN_SECONDS))
+        return _long_enough(timing), _advanced(tally.joules)
 
     def idle_watts(self) -> float:
-        started = time.monotonic()
-        with self.polling() as readings:
-            time.sleep(MIN_SECONDS)
-        return self.joules(readings) / (time.monotonic() - started)
+        with self._tally() as tally:
+            seconds = tally.count_for(MIN_SECONDS)
+        return _advanced(tally.joules) / seconds
 
     @contextmanager
-    def polling(self) -> Iterator[list[list[int]]]:
-        done = threading.Event()
-        readings = [self._read()]
-
-        def poll() -> None:
-            while not done.wait(self._interval):
-                readings.append(self._read())
-
-        poller = threading.Thread(target=poll, daemon=True)
-        poller.start()
+    def _tally(self) -> Iterator[Tally]:
         try:
-            yield readings
-        finally:
-            done.set()
-            poller.join()
-        readings.append(self._read())
-
-    def joules(self, readings: list[list[int]]) -> float:
-        microjoules = sum(
-            after - before + (limit if after < before else 0)
-            for earlier, later in pairwise(readings)
-            for before, after, limit in zip(earlier, later, self._ranges, strict=True)
-        )
-        return _advanced(microjoules / 1e6)
-
-    def _read(self) -> list[int]:
-        try:
-            return [int((zone / "energy_uj").read_text()) for zone in self._zones]
-        except (OSError, ValueError) as error:
-            raise NoMeterError(UNREADABLE) from error
+            yield Tally(self._zones)
+        except CounterError as error:
+            raise NoMeterError(f"RAPL's counter cannot be read: {error}.") from error
 
 
 class PerfMeter:
@@ -125,21 +95,39 @@ class PerfMeter:
 
     name = "perf"
 
-    def __init__(self, perf: Perf) -> None:
-        self._perf = perf
+    def __init__(self, perf: Perf, cpus: list[int]) -> None:
+        only = ("-C", ",".join(map(str, cpus))) if cpus else ()
+        self._perf, self._selection = perf, ("-a", *only, "-e", _PACKAGE_EVENT)
         self._joules_while("true")
 
     def sample(self, worker: Worker, region: Region) -> tuple[dict[str, Any], float]:
-        selection = ("-a", "-e", _PACKAGE_EVENT)
-        timing, rows = counters.count(self._perf, worker, region.lasting(MIN_SECONDS), selection)
-        return timing, _advanced(_joules(rows))
+        region = region.lasting(MIN_SECONDS)
+        timing, rows = counters.count(self._perf, worker, region, self._selection)
+        return _long_enough(timing), _advanced(_joules(rows))
 
     def idle_watts(self) -> float:
         return _advanced(self._joules_while("sleep", str(MIN_SECONDS))) / MIN_SECONDS
 
     def _joules_while(self, *command: str) -> float:
-        done = self._perf.run("stat", *CSV, "-a", "-e", _PACKAGE_EVENT, *command)
+        done = self._perf.run("stat", *CSV, *self._selection, *command)
         return _joules(counters.parse(done.stderr))
+
+
+def _cpus_to_meter(host: Host) -> list[int]:
+    """One for each package, where the kernel offers its counter again for each chiplet."""
+    if not host.meters_whole_packages():
+        return []
+    packages: dict[str | None, int] = {}
+    for cpu in cpus_in(host.read(_POWER_PMU / "cpumask") or ""):
+        package = host.read(f"sys/devices/system/cpu/cpu{cpu}/topology/physical_package_id")
+        packages.setdefault(package, cpu)
+    return list(packages.values())
+
+
+def _long_enough(timing: dict[str, Any]) -> dict[str, Any]:
+    if timing["seconds"] < _BRIEFEST_SECONDS:
+        raise NoMeterError(TOO_BRIEF)
+    return timing
 
 
 def _joules(rows: list[Counter]) -> float:

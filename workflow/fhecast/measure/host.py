@@ -45,6 +45,11 @@ class Host:
             kernel=".".join(re.findall(r"\d+", platform.release())[:3]),
         )
 
+    def meters_whole_packages(self) -> bool:
+        """AMD's RAPL has one counter for a package, which some kernels list for each chiplet."""
+        vendor = r"^vendor_id\s*:\s*(AuthenticAMD|HygonGenuine)"
+        return bool(re.search(vendor, self.read("proc/cpuinfo") or "", re.MULTILINE))
+
     def usable_cores(self, cpus: list[int] | None = None) -> int:
         """The CPUs that this process may run on, and no more than its cgroup's quota."""
         quotas = [len(cpus or os.sched_getaffinity(0))]
@@ -92,6 +97,12 @@ class Host:
         return caches
 
 
+def cpus_in(mask: str) -> list[int]:
+    """A list as the kernel prints it."""
+    ranges = re.findall(r"(\d+)(?:-(\d+))?", mask)
+    return [cpu for first, last in ranges for cpu in range(int(first), int(last or first) + 1)]
+
+
 def parse_cpus(text: str) -> list[int]:
     """A list in taskset's form, such as 0-3,8, of CPUs that this process may use."""
     allowed = os.sched_getaffinity(0)
@@ -100,7 +111,7 @@ def parse_cpus(text: str) -> list[int]:
         match = re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", part)
         if not match or int(match[2] or match[1]) < int(match[1]):
             raise InputError(f"--cpus is '{text}'. Give CPU numbers and ranges, such as 0-3,8.")
-        cpus.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+        cpus.update(cpus_in(part))
     if cpus - allowed:
         raise InputError(
             f"--cpus names CPU {min(cpus - allowed)}, which this process may not use. "

@@ -45,8 +45,8 @@ class Instruments:
         if self._meter is not None:
             with self._optional("energy"):
                 timing, joules = self._meter.sample(self.worker, region)
-                # A meter that cannot be paused sees all of a script, and its calls get their share.
-                share = timing["seconds"] / timing.get("seen_seconds", timing["seconds"])
+                # Around each of a script's calls, the meter also runs for as long as a switch takes.
+                share = timing["seconds"] / timing.get("metered_seconds", timing["seconds"])
                 self.keep(case, "energy", number, timing, joules=joules * share)
 
     def record_stacks(self, case: Case, region: Region) -> None:

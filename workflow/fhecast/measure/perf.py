@@ -2,16 +2,22 @@
 
 import os
 import select
+import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import IO, Any
 
 from fhecast.assets.environments import workflow_program
-from fhecast.measure.process import Worker
+from fhecast.circuit.errors import InputError
+from fhecast.measure.process import Region, Worker
+from fhecast.worker.protocol import DISABLE
 
+VARIABLE = "FHECAST_PERF"
 MISSING = (
     "perf is not installed. Install linux-perf from conda-forge or from your distribution; "
     "the environment that ./fhecast builds has it."
@@ -20,9 +26,11 @@ DENIED = (
     "The kernel denies perf access. Run `sudo sysctl kernel.perf_event_paranoid=2` or lower, or "
     "give the container CAP_PERFMON."
 )
+SILENT = "The instrument stopped answering on its control channel. Run it again."
 # perf never quotes a field, and a decimal comma would split one.
 CSV = ("-x", ";")
 _SIGNS_OF_DENIAL = ("paranoid", "No permission", "not permitted", "Permission denied")
+_CHATTER = ("", "Error:", "Events enabled", "Events disabled")
 _ATTACH_SECONDS = 30
 _POLL_SECONDS = 0.05
 
@@ -31,12 +39,29 @@ class PerfError(Exception):
     """perf did not work. The message is stored as the reason, and timing goes on."""
 
 
+def chosen_perf() -> str | None:
+    """The user's, or else the workflow environment's."""
+    if not (given := os.environ.get(VARIABLE)):
+        return workflow_program("perf")
+    if path := shutil.which(os.path.abspath(os.path.expanduser(given))):
+        return path
+    raise InputError(f"{VARIABLE} names {given}, which is no program. Give its path, or unset it.")
+
+
+def gated_sample(worker: Worker, region: Region) -> dict[str, Any]:
+    """A sample for which the worker switches an instrument on and off."""
+    timing = worker.sample(region, gated=True)
+    if not timing["counted"]:
+        raise PerfError(timing.get("why_uncounted") or SILENT)
+    return timing
+
+
 @dataclass(frozen=True)
 class Perf:
-    path: str | None = field(default_factory=lambda: workflow_program("perf"))
+    path: str | None = field(default_factory=chosen_perf)
 
     def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        with self._start(arguments) as process:
+        with self._start(arguments, subprocess.PIPE) as process:
             output, errors = process.communicate()
         if process.returncode:
             raise PerfError(_explain(errors))
@@ -45,25 +70,29 @@ class Perf:
     @contextmanager
     def attached(self, worker: Worker, *arguments: str) -> Iterator[None]:
         """A perf that starts switched off, and has written its output once this is left."""
-        _drain(worker.perf_commands)
-        _drain(worker.acks)
+        worker.clear_gate()
         channel = (worker.perf_commands, worker.perf_acks)
         control = ("-D", "-1", "--control", f"fd:{channel[0]},{channel[1]}")
-        with self._start((*arguments, *control), channel) as process:
+        # perf prints a line at each switch, which would fill a pipe.
+        with (
+            tempfile.TemporaryFile("w+", errors="replace", dir=worker.scratch) as log,
+            self._start((*arguments, *control), log, channel) as process,
+        ):
             try:
-                _await_first_ack(process, worker)
-                yield
-                process.send_signal(signal.SIGINT)
-                _, errors = process.communicate(timeout=_ATTACH_SECONDS)
+                if is_listening := _await_first_ack(process, worker):
+                    yield
+                    process.send_signal(signal.SIGINT)
+                    process.wait(_ATTACH_SECONDS)
             except subprocess.TimeoutExpired as error:
                 raise PerfError("perf did not stop when it was told to.") from error
             finally:
                 process.kill()
-        if process.returncode not in (0, -signal.SIGINT):
-            raise PerfError(_explain(errors))
+            if not is_listening or process.returncode not in (0, -signal.SIGINT):
+                log.seek(0)
+                raise PerfError(_explain(log.read()))
 
     def _start(
-        self, arguments: Sequence[str], channel: Sequence[int] = ()
+        self, arguments: Sequence[str], output: int | IO[str], channel: Sequence[int] = ()
     ) -> subprocess.Popen[str]:
         if self.path is None:
             raise PerfError(MISSING)
@@ -72,8 +101,8 @@ class Perf:
                 [self.path, *arguments],
                 pass_fds=channel,
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
                 # An empty list of servers keeps perf from looking for symbols on the network.
                 env=os.environ | {"LC_ALL": "C", "DEBUGINFOD_URLS": ""},
                 text=True,
@@ -83,21 +112,17 @@ class Perf:
             raise PerfError(MISSING) from error
 
 
-def _await_first_ack(process: subprocess.Popen[str], worker: Worker) -> None:
+def _await_first_ack(process: subprocess.Popen[str], worker: Worker) -> bool:
     """Switching off a perf that is off changes nothing, and shows that it is listening."""
-    os.write(worker.control, b"disable\n")
+    os.write(worker.control, DISABLE)
     deadline = time.monotonic() + _ATTACH_SECONDS
     while not select.select([worker.acks], [], [], _POLL_SECONDS)[0]:
         if process.poll() is not None:
-            raise PerfError(_explain(process.communicate()[1]))
+            return False
         if time.monotonic() > deadline:
             raise PerfError("perf does not answer on its control channel. Use perf 5.10 or newer.")
-    _drain(worker.acks)
-
-
-def _drain(descriptor: int) -> None:
-    while select.select([descriptor], [], [], 0)[0]:
-        os.read(descriptor, 4096)
+    worker.clear_gate()
+    return True
 
 
 def _explain(errors: str) -> str:
@@ -106,5 +131,5 @@ def _explain(errors: str) -> str:
     # Ubuntu installs a wrapper that only says which package has the real one.
     if "perf not found for kernel" in errors:
         return MISSING
-    lines = [line.strip() for line in errors.splitlines() if line.strip() not in ("", "Error:")]
+    lines = [line.strip() for line in errors.splitlines() if line.strip() not in _CHATTER]
     return f"perf failed: {lines[0] if lines else 'it gave no reason'}"

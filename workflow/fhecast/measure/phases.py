@@ -9,9 +9,9 @@ from typing import Any
 
 from fhecast.circuit.backends import BACKENDS
 from fhecast.circuit.learning.experiments import INBOX, OUTBOX
-from fhecast.measure.counters import SILENT, counting
+from fhecast.measure.counters import counting
 from fhecast.measure.instruments import trimmed
-from fhecast.measure.perf import Perf, PerfError
+from fhecast.measure.perf import SILENT, Perf, PerfError
 from fhecast.measure.process import Worker
 from fhecast.results.job import Case, Counter, Sample
 
@@ -50,7 +50,8 @@ class RoleWorker(Worker):
         if phase != self._phase:
             self.end_phase()
             self._begin(phase)
-        gated = self._counters is not None
+        # After one missed acknowledgement, no later step waits for another.
+        gated = self._counters is not None and (not self._steps or self._steps[-1]["counted"])
         self._steps.append(self.ask("timed", step=name, gated=gated, arguments=arguments))
         return self._steps[-1]["answer"]
 

@@ -135,8 +135,14 @@ class Worker:
         self.ask("load_probe", module=module, parameters=parameters.summary(), path=str(path))
 
     def sample(self, region: Region, *, gated: bool = False) -> dict[str, Any]:
-        """`gated` switches an attached perf on for the region alone."""
+        """`gated` switches an attached instrument on for the region alone."""
         return self.ask("sample", **region._asdict(), gated=gated)
+
+    def clear_gate(self) -> None:
+        """Drops what an earlier instrument left unread on the control channel."""
+        for descriptor in (self.perf_commands, self.acks):
+            while select.select([descriptor], [], [], 0)[0]:
+                os.read(descriptor, 4096)
 
     def ask(self, command: str, **arguments: Any) -> dict[str, Any]:
         with suppress(BrokenPipeError):
@@ -190,7 +196,7 @@ class Worker:
             if self._timeout and now - started > self._timeout:
                 raise WorkerError(
                     f"The worker took over {self._timeout:g} s for one step, and was stopped. "
-                    "If the program is that slow, raise timeout_seconds in the preset."
+                    "If the program is that slow, raise --timeout, or timeout_seconds in a preset."
                 )
         return line
 

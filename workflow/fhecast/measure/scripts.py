@@ -27,6 +27,11 @@ from fhecast.results.job import EVALUATION, Call, Case, JobResult
 
 Report = dict[str, Any]
 
+UNREPEATABLE = (
+    "The script's calls differ from run to run, so the encoding of its inputs cannot be told from "
+    "its evaluation. Seed its random choices."
+)
+
 
 class ScriptRunner(Supervisor):
     """`order` holds the script, its arguments and the overrides. `python` None is our own."""
@@ -49,10 +54,11 @@ class ScriptRunner(Supervisor):
                 Environment("openfhe").variables() if real else {}
             )
         super().__init__(threads, cpus, timeout)
-        self._report, file = self.scratch / "report.json", self.scratch / "order.json"
+        self._report, self._file = self.scratch / "report.json", self.scratch / "order.json"
         own = {"real": real, "report": str(self._report)} | (self._probe() if real else {})
-        file.write_text(json.dumps(order | own))
-        arguments = [python, str(MAIN), "script", str(file)]
+        self._order = order | own
+        self._encodings: list[int] = []
+        arguments = [python, str(MAIN), "script", str(self._file)]
         self.region = self.add(
             Command(arguments, variables, True, os.path.basename(order["script"]))
         )
@@ -60,6 +66,7 @@ class ScriptRunner(Supervisor):
     def sample(self, region: Region, *, gated: bool = False) -> Report:
         """The script's report, with the time of its homomorphic calls."""
         self._report.unlink(missing_ok=True)
+        self._file.write_text(json.dumps(self._order | {"input_encodings": self._encodings}))
         run = super().sample(region._replace(min_seconds=0), gated=gated)
         if not self._report.exists():
             raise WorkerError(f"{self.commands[0]} ended the interpreter early. Let it return.")
@@ -73,10 +80,14 @@ class ScriptRunner(Supervisor):
                 "arguments, which follow `--`; a kernel file takes no --script."
             )
         totals = {name: sum(call[name] for call in calls) for name in ("seconds", "cpu_seconds")}
-        seen = {"seen_seconds": totals["seconds"] if gated else run["seconds"]}
-        return (
-            run | totals | seen | {"report": report, "probe_seconds": report.get("probe_seconds")}
-        )
+        own = {"report": report, "probe_seconds": report.get("probe_seconds")}
+        if not gated:
+            self._encodings = report.get("input_encodings", [])
+        elif report["input_encodings"] != self._encodings:
+            own |= {"counted": False, "why_uncounted": UNREPEATABLE}
+        else:
+            own |= {name: report[name] for name in ("counted", "metered_seconds")}
+        return run | totals | own
 
     def _probe(self) -> dict[str, Any]:
         probe = drift_probe(Parameters(log_n=12, depth=1, slots=8))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from fhecast.measure.perf import Perf, PerfError
+from fhecast.measure.perf import Perf, PerfError, gated_sample
 from fhecast.measure.process import Region, Worker
 
 INTERPRETER = "Python"
@@ -31,7 +31,7 @@ def record(
     sampling.append("--user-callchains")
     output = ("--no-buildid", "--no-buildid-cache", "--no-bpf-event", "-o", str(data))
     with perf.attached(worker, "record", *sampling, *output, "-p", worker.targets):
-        worker.sample(region.lasting(MIN_SECONDS), gated=True)
+        gated_sample(worker, region.lasting(MIN_SECONDS))
     script = perf.run("script", "-i", str(data), "--no-inline", "-F", "tid,ip,sym,dso")
     data.unlink()
     if not (stacks := fold(script.stdout, whole)):

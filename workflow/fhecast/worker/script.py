@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 import runpy
 import sys
+import threading
 import traceback
 from contextlib import suppress
 from pathlib import Path
@@ -27,16 +29,35 @@ def main(order_file: str) -> None:
     script, own_pid = order["script"], os.getpid()
     sys.argv, sys.path[0] = [script, *order["arguments"]], os.path.dirname(os.path.realpath(script))
     sys.dont_write_bytecode = True
-    report: dict[str, Any] = {}
+
+    def write(report: dict[str, Any]) -> None:
+        if os.getpid() == own_pid:
+            Path(order["report"]).write_text(json.dumps(report))
+
+    def fail(fault: str) -> None:
+        atexit.unregister(finish)
+        write({"fault": fault})
+        # The other threads may wait for ever on the one that failed.
+        if threading.active_count() > 1 and os.getpid() == own_pid:
+            os._exit(0)
+
+    def fail_in_thread(stop: threading.ExceptHookArgs) -> None:
+        if stop.exc_value is not None and stop.exc_type is not SystemExit:
+            fail(_located(stop.exc_value, script))
+
+    def finish() -> None:
+        write({"fault": None} | recorder.report() | {"resident_bytes": peak_resident_bytes()})
+
     try:
         recorder = _timer(order) if order["real"] else _tracer(order)
     except ImportError as error:
-        report["fault"] = f"{sys.executable} cannot import {error.name or 'openfhe'}: {error}"
-    else:
-        report["fault"] = _run(script)
-        report |= recorder.report() | {"resident_bytes": peak_resident_bytes()}
-    if os.getpid() == own_pid:
-        Path(order["report"]).write_text(json.dumps(report))
+        fail(f"{sys.executable} cannot import {error.name or 'openfhe'}: {error}")
+        return
+    # Python calls this once the script's threads and its own exit handlers are done.
+    atexit.register(finish)
+    threading.excepthook = fail_in_thread
+    if fault := _run(script):
+        fail(fault)
 
 
 def _run(script: str) -> str | None:
@@ -86,10 +107,11 @@ def _tracer(order: dict[str, Any]) -> Recorder:
 
 def _timer(order: dict[str, Any]) -> Recorder:
     from fhecast.backends.openfhe_ckks import Backend
-    from fhecast.backends.openfhe_timed import Timer
+    from fhecast.backends.openfhe_timed import CallGate, Timer
 
     if channel := os.environ.pop(GATE_VARIABLE, None):
-        return Timer(order["overrides"], None, PerfGate(*map(int, channel.split(","))))
+        gate = CallGate(PerfGate(*map(int, channel.split(","))), order["input_encodings"])
+        return Timer(order["overrides"], None, gate)
     pacer = None
     # Another version of the library may lack what the probe calls.
     with suppress(AttributeError, TypeError, RuntimeError):
