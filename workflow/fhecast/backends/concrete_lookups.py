@@ -19,10 +19,7 @@ from concrete import fhe
 from fhecast.backends import concrete_mlir
 from fhecast.circuit.emulator.stages import Stage, Stages
 from fhecast.circuit.plan import Plan, Step
-from fhecast.circuit.settings import BootstrappedParameters
-
-# The chance that one lookup is wrong.
-_ERROR_RATE = 2.0**-40
+from fhecast.circuit.settings import LOOKUP_FAILURE_LOG2, BootstrappedParameters
 
 
 def _plain_path(folder: Path) -> str:
@@ -200,7 +197,9 @@ def _compiled(plan: Plan) -> tuple[Any, Any]:
 
 def _server(text: str) -> Any:
     configuration = fhe.Configuration(
-        p_error=_ERROR_RATE, parameter_selection_strategy="mono", enable_tlu_fusing=False
+        p_error=2.0**LOOKUP_FAILURE_LOG2,
+        parameter_selection_strategy="mono",
+        enable_tlu_fusing=False,
     )
     return fhe.Server.create(text, configuration)
 

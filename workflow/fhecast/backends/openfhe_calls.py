@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import linecache
 import os
 import re
@@ -16,16 +17,15 @@ from typing import Any, NamedTuple
 
 from fhecast.circuit.exact.script_parameters import (
     AnyScriptParameters,
-    ExactScriptParameters,
-    GateScriptParameters,
+    as_built,
     from_any_settings,
     from_context,
 )
-from fhecast.circuit.settings import GATE_SETS
+from fhecast.circuit.script_parameters import ScriptParameters
+from fhecast.circuit.settings import GATE_SETS, ExactScriptParameters, GateScriptParameters
 
 EVALUATION = "evaluation"
 
-_SPARSE = "The standard's tables are for dense secrets. A sparse one is less secure than shown."
 _RECORDED = re.compile(
     r"Eval|Make\w+Plaintext|(En|De)crypt|ReEncrypt|\w*KeyGen$|KeySwitch(?!Count)|Compress|Composed"
     r"|Relinearize|Rescale|ModReduce|LevelReduce|Multi|Int(MP)?Boot|Bootstrap|GenerateBinFHE"
@@ -156,7 +156,7 @@ class Recorder:
             set = getattr(self.library, GATE_SETS[None if standard == "none" else int(standard)][0])
         self._generate_gates(context, set, *options, **named)
         self._numbers[context] = len(self.contexts)
-        self.contexts.append(GateScriptParameters.named(set.name))
+        self.contexts.append(GateScriptParameters.named(set.name, is_custom(options, named)))
 
     def _override(self, settings: Any) -> None:
         given, library = self._overrides, self.library
@@ -173,18 +173,34 @@ class Recorder:
 
     def _number(self, context: Any, settings: Any = None) -> int:
         if context not in self._numbers:
-            log_n = context.GetRingDimension().bit_length() - 1
-            if settings is None:
-                self.notes["A context came from a file, so its digits are taken as default."] = None
-            known = from_context(context) if settings is None else from_any_settings(settings)
-            if known.secret.startswith("SPARSE"):
-                self.notes[_SPARSE] = None
-            self._numbers[context] = len(self.contexts)
-            slots = (
-                known.slots if isinstance(known, ExactScriptParameters) else context.GetBatchSize()
-            )
-            self.contexts.append(replace(known, log_n=log_n, slots=slots))
+            number = self._original_of(context) if settings is None else None
+            if number is None:
+                number, built = len(self.contexts), self._built(context, settings)
+                if not isinstance(built, ExactScriptParameters):
+                    built = replace(built, slots=context.GetBatchSize())
+                self.contexts.append(built)
+            self._numbers[context] = number
         return self._numbers[context]
+
+    def _built(self, context: Any, settings: Any) -> ScriptParameters:
+        """The library's own primes decide the label, since each version chooses its own."""
+        ring = self._serialized(context)["value0"]["value0"]["value0"]["elp"]
+        primes = [_pointee(each)["value0"]["cm"]["v"] for each in _pointee(ring)["p"]]
+        if settings is None:
+            self.notes["A context came from a file, so its digits are taken as default."] = None
+            return from_context(context, primes)
+        return as_built(settings, context.GetRingDimension().bit_length() - 1, primes)
+
+    def _original_of(self, context: Any) -> int | None:
+        """The number of a context that the script made, saved and released, and now reads back."""
+        read = self._serialized(context)
+        rings = (each for each in self._numbers if isinstance(each, self.library.CryptoContext))
+        return next((self._numbers[each] for each in rings if self._serialized(each) == read), None)
+
+    def _serialized(self, context: Any) -> dict[str, Any]:
+        """Its parameters. No getter that every version has gives the primes."""
+        document = json.loads(self.library.Serialize(context, self.library.JSON))
+        return _pointee(_pointee(document["value0"])["cc"])
 
     def _wrap(self, owner: Any, name: str) -> None:
         method: Callable[..., Any] = getattr(owner, name)
@@ -252,6 +268,16 @@ class Recorder:
             return "_plain"
         ciphertexts = sum(isinstance(operand, self.library.Ciphertext) for operand in operands)
         return "_scalar" * (ciphertexts < 2)
+
+
+def is_custom(options: tuple[Any, ...], named: dict[str, Any]) -> bool:
+    """Whether GenerateBinFHEContext is given more than a set and a method."""
+    given = [*options, *named.values()]
+    return len(given) > 1 or any(isinstance(option, bool) for option in given)
+
+
+def _pointee(pointer: dict[str, Any]) -> dict[str, Any]:
+    return dict(pointer["ptr_wrapper"]["data"])
 
 
 def _phase(name: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from fhecast.circuit.parameters import (
     DENSE_REDUCTION,
@@ -15,19 +15,19 @@ from fhecast.circuit.parameters import (
     SPECIAL_PRIME_BITS,
     Parameters,
     Reduction,
-    modulus_limit,
     splits_evenly,
 )
+from fhecast.circuit.security import STANDARD_DEVIATION, modulus_limit, standard_met
 
 # The prime that FLEXIBLEAUTOEXT adds above the others.
 EXTRA_PRIME_BITS = 20
 _RINGS = range(10, MAX_LOG_N + 1)
-# As `modulus_limit`, against a quantum attacker.
-_QUANTUM_LIMITS = {
-    128: (25, 51, 101, 202, 411, 827, 1663, 3348),
-    192: (17, 35, 70, 141, 284, 571, 1140, 2301),
-    256: (13, 27, 54, 109, 220, 443, 877, 1784),
-}
+# For noise flooding, OpenFHE takes the widest primes in place of those that it is asked for.
+_FLOODING_SCALE_BITS, _FLOODING_FIRST_BITS = 59, 60
+
+FLOODING, FROM_A_FILE = "noise flooding", "a context read from a file"
+
+_Kind = TypeVar("_Kind", bound="ScriptParameters")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,9 @@ class ScriptParameters(Parameters):
     is_complex: bool = False
     # BV key switching, in place of the hybrid kind: the bits of a digit, or 0 for a whole limb.
     bv_bits: int | None = None
+    # What the standard's tables do not allow for, beside a sparse secret.
+    departure: str | None = None
+    modulus_bits: int | None = None  # log2(QP), where the sizes above give another
 
     @property
     def extra_limbs(self) -> int:
@@ -70,7 +73,22 @@ class ScriptParameters(Parameters):
 
     @cached_property
     def log_qp(self) -> int:
-        return self.log_q + 1 + self.special_primes * self._special_bits
+        return self.modulus_bits or self.log_q + 1 + self.log_p
+
+    @property
+    def log_p(self) -> int:
+        return self.special_primes * self._special_bits
+
+    @property
+    def secure_bits(self) -> int | None:
+        return None if self.unrated else standard_met(self.log_qp, self.log_n, self._table)
+
+    @property
+    def unrated(self) -> str | None:
+        # A file leaves the special primes unknown, so its modulus cannot condemn it either.
+        fits = standard_met(self.log_qp, self.log_n, self._table) or self.departure == FROM_A_FILE
+        reasons = ("a sparse secret" if self.secret.startswith("SPARSE") else None, self.departure)
+        return (", ".join(filter(None, reasons)) or None) if fits else None
 
     @property
     def ciphertext_bytes(self) -> int:
@@ -93,25 +111,35 @@ class ScriptParameters(Parameters):
         depth = self.total_depth - sum(budget) - self.reduction.depth
         return replace(self, slots=slots, depth=depth, level_budget=budget)
 
-    def in_smallest_ring(self, quantum: bool = False) -> ScriptParameters | None:
-        """The smallest that meets its standard."""
+    def with_modulus(self: _Kind, log_qp: int) -> _Kind:
+        return self if log_qp == self.log_qp else replace(self, modulus_bits=log_qp)
+
+    def limit(self, log_n: int, quantum: bool = False) -> int:
+        """On log2(QP) in that ring, as OpenFHE enforces it under the set's standard."""
         assert self.security
-        limits = (
-            _QUANTUM_LIMITS[self.security]
-            if quantum
-            else [modulus_limit(self.security, n) for n in _RINGS]
-        )
-        rings = (log_n for log_n, most in zip(_RINGS, limits, strict=True) if self.log_qp <= most)
+        return modulus_limit(self.security, log_n, self._table, quantum)
+
+    def in_smallest_ring(self, quantum: bool = False) -> ScriptParameters | None:
+        """The smallest that OpenFHE accepts under its standard."""
+        rings = (log_n for log_n in _RINGS if self.log_qp <= self.limit(log_n, quantum))
         return next((replace(self, log_n=log_n) for log_n in rings), None)
 
     def describe(self) -> str:
         return f"{super().describe()}, {self.scaling}"
 
+    def summary(self) -> dict[str, Any]:
+        """`log_qp` stands for `modulus_bits`."""
+        fields = super().summary()
+        del fields["modulus_bits"], fields["departure"]
+        reasons = {"departure": self.departure, "unrated": self.unrated}
+        return fields | {name: reason for name, reason in reasons.items() if reason}
+
     @classmethod
     def from_summary(cls, summary: dict[str, Any]) -> ScriptParameters:
         fields = {name: summary[name] for name in cls.__dataclass_fields__ if name in summary}
         budget = fields.pop("level_budget")
-        return cls(**fields, level_budget=(budget[0], budget[1]) if budget else None)
+        rebuilt = cls(**fields, level_budget=(budget[0], budget[1]) if budget else None)
+        return rebuilt.with_modulus(summary["log_qp"])
 
     @property
     def log_q(self) -> int:
@@ -122,15 +150,49 @@ class ScriptParameters(Parameters):
     def _special_bits(self) -> int:
         return min(SPECIAL_PRIME_BITS, self.word_bits - 1)
 
+    @property
+    def _table(self) -> str:
+        return "gaussian" if self.secret == "GAUSSIAN" else "ternary"
+
 
 def default_digits(depth: int) -> int:
     return 3 if depth > 3 else 2 if depth else 1
+
+
+def rated_fields(settings: Any) -> dict[str, Any]:
+    """The fields that the label depends on, beside the ring and the modulus."""
+    standard, deviation = settings.GetSecurityLevel().name, settings.GetStandardDeviation()
+    modes = settings.GetDecryptionNoiseMode(), settings.GetMultipartyMode(), settings.GetPREMode()
+    reasons = []
+    if any(mode.name.startswith("NOISE_FLOODING") for mode in modes):
+        reasons.append(FLOODING)
+    # The library keeps it in single precision.
+    if not math.isclose(deviation, STANDARD_DEVIATION, rel_tol=1e-6):
+        reasons.append(f"a standard deviation of {deviation:g}")
+    return {
+        "security": None if standard == "HEStd_NotSet" else int(standard.split("_")[1]),
+        "secret": settings.GetSecretKeyDist().name,
+        "departure": ", ".join(reasons) or None,
+    }
+
+
+def flooding_bits(settings: Any) -> float | None:
+    """log2 of the deviation that a CKKS decryption adds to each coefficient, if it floods."""
+    modes = settings.GetDecryptionNoiseMode().name, settings.GetExecutionMode().name
+    if modes != ("NOISE_FLOODING_DECRYPT", "EXEC_EVALUATION"):
+        return None
+    margin = settings.GetStatisticalSecurity() + math.log2(12 * settings.GetNumAdversarialQueries())
+    return float(settings.GetNoiseEstimate() + margin / 2)
 
 
 def from_settings(settings: Any) -> ScriptParameters:
     """What OpenFHE builds from a CCParamsCKKSRNS. It refuses as the library does."""
     depth, scaling = settings.GetMultiplicativeDepth(), settings.GetScalingTechnique().name
     scale, first = settings.GetScalingModSize(), settings.GetFirstModSize()
+    if (flooding := flooding_bits(settings)) is not None:
+        scale, first = _FLOODING_SCALE_BITS, _FLOODING_FIRST_BITS
+        _require(settings.GetNoiseEstimate() != 0, "noise flooding needs SetNoiseEstimate")
+        _require(flooding <= scale - 3, f"the flooding noise of {flooding:.0f} bits is too large")
     standard = settings.GetSecurityLevel().name
     # Versions before 1.3, which --python may name, have no composite scaling.
     word = getattr(settings, "GetRegisterWordSize", lambda: 64)()
@@ -144,17 +206,16 @@ def from_settings(settings: Any) -> ScriptParameters:
         log_n=ring.bit_length() - 1,
         depth=depth,
         slots=batch,
-        security=None if standard == "HEStd_NotSet" else int(standard.split("_")[1]),
         scale_bits=scale,
         first_bits=first,
         digits=1 if is_bv else settings.GetNumLargeDigits() or default_digits(depth),
         scaling=scaling,
         composite_degree=composite,
         word_bits=word,
-        secret=settings.GetSecretKeyDist().name,
         is_complex=hasattr(settings, "GetCKKSDataType")
         and settings.GetCKKSDataType().name == "COMPLEX",
         bv_bits=settings.GetDigitSize() if is_bv else None,
+        **rated_fields(settings),
     )
     _require(scaling != "NORESCALE", "CKKS has no NORESCALE")
     _require(scale <= first <= 60 * composite, "FirstModSize must be from ScalingModSize to 60")

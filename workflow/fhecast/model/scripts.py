@@ -9,11 +9,11 @@ from typing import Any
 from fhecast.circuit.backends import backend_of
 from fhecast.circuit.exact.script_parameters import (
     AnyScriptParameters,
-    GateScriptParameters,
     script_parameters_from,
 )
 from fhecast.circuit.plan import Operation
 from fhecast.circuit.script_parameters import ScriptParameters
+from fhecast.circuit.settings import GateScriptParameters
 from fhecast.model import memory, routines
 from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE, Priced, price, seconds_of
 from fhecast.results.calibration import Calibration

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from fhecast.circuit.settings import weakest_of
 from fhecast.results.job import Case, JobResult
 from fhecast.results.runs import Run
 
@@ -99,11 +100,20 @@ def _origin(run: Run, job: JobResult) -> dict[str, Any]:
 
 
 def _conditions(job: JobResult) -> dict[str, Any]:
-    shown = ("log_n", "depth", "slots", "secure_bits", "insecure")
     return (
         {"parameters": job.setting}
-        | {name: job.parameters.get(name) for name in shown}
+        | {name: job.parameters.get(name) for name in ("log_n", "depth", "slots")}
+        | _security(job)
         | {"library": job.library.get("name"), "library_version": job.library.get("version")}
         | {"library_build": job.library.get("build"), "started": job.started, "status": job.status}
         | {"failure": job.failure}
     )
+
+
+def _security(job: JobResult) -> dict[str, Any]:
+    """A script's is that of its weakest context. An outside command has none."""
+    names = ("secure_bits", "insecure", "security_label")
+    if not job.parameters:
+        return dict.fromkeys(names)
+    weakest = weakest_of([job.parameters, *(each for case in job.cases for each in case.contexts)])
+    return {name: getattr(weakest, name) for name in names}

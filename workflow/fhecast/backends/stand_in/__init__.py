@@ -17,6 +17,7 @@ from fhecast.backends.stand_in import (
     storage,
 )
 from fhecast.backends.stand_in.ledger import LEDGER, refuse
+from fhecast.circuit.script_parameters import ScriptParameters
 
 _STORED = ("Ciphertext", "CryptoContext", "PublicKey", "PrivateKey", "EvalKey", "EvalKeyMap")
 _KEY_SETS = ("EvalMultKey", "EvalAutomorphismKey")
@@ -43,6 +44,10 @@ class Tracer(Recorder):
         storage.remove_placeholders()
         keys = [made._facts() for made in context.CONTEXTS.values()]
         return super().report() | LEDGER.report() | {"keys": keys}
+
+    def _built(self, context: Any, settings: Any) -> ScriptParameters:
+        parameters: ScriptParameters = context._parameters
+        return parameters
 
 
 def _contents() -> dict[str, Any]:

@@ -19,7 +19,7 @@ from fhecast.backends.stand_in.objects import (
     PublicKey,
 )
 from fhecast.circuit import noise
-from fhecast.circuit.script_parameters import ScriptParameters
+from fhecast.circuit.script_parameters import ScriptParameters, flooding_bits
 
 
 class KeyHolder(Partial):
@@ -135,6 +135,7 @@ class Client(KeyHolder):
 
     def __init__(self, parameters: ScriptParameters, settings: Any) -> None:
         super().__init__(parameters, settings, Engine(parameters))
+        self._flooding_bits = flooding_bits(settings)
 
     def MakeCKKSPackedPlaintext(
         self, value: Any, noiseScaleDeg: int = 1, level: int = 0, params: Any = None, slots: int = 0
@@ -168,7 +169,8 @@ class Client(KeyHolder):
         )
 
     def Decrypt(self, *operands: Any, **named: Any) -> Plaintext:
-        state = the(Ciphertext, operands, named)._state
+        ciphertext = the(Ciphertext, operands, named)
+        state = ciphertext._state
         self._engine.charge("decrypt", self._engine.level(state), slots=state.slots)
         if self._engine.overflows(state):
             LEDGER.flaw(
@@ -179,6 +181,11 @@ class Client(KeyHolder):
             state, "rescale" if state.degree > 1 else "encode"
         ).values
         error = noise.FLOODING * (found - exact)
+        if self._flooding_bits is not None:
+            deviation = 2.0**self._flooding_bits / ciphertext.GetScalingFactor()
+            error = error + noise.FLOODING * deviation * state.slots**0.5 * LEDGER.draws(
+                state.slots
+            )
         left = self._parameters.levels_left(state.used, state.degree)
         LEDGER.output_bytes += self._engine.size(state)
         LEDGER.error = max(LEDGER.error, float(np.nan_to_num(np.abs(error).max(), nan=np.inf)))

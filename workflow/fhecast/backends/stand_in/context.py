@@ -13,9 +13,10 @@ from fhecast.backends.stand_in.ledger import LEDGER
 from fhecast.backends.stand_in.objects import Ciphertext, PrivateKey
 from fhecast.backends.stand_in.polynomials import Polynomials
 from fhecast.circuit import noise
-from fhecast.circuit.exact.script_parameters import ExactScriptParameters, from_any_settings
+from fhecast.circuit.exact.script_parameters import from_any_settings
 from fhecast.circuit.parameters import DENSE_REDUCTION, SPARSE_REDUCTION
-from fhecast.circuit.script_parameters import ScriptParameters
+from fhecast.circuit.script_parameters import ScriptParameters, flooding_bits
+from fhecast.circuit.settings import ExactScriptParameters
 
 CONTEXTS: dict[object, Any] = {}  # of every scheme, in the order of their making
 
@@ -26,9 +27,7 @@ _SECOND_ITERATION = 2.0**-12
 def GenCryptoContext(params: Any) -> Any:
     """As in the library, equal settings give the same context."""
     parameters = from_any_settings(params)
-    if params.GetDecryptionNoiseMode() == CONSTANTS["NOISE_FLOODING_DECRYPT"]:
-        LEDGER.pass_over("The moduli that noise flooding adds")
-    key = parameters, params.GetCKKSDataType()
+    key = parameters, params.GetCKKSDataType(), flooding_bits(params)
     if key not in CONTEXTS:
         is_exact = isinstance(parameters, ExactScriptParameters)
         CONTEXTS[key] = (ExactContext if is_exact else CryptoContext)(parameters, params)  # type: ignore[arg-type]
@@ -54,7 +53,7 @@ class CryptoContext(Polynomials, storage.KeyFiles):
         return int(depth + sum(budget))
 
     def GetCKKSBootCorrectionFactor(self) -> int:
-        return self._correction or 9
+        return self._correction
 
     def SetCKKSBootCorrectionFactor(self, cf: int) -> None:
         self._correction = cf
@@ -71,8 +70,9 @@ class CryptoContext(Polynomials, storage.KeyFiles):
         slots = int(slots) or self.GetRingDimension() // 2
         first, last = (max(1, min(int(levels), slots.bit_length() - 1)) for levels in levelBudget)
         self._budgets[slots], self._decodes_first = (first, last), BTSlotsEncoding
-        self._correction = correctionFactor
-        if self._for_bootstrap(slots).depth < 0:
+        parameters = self._for_bootstrap(slots)
+        self._correction = correctionFactor or noise.correction_bits(parameters)
+        if parameters.depth < 0:
             raise RuntimeError(
                 f"A bootstrap takes more levels than the depth of {self._parameters.depth}. Raise "
                 "the depth."
@@ -102,6 +102,12 @@ class CryptoContext(Polynomials, storage.KeyFiles):
         parameters = self._for_bootstrap(x.slots)
         budget = parameters.level_budget
         assert budget
+        headroom = parameters.first_bits - parameters.scale_bits
+        if headroom > self._correction and parameters.composite_degree == 1:
+            raise RuntimeError(
+                f"OpenFHE cannot bootstrap with a first prime {headroom} bits wider than the "
+                f"scale: its correction factor allows {self._correction}. Widen the scale."
+            )
         engine.charge("bootstrap", parameters.depth, numIterations, slots=x.slots, budget=budget)
         spent = parameters.total_depth - parameters.depth + numIterations - 1
         spent -= budget[1] * self._decodes_first

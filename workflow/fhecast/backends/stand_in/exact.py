@@ -13,7 +13,7 @@ from fhecast.backends.stand_in.client import KeyHolder, the
 from fhecast.backends.stand_in.exact_engine import PACKED, ExactEngine, Residues
 from fhecast.backends.stand_in.ledger import LEDGER
 from fhecast.backends.stand_in.objects import Ciphertext, Plaintext, PrivateKey
-from fhecast.circuit.exact.script_parameters import ExactScriptParameters
+from fhecast.circuit.settings import ExactScriptParameters
 
 _COEFFICIENTS, _STRING = "COEF_PACKED_ENCODING", "STRING_ENCODING"
 

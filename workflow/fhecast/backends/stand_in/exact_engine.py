@@ -8,9 +8,8 @@ import numpy as np
 
 from fhecast.backends.openfhe_calls import Part
 from fhecast.backends.stand_in.ledger import LEDGER
-from fhecast.circuit.exact import openfhe_moduli
-from fhecast.circuit.exact.script_parameters import ExactScriptParameters
-from fhecast.circuit.settings import BFV
+from fhecast.circuit import openfhe_moduli
+from fhecast.circuit.settings import BFV, ExactScriptParameters
 
 PACKED = "PACKED_ENCODING"
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from fhecast.backends.openfhe_calls import Part
+from fhecast.backends.openfhe_calls import Part, is_custom
 from fhecast.backends.stand_in.context import CONTEXTS
 from fhecast.backends.stand_in.ledger import LEDGER, Partial, refuse
-from fhecast.circuit.exact.script_parameters import GateScriptParameters
+from fhecast.circuit.settings import GateScriptParameters
 
 _USUAL_MODULUS = 4
 _GATES: dict[str, Callable[[list[int]], int]] = {
@@ -37,7 +37,7 @@ class BinFHEContext(Partial):
 
     def GenerateBinFHEContext(self, set: Any, *options: Any, **named: Any) -> None:
         method = [*options, *named.values()]
-        if len(method) > 1 or any(isinstance(option, bool) for option in method):
+        if is_custom(options, named):
             refuse("A context for arbitrary functions")
         parameters = GateScriptParameters.named(set.name)
         if set.name != parameters.name or any(each.name != "GINX" for each in method):

@@ -1,85 +1,43 @@
-"""The wider range of BFV, BGV and gate sets that a script can ask OpenFHE for."""
+"""The parameters of a script's context, from its settings or from the context itself."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
-from fhecast.circuit.exact import openfhe_moduli
-from fhecast.circuit.parameters import MAX_LOG_N, SPECIAL_PRIME_BITS, modulus_limit
-from fhecast.circuit.script_parameters import ScriptParameters, default_digits, from_settings
-from fhecast.circuit.settings import BFV, BGV, GATE_SETS, GATES, BootstrappedParameters
+from fhecast.circuit import openfhe_moduli
+from fhecast.circuit.parameters import MAX_LOG_N, SPECIAL_PRIME_BITS
+from fhecast.circuit.script_parameters import (
+    FROM_A_FILE,
+    ScriptParameters,
+    default_digits,
+    from_settings,
+    rated_fields,
+)
+from fhecast.circuit.settings import (
+    BFV,
+    BGV,
+    GATES,
+    ExactScriptParameters,
+    GateScriptParameters,
+)
 
 _MANUAL_MARGIN_BITS = 28
+# Multiparty noise flooding puts these after the first prime.
+_FLOODING_PRIME_BITS = (60, 60)
+# How far OpenFHE 1.6 makes the special primes exceed the widest digit.
+_SPECIAL_MARGIN_BITS = 4
 _SCHEMES = {"BFVRNS_SCHEME": BFV, "BGVRNS_SCHEME": BGV}
-
-
-@dataclass(frozen=True)
-class ExactScriptParameters(ScriptParameters):
-    scheme: str = BFV
-    plain_modulus: int = 0
-    primes: int = 1
-    extra_bits: int = 0  # of the prime that FLEXIBLEAUTOEXT adds
-    sheds_primes: bool = False  # BFV's default product works in as few primes as the noise allows
-
-    @cached_property
-    def limbs(self) -> int:
-        return self.primes
-
-    @property
-    def top_level(self) -> int:
-        return self.primes - 1
-
-    @property
-    def log_q(self) -> int:
-        middle = (self.primes - 1 - self.extra_limbs) * self.scale_bits
-        return self.first_bits + middle + self.extra_bits
-
-    @cached_property
-    def digit_limbs(self) -> int:
-        return 1 if self.bv_bits is not None else math.ceil(self.primes / self.digits)
-
-    @cached_property
-    def log_qp(self) -> int:
-        return self.log_q + self.special_primes * SPECIAL_PRIME_BITS
-
-    def describe(self) -> str:
-        size = f"N = 2^{self.log_n}, p = {self.plain_modulus}, depth {self.depth}"
-        return f"{self.scheme.upper()}, {size} ({self.primes} primes), {self.security_label}"
-
-
-@dataclass(frozen=True)
-class GateScriptParameters(BootstrappedParameters):
-    """Any of the library's sets. It is priced as the usual set of the same standard."""
-
-    own_name: str = ""
-
-    @classmethod
-    def named(cls, name: str) -> GateScriptParameters:
-        security = next((bits for bits in (128, 192, 256) if str(bits) in name), None)
-        return cls(GATE_SETS[security][1], 0, 1, security, scheme=GATES, own_name=name)
-
-    def levels_left(self, used_limbs: int, scale_degree: int) -> int:
-        return 0
-
-    def describe(self) -> str:
-        return f"gates, {self.own_name}, {self.security_label}"
-
-    def summary(self) -> dict[str, Any]:
-        return super().summary() | {"name": self.own_name}
-
 
 AnyScriptParameters = ScriptParameters | GateScriptParameters
 
 
 def script_parameters_from(summary: dict[str, Any]) -> AnyScriptParameters:
     if summary.get("scheme") == GATES:
-        return GateScriptParameters.named(summary["name"])
-    return (ExactScriptParameters if "scheme" in summary else ScriptParameters).from_summary(
-        summary
-    )
+        return GateScriptParameters.from_summary(summary)
+    kind = ExactScriptParameters if "scheme" in summary else ScriptParameters
+    return kind.from_summary(summary)
 
 
 def from_any_settings(settings: Any) -> ScriptParameters:
@@ -88,72 +46,110 @@ def from_any_settings(settings: Any) -> ScriptParameters:
     if scheme is None:
         return from_settings(settings)
     standard, ring = settings.GetSecurityLevel().name, settings.GetRingDim()
-    security = None if standard == "HEStd_NotSet" else int(standard.split("_")[1])
     if not settings.GetPlaintextModulus():
         raise RuntimeError("OpenFHE needs a plaintext modulus. Call SetPlaintextModulus.")
-    if not (security or ring):
+    if standard == "HEStd_NotSet" and not ring:
         raise RuntimeError("OpenFHE needs a ring dimension or a security level. Set one.")
     for log_n in [ring.bit_length() - 1] if ring else range(10, MAX_LOG_N + 1):
-        chosen = replace(_in_ring(settings, scheme, log_n), security=security)
-        if not security or chosen.log_qp <= modulus_limit(security, log_n):
+        chosen = _of_primes(settings, log_n, _prime_bits(settings, log_n))
+        if not chosen.security or chosen.log_qp - _uncounted_bits(settings) <= chosen.limit(
+            log_n, quantum=standard.endswith("quantum")
+        ):
             return chosen
     raise RuntimeError(f"OpenFHE refuses these parameters: the ring does not meet {standard}.")
 
 
-def from_context(context: Any) -> ScriptParameters:
+def as_built(settings: Any, log_n: int, primes: list[int]) -> ScriptParameters:
+    """With the ring and the primes of Q that the library did choose."""
+    if settings.GetScheme().name in _SCHEMES:
+        return _of_primes(settings, log_n, list(map(math.log2, primes)))
+    expected = replace(from_settings(settings), log_n=log_n)
+    # CKKS's bound has a bit to spare, as in the library's own check.
+    log_qp = math.prod(primes).bit_length() + expected.log_p
+    return expected if log_qp == expected.log_qp - 1 else expected.with_modulus(log_qp)
+
+
+def from_context(context: Any, primes: list[int]) -> ScriptParameters:
     """As much as a context that was read from a file tells of itself."""
     log_n, depth = context.GetRingDimension().bit_length() - 1, context.GetMultiplicativeDepth()
-    known = {"digits": default_digits(depth), "scaling": context.GetScalingTechnique().name}
+    scaling, p = context.GetScalingTechnique().name, context.GetPlaintextModulus()
+    known: dict[str, Any] = {"digits": default_digits(depth), "departure": FROM_A_FILE}
     scheme = _SCHEMES.get(context.getSchemeId().name) if hasattr(context, "getSchemeId") else None
     if scheme is None:
-        scale, first = context.GetPlaintextModulus(), context.GetModulusCKKS().bit_length()
-        return ScriptParameters(log_n, depth, 0, None, scale, first, **known)
-    bits = int(str(context.GetElementParams().GetModulus())).bit_length()
-    primes = math.ceil(bits / 60) if scheme == BFV else depth + 1 + ("EXT" in known["scaling"])
-    each, p = bits // primes, context.GetPlaintextModulus()
+        first = primes[0].bit_length()
+        return ScriptParameters(log_n, depth, 0, None, p, first, scaling=scaling, **known)
     is_bv = context.GetKeySwitchTechnique().name == "BV"
     return ExactScriptParameters(
         log_n,
         depth,
-        1 << log_n,
-        None,
-        each,
-        each,
-        **known,
+        slots=1 << log_n,
         bv_bits=context.GetDigitSize() if is_bv else None,
         scheme=scheme,
         plain_modulus=p,
-        primes=primes,
-        extra_bits=each * ("EXT" in known["scaling"]),
+        **_sizes(list(map(math.log2, primes)), scaling),
+        **known,
     )
 
 
-def _in_ring(settings: Any, scheme: str, log_n: int) -> ExactScriptParameters:
-    p, depth = settings.GetPlaintextModulus(), settings.GetMultiplicativeDepth()
-    scaling, bits = settings.GetScalingTechnique().name, settings.GetScalingModSize()
-    bv_bits = settings.GetDigitSize() if settings.GetKeySwitchTechnique().name == "BV" else None
-    first, extra, has_extra = settings.GetFirstModSize(), 0, scaling == "FLEXIBLEAUTOEXT"
-    if scheme == BFV:
-        first, primes = bits, openfhe_moduli.bfv_primes(log_n, p, depth, bits, bv_bits)
-    elif scaling == "FIXEDMANUAL":
-        bits = bits or min(_MANUAL_MARGIN_BITS + p.bit_length(), 60)
-        first, primes = first or bits, depth + 1
+def _of_primes(settings: Any, log_n: int, sizes: list[float]) -> ExactScriptParameters:
+    """`sizes` has log2 of each prime of Q."""
+    scheme, depth = _SCHEMES[settings.GetScheme().name], settings.GetMultiplicativeDepth()
+    usual_digits = default_digits(depth if scheme == BGV else len(sizes) - 1)
+    digits, bv_bits = settings.GetNumLargeDigits() or usual_digits, _bv_bits(settings)
+    if bv_bits is None:
+        each = math.ceil(len(sizes) / digits)
+        widest = max(math.ceil(sum(sizes[i : i + each])) for i in range(0, len(sizes), each))
+        added = SPECIAL_PRIME_BITS * math.ceil((widest + _SPECIAL_MARGIN_BITS) / SPECIAL_PRIME_BITS)
     else:
-        additions, primes = settings.GetEvalAddCount(), depth + 1 + has_extra
-        first, bits, extra = openfhe_moduli.bgv_prime_bits(log_n, p, additions, has_extra)
-    digits = settings.GetNumLargeDigits() or default_digits(depth if scheme == BGV else primes - 1)
+        digits, added = len(sizes), _uncounted_bits(settings)
     return ExactScriptParameters(
         log_n,
         depth,
         slots=settings.GetBatchSize() or 1 << log_n,
-        scale_bits=bits,
-        first_bits=first,
-        digits=digits if bv_bits is None else primes,
-        scaling=scaling,
+        digits=digits,
         bv_bits=bv_bits,
         scheme=scheme,
-        plain_modulus=p,
-        primes=primes,
-        extra_bits=extra,
+        plain_modulus=settings.GetPlaintextModulus(),
         sheds_primes=settings.GetMultiplicationTechnique().name == "HPSPOVERQLEVELED",
-    )
+        **_sizes(sizes, settings.GetScalingTechnique().name),
+        **rated_fields(settings),
+    ).with_modulus(math.ceil(sum(sizes)) + added)
+
+
+def _sizes(sizes: list[float], scaling: str) -> dict[str, Any]:
+    has_extra = scaling == "FLEXIBLEAUTOEXT"
+    return {
+        "scaling": scaling,
+        "primes": len(sizes),
+        "first_bits": round(sizes[0]),
+        "scale_bits": round(sizes[-1 - has_extra]),
+        "extra_bits": round(sizes[-1]) if has_extra else 0,
+    }
+
+
+def _prime_bits(settings: Any, log_n: int) -> list[float]:
+    """log2 of each prime of Q, as OpenFHE 1.6 would choose them in that ring."""
+    p, depth = settings.GetPlaintextModulus(), settings.GetMultiplicativeDepth()
+    scaling, bits = settings.GetScalingTechnique().name, settings.GetScalingModSize()
+    bounds, bv_bits = openfhe_moduli.Bounds.of(settings), _bv_bits(settings)
+    if _SCHEMES[settings.GetScheme().name] == BFV:
+        sizes = [bits] * openfhe_moduli.bfv_primes(log_n, p, depth, bits, bv_bits, bounds)
+    elif scaling == "FIXEDMANUAL":
+        bits = bits or min(_MANUAL_MARGIN_BITS + p.bit_length(), 60)
+        sizes = [settings.GetFirstModSize() or bits, *[bits] * depth]
+    else:
+        primes = openfhe_moduli.bgv_primes(log_n, p, depth, scaling, bv_bits, bounds)
+        sizes = list(map(math.log2, primes))
+    if settings.GetMultipartyMode().name == "NOISE_FLOODING_MULTIPARTY":
+        sizes[1:1] = _FLOODING_PRIME_BITS
+    return sizes
+
+
+def _bv_bits(settings: Any) -> int | None:
+    return settings.GetDigitSize() if settings.GetKeySwitchTechnique().name == "BV" else None
+
+
+def _uncounted_bits(settings: Any) -> int:
+    """EXTENDED encryption gives the public key one more prime, which OpenFHE's check leaves out."""
+    names = settings.GetEncryptionTechnique().name, settings.GetKeySwitchTechnique().name
+    return int(settings.GetScalingModSize()) if names == ("EXTENDED", "BV") else 0
