@@ -88,6 +88,11 @@ def test_spellings_of_one_table_give_the_same_genotypes(read, text):
     assert names == ["rs1", "rs2"]
 
 
+def test_columns_that_are_no_snps_are_named(read, caplog):
+    assert read(PLINK).names == ["rs1", "rs2"]
+    assert "Left out columns 'FID', 'IID', 'PAT', 'MAT', 'SEX': not a SNP" in caplog.text
+
+
 def test_a_header_longer_than_the_limit_of_a_csv_cell_is_read(read):
     dosages = np.random.default_rng(0).integers(0, 3, (4, 16384))
     lines = [["case", *(f"rs{1_000_000 + i}_A" for i in range(16384))]]
@@ -112,7 +117,6 @@ def test_a_header_longer_than_the_limit_of_a_csv_cell_is_read(read):
         ("rs1,y\n0,2\n1,2\n", "column 'y': .* no controls"),
         ("rs1,y\n0,1\n1,1\n", "column 'y': .* only cases or only controls"),
         ("rs1,case,status\n0,0,0\n", "'case' and 'status' could mean the same"),
-        ("rs1,rs1,y\n0,0,0\n", "two columns named 'rs1'"),
         ("rs1,,y\n0,0,0\n", "column 2 has no name"),
         ("rs1,rs2\n0,1\n", "no header .* named phenotype or case"),
         ("id,y\na,0\nb,1\n", "holds no genotypes"),

@@ -105,13 +105,13 @@ def test_a_constant_column_is_the_intercept_unless_zero(read, constant, added):
         ("label,a\n" + ROWS, "line 2: there are more cells"),
         ("a,label\n0.5,1\n0.2,1\n", "column 'label': every label is 1"),
         ("a,class,Outcome\n" + ROWS, "'class' and 'Outcome' could mean the same"),
-        ("a,a,label\n" + ROWS, "two columns named 'a'"),
+        ("a,label,label\n" + ROWS, r"'label \(2\)' and 'label \(3\)' could mean the same"),
         ("a,,label\n" + ROWS, "column 2 has no name"),
         ("a,intercept,label\n" + ROWS, "'intercept' is not a constant"),
         ("label\n0\n1\n", "at least one feature"),
         ("a,b,label\n", "no rows of numbers"),
         ("", "It is empty"),
-        ("PK\x03\x04\0", "not a text file"),
+        ("\x7fELF\0", "not a text file"),
     ],
 )
 def test_a_faulty_table_is_refused_with_its_place(read, text, message):
@@ -119,5 +119,10 @@ def test_a_faulty_table_is_refused_with_its_place(read, text, message):
         read(text)
 
 
-def test_a_column_of_identifiers_is_no_feature(read):
-    assert read("ID,x,label\np0,0.5,1\np1,-0.5,0\n").names == ["x", "intercept"]
+def test_what_is_left_out_or_added_is_reported(read, caplog):
+    assert read("x,sick,ID\n0.5,1,p0\n-0.5,0,p1\n").names == ["x", "intercept"]
+    assert caplog.messages == [
+        "train.csv: Left out column 'ID': an identifier.",
+        "train.csv: The label is column 'sick'.",
+        "train.csv: Added a last feature of ones, for the intercept.",
+    ]

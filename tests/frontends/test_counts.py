@@ -38,6 +38,9 @@ def saved(tmp_path, name, text, encoding="utf-8"):
         ("c.csv", CSV),
         ("c.CSV", "\ufeff" + CSV.replace("\n", "\r\n")),
         ("c.csv", CSV.replace("\n", "\r")),
+        ("c.csv", CSV.replace("level", "Level (left)").replace("1218", "1\u00a0218")),
+        ("c.csv", "# operation,count\n" + CSV + "#add,5,1\nTotal,1266,\n"),
+        ("c.csv", "#,op,count,level\n#1,mult,16,3\n2,rotate,1218,\n#3,mult_plain,32,10\n"),
         ("c.csv", "sep=;\n" + CSV.replace(",", ";").replace("16", "16,0").replace("1218", "1.218")),
         ("c.csv", "My counts, 2026,\n,,\n" + CSV.replace("\nrotate", "\n,,\n\nrotate")),
         ("c.tsv", CSV.replace(",", "\t").replace("1218", "1 218")),
@@ -123,6 +126,14 @@ def test_cryptoracles_yaml_is_read_as_it_is(tmp_path):
         ("c.csv", CSV.replace(",", ";").replace("1218", "1.000"), "line 3: .* thousands separator"),
         ("c.csv", CSV.replace("32,10", "1,032,10"), "line 4: there are more cells"),
         ("c.csv", CSV.replace("level", "levle"), "unknown column 'levle'. Did you mean 'level'"),
+        ("c.csv", CSV.replace("level", "levels used"), "unknown column 'levels used'"),
+        ("c.csv", CSV.replace("level", "count"), "two columns that mean 'count'"),
+        ("c.csv", CSV.replace("1218", "3.000"), "line 3: .* thousands separator"),
+        ("c.csv", 'op,count,note\nmult,1,"wide\nadd,2,\n', "line 2: a quote opens here"),
+        ("c.yaml", "mult: 3.000", "at 'mult': .* thousands separator"),
+        ("c.yaml", "- {op: mult, operation: add, count: 1}", "'op' and 'operation' mean the same"),
+        ("c.yaml", "parameters: {n: 14, log_n: 15}\noperations: {add: 1}", "mean the same"),
+        ("c.yaml", "parameters: {depth: n/a}\noperations: {add: 1}", "in parameters: .*n/a"),
         ("c.csv", "name,price\napple,3\n", "no header with the columns operation, count"),
         ("c.csv", "operation,count\n", "counts no operation"),
         ("c.yaml", "mult: -3", "at 'mult': the count is -3"),
@@ -145,6 +156,18 @@ def test_a_mistake_is_named_with_its_file_and_place(tmp_path, name, text, messag
     with pytest.raises(fc.InputError, match=message) as refusal:
         fc.predict(saved(tmp_path, name, text), depth=10)
     assert name in str(refusal.value)
+
+
+def test_a_column_or_row_that_is_not_priced_is_named(tmp_path, caplog):
+    read_counts(saved(tmp_path, "c.csv", "op,count,stage\nmult,2,first\n#add,3,second\n"))
+    assert "line 3: a comment" in caplog.text
+    assert "column 'stage': unknown" in caplog.text
+
+
+def test_parameters_may_be_quoted_and_in_any_case(tmp_path):
+    text = 'parameters: {log_n: "13", depth:\u00a0"4", scaling: FixedAuto}\noperations: {mult: "2"}'
+    parameters = fc.predict(saved(tmp_path, "c.yaml", text)).parameters
+    assert [parameters[key] for key in ("log_n", "depth", "scaling")] == [13, 4, "FIXEDAUTO"]
 
 
 def test_a_huge_count_is_priced_but_not_replayed(tmp_path):

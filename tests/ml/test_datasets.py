@@ -1,11 +1,20 @@
+import os
+import re
+
 import numpy as np
 import pytest
 
-from fhecast.assets.datasets import FARTHEST, load_dataset
+from fhecast.assets.datasets import FARTHEST, LIMIT, load_dataset
 from fhecast.circuit.errors import InputError
 
 ROWS = [(i % 4, f"{(i * 7) % 11 + 0.25}", 100 + i) for i in range(20)]
 CLEAN = "rooms,area,price\n" + "".join(f"{a},{b},{c}\n" for a, b, c in ROWS)
+
+
+def with_column(name, cell, *, last=False):
+    cells = [name, *map(cell, range(1, len(ROWS) + 1))]
+    pairs = zip(cells, CLEAN.split(), strict=True)
+    return "".join(f"{line},{new}\n" if last else f"{new},{line}\n" for new, line in pairs)
 
 
 @pytest.fixture
@@ -59,6 +68,70 @@ def test_a_table_is_read_as_people_save_it(load, text, encoding):
     assert arrays(load(text, encoding=encoding)) == arrays(load(CLEAN))
 
 
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (with_column("id", lambda i: f"#{i}" if i % 2 else f"k{i}"), "leading #.*lines 2, 4"),
+        (with_column("Order ID", lambda i: f"#{i}"), "'Order ID': an identifier"),
+        (with_column("#", str), "'#': an identifier"),
+        (with_column("id", str, last=True), "'id': an identifier"),
+        (with_column("PassengerId", lambda i: 7 * i), "'PassengerId': an identifier"),
+        (with_column("visit_id", lambda i: i // 2), "'visit_id': an identifier"),
+        (with_column("No.", str), "'No.': an identifier"),
+        (with_column("Unnamed: 0", str), "'Unnamed: 0': an identifier"),
+        (with_column("", lambda i: f'"{i}"')[1:], "column 1: without a name"),
+        (with_column("", lambda i: f"flat{i}")[1:], "column 1: without a name"),
+        (with_column("Extra", lambda i: "", last=True), "'Extra': empty"),
+        (with_column("Notes", lambda i: "damp" * (i == 3), last=True), "'Notes': remarks"),
+        (with_column("floors", lambda i: 1), "'floors': constant"),
+        (with_column("id", str) + "Total,30,100,2190\n", "line 22: a total"),
+        (with_column("id", str) + "Mean,1.5,5,109.5\n", "line 22: a summary"),
+        (CLEAN + f"30,{sum(float(row[1]) for row in ROWS)},2190\n", "line 22: the sum"),
+        (CLEAN + "Source: land registry\n", "line 22: a summary or a remark"),
+        (CLEAN + "#1,2.5,130\n", "line 22: a comment"),
+        (CLEAN + "rooms,area,price\n", "line 22: the header again"),
+        (CLEAN.replace("price\n", "price\n,m²,€\n"), "line 2: units"),
+        ("Exported,2024\n" + CLEAN, "line 1: above the table"),
+        (CLEAN.replace("rooms,area,price", "1998,1999,2000"), "Line 1 is the header"),
+        (CLEAN.replace("rooms,area,price", "rooms,1990,2010"), "Line 1 is the header"),
+        (CLEAN.replace("rooms,area", "x,x"), r"'x \(1\)', 'x \(2\)'"),
+        (CLEAN.partition("\n")[2], "no header: line 1 is a record"),
+    ],
+)
+def test_what_is_no_record_or_feature_is_left_out_and_named(load, text, note):
+    data = load(text)
+    assert arrays(data) == arrays(load(CLEAN))
+    assert re.search(note, "\n".join(data.notes))
+
+
+@pytest.mark.parametrize("name", ["paid", "NO", "mass index", "index"])
+def test_a_measurement_is_not_taken_for_an_identifier(load, name):
+    assert name in load(with_column(name, lambda i: 3 * i)).columns
+
+
+def test_a_class_may_be_called_total(load):
+    assert load(with_column("class", lambda i: ("total", "partial")[i % 2])).records == 20
+
+
+@pytest.mark.parametrize("words", [("no", "Yes"), ("FALSE", "true"), ("N", "Y")])
+def test_yes_and_no_are_one_and_zero(load, words):
+    spelt, numbered = (with_column("lift", lambda i, w=w: w[i % 2]) for w in (words, "01"))
+    assert arrays(load(spelt)) == arrays(load(numbered))
+
+
+def test_the_accuracy_of_guessing_is_on_the_held_out_records(load):
+    data = load("x,y\n" + "".join(f"{i % 7},{int(i >= 4)}\n" for i in range(50)))
+    assert data.majority_accuracy == 9 / 10
+
+
+def test_a_table_past_the_limit_is_refused(load, tmp_path):
+    with pytest.raises(InputError, match="limit of 2,000,000 cells"):
+        load(("7," * 999 + "7\n") * 2001)
+    os.truncate(tmp_path / "t.csv", LIMIT.bytes + 1)
+    with pytest.raises(InputError, match="limit of 64,000,000 bytes"):
+        load_dataset(tmp_path / "t.csv", None, 0)
+
+
 @pytest.mark.parametrize("target", ["area", " AREA", "2"])
 def test_the_target_is_named_or_numbered(load, target):
     assert load(CLEAN, target).columns == ["rooms", "price"]
@@ -85,6 +158,12 @@ def test_huge_constant_and_stray_values_stay_finite(load):
         (CLEAN.replace("1,7.25", "1,"), None, r"line 3, column 'area': the value is missing"),
         (CLEAN.replace("101", "NA"), None, r"line 3, column 'price': the value is missing"),
         (CLEAN.replace("101", "dear"), None, r"line 3, column 'price': 'dear' is not a number"),
+        (CLEAN.replace("1,7.25", "no,7.25"), None, r"line 3, column 'rooms': 'no' is text"),
+        (CLEAN.replace("7.25", "-99.0"), None, r"line 3, column 'area': -99.0 looks like a code"),
+        (CLEAN.replace("101", "9999"), None, r"line 3, column 'price': 9999 looks like a code"),
+        ("x,y\n" + "1,0\n2,1\n" * 5 + "3,-1\n", None, r"line 12, column 'y': -1 looks like a code"),
+        (CLEAN.replace("rooms,area,price", "0,1,2"), None, "line 1: .* the header or a record"),
+        (with_column("", lambda i: i % 3)[1:], None, "line 2: there are more cells"),
         (CLEAN, "prise", r"no column 'prise'. Did you mean 'price'"),
         ("x,y\n" + "1,5\n2,5\n" * 5, None, r"column 'y': every value is 5, so there is a single"),
         ("x,y\n" + "1,a\n2,b\n3,c\n" * 5, None, r"column 'y': the target has 3 classes"),

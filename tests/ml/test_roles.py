@@ -21,11 +21,12 @@ from fhecast.assets.paths import PACKAGE, SOURCES
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.learning.experiments import OURS
 from fhecast.circuit.learning.models import class_means
+from fhecast.measure.lock import measuring
 from fhecast.results.runs import Run
 from fhecast.studies.presets import load_preset
 from support.hardware import fake_environment
 from support.learning import ml, start_role, wait_for, write_table
-from support.programs import fhecast
+from support.programs import command, fhecast
 
 TWO = ("--experiments", "means-ckks-clear,logistic-ckks-encrypted", "--no-baseline", "--steps", 500)
 
@@ -138,6 +139,32 @@ def test_a_wide_table_with_the_baseline(tmp_path):
         assert (row["correct"], row["features"], row["baseline_records"]) == (True, 20, 8)
         assert row["baseline_expansion"] > row["expansion"]
         assert row["speedup"] == pytest.approx(row["baseline_seconds"] / row["inference_seconds"])
+
+
+def test_the_names_of_a_table_are_shown_and_never_stored(tmp_path, table, workspace):
+    header, *lines = table.read_text().split()
+    numbered = [f"{i},{line}" for i, line in enumerate(lines)]
+    table.write_text("\n".join([f"tenant_id,{header}", *numbered]))
+    options = ("--data", table, "--no-baseline", "--experiments", "means-bfv-clear")
+    done = fhecast("ml", *options, "--shared", tmp_path / "shared", "--keep-messages")
+    for said in ("60 records", "3 features: rooms, x1, x2", "'tenant_id': an identifier"):
+        assert said in done.stdout
+    assert "guessing the commoner class has an accuracy of 50.0%" in done.stdout
+    (row,) = ml(*options).values()
+    assert (row["records"], row["target"], row["majority_accuracy"]) == (60, "price", 0.5)
+    assert row["columns"] == ["rooms", "x1", "x2"]
+    assert row["left_out_columns"] == {"tenant_id": "an identifier"}
+    files = [*workspace.rglob("*.json"), *(tmp_path / "shared").iterdir()]
+    assert len(files) > 10
+    assert not [file for file in files if re.search(b"rooms|price|tenant", file.read_bytes())]
+
+
+def test_a_bad_table_is_refused_while_another_measures(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n1,\n2,1\n")
+    with measuring(print):
+        arguments = command("ml", "--data", tmp_path / "t.csv")
+        done = subprocess.run(arguments, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, "the value is missing" in done.stderr) == (2, True)
 
 
 def test_a_model_of_zeros_in_two_rounds(tmp_path, workspace):

@@ -1,8 +1,10 @@
 import pytest
 
 import fhecast as fc
+from fhecast.assets.paths import Workspace
 from fhecast.results import imports
 from fhecast.results.imports import Imported, read_cryptoracle
+from fhecast.studies.importing import import_files
 from support.programs import fhecast
 
 # Invented values, in the authors' layout.
@@ -51,10 +53,31 @@ def test_a_european_spreadsheets_copy_reads_the_same(tmp_path):
     assert read_cryptoracle(saved(tmp_path, "\ufeff" + text)) == clean
 
 
+@pytest.mark.parametrize("case", [str.lower, str.upper, str.title])
+def test_the_header_may_be_in_any_letter_case(tmp_path, case):
+    header = HEADER.replace("Rotate Power", "Rotate dTLB-loads")
+    clean = read_cryptoracle(saved(tmp_path, header + ROWS))
+    assert clean.observations[0].counters == {"dTLB-loads": 120, "ipc": 2.5}
+    assert read_cryptoracle(saved(tmp_path, case(header) + ROWS)) == clean
+
+
+def test_a_column_that_is_not_read_is_named(tmp_path, caplog):
+    read_cryptoracle(saved(tmp_path, HEADER.replace("Rescale Time", "Rescale Tim") + ROWS))
+    assert "Left out columns 'CKKS_Rescale Tim', 'CKKS_Rescale Energy'" in caplog.text
+
+
+def test_two_files_of_one_name_do_not_replace_each_other(tmp_path, workspace):
+    (tmp_path / "later").mkdir()
+    later = saved(tmp_path / "later", HEADER + ROWS.replace("0.25", "0.26"), "mine.CSV")
+    with pytest.raises(fc.InputError, match="the second would replace the first"):
+        import_files([saved(tmp_path), later.parent], Workspace(workspace))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("a,b\n1,2\n", "no header of CryptOracle's.*It begins with 'a,b'"),
+        (HEADER.replace("CPU Cores", "Depth") + ROWS, "two columns named 'depth'"),
         (HEADER, "holds no measurements"),
         (HEADER + ROWS.replace("0.25", "fast"), "line 2, column 'CKKS_Rotate Time': 'fast' is not"),
         (HEADER + ROWS.replace("128c", "high"), "line 3, column 'security_standard_level'"),

@@ -1,6 +1,8 @@
 import json
 import shutil
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,6 +10,7 @@ import fhecast as fc
 from fhecast.assets.paths import Workspace
 from fhecast.measure.host import Host
 from fhecast.plots import machines
+from fhecast.results import transfer
 from fhecast.results.locating import imported_runs
 from fhecast.results.runs import MANIFEST, Run
 from fhecast.results.transfer import move_import_aside
@@ -28,6 +31,21 @@ def theirs(tmp_path):
 def imported(path, workspace, name=None):
     (report,) = import_files([path], Workspace(workspace), name)
     return Run.load(report["stored"])
+
+
+def test_two_imports_of_one_name_at_once_take_turns(theirs, tmp_path, workspace, monkeypatch):
+    other, relabel = stored(tmp_path / "other", on_another_machine(some_jobs())), transfer._relabel
+
+    def slowly(*arguments):
+        time.sleep(0.3)
+        relabel(*arguments)
+
+    monkeypatch.setattr(transfer, "_relabel", slowly)
+    with ThreadPoolExecutor() as pool:
+        both = {pool.submit(imported, path, workspace, "lab"): path for path in (theirs, other)}
+    first, second = sorted(both, key=lambda each: each.exception() is not None)
+    assert first.result().jobs == Run.load(both[first]).jobs
+    assert "holds another run. Choose another --name" in str(second.exception())
 
 
 @pytest.mark.parametrize("form", ["folder", "manifest", "runs", "workspace", "zip", "gztar"])

@@ -1,17 +1,25 @@
 """Reads a user's YAML or JSON file and checks it against one of the project's schemas."""
 
-import codecs
 import json
+import re
 import sys
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from fhecast.assets.paths import SOURCES
+from fhecast.assets.tables import parse_number
+from fhecast.assets.text import ODD_SPACE, as_text, read_bytes
 from fhecast.circuit.errors import InputError, suggestion
 
 _SCHEMAS = SOURCES / "workflow" / "schemas"
+_MOST_BYTES = 4_000_000
+# Within a word it may be part of a file's name.
+_ODD_SPACE_OUTSIDE_WORDS = re.compile(rf"(?<!\w){ODD_SPACE.pattern}|{ODD_SPACE.pattern}(?!\w)")
 
 
 def read_document(path: Path, schema: str) -> dict[str, Any]:
@@ -24,7 +32,8 @@ def read_document(path: Path, schema: str) -> dict[str, Any]:
 
 def read_yaml(path: Path) -> Any:
     """Also reads JSON, of which YAML is a superset."""
-    text = read_text(path)
+    text = as_text(read_bytes(path, _MOST_BYTES, "Shorten it."))
+    text = _ODD_SPACE_OUTSIDE_WORDS.sub(" ", text)
     try:
         return _with_whole_numbers(_parse(text, path))
     except yaml.YAMLError as error:
@@ -33,6 +42,8 @@ def read_yaml(path: Path) -> Any:
         problem = getattr(error, "problem", None) or "it holds control characters"
         language = "JSON" if _is_json(path) else "YAML"
         raise InputError(f"{place}: not valid {language}: {problem}. Correct it.") from error
+    except ValueError as error:  # such as a date in month 13
+        raise InputError(f"{path} holds a value that cannot be read: {error}. Quote it.") from error
     except RecursionError as error:
         raise InputError(f"{path} nests too deeply to read. Flatten it.") from error
 
@@ -41,20 +52,6 @@ def speed_up_jsonschema() -> None:
     """For our own processes: where JupyterLab is installed, importing jsonschema spends over a
     second on grammars for IRIs, which no schema here uses."""
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-
-
-def read_text(path: Path) -> str:
-    """Text as editors save it: UTF-8, UTF-16 with its mark, or Windows-1252."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
 
 
 class _Loader(yaml.SafeLoader):
@@ -73,7 +70,13 @@ class _Loader(yaml.SafeLoader):
         """YAML 1.1 would read 010 as eight."""
         return int(node.value) if node.value.isdigit() else self.construct_yaml_int(node)
 
+    def construct_real(self, node: yaml.ScalarNode) -> float | str:
+        """2.000 may be two thousand, so it stays text until its use is known."""
+        is_ambiguous = re.fullmatch(r"[1-9]\d{0,2}\.000", node.value)
+        return str(node.value) if is_ambiguous else self.construct_yaml_float(node)
 
+
+_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_real)
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
 
 
@@ -98,6 +101,10 @@ def _validate(document: Any, schema: str, path: Path) -> None:
         (name, Resource.from_contents(contents)) for name, contents in schemas.items()
     )
     validator = Draft202012Validator(schemas[f"{schema}.schema.json"], registry=registry)
+    for error in list(validator.iter_errors(document)):
+        if isinstance(error.instance, str) and error.absolute_path:
+            *outer, last = error.absolute_path
+            reduce(getitem, outer, document)[last] = _respelt(error)
     errors = list(validator.iter_errors(document))
     if not errors:
         return
@@ -115,6 +122,23 @@ def _validate(document: Any, schema: str, path: Path) -> None:
         raise InputError(f"{where}: {error.instance!r} is not a valid value. {hint}")
     expected = error.schema.get("description", "Correct it.")
     raise InputError(f"{where}: {error.message}. {expected}")
+
+
+def _respelt(error: Any) -> Any:
+    """Text that the schema refuses, as the choice, truth value or number that it spells."""
+    text = error.instance.strip()
+    choices = error.validator_value if error.validator == "enum" else []
+    for choice in (*choices, True, False):
+        if str(choice).lower() == text.lower():
+            return choice
+    with suppress(ValueError):
+        if text.isdecimal():  # a modulus has more digits than a float keeps
+            return int(text)
+        # Where a fraction may stand, YAML's point is a decimal mark.
+        mark = "." if error.validator_value == "number" and "," not in text else None
+        if (number := parse_number(text, mark)) is not None:
+            return _with_whole_numbers(number)
+    return error.instance
 
 
 def _with_whole_numbers(value: Any) -> Any:

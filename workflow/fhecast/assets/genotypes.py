@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from fhecast.assets import outside
 from fhecast.assets.files import write_atomically
 from fhecast.assets.paths import Workspace
-from fhecast.assets.tables import Row, Table, is_missing, read_table
+from fhecast.assets.tables import Row, Table, is_missing, read_table, report
+from fhecast.assets.tables.table import is_identifier
 from fhecast.circuit.errors import InputError, RunError
 
 _SOURCE = "Arabidopsis.rda"
 _WINDOW = range(81920, 98304)  # as many SNPs as the paper used, around the strongest association
 _PHENOTYPE_NAMES = ("phenotype", "case", "status", "label", "y")
-_IDENTIFIERS = frozenset({"id", "sample", "fid", "iid", "pat", "mat", "sex", "gender"})
+_IDENTIFIERS = frozenset({"sample", "fid", "iid", "pat", "mat", "sex", "gender"})
 _CODING = "Write controls and cases as 0 and 1, or as PLINK's 1 and 2."
 
 
@@ -56,14 +57,16 @@ def read_genotypes(path: Path) -> Genotypes:
     names = [
         name
         for name in table.columns_without_index()
-        if name != phenotype and name.lower().removeprefix("#") not in _IDENTIFIERS
+        if name != phenotype and name.lower() not in _IDENTIFIERS and not is_identifier(name)
     ]
     if not names or not table.rows:
         raise InputError(
             f"{path} holds no genotypes. Give it one row a person and one column a SNP."
         )
     cases = _cases(table, phenotype)
-    return Genotypes(_dosages(table, names), cases, names)
+    dosages = _dosages(table, names)
+    report(path, table.notes_on_columns([phenotype, *names], "not a SNP"))
+    return Genotypes(dosages, cases, names)
 
 
 def _dosages(table: Table, names: list[str]) -> NDArray[np.float64]:

@@ -9,7 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from fhecast.assets import outside
 from fhecast.assets.paths import Workspace
-from fhecast.assets.tables import Row, Table, read_numeric_table
+from fhecast.assets.tables import Row, Table, read_numeric_table, report
+from fhecast.assets.tables.table import is_identifier
 from fhecast.circuit.errors import InputError
 
 SIDE, DIGITS = 28, 10
@@ -70,7 +71,10 @@ def held_out_digits() -> tuple[np.ndarray, np.ndarray]:
 
 def read_digits(path: Path) -> np.ndarray:
     """The first images of a table that has a row for each."""
-    return _images(read_numeric_table(path, _LABEL_NAMES, most_lines=_MOST_LINES))
+    table = read_numeric_table(path, _LABEL_NAMES, most_lines=_MOST_LINES)
+    images = _images(table)
+    report(path, table.notes_on_columns(_pixel_columns(table), "not a pixel"))
+    return images
 
 
 def _images(table: Table) -> np.ndarray:
@@ -87,7 +91,8 @@ def _images(table: Table) -> np.ndarray:
 
 def _pixel_columns(table: Table) -> list[str]:
     label = table.column_among(_LABEL_NAMES)
-    columns = [name for name in table.columns_without_index() if name != label]
+    named = table.columns_without_index()
+    columns = [name for name in named if name != label and not is_identifier(name)]
     if label is None and len(columns) == SIDE**2 + 1:
         # An image's corners are black, so the end that is not holds the labels.
         first, last = (

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fhecast.assets import outside
+from fhecast.assets.columns import LABEL_NAMES, select
 from fhecast.assets.paths import Workspace
-from fhecast.assets.tables import Row, Table, parse_number, read_numeric_table
+from fhecast.assets.tables import Row, Table, parse_number, read_numeric_table, report
 from fhecast.circuit.errors import InputError
 
-LABEL_NAMES = ("label", "target", "class", "outcome")
-_LABEL_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _ROUNDING = 1e-6  # scaling to [-1, 1] can overshoot by a last digit, in single precision too
 
 
@@ -34,20 +33,17 @@ def default_records() -> Records:
 
 def read_records(path: Path) -> Records:
     """One row a record. The label is the column named as one, or else the last."""
-    table = read_numeric_table(path, (*LABEL_NAMES, "y"))
-    columns = [name for name in table.columns_without_index() if name.lower() != "id"]
-    if len(columns) < 2 or not table.rows:
-        raise InputError(
-            f"{path} has too little to train on. Give it one row a record, with at least one "
-            "feature and a label, separated by commas."
-        )
-    label = label_column(table, columns)
-    return _records(table, [name for name in columns if name != label], _labels(table, label))
-
-
-def label_column(table: Table, columns: list[str]) -> str:
-    """Beside a column named label, y is a coordinate."""
-    return table.column_among(LABEL_NAMES) or table.column_among(["y"]) or columns[-1]
+    chosen = select(read_numeric_table(path, (*LABEL_NAMES, "y")))
+    if not chosen.features:
+        raise InputError(f"{path} has only a label. Give it at least one feature too.")
+    records = _records(chosen.table, chosen.features, _labels(chosen.table, chosen.target))
+    notes = chosen.notes
+    if chosen.target.lower() not in (*LABEL_NAMES, "y"):
+        notes.append(f"The label is column '{chosen.target}'.")
+    if len(records.names) > len(chosen.features):
+        notes.append("Added a last feature of ones, for the intercept.")
+    report(path, notes)
+    return records
 
 
 def _records(table: Table, names: list[str], labels: NDArray[np.float64]) -> Records:
@@ -98,7 +94,7 @@ def _label(table: Table, row: Row, column: str) -> float:
     try:
         value = parse_number(text, table.decimal_mark)
     except InputError:
-        value = _LABEL_WORDS.get(text.lower(), np.nan)
+        value = np.nan
     if value is None:
         raise InputError(
             f"{table.place(row, column)}: the label is missing. Fill it in or remove the row."

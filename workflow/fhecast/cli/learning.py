@@ -18,7 +18,9 @@ _SHORTEST_TIMEOUT = 2
 
 
 def ml(
-    data: Annotated[Path | None, Option(help="Your own table, for Boston Housing.")] = None,
+    data: Annotated[
+        Path | None, Option(help="Your own CSV or .xlsx table, of up to 2 million cells and 64 MB.")
+    ] = None,
     target: Annotated[
         str | None, Option(metavar="COLUMN", help="The column to predict, by name or number.")
     ] = None,
@@ -53,7 +55,7 @@ def ml(
     from fhecast.measure.host import parse_cpus
     from fhecast.measure.lock import measuring
     from fhecast.studies.messages import tell
-    from fhecast.studies.ml import command, parties, session
+    from fhecast.studies.ml import command, intake, parties, session
     from fhecast.studies.ml.settings import Holding, Venue
 
     if role not in (None, *ROLES):
@@ -84,18 +86,19 @@ def ml(
             return parties.be_client(venue, Holding(**held), tell)
         if role == SERVER:
             return parties.be_server(venue, tell)
-        agenda = _agenda(ordered)
+        agenda, dataset = _agenda(ordered), None
         if role == DRIVER:
             rows = command.gather(session.drive_alone(agenda, venue, tell), workspace)
         else:
+            dataset = Holding(**held).preview()  # a bad table waits for no lock
             with measuring(tell):
                 results = session.drive_all(agenda, venue, Holding(**held), tell)
                 rows = command.gather(results, workspace)
     if json:
-        print_json(rows)
+        print_json([intake.with_intake(row, dataset) for row in rows] if dataset else rows)
     else:
         print_table(command.as_table(rows))
-        print("", *command.remarks(rows), sep="\n")
+        print("", *command.remarks(rows, dataset), sep="\n")
     raise typer.Exit(any(not row["correct"] and not row["study_settings"] for row in rows))
 
 

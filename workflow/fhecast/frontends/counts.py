@@ -1,17 +1,20 @@
-"""Reads operation counts: CryptOracle's YAML, or a plain YAML, JSON or CSV file."""
+"""Reads operation counts: CryptOracle's YAML, or a plain YAML, JSON, CSV or .xlsx file."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fhecast.assets.documents import read_yaml
-from fhecast.assets.tables import parse_number, read_table
+from fhecast.assets.tables import parse_number, read_table, report
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.operations import operation_named
 from fhecast.circuit.parameters import Request
 
-SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tsv")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+SUFFIXES = (".yaml", ".yml", ".json", *_TABLE_SUFFIXES)
 
 _FIELDS = ("operation", "count", "level", "degree")
 _FIELD_SYNONYMS = {
@@ -19,6 +22,7 @@ _FIELD_SYNONYMS = {
     "primitive": "operation",
     "operations": "operation",
     "counts": "count",
+    **dict.fromkeys(("levels", "level left", "levels left"), "level"),
 }
 _COUNT_KEYS = ("operation_counts", "operations")
 _TOP_KEYS = (
@@ -27,6 +31,7 @@ _TOP_KEYS = (
 )
 _PARAMETER_KEYS = {
     **{key: key for key in ("log_n", "depth", "slots", "security", "threads")},
+    **{key: key for key in ("scale_bits", "first_bits", "digits", "scaling")},
     "n": "log_n",
     "security_standard_level": "security",
     "num_threads": "threads",
@@ -58,7 +63,7 @@ class Counts:
 
 
 def read_counts(path: Path) -> Counts:
-    if path.suffix.lower() in (".csv", ".tsv"):
+    if path.suffix.lower() in _TABLE_SUFFIXES:
         counts = Counts(path.name, list(_from_table(path)))
     else:
         counts = _from_document(read_yaml(path), path)
@@ -74,19 +79,33 @@ def _from_table(path: Path) -> Iterator[Count]:
         return len(cells) > 1 and bool({"operation", "count"} & set(map(_field, cells)))
 
     table = read_table(path, is_header, "with the columns operation, count and, if wanted, level")
-    columns = {_field(column): column for column in table.columns}
-    if len(columns) < len(table.columns):
-        raise InputError(f"{path} has two columns that mean the same. Remove one.")
-    # Columns of the user's own, such as notes, are passed over; a near miss is a typing error.
-    for name in columns.keys() - set(_FIELDS):
-        if (hint := suggestion(name, _FIELDS)).startswith("Did"):
-            raise InputError(f"{path}: unknown column '{columns[name]}'. {hint}")
+    columns = {}
+    for column, written in table.names.items():
+        if (name := _field(written)) in columns:
+            raise InputError(f"{path} has two columns that mean '{name}'. Remove one.")
+        if name in _FIELDS:
+            columns[name] = column
+    for column in table.columns:
+        if column not in columns.values():
+            _refuse_near_miss(path, column, [name for name in _FIELDS if name not in columns])
     for name in ("operation", "count"):
         if name not in columns:
             raise InputError(f"{path}: the header has no column '{name}'. Add it.")
     for row in table.rows:
-        fields = {name: row.cells[columns[name]] for name in _FIELDS if name in columns}
-        yield _count(fields, table.place(row), table.decimal_mark)
+        fields = {name: row.cells[column] for name, column in columns.items()}
+        # Nobody writes a count with three decimals, so commas between cells do not settle 2.000.
+        is_doubtful = not table.marks and "." in fields["count"]
+        yield _count(fields, table.place(row), None if is_doubtful else table.decimal_mark)
+    reason = f"unknown, as only {', '.join(_FIELDS)} are read"
+    report(path, table.notes_on_columns(columns.values(), reason))
+
+
+def _refuse_near_miss(path: Path, column: str, absent: list[str]) -> None:
+    """Columns of the user's own, such as notes, are left out. This one may be meant as ours."""
+    words = _field(column).split()
+    for word in words:
+        if near := get_close_matches(word, absent, n=1, cutoff=0.6 if len(words) == 1 else 0.8):
+            raise InputError(f"{path}: unknown column '{column}'. Did you mean '{near[0]}'?")
 
 
 def _from_document(document: Any, path: Path) -> Counts:
@@ -101,7 +120,7 @@ def _from_document(document: Any, path: Path) -> Counts:
         raise InputError(
             f"{path} needs one list of counts, under 'operations' or 'operation_counts'."
         )
-    statistic = document.get("statistic", "median")
+    statistic = str(document.get("statistic", "median")).strip().lower()
     if statistic not in ("median", "mean"):
         raise InputError(
             f"{path}, in statistic: '{statistic}' is neither median nor mean. Choose one."
@@ -136,6 +155,7 @@ def _entries(listed: Any, place: str) -> Iterator[Count]:
 def _count(given: Mapping[Any, Any], place: str, decimal_mark: str | None = None) -> Count:
     fields = {_field(str(key)): value for key, value in given.items()}
     _require_known(fields, _FIELDS, place)
+    _require_distinct(given, lambda key: _field(str(key)), place)
     try:
         op = operation_named(str(fields.get("operation", "")))
         times, level, degree = (
@@ -164,15 +184,23 @@ def _parameters(given: Any, place: str) -> tuple[dict[str, Any], Any]:
     if not isinstance(given, dict):
         raise InputError(f"{place}: write them as lines such as 'depth: 10'.")
     _require_known(given, _PARAMETER_KEYS, place)
+    _require_distinct(given, lambda key: _PARAMETER_KEYS[key].replace("log_slots", "slots"), place)
     named = {_PARAMETER_KEYS[key]: value for key, value in given.items()}
     threads = named.pop("threads", None)
+    threads = threads.strip().lower() if isinstance(threads, str) else threads
     try:
+        for key in named.keys() - {"security", "scaling"}:
+            # Text that is no number stays, for Request to refuse.
+            if isinstance(named[key], str) and (number := _whole(key, named[key])) is not None:
+                named[key] = number
+        if named.get("scaling") is not None:
+            named["scaling"] = str(named["scaling"]).strip().upper()
         if threads != "sweep" and (threads := _whole("thread count", threads)) == 0:
             raise InputError("the thread count is 0. Give 1 or more, or sweep.")
         if "log_slots" in named:
             named["slots"] = 1 << min(_whole("batch_size", named.pop("log_slots")) or 0, 64)
         if "security" in named:
-            named["security"] = str(named["security"]).lower().removesuffix("c")
+            named["security"] = str(named["security"]).strip().lower().removesuffix("c")
         # Under a standard, CryptOracle's n is a placeholder and the library picks the ring.
         if "n" in given and named.get("security", "none") != "none":
             del named["log_n"]
@@ -188,6 +216,13 @@ def _require_known(given: Iterable[Any], known: Iterable[str], place: str) -> No
             raise InputError(f"{place}: unknown key '{key}'. {suggestion(str(key), known)}")
 
 
+def _require_distinct(given: Iterable[Any], meaning: Callable[[Any], str], place: str) -> None:
+    seen: dict[str, Any] = {}
+    for key in given:
+        if (earlier := seen.setdefault(meaning(key), key)) != key:
+            raise InputError(f"{place}: '{earlier}' and '{key}' mean the same. Remove one.")
+
+
 def _field(name: str) -> str:
-    lowered = name.strip().lower()
-    return _FIELD_SYNONYMS.get(lowered, lowered)
+    words = " ".join(re.findall(r"[^\W_]+", name.lower())) or name
+    return _FIELD_SYNONYMS.get(words, words)

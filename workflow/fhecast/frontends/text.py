@@ -1,9 +1,9 @@
 """Reads a file of source code as people save it."""
 
-import codecs
 import re
 from pathlib import Path
 
+from fhecast.assets.text import ODD_SPACE, as_text, read_bytes
 from fhecast.circuit.errors import InputError
 
 MOST_BYTES = 4_000_000
@@ -12,15 +12,7 @@ MOST_BYTES = 4_000_000
 def read_source(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(
-            f"{path} is over the limit of {MOST_BYTES:,} bytes. Shorten it with loops."
-        )
-    data = path.read_bytes()
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Bytes of another encoding are harmless in a comment, and refused by line elsewhere.
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-    return re.sub(r"\r\n?", "\n", text)
+    return ODD_SPACE.sub(" ", as_text(read_bytes(path, MOST_BYTES, "Shorten it with loops.")))
 
 
 def summary_of(text: str) -> str:

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fhecast.assets.tables import Row, Table, read_table
+from fhecast.assets.tables import Row, Table, is_missing, read_table, report
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.operations import operation_named
 from fhecast.results.cryptoracle import APPLICATIONS
@@ -15,7 +16,14 @@ from fhecast.results.store import Record, StoredFile
 IMPORTS = "imports"
 
 _KEYS = ("CPU Model Name", "security_standard_level", "n", "batch_size", "depth", "num_threads")
-_PROGRAMS = {application.published_name: name for name, application in APPLICATIONS.items()}
+_OTHER_LABELS = (
+    *("matrix_size", "CPU Architecture", "CPU Cores", "Total DRAM Size"),
+    *(f"{cache} Cache Size" for cache in ("L1d", "L1i", "L2", "L3")),
+)
+_SPELLINGS = ("Time", "Energy", "Power", "IPC", "Memory Bandwidth", "FLOPS")
+# perf's events are in lower case, but for these parts.
+_EVENT_PREFIXES = ("L1", "LLC", "dTLB", "iTLB")
+_PROGRAMS = {application.published_name.lower(): name for name, application in APPLICATIONS.items()}
 _NOISE_OPERATIONS = ("rescale", "relinearize", "mod_reduce", "level_reduce")
 _PLAUSIBLE_WATTS = (20, 260)
 _SUPERSEDED = {"all-workloads-no-resnet-results": ("resnet20", "chi-square")}
@@ -66,7 +74,8 @@ class Imported(StoredFile):
 
 def read_cryptoracle(path: Path) -> Imported:
     expected = f"of CryptOracle's, with the columns {', '.join(_KEYS)}"
-    table = read_table(path, lambda cells: set(_KEYS) <= set(cells), expected)
+    keys = set(map(_folded, _KEYS))
+    table = _respelt(read_table(path, lambda cells: keys <= set(map(_folded, cells)), expected))
     metrics: dict[str, dict[str, str]] = defaultdict(dict)
     for column in table.columns:
         name, _, metric = column.partition(" ")
@@ -77,6 +86,8 @@ def read_cryptoracle(path: Path) -> Imported:
             f"{path} holds no measurements. It needs rows, and a column like 'CKKS_Add Time'."
         )
     for row in table.rows:
+        if not row.cells["CPU Model Name"]:
+            raise InputError(f"{table.place(row)}: the CPU has no name. Fill it in.")
         if row.cells["CPU Model Name"] != table.rows[0].cells["CPU Model Name"]:
             raise InputError(
                 f"{table.place(row)}: this is another CPU's row. Give each its own file."
@@ -88,6 +99,9 @@ def read_cryptoracle(path: Path) -> Imported:
         for name, columns in metrics.items()
         if (observation := _observe(table, row, name, columns, dropped))
     ]
+    read = [column for columns in metrics.values() for column in columns.values()]
+    reason = "neither a label that is used nor a measurement with a time"
+    report(path, table.notes_on_columns([*_KEYS, *_OTHER_LABELS, *read], reason))
     return Imported(
         source=path.stem,
         machine=_machine(table),
@@ -98,12 +112,39 @@ def read_cryptoracle(path: Path) -> Imported:
     )
 
 
+def _folded(name: str) -> str:
+    return " ".join(name.lower().split())
+
+
+def _respelt(table: Table) -> Table:
+    """With its columns named as CryptOracle names them, whatever their letter case."""
+    labels = {label.lower(): label for label in (*_KEYS, *_OTHER_LABELS)}
+    parts = {part.lower(): part for part in (*_SPELLINGS, *_EVENT_PREFIXES)}
+    folded = map(_folded, table.names.values())
+    timed = {name.removesuffix(" time") for name in folded if name.endswith(" time")}
+    programs: dict[str, str] = {}
+    names: dict[str, str] = {}
+    for column, written in table.names.items():
+        program, _, metric = _folded(written).partition(" ")
+        spelt = "-".join(parts.get(part, part) for part in metric.split("-"))
+        program = programs.setdefault(program, written.split()[0])
+        measured = f"{program} {spelt}" if program.lower() in timed else written
+        name = labels.get(_folded(written), measured)
+        if name in names:
+            raise InputError(f"{table.path} has two columns named '{written}'. Remove one.")
+        names[name] = column
+    rows = [
+        Row(row.line, {new: row.cells[old] for new, old in names.items()}) for row in table.rows
+    ]
+    return replace(table, names={name: name for name in names}, rows=rows)
+
+
 def _observe(
     table: Table, row: Row, name: str, columns: dict[str, str], dropped: Counter[str]
 ) -> Observation | None:
-    is_primitive = name.startswith("CKKS_")
+    is_primitive = name.upper().startswith("CKKS_")
     try:
-        program = operation_named(name) if is_primitive else _PROGRAMS.get(name, name)
+        program = operation_named(name) if is_primitive else _PROGRAMS.get(name.lower(), name)
     except InputError:
         program = name
     read = {metric: table.number(row, column) for metric, column in columns.items()}
@@ -181,6 +222,18 @@ def _labels(table: Table, row: Row) -> dict[str, Any]:
     }
 
 
+def _memory_bytes(table: Table) -> int:
+    """0 where the file does not say."""
+    row, column = table.rows[0], "Total DRAM Size"
+    if is_missing(text := row.cells.get(column, "")):
+        return 0
+    if not (match := re.fullmatch(r"(\d+) ?(?:([KMG])i?B)?", text)):
+        raise InputError(
+            f"{table.place(row, column)}: '{text:.40}' is no size. Write it as 64000 MB."
+        )
+    return int(match[1]) * _UNITS[match[2] or "M"]
+
+
 def _machine(table: Table) -> Machine:
     cells = table.rows[0].cells
     caches, instances = {}, {}
@@ -201,7 +254,7 @@ def _machine(table: Table) -> Machine:
         smt=cpus > instances["L1d"] if "L1d" in instances else None,
         governor=None,
         caches=caches,
-        memory_bytes=int(re.sub(r"\D.*", "", cells.get("Total DRAM Size", "")) or 0) * 2**20,
+        memory_bytes=_memory_bytes(table),
         virtual=False,
         kernel="",
         label="-".join(words)[:60] or "imported",

@@ -32,6 +32,7 @@ class Learning(Record):
 
     accuracy: float  # on the held-out records, by encrypted inference
     clear_accuracy: float  # of the same model, trained and applied in floating point
+    majority_accuracy: float | None = None  # of always guessing the commoner class
     mse: float  # of the predicted classes, as in the study
     probability_mse: float | None  # of logistic regression's sigmoid
     correct: bool

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from fhecast.assets.files import locked
 from fhecast.assets.paths import Workspace, as_run_name
 from fhecast.circuit.errors import InputError
 from fhecast.measure.host import Host
@@ -13,6 +14,9 @@ from fhecast.results.imports import IMPORTS, Imported, read_cryptoracle
 from fhecast.results.job import JobResult
 from fhecast.results.runs import Run
 from fhecast.results.transfer import COPY_AGAIN, load_for_import, runs_in, store_import
+from fhecast.studies.messages import tell
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 def import_files(
@@ -26,13 +30,12 @@ def import_files(
             raise InputError(f"--name is for one run, and there are {len(runs)}. Leave it out.")
         for _, run, _ in runs:
             _refuse_own(run, workspace)
-        tables = [
-            file
-            for path in found
-            if not found[path]
-            for file in (sorted(path.rglob("*.csv")) or [path] if path.is_dir() else [path])
-        ]
+        tables = [file for path in found if not found[path] for file in _tables_in(path)]
         files = [read_cryptoracle(path) for path in tables]
+        _refuse_namesakes(tables, files, workspace)
+        # Two at once would both find a name free, or fit a machine without the other's files.
+        waiting = "Waiting for another import to end."
+        cleanup.enter_context(locked(workspace.cache / ".import.lock", lambda: tell(waiting)))
         reports = []
         for path, run, calibrations in runs:
             folder = store_import(run, calibrations, workspace, name)
@@ -41,7 +44,32 @@ def import_files(
                 {"file": str(path), "machine": run.machine.name, "run": folder.name}
                 | {"jobs": len(run.jobs), "problems": problems, "stored": str(folder)}
             )
-    return reports + (_store_tables(tables, files, workspace) if files else [])
+        return reports + (_store_tables(tables, files, workspace) if files else [])
+
+
+def _tables_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    # Excel's lock files and macOS's resource forks take their table's suffix.
+    files = (file for file in path.rglob("*") if not file.name.startswith(("~$", ".")))
+    if tables := sorted(file for file in files if file.suffix.lower() in _TABLE_SUFFIXES):
+        return tables
+    raise InputError(f"{path} holds neither a run nor a table. Check the path.")
+
+
+def _place_of(file: Imported, workspace: Workspace) -> Path:
+    return workspace.run(file.machine.name) / IMPORTS / f"{as_run_name(file.source)}.json"
+
+
+def _refuse_namesakes(paths: list[Path], files: list[Imported], workspace: Workspace) -> None:
+    first: dict[Path, tuple[Path, Imported]] = {}
+    for path, file in zip(paths, files, strict=True):
+        earlier, held = first.setdefault(_place_of(file, workspace), (path, file))
+        if held != file:
+            raise InputError(
+                f"{earlier} and {path} have one name and one machine, so the second would replace "
+                "the first. Rename one."
+            )
 
 
 def _refuse_own(run: Run, workspace: Workspace) -> None:
@@ -63,7 +91,7 @@ def _store_tables(
 
     reports = []
     for path, file in zip(paths, files, strict=True):
-        stored = workspace.run(file.machine.name) / IMPORTS / f"{as_run_name(file.source)}.json"
+        stored = _place_of(file, workspace)
         file.save(stored)
         reports.append(
             {"file": str(path), "machine": file.machine.name, "rows": file.rows}

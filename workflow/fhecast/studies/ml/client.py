@@ -127,6 +127,7 @@ class _Client:
             features=len(data.columns),
             accuracy=float(np.mean(~misses)),
             clear_accuracy=float(np.mean((task.clear_scores > 0) == truth)),
+            majority_accuracy=data.majority_accuracy,
             mse=float(np.mean(misses)),
             probability_mse=None if task.has_means else float(np.mean(doubts)),
             correct=task.is_right(scores),

@@ -14,6 +14,7 @@ from fhecast.measure.host import Host
 from fhecast.measure.perf import Perf
 from fhecast.measure.phases import BACKEND, RoleWorker
 from fhecast.studies.ml.client import conduct
+from fhecast.studies.ml.intake import in_words
 from fhecast.studies.ml.server import END, serve
 from fhecast.studies.ml.settings import Holding, Order, Venue
 
@@ -23,6 +24,8 @@ type Tell = Callable[[str], None]
 def be_client(venue: Venue, holding: Holding, tell: Tell) -> None:
     with attending(CLIENT, venue) as mailbox:
         dataset = holding.load()
+        tell("\n".join(in_words(dataset)))
+        dataset = dataset.without_names()
 
         def take_part(order: Order, worker: RoleWorker) -> dict[str, Any]:
             findings = conduct(order, dataset, holding.seed, worker, mailbox)

@@ -9,7 +9,9 @@ from pathlib import Path
 from fhecast.circuit.errors import RunError
 from fhecast.results.machine import Machine
 from fhecast.results.runs import finished_result, result_path
+from fhecast.studies.messages import tell
 from fhecast.studies.ml.driver import blank_result
+from fhecast.studies.ml.intake import in_words
 from fhecast.studies.ml.session import drive_all
 from fhecast.studies.ml.settings import Agenda, Holding, Venue
 
@@ -22,7 +24,9 @@ class Study:
 
     def jobs(self, machine: Machine) -> dict[str, str]:
         """The experiment of each job. It reads the table, so a faulty one is refused here."""
-        data = self.holding.load()
+        data = self.holding.preview()
+        if data.is_private:  # here, since the log of `finish` is stored with the run
+            tell("\n".join(in_words(data)))
         arrays = (data.training, data.labels, data.held_out, data.held_out_labels)
         digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
         return {

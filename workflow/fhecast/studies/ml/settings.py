@@ -76,6 +76,12 @@ class Holding(Record):
     def load(self) -> Dataset:
         return load_dataset(self.data, self.target, self.seed)
 
+    def preview(self) -> Dataset:
+        """For the process that starts the client, which then reads the table again."""
+        if self.data and self.data.exists() and not self.data.is_file():
+            raise InputError(f"{self.data} is a folder or a pipe. Give --data a file.")
+        return self.load()
+
 
 class Venue(Record):
     shared: Path | None = None  # None is a temporary folder
