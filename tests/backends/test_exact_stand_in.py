@@ -102,6 +102,8 @@ def test_what_it_cannot_follow_is_refused_by_line(tmp_path, body, message):
 def test_a_script_deeper_than_its_depth_is_warned_of_and_cannot_be_tuned(tmp_path):
     body = "small(CCParamsBFVRNS, depth=1); show(cc.EvalSquare(cc.EvalSquare(encrypt([2]))))"
     (tmp_path / "s.py").write_text(PRELUDE + body)
-    assert any("may decrypt wrongly" in note for note in fc.predict(script=tmp_path / "s.py").notes)
+    (hazard,) = fc.predict(script=tmp_path / "s.py").hazards
+    assert hazard.startswith("s.py:")
+    assert "may decrypt wrongly" in hazard
     with pytest.raises(fc.InputError, match="does not use CKKS"):
         fc.tune(script=tmp_path / "s.py")
