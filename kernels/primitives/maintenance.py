@@ -21,7 +21,7 @@ def drop(x: fc.Encrypted, y: fc.Encrypted) -> fc.Encrypted:
     return x * y * 0.5 + x
 
 
-@fc.kernel(x=fc.Reals(), primitive="bootstrap", tolerance=0.1)
+@fc.kernel(x=fc.Reals(), primitive="bootstrap")
 def bootstrap(x: fc.Encrypted) -> fc.Encrypted:
     """EvalBootstrap, and the rescale that it leaves pending."""
     return x.bootstrap()

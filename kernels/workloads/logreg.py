@@ -128,7 +128,7 @@ def model(outputs: list[np.ndarray], data: Training) -> dict[str, object]:
     answer=model,
     tolerance=0.01,
     bootstrap=True,
-    # The default 48 bits would leave each bootstrap too few digits to train with.
+    # A narrower scale would leave each bootstrap too few digits to train with.
     parameters={"depth": 9, "scale_bits": 59, "first_bits": 60},
 )
 def logreg(records: fc.Encrypted, data: Training) -> fc.Encrypted:

@@ -35,7 +35,7 @@ def test_a_ring_chosen_by_hand_is_labelled_by_what_it_achieves(log_n, label):
         ({"log_n": 10}, "Use --log-n 11"),
         ({"depth": 0}, "from 1 to 100"),
         ({"security": 80}, "none, 128, 192 or 256"),
-        ({"scale_bits": 55}, "must exceed scale_bits"),
+        ({"scale_bits": 55, "first_bits": 52}, "must exceed scale_bits"),
         ({"scale_bits": 20, "log_n": 15}, "would swamp"),
         ({"digits": 3, "depth": 3}, "one of 1, 2, 4"),
         ({"scaling": "flexible"}, "Did you mean 'FLEXIBLEAUTO'"),

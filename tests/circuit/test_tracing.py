@@ -81,7 +81,7 @@ def test_a_mistake_in_a_kernel_is_refused_with_its_line(body, message):
         (lambda: fc.kernel(x=fc.Reals(0))(lambda x: x), "from 1 to 65536"),
         (lambda: fc.kernel(x=fc.Reals(4))(lambda x: None), "returned None"),
         (lambda: fc.kernel(x=fc.Reals(4), parameters={"digit": 2}), "Did you mean 'digits'"),
-        (lambda: fc.kernel(x=fc.Reals(4, 1e300, 1e300))(lambda x: x * x), "overflows"),
+        (lambda: fc.kernel(x=fc.Reals(4, 1e100, 1e100))(lambda x: x**4), "overflows"),
     ],
 )
 def test_a_bad_declaration_is_refused(declare, message):

@@ -178,7 +178,7 @@ def test_a_result_that_just_fits_is_no_flaw(tmp_path):
     assert fc.predict(script=script).precision_bits > 20
 
 
-@pytest.mark.parametrize("command", ["predict", "measure"])
+@pytest.mark.parametrize("command", ["predict", "measure", "tune"])
 def test_a_script_that_outlasts_its_timeout_is_stopped(tmp_path, command):
     script = write_script(tmp_path, "import time\ntime.sleep(600)")
     done = fhecast(command, "--script", script, "--timeout", 1)

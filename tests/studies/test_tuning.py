@@ -123,7 +123,8 @@ def test_the_code_keeps_a_scripts_complex_values_and_sparse_secret(tmp_path):
     tuned = fc.tune(script=write_script(tmp_path, "show(x + x)", settings))
     assert "SetCKKSDataType(openfhe.COMPLEX)" in tuned.code
     assert "SetSecretKeyDist(openfhe.SPARSE_TERNARY)" in tuned.code
-    assert any("less secure than shown" in note for note in tuned.notes)
+    assert tuned.insecure
+    assert "unrated" in str(tuned)
 
 
 def test_the_file_remembers_to_bootstrap(tmp_path):

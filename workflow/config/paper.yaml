@@ -22,7 +22,9 @@ sweeps:
     slots: 4096
     threads: all
 
+  # The paper's moduli leave a bootstrap in the largest rings less than one digit.
   - programs: [primitives/bootstrap]
+    parameters: {scale_bits: 48, first_bits: 52, tolerance: 0.5}
     log_n: [13, 14, 15, 16, 17]
     depth: 10
     slots: 4096

@@ -61,17 +61,20 @@ sweeps:
     slots: 1024
     threads: [1, 2]
     levels: [top, 7]
+  # CryptOracle's moduli leave a bootstrap one to three digits.
   - programs: [primitives/bootstrap]
     depth: 4
     threads: [1, 2]
     passes: [memory]
     parameters:
-      - {log_n: 11, slots: 1024}
-      - {log_n: 11, slots: 16, level_budget: [2, 2]}
-      - {log_n: 12, slots: 512, level_budget: [2, 2]}
-      - {log_n: 13, slots: 4096}
-      - {log_n: 14, slots: 256}
-  - {programs: [primitives/bootstrap], log_n: 15, depth: 10, slots: 2048, threads: 2}
+      - {<<: &cryptoracle {scale_bits: 48, first_bits: 52, tolerance: 0.1}, log_n: 11, slots: 1024}
+      - {<<: *cryptoracle, log_n: 11, slots: 16, level_budget: [2, 2]}
+      - {<<: *cryptoracle, log_n: 12, slots: 512, level_budget: [2, 2]}
+      - {<<: *cryptoracle, log_n: 13, slots: 4096}
+      - {<<: *cryptoracle, log_n: 14, slots: 256}
+  - programs: [primitives/bootstrap]
+    parameters: {<<: *cryptoracle, log_n: 15, depth: 10, slots: 2048}
+    threads: 2
 
   # CryptOracle's counts, replayed beside our programs.
   - programs: [table3/matmul, table3/logistic, table3/sign, micro/*]

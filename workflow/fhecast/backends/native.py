@@ -14,5 +14,5 @@ from fhecast.circuit.typed.kernel import flattened
 class Backend(clear.Backend):
     def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
         if step.op == "decrypt":
-            return lambda result: np.array(flattened(result), dtype=float)
+            return lambda result: np.array(flattened(result)[int(step.number) :], dtype=float)
         return native_call(step)

@@ -8,6 +8,7 @@ import numpy as np
 import openfhe
 
 from fhecast.circuit import chebyshev
+from fhecast.circuit.encoding import vanishes
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan, Step
 
@@ -130,6 +131,8 @@ class Backend:
         repeats = slots // len(period)
         consumed = self.parameters.total_depth - step.level
         degree = 1 + step.raised
+        # OpenFHE refuses what would round to nothing, and takes zeros.
+        correction *= not vanishes(period, self._scale(step.level) * correction)
         return lambda: encode(np.tile(period * correction, repeats), degree, consumed, None, slots)
 
     def _bind_encrypt(self, step: Step, plan: Plan) -> Callable[..., Any]:

@@ -10,7 +10,7 @@ from typing import Any
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.inputs import Input, Reals
 from fhecast.circuit.kernel import Kernel
-from fhecast.circuit.parameters import KERNEL_SETTINGS
+from fhecast.circuit.parameters import KERNEL_SETTINGS, check_tolerance
 from fhecast.circuit.typed.inputs import Words
 from fhecast.circuit.typed.kernel import WordKernel
 
@@ -31,7 +31,7 @@ def kernel(
 ) -> Callable[[Callable[..., Any]], Kernel]:
     """Declare a function as a kernel, with one `Reals`, or one `Words`, for each argument.
 
-    tolerance: the largest error allowed between the decrypted and the cleartext result. Words
+    tolerance: the largest error allowed between any output and its cleartext value. Words
         decrypt exactly, so for them it is the largest distance from `exact`.
     exact: the native form: the function of numpy arrays that the kernel computes or approximates.
     size, sizes: the default and the valid values of `--size`, passed as the argument `size`.
@@ -45,8 +45,7 @@ def kernel(
     for key in parameters or {}:
         if key not in KERNEL_SETTINGS:
             raise InputError(f"Unknown parameter '{key}'. {suggestion(key, KERNEL_SETTINGS)}")
-    if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance > 0):
-        raise InputError(f"The tolerance is {tolerance!r}. Give a number above zero.")
+    check_tolerance(tolerance)
     for name, option in {"exact": exact, "load": load, "answer": answer}.items():
         if option is not None and not callable(option):
             raise InputError(f"{name}= takes a function. If it is an input, rename the input.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -15,6 +16,7 @@ from fhecast.circuit.graph import Vector
 from fhecast.circuit.tracing import real_values
 
 MAX_LENGTH = 1 << 16
+_LARGEST = 1e100
 
 
 class Input(ABC):
@@ -87,8 +89,12 @@ class Reals(Input):
         values: ArrayLike | Callable[[Any], ArrayLike] | None = None,
         rows: ArrayLike | Callable[[Any], ArrayLike] | None = None,
     ) -> None:
-        if not -np.inf < low <= high < np.inf:
-            raise InputError(f"Reals has low={low} and high={high}. Give finite low <= high.")
+        are_numbers = isinstance(low, numbers.Real) and isinstance(high, numbers.Real)
+        if not (are_numbers and -_LARGEST <= low <= high <= _LARGEST):
+            raise InputError(
+                f"Reals has low={low!r:.30} and high={high!r:.30}. Give numbers with low <= high, "
+                f"within ±{_LARGEST:g}."
+            )
         if values is not None and rows is not None:
             raise InputError("Reals has both values and rows. Give one of them.")
         self._length, self._low, self._high = length, low, high

@@ -85,7 +85,7 @@ class Kernel:
             data = self.load(None if file is None else Path(file).expanduser(), size)
         except (InputError, RunError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise located(error, self.function.__code__.co_filename) from error
         return Instance(_declared(data, "size", int, checked), data)
 
@@ -168,7 +168,7 @@ class Kernel:
     def _guarded(self, function: Callable[[], Any]) -> Any:
         try:
             return function()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise located(error, self.function.__code__.co_filename) from error
 
     def _valid_sizes(self) -> str:
@@ -185,6 +185,8 @@ def located(error: BaseException, filename: str) -> InputError:
         line, text = f":{error.lineno}" if error.lineno else "", f"SyntaxError: {error.msg}"
     elif isinstance(error, InputError):
         text = str(error)
+    elif isinstance(error, SystemExit):
+        text = f'it calls exit({error.code!r}). Keep that under `if __name__ == "__main__":`.'
     else:
         text = f"{type(error).__name__}: {error}"
     return InputError(f"{os.path.basename(filename)}{line}: {text}")

@@ -22,17 +22,8 @@ def prepare_without_fhe(
     slots = program.parameters.slots
     if backend.name == AES:
         return replace(program, parameters=PlainParameters.of(REALS, slots))
-    tolerance = program.tolerance + (program.approximation_error or 0)
-    native = native_program(
-        kernel, request, np.concatenate(program.expected).tolist(), tolerance, slots
-    )
-    ends = np.cumsum([len(output) for output in program.expected])[:-1]
-    read = program.read_answer
-    return replace(
-        program,
-        parameters=native.parameters,
-        plan=native.plan,
-        expected=native.expected,
-        tolerance=tolerance,
-        read_answer=(lambda outputs: read(np.split(outputs[0], ends))) if read else None,
-    )
+    slack = program.approximation_error or 0
+    tolerances = tuple(tolerance + slack for tolerance in program.tolerances)
+    numbers, lengths = np.concatenate(program.expected).tolist(), list(map(len, program.expected))
+    native = native_program(kernel, request, numbers, tolerances, slots, lengths)
+    return replace(program, parameters=native.parameters, plan=native.plan, tolerance=tolerances)

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,17 @@ from fhecast.circuit.settings import PlainParameters
 
 
 def native_program(
-    kernel: Kernel, request: Request, expected: Sequence[float], tolerance: float, slots: int = 1
+    kernel: Kernel,
+    request: Request,
+    expected: Sequence[float],
+    tolerance: float | tuple[float, ...],
+    slots: int = 1,
+    lengths: Sequence[int] = (),
 ) -> Program:
-    """A function cannot be sent to the worker, so the step says where to find it."""
+    """A function cannot be sent to the worker, so the step says where to find it.
+
+    Its numbers are one output, unless `lengths` divides them.
+    """
     namespace = kernel.function.__globals__
     file = Path(namespace.get("__file__", ""))
     name = next((name for name, value in namespace.items() if value is kernel), None)
@@ -47,8 +56,10 @@ def native_program(
     numbers = np.array(expected, dtype=float)
     code = np.array(list(hashlib.sha256(file.read_bytes()).digest()), dtype=float)
     call = Step(NATIVE, (), 0, 0, number=request.size or 0, source=json.dumps(where))
-    plan = Plan([call, Step("decrypt", (0,), 0, 0)], [code, numbers], [1], 0, 1)
-    return Program.bare(PlainParameters.of(NATIVE), plan, [numbers], tolerance)
+    ends = list(accumulate(lengths[:-1]))
+    reads = [Step("decrypt", (0,), 0, 0, number=start) for start in (0, *ends)]
+    plan = Plan([call, *reads], [code, numbers], list(range(1, len(reads) + 1)), 0, 1)
+    return Program.bare(PlainParameters.of(NATIVE), plan, np.split(numbers, ends), tolerance)
 
 
 def native_call(step: Step) -> Callable[[], Any]:

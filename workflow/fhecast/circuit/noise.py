@@ -6,6 +6,7 @@ Each figure is a standard deviation, for uniform ternary secrets.
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ ADDED_BY = {
 FLOODING = math.sqrt(2)
 # Encoding and decoding work in doubles.
 DOUBLE_ERROR = 2.0**-48
+WIDEST_SCALE = 59
 _SMALL = 1e-9
 # The trials are as many as fit in this many steps times slots.
 _MOST_TRIALS, _WORK_FOR_TRIALS = 16, 40_000_000
@@ -53,16 +55,37 @@ def bootstrap_error(parameters: Parameters) -> float:
     return float(2.0 ** (bits - parameters.scale_bits))
 
 
+def correction_bits(parameters: Parameters) -> int:
+    """OpenFHE's correction factor: it bootstraps a message this many bits below the first prime."""
+    size = 2 * parameters.log_n + math.log2(parameters.slots)
+    if parameters.scaling.startswith("FIXED"):
+        return min(max(round(14.284 - 0.1516 * size), 6), 13)
+    return min(max(round(19.081 - 0.2419 * size), 7), 14)
+
+
+def prime_offset(parameters: Parameters, level: int) -> float:
+    """The FIXED techniques take each prime for the scale. The primes lie ever further from it."""
+    if not parameters.scaling.startswith("FIXED"):
+        return 0
+    gap = parameters.scale_bits * math.log(2) * 2.0 ** (parameters.log_n - parameters.scale_bits)
+    rank = parameters.total_depth - level
+    return float(gap * (1 + rank // 2) * (-1) ** rank)
+
+
+@cache
+def _pool() -> Vector:
+    return np.random.default_rng(0).laplace(0, math.sqrt(0.5), _POOL)
+
+
 class Draws:
     """Seeded errors of unit deviation. A product of two normal errors has Laplace's tails."""
 
     def __init__(self) -> None:
-        self._random = np.random.default_rng(0)
-        self._pool = self._random.laplace(0, math.sqrt(0.5), _POOL)
+        self._random = np.random.default_rng(1)
 
     def __call__(self, count: int) -> Vector:
         start = int(self._random.integers(_POOL - count))
-        return self._pool[start : start + count]
+        return _pool()[start : start + count]
 
 
 class Sensitivity(NamedTuple):
@@ -101,7 +124,7 @@ def sensitivity(plan: Plan, slots: int, expected: list[Vector]) -> Sensitivity:
         for freed in plan.freed_after[position]:
             del values[freed]
     outputs = [values[p][:, : len(want)] for p, want in zip(plan.outputs, expected, strict=True)]
-    errors = np.max([_largest_decrypted(output - output[0]) for output in outputs], axis=0) / _SMALL
+    errors = np.max([largest_decrypted(output - output[0]) for output in outputs], axis=0) / _SMALL
     return Sensitivity(
         float(errors[ordinary].max()),
         float(errors[biased]),
@@ -110,7 +133,7 @@ def sensitivity(plan: Plan, slots: int, expected: list[Vector]) -> Sensitivity:
     )
 
 
-def _largest_decrypted(errors: Vector) -> Vector:
+def largest_decrypted(errors: Vector, floods: bool = True) -> Vector:
     """For each row. Decrypting draws an error as large as the typical one anew for every slot."""
     flooding = np.sqrt((errors**2).mean(axis=1) * 2 * math.log(errors.shape[1] + 1))
-    return np.asarray(np.hypot(np.abs(errors).max(axis=1), flooding))
+    return np.asarray(np.hypot(np.abs(errors).max(axis=1), flooding * floods))

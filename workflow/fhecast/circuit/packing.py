@@ -4,6 +4,8 @@ A vector is padded to a power of two by starting over, and that period repeats a
 The padding always mirrors real elements, so it stays inside any polynomial's domain.
 """
 
+from functools import cache
+
 import numpy as np
 
 from fhecast.circuit.graph import PLAIN_OPERATIONS, Circuit, Node, Vector
@@ -33,6 +35,17 @@ def pack(circuit: Circuit) -> Circuit:
     return packed
 
 
+@cache
+def _plateau(period: int) -> Vector:
+    return np.repeat([0.0, 1.0, 0.0], period)
+
+
+def _mask(period: int, start: int, stop: int) -> Vector:
+    """Ones from `start` to `stop`, one of which is an end. As views, masks share their memory."""
+    first = period - start if start else 2 * period - stop
+    return _plateau(period)[first : first + period]
+
+
 def _pack_node(packed: Circuit, node: Node, constants: list[Vector]) -> int:
     length, period = node.length, period_of(node.length)
 
@@ -43,9 +56,7 @@ def _pack_node(packed: Circuit, node: Node, constants: list[Vector]) -> int:
         return emit("rotate", value, number=offset % period)
 
     def masked(value: int, start: int, stop: int) -> int:
-        mask = np.zeros(period)
-        mask[start:stop] = 1
-        return emit("mult_plain", value, constant=packed.add_constant(mask))
+        return emit("mult_plain", value, constant=packed.add_constant(_mask(period, start, stop)))
 
     if node.op == "sum":
         total = node.args[0] if length == period else masked(node.args[0], 0, length)

@@ -141,6 +141,7 @@ class Request:
     digits: int | None = None
     scaling: str | None = None
     level_budget: tuple[int, int] | None = None
+    tolerance: float | None = None  # for every output, in place of the program's own
     size: int | None = None
     level: int | None = None
     bootstrap: bool = False
@@ -163,6 +164,7 @@ class Request:
         _check_whole("digits", self.digits, 1, MAX_DEPTH)
         _check_whole("--word-bits", self.word_bits, 1, MAX_WORD_BITS)
         _check_modulus(self.plain_modulus)
+        check_tolerance(self.tolerance)
         for name, choices in {"adder": (RIPPLE, PREFIX), "memory": (BUFFER, FILE)}.items():
             if getattr(self, name) not in (None, *choices):
                 raise InputError(
@@ -288,6 +290,13 @@ def _is_whole(value: object) -> bool:
 def _check_whole(name: str, value: int | None, low: int, high: int, hint: str = "") -> None:
     if value is not None and not (_is_whole(value) and low <= value <= high):
         raise InputError(f"{name} is {value!r}. Give a whole number from {low} to {high}.{hint}")
+
+
+def check_tolerance(tolerance: float | None) -> None:
+    if tolerance is not None and not (
+        isinstance(tolerance, int | float) and 0 < tolerance < math.inf
+    ):
+        raise InputError(f"The tolerance is {tolerance!r}. Give a number above zero.")
 
 
 def is_prime(number: int) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -126,13 +127,21 @@ class Plan:
 
     @cached_property
     def digest(self) -> str:
-        """Identifies the work and the data. Moving a kernel's lines does not change it."""
-        steps = [step._replace(number=float(f"{step.number:.9g}"))[:-1] for step in self.steps]
-        digest = hashlib.sha256(json.dumps([steps, self.outputs, self.start, self.stop]).encode())
+        """Identifies the work and the data, to the last bit. Moving a kernel's lines keeps it."""
+        return self._digest(self.steps, self.constants)
+
+    @cached_property
+    def outline(self) -> str:
+        """The same for a plan made on another machine, where computed constants round otherwise."""
+        steps = [step._replace(number=round(step.number, 6) + 0.0) for step in self.steps]
+        return self._digest(steps, (np.round(values, 6) + 0.0 for values in self.constants))
+
+    def _digest(self, steps: list[Step], constants: Iterable[Vector]) -> str:
+        shape = [[step[:-1] for step in steps], self.outputs, self.start, self.stop]
+        digest = hashlib.sha256(json.dumps(shape).encode())
         digest.update(self.listing.memory.encode() if self.listing else b"")
-        # Rounded, since the last bits of computed constants vary with the BLAS and its threads.
-        for values in self.constants:
-            digest.update((np.round(values, 6) + 0.0).tobytes())
+        for values in constants:
+            digest.update(len(values).to_bytes(8) + values.tobytes())
         return digest.hexdigest()[:16]
 
     def save(self, stem: Path) -> None:

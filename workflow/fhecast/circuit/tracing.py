@@ -76,7 +76,7 @@ class Encrypted:
         return self._apply("sum") if len(self) > 1 else self
 
     def bootstrap(self) -> Encrypted:
-        """The same values with all levels restored. They should lie within [-1, 1]."""
+        """The same values with all levels restored."""
         return self._apply("bootstrap")
 
     def __add__(self, other: Encrypted | ArrayLike) -> Encrypted:

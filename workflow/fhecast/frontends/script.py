@@ -52,7 +52,7 @@ class Script:
         for name in given.keys() - _REPLACEABLE:
             option = (
                 name
-                if name == "level_budget"
+                if name in ("level_budget", "tolerance")
                 else f"--{name.replace('_', '-').replace('inputs', 'set')}"
             )
             raise InputError(

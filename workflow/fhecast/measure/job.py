@@ -48,15 +48,23 @@ class Job:
 
     def name(self, machine: Machine) -> str:
         """Changes with whatever would change the measurement, and with nothing else."""
+        digest = self._digest(machine, [(p.plan.digest, p.tolerances) for p in self.programs])
+        point = f"n{self.parameters.log_n}_d{self.parameters.depth}_t{self.threads}"
+        return f"{self.backend.name}_{point}_{digest}"
+
+    def outline(self, machine: Machine) -> str:
+        """By this a step knows its job again, on a node whose BLAS gives other last bits."""
+        return self._digest(machine, [program.plan.outline for program in self.programs])
+
+    def _digest(self, machine: Machine, plans: object) -> str:
         environment = self.backend.environment
         identity = (
-            [(p.name, p.plan.digest, f"{p.tolerance:.3g}") for p in self.programs],
+            [program.name for program in self.programs],
+            plans,
             astuple(self.parameters),
             astuple(self.sampling),
             self.cpus,
             Environment(environment).digest if environment else None,
             machine.fingerprint,
         )
-        digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:10]
-        point = f"n{self.parameters.log_n}_d{self.parameters.depth}_t{self.threads}"
-        return f"{self.backend.name}_{point}_{digest}"
+        return hashlib.sha256(repr(identity).encode()).hexdigest()[:10]

@@ -122,7 +122,7 @@ def new_case(program: Program) -> Case:
         plan=program.plan.digest,
         operations=OperationCount.all_of(program.tally),
         rotation_keys=len(program.plan.rotations),
-        tolerance=program.tolerance,
+        tolerance=min(program.tolerances, default=0),
         approximation_error=program.approximation_error,
         degree=program.degree,
         depth=program.depth,
@@ -137,8 +137,8 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
     case = loaded.case
     try:
         reply = worker.ask("finish", case=loaded.region.case)
-    except LibraryError as error:
-        case.correct, case.fault = False, f"its result does not decrypt ({error})"
+    except LibraryError as refusal:
+        case.correct, case.fault = False, f"its result does not decrypt ({refusal})"
         return None
     program, case.readings = loaded.program, reply["readings"]
     if len(reply["outputs"]) != len(program.expected):
@@ -148,15 +148,24 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
         np.array(values[: len(expected)])
         for values, expected in zip(reply["outputs"], program.expected, strict=True)
     ]
-    distance = largest_error(outputs, program.expected)
-    if math.isfinite(distance):
-        case.max_error = max(distance, case.max_error or 0)
-    if distance <= case.tolerance:
+    errors = [
+        largest_error([got], [want]) for got, want in zip(outputs, program.expected, strict=True)
+    ]
+    pairs = list(zip(errors, program.tolerances, strict=True))
+    wrong = [number for number, (error, limit) in enumerate(pairs) if not error <= limit]
+    # The error and the tolerance that are kept are one output's: a wrong one's, or the largest.
+    error, limit = pairs[wrong[0]] if wrong else max(pairs)
+    if wrong or (case.correct is not False and error >= (case.max_error or 0)):
+        case.max_error, case.tolerance = error if math.isfinite(error) else None, limit
+    if wrong:
+        whose = f"the error of its output {wrong[0] + 1}" if pairs[1:] else "its error"
+        case.correct, case.fault = (
+            False,
+            f"{whose} is {error:.3g}, and the tolerance is {limit:.3g}",
+        )
+    else:
         case.correct = case.correct is not False
         case.answer = program.read_answer(outputs) if program.read_answer else {}
-    else:
-        case.correct = False
-        case.fault = f"its error is {distance:.3g}, and the tolerance is {case.tolerance:.3g}"
     return float(reply["seconds"])
 
 

@@ -8,7 +8,8 @@ from fhecast.circuit.emulator.listing import BUFFER, FILE
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.plan import Plan, Step
 from fhecast.circuit.program import Program, Target
-from fhecast.circuit.words.program import EXACT_TOLERANCE, bootstrapped_parameters
+from fhecast.circuit.words.lowered import EXACT_TOLERANCE
+from fhecast.circuit.words.program import bootstrapped_parameters
 
 _BITS = (1, 0, 1)
 # Each one's operands, and its result on those bits.

@@ -39,6 +39,8 @@ def measure_program(job: Job, workspace: Workspace, tell: Callable[[str], None])
     limits.require_threads(job.threads)
     limits.require_memory(job)
     require_known_events(job.sampling.events)
+    for hazard in job.programs[0].hazards:
+        tell(f"HAZARD: {hazard}")
     with measuring(tell):
         if job.backend.environment:
             Environment(job.backend.environment).build(tell)

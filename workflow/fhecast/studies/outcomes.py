@@ -92,6 +92,8 @@ class Outcome(Shown):
             ("Parameters", parameters),
             ("Machine", f"{self.machine}, {units.counted(self.threads, 'thread')}"),
         ]
+        if chance := self.parameters.get("failure_log2"):
+            rows.insert(1, ("Failure chance", f"2^{chance:g} for each bootstrap"))
         if self.seconds and self.seconds_low and self.seconds_high:
             rows.append(("Time", units.within(self.seconds, self.seconds_low, self.seconds_high)))
         rows.append(("Energy", units.energy(self.joules, self.energy_source, self.energy_machine)))
@@ -130,6 +132,10 @@ class Forecast(Outcome):
     extrapolated: bool  # outside the calibrated range
     memory: dict[str, int]  # the sizes of keys and ciphertexts
     by_threads: list[dict[str, Any]]  # where a counts file asks for a sweep
+    hazards: list[str]  # why it would give a wrong or imprecise answer, each with its line
+
+    def _hazards(self) -> list[str]:
+        return self.hazards
 
     def _facts(self) -> Rows:
         size = {name: units.size(value) for name, value in self.memory.items()}

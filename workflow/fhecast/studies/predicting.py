@@ -12,7 +12,7 @@ from fhecast.measure.host import Host
 from fhecast.model import energy
 from fhecast.model.forecast import ADDITIVE, Priced, price, price_setup
 from fhecast.model.memory import Footprint, footprint
-from fhecast.results import published
+from fhecast.results import published, units
 from fhecast.results.calibration import Calibration
 from fhecast.results.calibrations import Wanted, choose_calibration
 from fhecast.studies.additive import PublishedCosts
@@ -60,7 +60,21 @@ def predict_program(
         priced = priced_at(count)
         joules = energy_of(calibration, priced, count).joules
         by_threads.append({"threads": count, "seconds": priced.seconds, "joules": joules})
-    return replace(forecast, notes=chosen.notes + forecast.notes, by_threads=by_threads)
+    notes = memory_notes(forecast.peak_bytes, calibration, machine) + chosen.notes + forecast.notes
+    return replace(forecast, notes=notes, by_threads=by_threads)
+
+
+def memory_notes(
+    peak_bytes: int | None, calibration: Calibration, machine: str | None
+) -> list[str]:
+    """Against the machine that was named, or else this one, with its container's limit."""
+    limit = calibration.machine.memory_bytes if machine else Host().usable_memory()
+    if not limit or (peak_bytes or 0) <= limit:
+        return []
+    return [
+        f"It does not fit in memory: it needs about {units.size(peak_bytes or 0)} (forecast), and "
+        f"{calibration.machine.name if machine else 'this machine'} has {units.size(limit)}."
+    ]
 
 
 def _forecast(
@@ -81,6 +95,9 @@ def _forecast(
         setup = {}
         notes.append(f"Key generation, encryption and decryption are not forecast: {error}")
     memory = footprint(program.parameters, [program.plan])
+    if program.plan.listing:  # the emulator keeps every ciphertext, and a long plan is a beginning
+        unplanned = program.tally.total() - program.plan.tally.total()
+        memory = memory._replace(peak_bytes=memory.peak_bytes + unplanned * memory.ciphertext_bytes)
     memory = memory._replace(output_bytes=program.thinned_output_bytes or memory.output_bytes)
     return Forecast(
         **describe(program),
@@ -95,6 +112,7 @@ def _forecast(
             for item in priced.items
         ],
         setup_seconds=setup,
+        hazards=list(program.hazards),
         notes=notes,
     )
 

@@ -8,20 +8,21 @@ from fhecast.circuit.backends import (
     BackendSpec,
     backend_spec,
 )
+from fhecast.circuit.choosing import NOT_IN_SEAL
 from fhecast.circuit.emulator.program import EMULATING_BACKENDS, prepare_assembled
 from fhecast.circuit.errors import InputError, UnsupportedError
 from fhecast.circuit.exact import primitives
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.modes import prepare_without_fhe
 from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import NOT_IN_SEAL, Program, Target, prepare
+from fhecast.circuit.program import Program, Target, prepare
 from fhecast.circuit.settings import BFV, BGV, SEAL_BFV, SEAL_CKKS
 from fhecast.circuit.typed.kernel import WordKernel
 from fhecast.circuit.typed.program import natural_backend, prepare_typed, word_backends
 from fhecast.circuit.words.graph import BINARY, REAL
+from fhecast.circuit.words.lowered import EXACT_TOLERANCE
 from fhecast.circuit.words.program import (
     CKKS_OPTIONS,
-    EXACT_TOLERANCE,
     NATURAL_BACKENDS,
     backends_for,
     prepare_words,
@@ -80,6 +81,10 @@ def prepare_source(
         return _prepare(name, source, request, target, as_bits)
     except UnsupportedError as error:
         raise error.naming(target.backend.name, name) from error
+    except MemoryError as error:
+        raise InputError(
+            f"The circuit of {name} does not fit in memory. Use a smaller size, or shorter vectors."
+        ) from error
 
 
 def _prepare(name: str, source: Source, request: Request, target: Target, as_bits: bool) -> Program:

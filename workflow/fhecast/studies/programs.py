@@ -3,11 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from fhecast.assets.documents import read_document
-from fhecast.circuit.errors import InputError, suggestion
+from fhecast.circuit.errors import InputError
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.program import Program
@@ -59,12 +60,23 @@ def find_source(reference: ProgramReference | None, folder: Path = Path()) -> tu
         read = counts.read_counts(folder / Path(text).expanduser())
         return read.name, read
     if text not in built_in():
-        short = {name.split("/")[1]: name for name in reversed(built_in())}
-        raise InputError(
-            f"'{text}' is neither a built-in program nor a .py, .t2, .s, .yaml, .json or .csv "
-            f"file. {suggestion(short.get(text, text), built_in())}"
-        )
+        raise InputError(_why_unknown(text, folder))
     return text, built_in()[text]
+
+
+def _why_unknown(text: str, folder: Path) -> str:
+    kinds = "a kernel (.py), T2 (.t2), assembly (.s) or operation counts (.yaml, .json, .csv)"
+    path = folder / Path(text).expanduser()
+    if os.path.isdir(path) and not any(name.startswith(text) for name in built_in()):
+        return f"{text} is a folder. Name a file in it: {kinds}."
+    if os.path.isfile(path):
+        remedy = "Export it with `jupyter nbconvert --to script`."
+        remedy = remedy if path.suffix == ".ipynb" else "To time an executable, use `profile`."
+        return f"fhecast reads no program from a file such as {text}. It takes {kinds}. {remedy}"
+    short = {name.split("/")[1]: name for name in reversed(built_in())}
+    near = get_close_matches(short.get(text, text), built_in(), n=1)
+    remedy = f"Did you mean '{near[0]}'?" if near else "`fhecast list` names the built-in ones."
+    return f"'{text}' is neither a built-in program nor a file that holds {kinds}. {remedy}"
 
 
 def make_request(params: str | os.PathLike[str] | None, **options: Any) -> Request:
@@ -111,7 +123,7 @@ def describe(program: Program) -> dict[str, Any]:
         "synthetic": program.counts is not None,
         "synthetic_inputs": program.synthetic_inputs,
         "parameters": program.parameters.summary(),
-        "insecure": program.parameters.secure_bits is None,
+        "insecure": program.parameters.insecure,
         "operations": dict(sorted(operations.items())),
         "degree": program.degree,
         "domain": program.domain,

@@ -43,6 +43,9 @@ class Ranking(Shown):
         size = f", size {best.size}{' (reduced)' * best.reduced}" if best.size else ""
         return f"{best._KIND} of {best.program}{size}, on every backend"
 
+    def _hazards(self) -> list[str]:
+        return [f"on {each.backend}, {why}" for each in self.ranking for why in each._hazards()]
+
     def _facts(self) -> Rows:
         machines = dict.fromkeys(each.machine for each in self.ranking)
         return [("Fastest", self.ranking[0].backend), ("Machine", ", ".join(machines))]
@@ -79,7 +82,7 @@ def rank(able: list[str], outcome_on: Callable[[BackendSpec], Outcome]) -> Ranki
     if not outcomes:
         # A fault of the program itself is the same on every backend.
         raise InputError("\n".join(causes if len(causes) == 1 else refused.values()))
-    outcomes.sort(key=lambda outcome: outcome.seconds or float("inf"))
+    outcomes.sort(key=lambda outcome: (bool(outcome._hazards()), outcome.seconds or float("inf")))
     whose: dict[str, list[str]] = {}
     for outcome in outcomes:
         for note in outcome.notes:

@@ -12,6 +12,10 @@ from fhecast.frontends import python
 from fhecast.frontends.counts import Count, Counts
 from fhecast.results import cryptoracle
 
+_PAPERS_MODULI = {"scale_bits": 48, "first_bits": 52}
+# At those moduli, a bootstrap in the paper's rings keeps less than one digit.
+_PAPERS_BOOTSTRAP_TOLERANCE = 0.5
+
 
 def table_3() -> dict[str, Counts]:
     """CryptOracle's programs, as far as its counts describe them."""
@@ -19,7 +23,7 @@ def table_3() -> dict[str, Counts]:
         f"table3/{name}": Counts(
             f"table3/{name}",
             [Count(op, times, place=f"table3/{name}") for op, times in application.counts.items()],
-            parameters={"depth": application.depth},
+            parameters={"depth": application.depth, **_PAPERS_MODULI},
             published_file=application.primitives_file,
         )
         for name, application in cryptoracle.APPLICATIONS.items()
@@ -47,15 +51,26 @@ def prepare_counts(counts: Counts, request: Request, *, to_run: bool) -> Program
         merged[key] = (
             merged[key]._replace(times=merged[key].times + entry.times) if key in merged else entry
         )
-    return mix(counts.name, [_primitive(e, request, depth) for e in merged.values()], to_run=to_run)
+    refreshing = request
+    if all(getattr(request, k) == counts.parameters.get(k, 0) for k in _PAPERS_MODULI):
+        refreshing = request.with_defaults({"tolerance": _PAPERS_BOOTSTRAP_TOLERANCE})
+    # The others run in the context that the bootstraps need.
+    if bootstrap := next((entry for entry in entries if entry.op == "bootstrap"), None):
+        wide = _primitive(bootstrap, refreshing, depth)[0].parameters
+        request = replace(request, scale_bits=wide.scale_bits, first_bits=wide.first_bits)
+    primitives = [
+        _primitive(entry, refreshing if entry.op == "bootstrap" else request, depth)
+        for entry in merged.values()
+    ]
+    return mix(counts.name, primitives, to_run=to_run)
 
 
 def _with_own_parameters(counts: Counts, request: Request) -> Request:
-    """The file's ring and standard go together, so choosing either sets both aside."""
-    chosen = request.log_n is not None or request.security is not None
-    own = {
-        k: v for k, v in counts.parameters.items() if not (chosen and k in ("log_n", "security"))
-    }
+    """A ring goes with its standard, and a scale with its first prime: either sets both aside."""
+    own = dict(counts.parameters)
+    for pair in (("log_n", "security"), ("scale_bits", "first_bits")):
+        if any(getattr(request, name) is not None for name in pair):
+            own = {name: value for name, value in own.items() if name not in pair}
     return request.with_defaults(own)
 
 
@@ -83,4 +98,5 @@ def _primitive(entry: Count, request: Request, depth: int) -> tuple[Program, int
             f"{entry.place}: {what} cannot run with {level} levels left. Give it a higher level, "
             "or raise --depth."
         ) from error
-    return program, entry.times * each
+    hazards = tuple(f"{entry.place}: {hazard.partition(': ')[2]}" for hazard in program.hazards)
+    return replace(program, hazards=hazards), entry.times * each

@@ -1,6 +1,7 @@
 """The jobs of a run as the workflow sees them: what each rule needs, and the time left."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,7 @@ class Slot(Record):
     environment: str | None
     backend: str | None = None
     entries: list[int] | None = None
+    outline: str | None = None
     threads: int = 1
     parameters: dict[str, Any] = {}
     forecast_seconds: float | None = None
@@ -85,9 +87,11 @@ class Schedule(StoredFile):
                 number for number in slot.entries if number < len(sweep.entries)
             ]
             sweep = replace(sweep, backends=[slot.backend]) if slot.backend else sweep
-            for job in plan_point(preset, sweep, sweep.points[slot.point], limits, only).jobs:
-                if job.name(machine) == name:
-                    return job
+            jobs = plan_point(preset, sweep, sweep.points[slot.point], limits, only).jobs
+            same = (job for job in jobs if job.name(machine) == name)
+            alike = (job for job in jobs if job.outline(machine) == slot.outline)
+            if found := next(chain(same, alike), None):
+                return found
         raise RunError(
             f"The preset or one of its kernels changed while {name} waited. Run the command "
             "again. A kernel that draws random numbers must seed them."
@@ -147,6 +151,7 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
                 )
                 schedule.jobs[job_name] = slot
                 if not finished_result(folder, job_name):
+                    slot.outline = job.outline(machine)
                     slot.forecast_seconds = _forecast(job, workspace, machine.fingerprint)
                     slot.forecast_bytes = peak_bytes(job)
                     schedule.pending.append(job_name)

@@ -22,7 +22,7 @@ from fhecast.results.job import EVALUATION, Call
 from fhecast.studies.admission import Limits
 from fhecast.studies.measuring import measured_fields, require_known_events, store
 from fhecast.studies.outcomes import Forecast, Measurement, Outcome
-from fhecast.studies.predicting import priced_fields
+from fhecast.studies.predicting import memory_notes, priced_fields
 from fhecast.studies.shown import Rows
 
 if TYPE_CHECKING:
@@ -105,17 +105,20 @@ def predict_script(
     report, calls = trace.report, price_calls(calibrations, trace, threads, model)
     priced = price_script(calibrations, trace, threads, model)
     calibration = calibrations[backend_for(trace.contexts[Call.busiest_context(calls)])]
-    notes = list(dict.fromkeys(note for each in chosen.values() for note in each.notes))
-    notes += priced.notes + report["notes"] + report["flaws"]
+    memory = script_footprint(trace)
+    notes = memory_notes(memory.peak_bytes, calibration, machine)
+    notes += dict.fromkeys(note for each in chosen.values() for note in each.notes)
+    notes += priced.notes + report["notes"]
     if unpriced := report["unpriced"]:
         more = f", and {len(unpriced) - _UNPRICED_NAMED} more" * (len(unpriced) > _UNPRICED_NAMED)
         notes.append(f"Not priced: {', '.join(unpriced[:_UNPRICED_NAMED])}{more}.")
-    if report["levels_unused"]:
+    if report["levels_unused"] and not report["flaws"]:
         unused = units.counted(report["levels_unused"], "level")
         notes.append(f"Every result has {unused} left. A lower depth would be faster.")
     return ScriptForecast(
         **_described(script, calls, report["contexts"]),
-        **priced_fields(calibration, priced, script_footprint(trace), threads, model),
+        **priced_fields(calibration, priced, memory, threads, model),
+        hazards=report["flaws"],
         notes=notes,
         unpriced=unpriced,
         precision_bits=-math.log2(report["error"])

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
+from fhecast.circuit.choosing import WIDEST_PRIME
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.parameters import MAX_LOG_N, Request, splits_evenly
 from fhecast.circuit.script_parameters import ScriptParameters, default_digits
-from fhecast.studies.tunables import WIDEST_PRIME, Tunable
+from fhecast.studies.tunables import Tunable
 
 # The largest error of a run is itself random, and its forecast is not exact.
 MARGIN_BITS = 1.5

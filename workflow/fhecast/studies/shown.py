@@ -8,6 +8,10 @@ Rows = list[tuple[str, ...]]
 
 _LABEL_WIDTH = 14
 _BAR = "background: linear-gradient(to right, #88ccee99 {0}, transparent {0}); min-width: 8em"
+_HAZARD = (
+    '<p role="alert" style="border-left: 0.4em solid #cc3311; background: #cc331122; '
+    'padding: 0.5em"><strong>Hazard:</strong> {}</p>'
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -20,11 +24,14 @@ class Shown:
     def __repr__(self) -> str:
         facts = [f"{label:<{_LABEL_WIDTH}} {value}" for label, value in self._facts()]
         notes = [f"Note: {note}" for note in self.notes]
-        sections = ([self._title(), *facts], *map(_aligned, self._tables()), self._code(), notes)
+        hazards = [f"HAZARD: {hazard}" for hazard in self._hazards()]
+        tables = map(_aligned, self._tables())
+        sections = (hazards, [self._title(), *facts], *tables, self._code(), notes)
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
     def _repr_html_(self) -> str:
-        parts = [f"<strong>{html.escape(self._title())}</strong>", _html_table([], self._facts())]
+        parts = [_HAZARD.format(html.escape(hazard)) for hazard in self._hazards()]
+        parts += [f"<strong>{html.escape(self._title())}</strong>", _html_table([], self._facts())]
         parts += [_html_table(table[:1], table[1:]) for table in self._tables()]
         if code := "\n".join(self._code()):
             parts.append(f"<pre>{html.escape(code)}</pre>")
@@ -35,6 +42,10 @@ class Shown:
 
     def _facts(self) -> Rows:
         raise NotImplementedError
+
+    def _hazards(self) -> list[str]:
+        """Why the program would give a wrong answer. They are shown before all else."""
+        return []
 
     def _tables(self) -> list[Rows]:
         """Each with its header first."""

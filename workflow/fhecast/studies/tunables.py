@@ -8,11 +8,13 @@ from typing import Any, Protocol
 from fhecast.assets.paths import Workspace
 from fhecast.circuit import noise
 from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND
+from fhecast.circuit.choosing import WIDEST_PRIME
+from fhecast.circuit.encoding import magnitude_bits
 from fhecast.circuit.errors import InputError, TooDeepError
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Parameters, Request
-from fhecast.circuit.program import Program, magnitude_bits, prepare
-from fhecast.circuit.script_parameters import ScriptParameters
+from fhecast.circuit.program import Program, prepare
+from fhecast.circuit.script_parameters import FLOODING, ScriptParameters
 from fhecast.circuit.typed.kernel import WordKernel
 from fhecast.frontends.counts import Counts
 from fhecast.frontends.script import Script
@@ -28,7 +30,6 @@ from fhecast.studies.outcomes import Measurement
 from fhecast.studies.preparing import Source
 from fhecast.studies.scripts import measure_script, order_of
 
-WIDEST_PRIME = 60
 # OpenFHE's bootstrap refuses a first prime that is much wider than the scale.
 _MOST_HEADROOM_TO_BOOTSTRAP = 6
 
@@ -45,6 +46,9 @@ class Tunable(Protocol):
         """Its depth, slots and first prime at that scale, in the smallest ring that holds them."""
 
     def precision_bits(self, parameters: ScriptParameters) -> float: ...
+
+    def sound_settings(self, settings: dict[str, Any], bits: float) -> dict[str, Any]:
+        """What `--params` needs to give that precision. Refuses a set with a hazard."""
 
     def price(
         self, calibration: Calibration, parameters: ScriptParameters, threads: int
@@ -112,6 +116,14 @@ class TunableKernel:
     def precision_bits(self, parameters: ScriptParameters) -> float:
         return self._sensitivity.precision_bits(parameters)
 
+    def sound_settings(self, settings: dict[str, Any], bits: float) -> dict[str, Any]:
+        # The precision that was asked for stands in where it is looser than the kernel's own.
+        loosened = settings | {"tolerance": 2.0**-bits}
+        if hazards := self._with(loosened).hazards:
+            raise InputError(hazards[0])
+        is_looser = 2.0**-bits > min(self._roomy.tolerances)
+        return loosened if is_looser and self._with(settings).hazards else settings
+
     def price(self, calibration: Calibration, parameters: ScriptParameters, threads: int) -> Priced:
         return price(calibration, self._program(parameters).tally, parameters, threads)
 
@@ -132,11 +144,13 @@ class TunableKernel:
         workspace: Workspace,
         tell: Tell,
     ) -> tuple[Measurement, float | None]:
-        program = prepare(self._kernel, replace(self._request, **settings), self.name)
-        checked = replace(program, tolerance=2.0**-bits)
+        checked = self._with(settings | {"tolerance": 2.0**-bits})
         job = Job(BACKENDS[DEFAULT_BACKEND], [checked], threads, Sampling(repeats, passes=()))
         measured = measure_program(job, workspace, tell)
         return measured, measured.precision_bits
+
+    def _with(self, settings: dict[str, Any]) -> Program:
+        return prepare(self._kernel, replace(self._request, **settings), self.name)
 
     def _program(self, parameters: Parameters) -> Program:
         is_tight = parameters.first_bits - parameters.scale_bits < self._headroom
@@ -146,7 +160,7 @@ class TunableKernel:
         loose = replace(
             self._request, log_n=None, security="none", digits=1, level_budget=(1, 1), **moduli
         )
-        return prepare(self._kernel, loose, self.name)
+        return prepare(self._kernel, loose, self.name, is_judged=False)
 
 
 class TunableScript:
@@ -160,7 +174,9 @@ class TunableScript:
             k: v for k, v in script.overrides.items() if k in ("depth", "slots", "scaling")
         }
         self._trace = Trace.of(
-            trace_script(order_of(replace(script, overrides=as_written)), script.python)
+            trace_script(
+                order_of(replace(script, overrides=as_written)), script.python, script.timeout
+            )
         )
         report, (own, *others) = self._trace.report, self._trace.contexts
         if not isinstance(own, ScriptParameters) or hasattr(own, "scheme"):
@@ -169,6 +185,11 @@ class TunableScript:
             raise InputError(
                 f"{self.name} has several contexts, BV key switching or composite scaling. tune "
                 "covers one context, with hybrid key switching."
+            )
+        if FLOODING in (own.departure or ""):
+            raise InputError(
+                f"{self.name} floods its noise, for which OpenFHE sets the primes itself, so there "
+                "is nothing to tune. Use `predict`."
             )
         if report["flaws"]:
             raise InputError(report["flaws"][0])
@@ -208,6 +229,12 @@ class TunableScript:
         scaled = report["error"] * error(parameters) / error(self._own)
         return -math.log2(max(scaled, report["magnitude"] * noise.DOUBLE_ERROR))
 
+    def sound_settings(self, settings: dict[str, Any], bits: float) -> dict[str, Any]:
+        tuned = replace(self._script, overrides=settings)
+        if flaws := trace_script(order_of(tuned), tuned.python, tuned.timeout)["flaws"]:
+            raise InputError(flaws[0])
+        return settings
+
     def price(self, calibration: Calibration, parameters: ScriptParameters, threads: int) -> Priced:
         return price_script(
             {calibration.backend: calibration}, replace(self._trace, contexts=[parameters]), threads
@@ -229,6 +256,6 @@ class TunableScript:
     ) -> tuple[Measurement, float | None]:
         script = replace(self._script, overrides=settings)
         measured = measure_script(
-            script, threads, Sampling(1, passes=()), None, None, workspace, tell
+            script, threads, Sampling(1, passes=()), None, script.timeout, workspace, tell
         )
         return measured, measured.estimated_precision_bits

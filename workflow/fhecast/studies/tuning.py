@@ -113,7 +113,8 @@ def tune_program(
             f"needs {units.size(min(peaks.values()))} (forecast), and the limit is "
             f"{units.size(limit or 0)}. Raise --max-memory, or lower --precision-bits."
         )
-    winner = fitting[0]
+    winner, settings, unsound = _first_sound(fitting, tunable, demands.precision_bits)
+    front = [each for each in front if each.parameters not in unsound]
     baselines = {"defaults": library_defaults(tunable, demands.request), "own": tunable.own}
     rows = {
         name: row(choice(p, winner.threads, tunable.peak_bytes(p)))
@@ -121,10 +122,6 @@ def tune_program(
         else None
         for name, p in baselines.items()
     }
-    settings, notes = (
-        _settings(winner.parameters),
-        chosen.notes + winner.priced.notes + tunable.notes,
-    )
     file = _write(settings, Path(output).expanduser()) if output else None
     measured = reached = None
     if verify:
@@ -140,7 +137,7 @@ def tune_program(
         program=tunable.name,
         seconds_low=winner.priced.low,
         seconds_high=winner.priced.high,
-        insecure=winner.parameters.secure_bits is None,
+        insecure=winner.parameters.insecure,
         gain=rows["defaults"]["seconds"] / winner.priced.seconds if rows["defaults"] else None,
         alternatives=[row(each) for each in front],
         params=settings,
@@ -149,7 +146,25 @@ def tune_program(
         verified=(reached or 0) >= demands.precision_bits if verify else None,
         verified_precision_bits=reached,
         measurement=measured.to_dict() if measured else None,
-        notes=notes,
+        hazards=[],
+        notes=chosen.notes + winner.priced.notes + tunable.notes,
+    )
+
+
+def _first_sound(
+    choices: list[_Choice], tunable: Tunable, bits: float
+) -> tuple[_Choice, dict[str, Any], set[ScriptParameters]]:
+    """The search scales one estimate of the error, so its winner is checked in full."""
+    reasons: dict[ScriptParameters, InputError] = {}
+    for each in choices:
+        if each.parameters not in reasons:
+            try:
+                return each, tunable.sound_settings(_settings(each.parameters), bits), set(reasons)
+            except InputError as error:
+                reasons[each.parameters] = error
+    raise InputError(
+        f"No set gives {tunable.name} {bits:g} bits. Lower --precision-bits. With the fastest, "
+        f"{reasons[choices[0].parameters]}"
     )
 
 
@@ -174,7 +189,7 @@ def _settings(parameters: ScriptParameters) -> dict[str, Any]:
         del settings["scaling"]
     if parameters.level_budget:
         settings["bootstrap"] = True
-    return settings | {"security": parameters.security or "none"}
+    return settings | {"security": "none" if parameters.insecure else parameters.security or "none"}
 
 
 def _write(settings: dict[str, Any], path: Path) -> str:

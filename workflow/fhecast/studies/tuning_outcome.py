@@ -38,6 +38,7 @@ class Tuning(Shown):
     params: dict[str, Any]
     params_file: str | None
     code: str
+    hazards: list[str]  # none, since a set that has any is not recommended
     verified: bool | None
     verified_precision_bits: float | None
     measurement: dict[str, Any] | None
@@ -73,7 +74,8 @@ class Tuning(Shown):
         ]
         for name, label in _BASELINES.items():
             if row := getattr(self, name):
-                insecure = " (insecure)" * row["parameters"]["insecure"]
+                theirs = ScriptParameters.from_summary(row["parameters"])
+                insecure = f" ({theirs.security_label})" * theirs.insecure
                 rows.append(
                     (
                         "Gain",
@@ -92,7 +94,7 @@ class Tuning(Shown):
                 else ""
             )
             secure = f", and OpenFHE accepts it as {self.parameters['security']}-bit secure" * bool(
-                self.parameters["security"]
+                self.parameters["security"] and not self.insecure
             )
             rows.append(
                 ("Verified" if self.verified else "MISSED", f"measured {reached}{time}{secure}")
@@ -151,7 +153,8 @@ class Tuning(Shown):
 
 
 def as_code(parameters: ScriptParameters, threads: int) -> str:
-    standard = f"{parameters.security}_classic" if parameters.security else "NotSet"
+    is_enforced = parameters.security and not parameters.insecure
+    standard = f"{parameters.security}_classic" if is_enforced else "NotSet"
     settings = {
         "SecurityLevel": f"openfhe.HEStd_{standard}",
         "RingDim": 1 << parameters.log_n,

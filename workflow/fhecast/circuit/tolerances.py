@@ -1,0 +1,50 @@
+"""How far each output of a CKKS circuit may be from its cleartext value, unless the user says."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from fhecast.circuit.graph import Circuit, Vector
+
+_SHARE, _SHARE_WITH_BOOTSTRAPS = 1e-4, 1e-3
+# An output that cancels or dies away has no digits to compare. It counts as this much of its unit.
+_VANISHED = 1e-3
+
+
+def default_tolerances(
+    circuit: Circuit, inputs: Mapping[str, Vector], expected: list[Vector], bootstraps: bool
+) -> tuple[float, ...]:
+    """A share of each output's own largest value."""
+    share = _SHARE_WITH_BOOTSTRAPS if bootstraps else _SHARE
+    return tuple(
+        share * max(_largest(values), _VANISHED * min(unit or 1, 1))
+        for values, unit in zip(expected, _units(circuit, inputs), strict=False)
+    )
+
+
+def _units(circuit: Circuit, inputs: Mapping[str, Vector]) -> list[float]:
+    """The size that the inputs and the plain factors give each output.
+
+    So a result that is small because the data is, or because it was scaled, must still be right.
+    """
+    constant = cache(lambda position: _largest(circuit.constants[position]))
+    units = {position: _largest(inputs[name]) for name, position in circuit.inputs.items()}
+    of_inputs = max(units.values())
+    for position in circuit.live():
+        node = circuit.nodes[position]
+        if node.op in ("mult", "square"):
+            units[position] = of_inputs * of_inputs
+        elif node.interval:
+            units[position] = 1
+        elif node.op != "input":
+            unit = max(units[argument] for argument in node.args)
+            plain = constant(node.constant) if node.constant >= 0 else abs(node.number)
+            if node.op.endswith(("_plain", "_scalar")):
+                unit = unit * plain if node.op.startswith("mult") else max(unit, plain)
+            units[position] = unit
+    return [units[position] for position in circuit.outputs]
+
+
+def _largest(values: Vector) -> float:
+    return float(np.abs(values).max())
