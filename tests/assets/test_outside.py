@@ -2,6 +2,7 @@ import hashlib
 import re
 import socket
 import threading
+import time
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -21,7 +22,8 @@ def served(tmp_path, monkeypatch):
     hashes = {"a/b.csv": hashlib.sha256(b"right\n").hexdigest()}
     entry = {"url": f"http://127.0.0.1:{server.server_port}/", "sha256": hashes}
     monkeypatch.setattr(outside, "collections", lambda: {"set": entry})
-    monkeypatch.setattr(outside, "_network_has_failed", False)
+    monkeypatch.setattr(outside, "_silent_until", 0.0)
+    monkeypatch.setattr(outside, "_PAUSES_SECONDS", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("FHECAST_OFFLINE")
     monkeypatch.delenv("FHECAST_MIRROR", raising=False)
@@ -63,6 +65,47 @@ def test_a_download_that_breaks_off_is_damaged(tmp_path, served, monkeypatch):
         outside.fetch("set", "a/b.csv", tmp_path)
 
 
+def break_off(handler):
+    handler.send_response(200)
+    handler.send_header("Content-Length", "6")
+    handler.end_headers()
+    handler.wfile.write(b"rig")
+
+
+FAULTS = {
+    "dropped": lambda handler: None,
+    "overloaded": lambda handler: handler.send_error(503),
+    "broken off": break_off,
+}
+
+
+@pytest.fixture
+def faults(monkeypatch):
+    """What the server does with its next requests, in place of serving them."""
+    coming, serve = [], SimpleHTTPRequestHandler.do_GET
+    monkeypatch.setattr(
+        SimpleHTTPRequestHandler, "do_GET", lambda self: (coming.pop() if coming else serve)(self)
+    )
+    return coming
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_passing_fault_is_retried_and_a_lasting_one_fails_one_download(
+    tmp_path, served, faults, fault
+):
+    faults += [FAULTS[fault]] * 5
+    with pytest.raises(outside.UnavailableError):
+        outside.fetch("set", "a/b.csv", tmp_path)
+    assert len(faults) == 2
+    assert outside.fetch("set", "a/b.csv", tmp_path).read_text() == "right\n"
+
+
+def test_an_absent_file_is_asked_for_once(tmp_path, served, faults):
+    faults.append(lambda handler: handler.send_error(404))
+    with pytest.raises(outside.MissingError, match="404"):
+        outside.fetch("set", "a/b.csv", tmp_path)
+
+
 def test_a_damaged_copy_in_the_cache_is_replaced(tmp_path, served):
     write(tmp_path, {"set/a/b.csv": "rig"})
     assert outside.fetch("set", "a/b.csv", tmp_path).read_text() == "right\n"
@@ -95,7 +138,7 @@ def test_a_file_may_have_its_own_origin(tmp_path, served):
     assert outside.fetch("set", "a/b.csv", tmp_path) == tmp_path / "set/a/b.csv"
 
 
-def test_a_silent_network_is_waited_on_once(tmp_path, served, monkeypatch):
+def test_a_silent_network_is_left_alone_for_a_while(tmp_path, served, monkeypatch):
     entry = outside.collections()["set"]
     working = entry["url"]
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -106,6 +149,9 @@ def test_a_silent_network_is_waited_on_once(tmp_path, served, monkeypatch):
     entry["url"] = working
     with pytest.raises(outside.MissingError, match="does not answer"):
         outside.fetch("set", "a/b.csv", tmp_path)
+    monkeypatch.setattr(outside, "_TIMEOUT_SECONDS", 10)
+    monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic: now() + 301)
+    assert outside.fetch("set", "a/b.csv", tmp_path).is_file()
 
 
 def test_an_absent_file_is_no_failure_of_the_network(tmp_path, served):

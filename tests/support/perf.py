@@ -29,7 +29,8 @@ def rows(events, seconds, settings):
         value, nanoseconds = RATES.get(event, 1e6) * seconds, int(seconds * 1e9)
         name = event + ":u" * settings.get("unprivileged", False)
         if event.startswith("power/"):
-            yield f"{value * len(settings.get('cpumask', [0])):.2f};Joules;{event};{nanoseconds};100.00;;"
+            value *= len(settings.get("cpumask", [0]))
+            yield f"{value:.2f};Joules;{event};{nanoseconds};100.00;;"
         elif event in SOFTWARE:
             yield f"{value:.0f};;{name};{nanoseconds};100.00;;"
         elif settings.get("virtual"):

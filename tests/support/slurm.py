@@ -40,6 +40,7 @@ ReturnToService=2
 MinJobAge=3600
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
 PartitionName=main Nodes=localhost Default=YES State=UP
+PartitionName=short Nodes=localhost MaxTime=4 State=UP
 """
 
 

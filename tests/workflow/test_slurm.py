@@ -2,18 +2,20 @@
 
 import os
 import re
+from unittest.mock import patch
 
 import pytest
 
 from fhecast.assets.environments import Environment
 from fhecast.assets.paths import SOURCES
+from fhecast.circuit.errors import InputError
 from fhecast.measure.host import Host
 from fhecast.results.runs import Run
-from fhecast.studies.cluster import Node, slurm_settings, srun_options
+from fhecast.studies.cluster import Node, join_cluster, slurm_settings, srun_options
 from fhecast.studies.schedule import Schedule, schedule_path
 from support import slurm
 from support.book import sound_pages
-from support.hardware import fake_environment
+from support.hardware import executable, fake_environment
 from support.programs import fhecast
 
 PRESET = """
@@ -34,6 +36,46 @@ def test_a_request_follows_the_forecast_within_the_node():
         "mem_mb": 16384,
         "cpus_per_task": 64,
     }
+
+
+@pytest.fixture
+def submit(tmp_path, monkeypatch):
+    """Takes Snakemake's arguments, on a login node whose sinfo knows two clusters."""
+    partitions = """
+case "$*" in
+*--clusters=far*) printf 'CLUSTER: far\\nmain*|1-02:03:00\\n' ;;
+*) printf 'main*|infinite\\nshort|30:00\\nday|12:00:00\\n' ;;
+esac"""
+    executable(tmp_path / "bin/sinfo", partitions)
+
+    def joined(*arguments):
+        profile = str(SOURCES / "workflow/profiles/slurm")
+        monkeypatch.setattr("sys.argv", ["", "--profile", profile, *arguments])
+        return join_cluster()
+
+    with patch.dict(os.environ, PATH=f"{tmp_path / 'bin'}:{os.environ['PATH']}"):
+        yield joined
+
+
+@pytest.mark.parametrize(
+    "named", ["cluster=far", "clusters=far", "slurm_cluster=far", "slurm_extra='-M far'"]
+)
+def test_squeue_is_pointed_at_the_cluster_that_gets_the_jobs(submit, named):
+    os.environ["SLURM_JOB_ID"] = "7"  # with which the plugin clears Slurm's variables
+    assert submit("--default-resources", named) == {"measure": 1563, "ml": 1563}
+    assert (os.environ["SLURM_CLUSTERS"], os.environ.get("SLURM_JOB_ID")) == ("far", None)
+    assert any(option.endswith("far") for option in srun_options(slurm_settings()))
+
+
+def test_no_job_asks_for_more_than_its_partitions_time(submit):
+    assert submit() == {"measure": None, "ml": None}
+    assert "SLURM_CLUSTERS" not in os.environ
+    site = ("--default-resources", "slurm_partition=short", "--set-resources")
+    assert submit(*site, "ml:slurm_partition=day", "ml:runtime=12h") == {"measure": 30, "ml": 720}
+    with pytest.raises(InputError, match="is 120 minutes, and the partition short allows 30"):
+        submit(*site, "measure:runtime=2h")
+    node = Node(options=[], machine=Host().describe(), cores=64, memory_bytes=2**34)
+    assert [node.request(60, 0, attempt, 30)["runtime"] for attempt in (2, 3)] == [26, 30]
 
 
 def test_the_survey_asks_for_the_same_nodes_as_the_jobs(monkeypatch):
@@ -84,7 +126,9 @@ def test_a_sweep_on_a_real_slurm(tmp_path, workspace, openfhe, monkeypatch):
             assert f"MinMemoryNode={asked['mem_mb']}M" in line
             assert re.search(r"Partition=main .* CPUs/Task=2", line)
 
-        done = fhecast("run", *arguments, "--until", "measure", "ml")
+        # The survey and the jobs would all ask for more than this partition's time.
+        short = [str(word).replace("=main", "=short") for word in arguments]
+        done = fhecast("run", *short, "--until", "measure", "ml")
         assert done.returncode == 0, done.stderr
         run = Run.load(folder)
         assert (run.problems, run.machines) == ([], [Host().describe()])

@@ -16,6 +16,7 @@ import yaml
 from fhecast.assets.files import locked, write_atomically
 from fhecast.assets.own_python import build_digest, find_python, library_path
 from fhecast.assets.paths import IS_INSTALLED, SOURCES
+from fhecast.assets.platforms import why_unsupported
 from fhecast.circuit.errors import RunError
 
 _LOG_LINES_SHOWN = 8
@@ -79,9 +80,23 @@ class Environment:
             return f"Mend the environment that {self.variable} names, or unset that."
         return f"Delete the folder {self.prefix} and run `fhecast setup`."
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why it cannot be built on this machine, if it cannot."""
+        if unsupported := why_unsupported(self.name):
+            return f"{unsupported} Or name a Python with your own build in {self.variable}."
+        if package_manager() is None:
+            return (
+                f"The {self.name} environment needs micromamba, mamba or conda, and none is on "
+                "PATH. Install one: https://mamba.readthedocs.io"
+            )
+        return None
+
     def build(self, tell: Callable[[str], None]) -> None:
         if self.is_built:
             return
+        if obstacle := self.obstacle:
+            raise RunError(obstacle)
         lock = self.prefix.with_name(f"{self.prefix.name}.lock")
         with locked(lock, lambda: tell(f"Waiting for the {self.name} environment to be built.")):
             if not self.is_built:
@@ -120,12 +135,7 @@ class Environment:
         write_atomically(spec, json.dumps(kernel, indent=1))
 
     def _create(self) -> None:
-        manager = package_manager()
-        if manager is None:
-            raise RunError(
-                f"The {self.name} environment needs micromamba, mamba or conda, and none is on "
-                "PATH. Install one: https://mamba.readthedocs.io"
-            )
+        manager = str(package_manager())
         shutil.rmtree(self.prefix, ignore_errors=True)
         entries = yaml.safe_load(self.recipe.read_text())["dependencies"]
         packages = [entry for entry in entries if isinstance(entry, str)]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,13 @@ from fhecast.assets.paths import SOURCES
 from fhecast.circuit.errors import InputError, RunError
 
 MANIFEST = SOURCES / "data" / "manifest.json"
-_TIMEOUT_SECONDS = 15
+_TIMEOUT_SECONDS = 10
+_PAUSES_SECONDS = (0.25, 1.0)
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 _REMEDY = "Run `fhecast setup` with a network, or point FHECAST_MIRROR at a copy."
-# Without this memory, a node with no network would wait out the timeout for every file.
-_network_has_failed = False
+# Without this memory, a node whose packets are dropped would wait out the timeouts for every file.
+_SILENCE_REMEMBERED_SECONDS = 300
+_silent_until = 0.0
 
 
 class UnavailableError(RunError):
@@ -71,25 +75,22 @@ def fetch_all(collection: str, cache: Path) -> list[Path]:
 
 
 def _download(collection: str, name: str, cache: Path) -> Path:
-    global _network_has_failed
+    global _silent_until
     if os.environ.get("FHECAST_OFFLINE"):
         raise MissingError(f"{name} is not here, and FHECAST_OFFLINE is set. {_REMEDY}")
     unreachable = f"{name} cannot be downloaded: the network does not answer. {_REMEDY}"
-    if _network_has_failed:
+    if time.monotonic() < _silent_until:
         raise MissingError(unreachable)
 
     # Imported here to keep `predict` quick to start.
-    import pooch
     from requests import exceptions
 
-    pooch.get_logger().setLevel("WARNING")
-    entry, target = collections()[collection], cache / collection / name
-    url, known = url_of(collection, name), f"sha256:{entry['sha256'][name]}"
     try:
-        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-        return Path(pooch.retrieve(url, known, target.name, target.parent, downloader=downloader))
-    except (exceptions.ConnectionError, exceptions.Timeout) as error:
-        _network_has_failed = True
+        return _retrieve(collection, name, cache / collection / name)
+    except exceptions.Timeout as error:
+        _silent_until = time.monotonic() + _SILENCE_REMEMBERED_SECONDS
+        raise MissingError(unreachable) from error
+    except exceptions.ConnectionError as error:
         raise MissingError(unreachable) from error
     except (exceptions.ChunkedEncodingError, exceptions.ContentDecodingError) as error:
         raise DamagedError(f"The download of {name} is truncated. {_REMEDY}") from error
@@ -97,6 +98,30 @@ def _download(collection: str, name: str, cache: Path) -> Path:
         raise MissingError(f"{name} cannot be downloaded: {error}. {_REMEDY}") from error
     except ValueError as error:
         raise DamagedError(f"The download of {name} is damaged. {_REMEDY}") from error
+
+
+def _retrieve(collection: str, name: str, target: Path) -> Path:
+    """Tries again after a fault that may pass. pooch's own retries would wait on a 404 too."""
+    import pooch
+    from requests import exceptions
+
+    pooch.get_logger().setLevel("WARNING")
+    url, known = url_of(collection, name), f"sha256:{files_of(collection)[name]}"
+    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+
+    def attempt() -> Path:
+        return Path(pooch.retrieve(url, known, target.name, target.parent, downloader=downloader))
+
+    for pause in _PAUSES_SECONDS:
+        try:
+            return attempt()
+        except exceptions.HTTPError as error:
+            if error.response is None or error.response.status_code not in _PASSING_STATUSES:
+                raise
+        except (exceptions.ConnectionError, exceptions.Timeout, exceptions.ChunkedEncodingError):
+            pass
+        time.sleep(pause)
+    return attempt()
 
 
 def _copies(collection: str, name: str, cache: Path) -> list[Path]:

@@ -23,9 +23,13 @@ def setup(dir: o.Dir = None) -> None:
     """Build every environment and fetch the data ahead of time, for nodes without a network."""
     from fhecast.assets import outside
     from fhecast.assets.environments import all_environments
+    from fhecast.circuit.errors import RunError
     from fhecast.measure.lock import beside_no_measurement
     from fhecast.studies.messages import tell
 
+    for environment in all_environments():
+        if not environment.is_built and (obstacle := environment.obstacle):
+            raise RunError(obstacle)
     for environment in all_environments():
         if environment.own_python:
             print(f"{environment.name}: your own, {environment.own_python}")

@@ -8,6 +8,7 @@ import typer
 from fhecast import __version__
 from fhecast.assets.documents import speed_up_jsonschema
 from fhecast.assets.files import FREE_SOME_SPACE, is_out_of_space
+from fhecast.assets.platforms import require_linux
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.cli import executing, learning, machine, profiling, programs, results, workflow
 
@@ -48,6 +49,7 @@ def about(
 
 def run_app(command: typer.Typer, name: str) -> None:
     try:
+        require_linux()
         command(prog_name=name)
     except (InputError, RunError) as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -7,8 +7,7 @@ from typing import Any
 
 from fhecast.measure.perf import CSV, DENIED, MISSING, VARIABLE, Perf, PerfError, gated_sample
 from fhecast.measure.process import Region, Worker
-from fhecast.results.counters import cover_the_region, hybrid_event, hybrid_rows
-from fhecast.results.job import Counter
+from fhecast.results.counters import Counter, cover_the_region, hybrid_event, hybrid_rows
 
 # Table 4 of CryptOracle. Neighbours share a pass, so each ratio comes from one run.
 DEFAULT_EVENTS = (

@@ -10,7 +10,7 @@ from fhecast.measure.host import Host, cpus_in
 from fhecast.measure.perf import CSV, Perf, PerfError, gated_sample
 from fhecast.measure.powercap import CounterError, Tally, package_zones
 from fhecast.measure.process import Region, Worker
-from fhecast.results.job import Counter
+from fhecast.results.counters import Counter
 
 # RAPL updates about once a millisecond, so shorter regions are repeated, as in CryptOracle.
 MIN_SECONDS = 0.5

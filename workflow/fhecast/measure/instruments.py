@@ -45,7 +45,7 @@ class Instruments:
         if self._meter is not None:
             with self._optional("energy"):
                 timing, joules = self._meter.sample(self.worker, region)
-                # Around each of a script's calls, the meter also runs for as long as a switch takes.
+                # Around each of a script's calls, the meter also runs while it is switched.
                 share = timing["seconds"] / timing.get("metered_seconds", timing["seconds"])
                 self.keep(case, "energy", number, timing, joules=joules * share)
 

@@ -12,6 +12,19 @@ from fhecast.assets.files import locked
 HOST_LOCK = Path(os.environ.get("_FHECAST_HOST_LOCK") or "/tmp/fhecast-host.lock")
 
 
+class BusyError(Exception):
+    """Other work of fhecast's holds the machine."""
+
+
+def measuring_at_once() -> AbstractContextManager[None]:
+    """Raises BusyError where `measuring` would wait."""
+
+    def refuse() -> None:
+        raise BusyError
+
+    return locked(HOST_LOCK, refuse)
+
+
 def measuring(tell: Callable[[str], None]) -> AbstractContextManager[None]:
     return locked(HOST_LOCK, lambda: tell("Waiting for other fhecast work on this machine to end."))
 

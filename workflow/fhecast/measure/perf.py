@@ -15,7 +15,6 @@ from typing import IO, Any
 from fhecast.assets.environments import workflow_program
 from fhecast.circuit.errors import InputError
 from fhecast.measure.process import Region, Worker
-from fhecast.worker.protocol import DISABLE
 
 VARIABLE = "FHECAST_PERF"
 MISSING = (
@@ -27,6 +26,8 @@ DENIED = (
     "give the container CAP_PERFMON."
 )
 SILENT = "The instrument stopped answering on its control channel. Run it again."
+# The words of its control channel.
+ENABLE, DISABLE, ACK = b"enable\n", b"disable\n", b"ack\n\0"
 # perf never quotes a field, and a decimal comma would split one.
 CSV = ("-x", ";")
 _SIGNS_OF_DENIAL = ("paranoid", "No permission", "not permitted", "Permission denied")

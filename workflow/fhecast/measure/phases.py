@@ -13,7 +13,8 @@ from fhecast.measure.counters import counting
 from fhecast.measure.instruments import trimmed
 from fhecast.measure.perf import SILENT, Perf, PerfError
 from fhecast.measure.process import Worker
-from fhecast.results.job import Case, Counter, Sample
+from fhecast.results.counters import Counter
+from fhecast.results.job import Case, Sample
 
 BACKEND = BACKENDS["tenseal-ckks"]
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fhecast.measure.host import Host
+from fhecast.measure.perf import ACK, ENABLE
 from fhecast.measure.process import Worker
-from fhecast.worker.protocol import ACK, ENABLE
 
 # No package draws this much, so polling at its pace sees every wrap of a counter.
 _MOST_WATTS = 2000

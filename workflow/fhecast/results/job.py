@@ -11,6 +11,7 @@ from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Operation
 from fhecast.circuit.settings import parameters_from
+from fhecast.results.counters import Counter, event_counts
 from fhecast.results.learning import Learning
 from fhecast.results.machine import Machine
 from fhecast.results.statistics import Estimate, estimate
@@ -22,16 +23,6 @@ Purpose = Literal["time", "counters", "energy"]
 EXECUTABLE, EVALUATION = "executable", "evaluation"
 # The backend of an experiment of `ml`, which no fit or other chapter takes for its own.
 ML = "ml"
-
-
-class Counter(Record):
-    """One line of perf's output."""
-
-    event: str  # with its PMU on a hybrid CPU, as in cpu_core/instructions/
-    value: float | None
-    running: float | None = None  # the share of the region that it was counted for
-    user_only: bool = False
-    reason: str | None = None  # why there is no value
 
 
 class Sample(Record):
@@ -173,10 +164,10 @@ class Case(Record):
         """The median of each event for one call, and instructions per cycle."""
         readings: dict[str, list[float]] = {}
         for sample in self.valid_samples("counters"):
-            for counter in sample.counters:
-                values = readings.setdefault(counter.event, [])
-                if counter.value is not None:
-                    values.append(counter.value / sample.calls)
+            for event, count in event_counts(sample.counters).items():
+                values = readings.setdefault(event, [])
+                if count is not None:
+                    values.append(count / sample.calls)
         counts = {event: _median(values) for event, values in readings.items()}
         for event, instructions in list(counts.items()):
             if "instructions" in event.split("/"):

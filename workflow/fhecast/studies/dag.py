@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ class Dag:
     runs: dict[str, Path]  # the folder of each run in the book
     schedule: Schedule | None = None
     slurm_extra: str = ""  # the user's own
+    most_minutes: dict[str, int | None] = field(default_factory=dict)  # of each rule's partition
 
     @property
     def executed(self) -> list[str]:
@@ -88,8 +89,10 @@ class Dag:
         def asked(name: str) -> Callable[[Any, int], int]:
             def amount(wildcards: Any, attempt: int) -> int:
                 if slot := jobs.get(job_of(wildcards)):
-                    return node.request(slot.forecast_seconds, slot.forecast_bytes, attempt)[name]
-                return node.request(None, _ML_BYTES, attempt)[name]
+                    rule, seconds, size = "measure", slot.forecast_seconds, slot.forecast_bytes
+                else:
+                    rule, seconds, size = "ml", None, _ML_BYTES
+                return node.request(seconds, size, attempt, self.most_minutes.get(rule))[name]
 
             return amount
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Literal, NamedTuple
 
-from fhecast.assets.environments import Environment, package_manager
+from fhecast.assets.environments import Environment
 from fhecast.assets.paths import Workspace
 from fhecast.circuit.backends import BACKENDS, BackendSpec
 from fhecast.circuit.parameters import Parameters, Request
@@ -14,7 +14,7 @@ from fhecast.measure.counters import DEFAULT_EVENTS, EventCounter
 from fhecast.measure.energy import NoMeterError, find_meter
 from fhecast.measure.host import Host
 from fhecast.measure.job import Job, Sampling
-from fhecast.measure.lock import measuring
+from fhecast.measure.lock import BusyError, measuring_at_once
 from fhecast.measure.perf import Perf, PerfError
 from fhecast.measure.probe import probe_for
 from fhecast.measure.process import Worker, WorkerError
@@ -22,7 +22,6 @@ from fhecast.measure.runner import run_job
 from fhecast.results import units
 from fhecast.results.calibrations import stored_calibrations
 from fhecast.results.machine import Machine
-from fhecast.studies.messages import tell
 from fhecast.studies.staleness import newest_calibration, why_stale
 
 
@@ -62,8 +61,15 @@ def _calibration(workspace: Workspace, machine: Machine) -> Iterator[Finding]:
     kernel = python.built_in()["primitives/add"]
     program = prepare(kernel, Request(log_n=10))
     job = Job(BACKENDS[calibration.backend], [program], 1, Sampling(repeats=20, passes=()))
-    with measuring(tell):
-        result = run_job(job)
+    try:
+        with measuring_at_once():
+            result = run_job(job)
+    except BusyError:
+        busy = (
+            f"'{calibration.run}' was not checked, since other fhecast work runs on this machine."
+        )
+        yield Finding("Calibration", "limited", f"{busy} Run this again when it ends.")
+        return
     if result.status != "ok":
         yield Finding("Calibration", "limited", f"'{calibration.run}' cannot be checked now.")
     elif stale := why_stale(calibration, result.library, 1, median(result.probe_times())):
@@ -91,11 +97,10 @@ def _steadiness(host: Host) -> Finding:
 def _library(served: list[BackendSpec], environment: Environment) -> Finding:
     backend = served[0]
     if not environment.is_built:
-        if package_manager():
-            detail = "Its environment is built at first use, or now by `fhecast setup`."
-            return Finding(backend.name, "limited", detail)
-        detail = "Its environment needs micromamba, mamba or conda on PATH. Install one."
-        return Finding(backend.name, "broken", detail)
+        if obstacle := environment.obstacle:
+            return Finding(backend.name, "broken", obstacle)
+        detail = "Its environment is built at first use, or now by `fhecast setup`."
+        return Finding(backend.name, "limited", detail)
     try:
         with Worker(backend, threads=1) as worker:
             _, probe = probe_for(backend, Parameters(log_n=8, depth=1, slots=8), 1)
@@ -112,7 +117,7 @@ def _library(served: list[BackendSpec], environment: Environment) -> Finding:
 def _events(perf: Perf) -> Iterator[Finding]:
     unavailable = EventCounter(perf).unavailable
     if counted := [event for event in DEFAULT_EVENTS if event not in unavailable]:
-        yield Finding("Counters", "ok", f"perf counts {', '.join(counted)}.")
+        yield Finding("Counters", "ok", f"{perf.path} counts {', '.join(counted)}.")
     for reason in dict.fromkeys(unavailable.values()):
         events = [event for event, why in unavailable.items() if why == reason]
         what = f"Not counted: {', '.join(events)}." if counted else "No counters or flame graphs."

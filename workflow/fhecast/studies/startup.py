@@ -11,12 +11,13 @@ from fhecast.assets import outside
 from fhecast.assets.files import locked
 from fhecast.assets.paths import REFERENCE_RUN, Workspace, as_run_name
 from fhecast.circuit.errors import InputError, RunError, suggestion
+from fhecast.measure.perf import chosen_perf
 from fhecast.results import published, units
 from fhecast.results.locating import find_run
 from fhecast.results.runs import finished_result
 from fhecast.results.store import DamagedFileError
 from fhecast.results.transfer import move_import_aside
-from fhecast.studies.cluster import Node, slurm_settings, srun_options, survey
+from fhecast.studies.cluster import Node, join_cluster, slurm_settings, srun_options, survey
 from fhecast.studies.dag import FETCHED, Dag
 from fhecast.studies.messages import tell
 from fhecast.studies.presets import DEFAULT_PRESET, preset_path
@@ -67,8 +68,11 @@ def _prepare(config: dict[str, Any], is_main: bool, slurm: dict[str, Any] | None
         return Dag(command, {name: folder}, Schedule.load(schedule_path(folder)))
     overrides = {key: config[key] for key in _OVERRIDES if key in config}
     schedule = Schedule(preset=str(path), overrides=overrides, primitives_only=calibrates)
+    chosen_perf()  # a wrong FHECAST_PERF is refused once, and not by every job
+    most_minutes = {}
     if slurm is not None:
         schedule.load_preset()  # refused before any wait in the queue
+        most_minutes = join_cluster()
         schedule.node = _node(folder, srun_options(slurm))
     if moved := move_import_aside(folder):
         tell(f"The imported run '{name}' is now '{moved.name}', since this run takes its name.")
@@ -77,7 +81,8 @@ def _prepare(config: dict[str, Any], is_main: bool, slurm: dict[str, Any] | None
     for note in manifest.notes:
         tell(note)
     _announce(folder, schedule)
-    return Dag(command, {name: folder}, schedule, str((slurm or {}).get("slurm_extra") or ""))
+    extra = str((slurm or {}).get("slurm_extra") or "")
+    return Dag(command, {name: folder}, schedule, extra, most_minutes)
 
 
 def _node(folder: Path, options: list[str]) -> Node:

@@ -90,7 +90,8 @@ def _with_shipped_profile(arguments: list[str]) -> list[str]:
 
 def _variables() -> dict[str, str]:
     """Snakemake works in the workspace, where a relative path would mean something else."""
-    names = ["FHECAST_MIRROR", "FHECAST_ENVS", *(each.variable for each in all_environments())]
+    names = ["FHECAST_MIRROR", "FHECAST_ENVS", "FHECAST_PERF"]
+    names += [each.variable for each in all_environments()]
     paths = {name: os.environ.get(name) for name in names}
     return os.environ | {n: os.path.abspath(os.path.expanduser(p)) for n, p in paths.items() if p}
 

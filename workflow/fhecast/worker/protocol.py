@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 Reply = dict[str, Any]
 
-ENABLE, DISABLE, ACK = b"enable\n", b"disable\n", b"ack\n\0"
 _ACK_TIMEOUT_SECONDS = 30
 
 
@@ -24,7 +23,7 @@ class PerfGate(NamedTuple):
 
     def switch(self, on: bool) -> bool:
         """Says whether perf acknowledged it."""
-        os.write(self.control, ENABLE if on else DISABLE)
+        os.write(self.control, b"enable\n" if on else b"disable\n")
         ready, _, _ = select.select([self.ack], [], [], _ACK_TIMEOUT_SECONDS)
         return bool(ready and os.read(self.ack, 64))
 
