@@ -24,5 +24,5 @@ def nonlinear_nn(inputs: list[fc.EncryptedWord]) -> list[list[fc.EncryptedWord]]
     """ReLU and leaky ReLU of as many reals as the size says."""
     return [
         [fc.select(x < 0, 0, x) for x in inputs],
-        [fc.select(x < 0, x * LEAK, x) for x in inputs],
+        [fc.select(x < 0, x * REAL(LEAK), x) for x in inputs],
     ]

@@ -13,6 +13,7 @@ import fhecast as fc
 from fhecast.assets.environments import Environment
 from fhecast.backends.clear import Backend
 from fhecast.circuit.backends import BACKENDS
+from fhecast.circuit.emulator import program as emulating
 from fhecast.frontends.emulated import built_in
 from fhecast.measure.emulation import Emulator
 from fhecast.measure.process import Region
@@ -165,6 +166,32 @@ def bootstraps(text, threads=1, **options):
 )
 def test_the_units_take_fewer_bootstraps_than_the_papers(text, most, threads):
     assert most * 0.85 < bootstraps(text, threads) <= most
+
+
+def summing_loop(turns):
+    return source(f"mov r3, #{turns}\nagain: add r1, r1, r0\nsubs r3, r3, #1\nbne again")
+
+
+@pytest.mark.parametrize(("backend", "error"), [("openfhe-gates", 0.001), ("concrete", 0.05)])
+def test_a_long_loop_is_forecast_from_its_first_turns(backend, error, monkeypatch):
+    options = {"to_run": False, "inputs": ("r0=9",), "word_bits": 8}
+    whole = prepared(summing_loop(200), backend, **options)
+    monkeypatch.setattr(emulating, "MOST_SCHEDULED_WHOLE", 2000)
+    monkeypatch.setattr(emulating, "SCHEDULED_BOOTSTRAPS", 1500)
+    forecast = prepared(summing_loop(200), backend, **options)
+    assert len(forecast.plan.region) < len(whole.plan.region) / 3
+    assert calls(forecast, "round_trip") == 200
+    assert forecast.tally.total() == pytest.approx(whole.tally.total(), rel=error)
+
+
+def test_a_program_too_long_to_run_has_the_forecast_that_its_refusal_advises():
+    program = source("again: mul r1, r1, r0\nsubs r3, r3, #1\nbne again")
+    options = {"inputs": ("r0=3", "r1=5", "r3=900")}
+    with pytest.raises(fc.InputError, match="Use `predict`"):
+        prepared(program, "openfhe-gates", **options)
+    assert (
+        calls(prepared(program, "openfhe-gates", to_run=False, **options), "gate_bootstrap") > 1e6
+    )
 
 
 def test_flags_that_nothing_reads_are_not_computed():

@@ -85,6 +85,7 @@ def programs(draw, operators, most=15, statements=5, lengths=(1, 1, 2, 3), kind=
         number = draw(numbers) + 1
         forms = [f"{x} {operator} {y}"] * 3 + [f"{x} {operator} {number}"]
         forms += [f"{number} {operator} {x}", f"~{x}", f"-{x}", "rotate", "timer"]
+        forms += [f"({x}) ? {number} : {y}", f"!{x}"] if tests else []
         forms += [f"({x} {test} {y}) ? {z} : {y}" for test in tests[2:3] for z in (x, number)]
         form = draw(st.sampled_from(forms))
         if form == "rotate":

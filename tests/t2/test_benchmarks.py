@@ -11,8 +11,6 @@ from fhecast.circuit.parameters import Request
 from fhecast.frontends.t2.source import built_in
 from support.t2 import printed
 
-P = 65537
-
 
 def run(name, size=None, **options):
     """The values that it encrypts, in order, and the numbers that it prints."""
@@ -50,7 +48,7 @@ def test_neural_network(name, size):
     )
     first[:, 0] = second[:, 0] = 1
     right = second @ (first @ image + np.arange(size) % 3 / scale) ** 2 + np.arange(10)
-    assert scores == pytest.approx(right % P if scale == 1 else right, abs=1e-4, rel=1e-5)
+    assert scores == pytest.approx(right, abs=1e-4, rel=1e-5)
 
 
 @sizes("logistic-regression-real")
@@ -64,7 +62,7 @@ def test_logistic_regression_is_near_the_sigmoid(name, size):
 def test_logistic_regression_on_integers_is_48_times_the_series(name, size):
     record, (score,) = run(name, size)
     x = record @ np.array([1, *(2 - np.arange(1, size) % 2 * 4)]) + 2
-    assert score == round(48 * np.polyval([-1 / 48, 0, 1 / 4, 1 / 2], x)) % P
+    assert score == round(48 * np.polyval([-1 / 48, 0, 1 / 4, 1 / 2], x))
 
 
 @sizes("matmul", "matmul-real")

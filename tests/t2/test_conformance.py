@@ -47,6 +47,11 @@ def library():
         each.worker.__exit__(None, None, None)
 
 
+def is_within_tolerance(outputs, program):
+    each = zip(outputs, program.expected, program.tolerances, strict=True)
+    return all(largest_error([got], [want]) <= tolerance for got, want, tolerance in each)
+
+
 def prepared_if_able(*arguments, **options):
     try:
         return prepared(*arguments, **options)
@@ -92,6 +97,22 @@ def test_reals_under_encryption(library, backend, body):
     found = library(backend).run(prepared(body, backend, log_n=10))
     for line, right in zip(found, printed(body), strict=True):
         assert np.allclose(np.array(line.split(), float), np.array(right.split(), float), atol=1e-3)
+
+
+@pytest.mark.parametrize("backend", REAL)
+def test_small_reals_keep_their_digits_and_noise_is_not_printed(library, backend):
+    body = "EncDouble x, y; x = 6.54321e-7; y = 250; print(x); print(y * y); print(y * 3 - 750);"
+    program = prepared(body, backend)
+    assert library(backend).run(program) == ["6.54321e-07", "62500", "0"]
+    alone = prepared("EncDouble x; x = 7.5e-9; print(x);", backend)
+    assert library(backend).run(alone) == ["7.5e-09"]
+    assert program.tolerances[0] < 1e-9 < program.tolerances[1]
+
+
+@pytest.mark.parametrize("backend", WHOLE)
+def test_integers_beyond_the_usual_prime_under_encryption(library, backend):
+    body = "EncInt x; x = 41000; print(x + x); print(5 - x);"
+    assert library(backend).run(prepared(body, backend, security="none")) == ["82000", "-40995"]
 
 
 @pytest.mark.parametrize(("backend", "threads"), [("openfhe-gates", 2), ("concrete", 2)])
@@ -151,7 +172,7 @@ def test_each_primitive_times_its_own_step_and_is_right(library, backend):
             request = Request(log_n=10, depth=6, slots=8)
             program = prepare_source(name, kernel, request, Target(BACKENDS[backend]))
             assert [operation.op for operation in program.tally] == [kernel.primitive]
-            assert largest_error(worker.outputs(program), program.expected) <= program.tolerance
+            assert is_within_tolerance(worker.outputs(program), program)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +182,7 @@ def test_python_kernels_run_on_seal(library, name):
     request, target = Request(log_n=12), Target(BACKENDS["tenseal-ckks"])
     program = prepare_source(name, python.built_in()[name], request, target)
     outputs = library("tenseal-ckks").outputs(program)
-    assert largest_error(outputs, program.expected) <= program.tolerance
+    assert is_within_tolerance(outputs, program)
 
 
 def test_seal_reads_a_budget_that_a_product_uses_up(library):

@@ -43,7 +43,7 @@ DECLARED = "int i, j; int[] v; double d; boolean b; EncInt x, y; EncInt[] w;\n"
             "5,6,7",
         ),
         ("w = new EncInt[2]; w[1] += 3; print(w[0]); print(w[1]); print(x);", "0,3,0"),
-        ("x = 3; print(x - 5); print(~x); x = -1; print(x * x);", "65535,65533,1"),
+        ("x = 3; print(x - 5); print(~x); x = -1; print(x * x);", "-2,-4,1"),
         ("x = 7; print_batched(x, 3); x = {1, 2}; print_batched(x * 2, 5);", "7 7 7,2 4 2 4 2"),
         (
             "x = {1, 2, 3, 4, 5}; y = x; rotate_left(x, 3); print_batched(x, 5); print(y);",
@@ -76,7 +76,7 @@ def test_integers(body, output):
             "x = 40; y = 6; print(x / y); print(x % y); y = 0; print(x / y); print(x % y);",
             "6,4,63,40",
         ),
-        ("x = 63; print(x > 1); print(x < 64); print((x - 1) ? 1 : 2); print(!x);", "1,0,2,0"),
+        ("x = 63; print(x > 1); print(x < 64); print((x - 1) ? 1 : 2); print(!x);", "1,1,2,0"),
     ],
 )
 def test_words(body, output):

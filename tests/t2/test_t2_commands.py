@@ -40,7 +40,6 @@ def test_exec_prints_the_programs_lines_and_nothing_else(file, options, output):
     done = fhecast("exec", file, *options)
     assert (done.returncode, done.stdout) == (0, output)
     assert ("insecure" in done.stderr) == ("none" in options)
-    assert ("modulo 65537" in done.stderr) == (not options)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +76,7 @@ def test_other_programs_are_refused_by_what_cannot_run_them():
 
 
 def test_all_ranks_the_backends_and_gives_the_reason_of_each_that_cannot():
-    done = fhecast("predict", "t2/insertion-sort", "--size", 8, "--backend", "all", "--json")
+    done = fhecast("predict", "t2/insertion-sort", "--size", 16, "--backend", "all", "--json")
     answer = json.loads(done.stdout)
     times = [each["seconds"] for each in answer["ranking"]]
     assert times == sorted(times)

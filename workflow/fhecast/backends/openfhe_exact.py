@@ -11,7 +11,7 @@ import numpy as np
 import openfhe
 
 from fhecast.backends.openfhe_ckks import DIRECT_CALLS, openmp_threads, security_level
-from fhecast.circuit.exact.openfhe_moduli import bfv_depth_for
+from fhecast.circuit.openfhe_moduli import bfv_depth_for
 from fhecast.circuit.plan import Plan, Step
 from fhecast.circuit.settings import BGV, ExactParameters
 

@@ -8,6 +8,7 @@ from fhecast.circuit.emulator.listing import (
     CONDITIONS,
     MEMORY_BYTES,
     REGISTERS,
+    WORD_SIZES,
     Instruction,
     Operand,
 )
@@ -73,6 +74,13 @@ def number_in(text: str) -> int | None:
 
 def fits(value: int, bits: int) -> bool:
     return -(1 << (bits - 1)) <= value < 1 << bits
+
+
+def too_wide(value: int, bits: int) -> str:
+    """The end of a sentence about a value that does not fit."""
+    wider = next((size for size in WORD_SIZES if fits(value, size)), None)
+    remedy = f"Pass --word-bits {wider}" if wider else "No word holds it, so use a smaller one"
+    return f"does not fit {bits} bits. {remedy}."
 
 
 class Assembler:
@@ -254,7 +262,7 @@ class Assembler:
 
     def _word(self, token: str) -> int:
         if not fits(value := self._number(token), self._bits):
-            self._refuse(f"{value} does not fit {self._bits} bits. Raise --word-bits, or lower it.")
+            self._refuse(f"{value} {too_wide(value, self._bits)}")
         return value
 
     def _number(self, token: str) -> int:

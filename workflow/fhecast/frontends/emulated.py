@@ -9,7 +9,7 @@ from fhecast.circuit.emulator.listing import MEMORY_BYTES, WORD_SIZES, Listing
 from fhecast.circuit.emulator.program import Assembled
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.parameters import Request
-from fhecast.frontends.assembly import REGISTER_NAMES, Assembler, fits, number_in
+from fhecast.frontends.assembly import REGISTER_NAMES, Assembler, fits, number_in, too_wide
 from fhecast.frontends.python import KERNELS
 from fhecast.frontends.text import read_source, summary_of
 
@@ -67,9 +67,7 @@ def _input(setting: str, bits: int, origin: str) -> tuple[str | int, int]:
             "address, and a whole number, as in r0=5 or [8]=0xff."
         )
     if not fits(value, bits):
-        raise InputError(
-            f"{origin} {setting} does not fit {bits} bits. Raise --word-bits, or lower it."
-        )
+        raise InputError(f"{origin} {setting} {too_wide(value, bits)}")
     if address is not None and (not 0 <= address < MEMORY_BYTES or address % (bits // 8)):
         raise InputError(
             f"{origin} {setting} names an address out of range. Give a multiple of {bits // 8} "

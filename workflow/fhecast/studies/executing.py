@@ -7,13 +7,14 @@ from fhecast.assets.environments import Environment
 from fhecast.circuit.backends import CLEAR
 from fhecast.circuit.emulator.program import EMULATING_BACKENDS, final_state, run_in_clear
 from fhecast.circuit.errors import InputError, RunError
+from fhecast.circuit.noise import WIDEST_SCALE
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.plan import ROUND_TRIP
 from fhecast.circuit.program import Program, Target
 from fhecast.circuit.typed.kernel import WordKernel
 from fhecast.circuit.typed.program import checked, refuse_foreign_options, word_backends
 from fhecast.circuit.words import clear
-from fhecast.circuit.words.graph import BINARY, INTEGER
+from fhecast.circuit.words.graph import BINARY, REAL
 from fhecast.frontends.emulated import AssemblySource
 from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.emulation import start_worker
@@ -51,10 +52,8 @@ def execute(
         return _execute_typed(name, source, request, target, tell)
     compiled, backend = source.compile(name, source.with_defaults(request)), target.backend
     if as_bits and compiled.circuit.domain.kind != BINARY:
-        raise InputError("--print-binary is for binary words. Pass --word-bits too.")
-    domain = compiled.circuit.domain
-    if domain.kind == INTEGER and not request.plain_modulus:
-        tell(f"Encrypted integers are modulo {domain.modulus}; --plain-modulus sets another prime.")
+        remedy = "Leave it out" if source.kind == REAL else "Pass --word-bits too"
+        raise InputError(f"--print-binary is for binary words. {remedy}.")
     if backend.name == CLEAR or not compiled.circuit.outputs:
         lines = clear.printed_lines(compiled.circuit, compiled.values, as_bits)
         return {"program": name, "backend": backend.name, "output": lines, "operations": {}}
@@ -112,8 +111,10 @@ def _run(program: Program, target: Target, tell: Callable[[str], None]) -> dict[
     limits = Limits.of(Host(), None)
     limits.require_threads(target.threads)
     limits.require_memory(Job(backend, [program], target.threads, Sampling()))
-    if program.parameters.secure_bits is None:
+    if program.parameters.insecure:
         tell(f"These parameters are insecure: {program.parameters.describe()}.")
+    for hazard in program.hazards:
+        tell(f"Hazard: {hazard}")
     assert backend.environment
     with beside_no_measurement(tell):
         Environment(backend.environment).build(tell)
@@ -123,8 +124,12 @@ def _run(program: Program, target: Target, tell: Callable[[str], None]) -> dict[
             worker.sample(loaded.region)
             check(worker, loaded)
     if not loaded.case.correct:
-        raise RunError(
-            f"{backend.name} gave a wrong answer: {loaded.case.fault}. Run it again with a larger "
-            "--depth, or with more precision in --params."
-        )
+        if backend.is_scheduled:
+            remedy = "Run it again, since a bootstrap fails by chance"
+        elif backend.is_ckks:
+            is_widest = program.parameters.scale_bits >= WIDEST_SCALE
+            remedy = "Keep its values nearer to 1" if is_widest else "Raise scale_bits in --params"
+        else:
+            remedy = "Leave its noise more room with a larger --depth and --keep-levels"
+        raise RunError(f"{backend.name} gave a wrong answer: {loaded.case.fault}. {remedy}.")
     return describe(program) | loaded.case.answer | {"backend": backend.name}

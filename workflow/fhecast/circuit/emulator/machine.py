@@ -44,9 +44,17 @@ _OPPOSITES = {opposite: name for name, opposite in CONDITIONS.items()}
 
 
 class Machine:
-    """`inputs` are the client's values, by register name or address. The server has none."""
+    """`inputs` are the client's values, by register name or address. The server has none.
 
-    def __init__(self, listing: Listing, inputs: Mapping[str | int, int] | None = None) -> None:
+    With `last_step` it ends early, after so many instructions.
+    """
+
+    def __init__(
+        self,
+        listing: Listing,
+        inputs: Mapping[str | int, int] | None = None,
+        last_step: int | None = None,
+    ) -> None:
         self.listing, self.circuit = listing, WordCircuit(Domain(BINARY, listing.bits))
         # For each word: its value as the client could compute it, and as anyone could.
         self.values: list[int] = []
@@ -69,10 +77,12 @@ class Machine:
         }
         self.flags = dict.fromkeys("NZCV", self._constant(0))
         self.steps = self._counter = 0
+        self._last_step = last_step
+        self.asked: list[int] = []  # the word of each conditional branch so far
 
     def run_to_branch(self) -> int | None:
         """The word that the next conditional branch depends on, or None at the program's end."""
-        while self._counter < len(self.listing.instructions):
+        while self._counter < len(self.listing.instructions) and self.steps != self._last_step:
             instruction = self._instruction
             self.steps += 1
             if self.steps > MOST_STEPS:
@@ -81,7 +91,8 @@ class Machine:
                     "Check that its loops end."
                 )
             if instruction.op == "b" and instruction.condition:
-                return self._condition(instruction.condition)[0]
+                self.asked.append(self._condition(instruction.condition)[0])
+                return self.asked[-1]
             if instruction.op == "b":
                 self._counter = instruction.operand.number
             else:

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from fhecast.circuit.backends import BACKENDS
+from fhecast.circuit.boolean.gates import LEAN
+from fhecast.circuit.boolean.lowering import Lowering
 from fhecast.circuit.emulator.listing import BUFFER, PREFIX, RIPPLE, Listing
 from fhecast.circuit.emulator.machine import Machine
 from fhecast.circuit.emulator.stages import Stages
 from fhecast.circuit.errors import UnsupportedError
 from fhecast.circuit.graph import Vector
 from fhecast.circuit.parameters import Request
-from fhecast.circuit.plan import Plan
+from fhecast.circuit.plan import ROUND_TRIP, Operation, Plan
 from fhecast.circuit.program import Program, Target
 from fhecast.circuit.settings import GATES
 from fhecast.circuit.words.graph import Reveal
-from fhecast.circuit.words.lowered import Piece
-from fhecast.circuit.words.program import (
+from fhecast.circuit.words.lowered import (
     EXACT_TOLERANCE,
+    SCHEDULED_BOOTSTRAPS,
+    Piece,
+    require_runnable,
+)
+from fhecast.circuit.words.program import (
     Compiled,
     assembled,
     bootstrapped_parameters,
@@ -32,6 +39,8 @@ HOME_BACKEND = "openfhe-gates"
 EMULATING_BACKENDS = (HOME_BACKEND, "concrete", "clear")
 # On fewer cores the ripple's fewer gates always win.
 _FEWEST_LANES_FOR_PREFIX = 3
+# A forecast of more gates than this schedules only the first instructions.
+MOST_SCHEDULED_WHOLE = 250_000
 
 
 @dataclass(frozen=True)
@@ -43,13 +52,12 @@ class Assembled:
     synthetic_inputs: bool = False
 
 
-def run_in_clear(program: Assembled) -> tuple[Machine, int]:
+def run_in_clear(program: Assembled, last_step: int | None = None) -> tuple[Machine, int]:
     """The machine at its end, and how many conditional branches it met."""
-    machine, branches = Machine(program.listing, program.inputs), 0
+    machine = Machine(program.listing, program.inputs, last_step)
     while (asked := machine.run_to_branch()) is not None:
         machine.resolve(bool(machine.values[asked]))
-        branches += 1
-    return machine, branches
+    return machine, len(machine.asked)
 
 
 def final_state(machine: Machine, values: list[int] | None = None) -> dict[str, Any]:
@@ -75,7 +83,15 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
     listing = program.listing._replace(lanes=target.threads, memory=request.memory or BUFFER)
     is_worth_trying = backend.scheme == GATES and target.threads >= _FEWEST_LANES_FOR_PREFIX
     adders = [request.adder] if request.adder else [RIPPLE, PREFIX][: 1 + is_worth_trying]
-    plans = [_plan(listing._replace(adder=a), backend.scheme, program.inputs) for a in adders]
+    gates, last_step, scale = _gates_of(machine), None, 1.0
+    if target.to_run and backend.scheme == GATES:
+        require_runnable(gates)
+    if not target.to_run and gates > MOST_SCHEDULED_WHOLE:
+        last_step, scale = _opening(program, machine.steps, gates)
+    plans = [
+        _plan(listing._replace(adder=adder), backend.scheme, program.inputs, last_step)
+        for adder in adders
+    ]
     plan = min(
         plans, key=lambda each: sum(n / op.level for op, n in each.tally.items() if op.level)
     )
@@ -103,6 +119,7 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
         tolerance=EXACT_TOLERANCE,
         approximation_error=None,
         degree=None,
+        whole_tally=_whole_tally(plan, scale, branches) if last_step else None,
         read_answer=read,
         exact_answer=final_state(machine),
         domain=machine.circuit.domain.describe(),
@@ -111,8 +128,34 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
     )
 
 
-def _plan(listing: Listing, scheme: str, inputs: Mapping[str | int, int]) -> Plan:
-    stages = Stages(listing, scheme, inputs)
+def _gates_of(machine: Machine) -> int:
+    """With ripple adders. Counting them is far quicker than scheduling them."""
+    lowering = Lowering(machine.circuit, LEAN)
+    bits = [lowering.bits(word)[0] for word in machine.asked]
+    bits += [bit for word in machine.state().values() for bit in lowering.bits(word)]
+    lowering.netlist.keep(bits)
+    return sum(count for _, count in lowering.netlist.counts())
+
+
+def _opening(program: Assembled, steps: int, gates: int) -> tuple[int, float]:
+    """How many instructions to schedule, and how many times their gates go into the whole."""
+    last_step = max(steps * SCHEDULED_BOOTSTRAPS // gates, 1)
+    while (own := _gates_of(run_in_clear(program, last_step)[0])) < SCHEDULED_BOOTSTRAPS // 2:
+        last_step += last_step // 2 + 1
+    return last_step, gates / own
+
+
+def _whole_tally(opening: Plan, scale: float, branches: int) -> Counter[Operation]:
+    tally = Counter(
+        {op: round(n * scale) for op, n in opening.tally.items() if op.op != ROUND_TRIP}
+    )
+    return tally + Counter({Operation(ROUND_TRIP, 0): branches})
+
+
+def _plan(
+    listing: Listing, scheme: str, inputs: Mapping[str | int, int], last_step: int | None
+) -> Plan:
+    stages = Stages(listing, scheme, inputs, last_step)
     while (stage := stages.next_stage()).asked is not None:
         stages.machine.resolve(bool(stages.machine.values[stage.asked]))
     constants, outputs = stages.maker.constants, list(stage.reads)

@@ -27,9 +27,13 @@ class Stage(NamedTuple):
 
 class Stages:
     def __init__(
-        self, listing: Listing, scheme: str, inputs: Mapping[str | int, int] | None = None
+        self,
+        listing: Listing,
+        scheme: str,
+        inputs: Mapping[str | int, int] | None = None,
+        last_step: int | None = None,
     ) -> None:
-        self.machine, self._lanes = Machine(listing, inputs), listing.lanes
+        self.machine, self._lanes = Machine(listing, inputs, last_step), listing.lanes
         self._in_waves = scheme != GATES
         style = gates.PREFIX if listing.adder == PREFIX else gates.LEAN
         circuit = self.machine.circuit

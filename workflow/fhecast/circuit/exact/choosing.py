@@ -8,19 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from fhecast.circuit import openfhe_moduli
 from fhecast.circuit.errors import NoisyError, UnsupportedError
-from fhecast.circuit.exact import noise, openfhe_moduli
+from fhecast.circuit.exact import noise
 from fhecast.circuit.exact.arithmetic import Arithmetic, Public, Value
-from fhecast.circuit.parameters import MAX_LOG_N, Request, modulus_limit, splits_evenly
-from fhecast.circuit.settings import (
-    BFV,
-    BGV,
-    LARGEST_SECURE_SEAL_LOG_N,
-    SEAL_BFV,
-    ExactParameters,
-)
+from fhecast.circuit.exact.primes import SMALLEST_LOG_N, has_slots, slotted_prime
+from fhecast.circuit.parameters import MAX_LOG_N, Request, splits_evenly
+from fhecast.circuit.security import modulus_limit
+from fhecast.circuit.settings import BFV, BGV, ExactParameters
 
-_SMALLEST_LOG_N = 10
 _PRIME_BITS = range(60, 29, -1)
 # SEAL's own limit. OpenFHE's keys would take tens of gigabytes beyond it.
 _MOST_PRIMES = 63
@@ -31,19 +27,10 @@ def choose(graph: Arithmetic, scheme: str, slots: int, request: Request) -> Exac
     """With --depth they are those of so many squarings, whatever the graph."""
     depth, standard = request.depth or graph.depth(), request.standard
     graph = _squarings(graph.modulus, request.depth) if request.depth else graph
-    largest = LARGEST_SECURE_SEAL_LOG_N if scheme == SEAL_BFV and standard else MAX_LOG_N
-    rings = [
-        log_n
-        for log_n in range(request.log_n or _SMALLEST_LOG_N, max(largest, request.log_n or 0) + 1)
-        if slots == 1 or (2 * slots <= 1 << log_n and has_slots(graph.modulus, log_n))
-    ]
-    if not rings or (request.log_n and rings[0] != request.log_n):
-        raise UnsupportedError(
-            f"its {slots} slots do not fit the ring. Raise --log-n, or leave it out."
-        )
-    for log_n in rings if standard else rings[:1]:
+    rings = _rings(graph.modulus, slots, request)
+    for log_n in rings:
         limit = modulus_limit(standard, log_n) if standard else math.inf
-        if log_n > largest or depth * (math.log2(graph.modulus) + log_n) > limit:
+        if depth * (math.log2(graph.modulus) + log_n) > limit:
             continue
         base = ExactParameters(
             log_n, depth, slots, standard, scheme=scheme, plain_modulus=graph.modulus
@@ -57,14 +44,32 @@ def choose(graph: Arithmetic, scheme: str, slots: int, request: Request) -> Exac
                 )
             return min(fitting, key=lambda p: (p.primes, -p.digit_limbs, p.special_primes))
     demand = f"with {standard}-bit security" if standard else f"in {_MOST_PRIMES} primes"
+    remedy = "Lower --depth" if request.depth else "Use openfhe-gates or concrete, which bootstrap"
+    if standard and request.plain_modulus and rings[-1] < MAX_LOG_N:
+        demand += ", and that prime has no slots in a larger one"
     raise NoisyError(
         f"it is too noisy: no ring up to N = 2^{rings[-1]} holds depth {depth} at p = "
-        f"{graph.modulus} {demand}. Use a backend that bootstraps, or a smaller size."
+        f"{graph.modulus} {demand}. {remedy}."
     )
 
 
-def has_slots(modulus: int, log_n: int = _SMALLEST_LOG_N) -> bool:
-    return modulus % (2 << log_n) == 1
+def _rings(modulus: int, slots: int, request: Request) -> list[int]:
+    """Those to try. Without a standard to meet, the first is as good as any."""
+    least = slots.bit_length()
+    if request.log_n and request.log_n < least:
+        raise UnsupportedError(
+            f"its {slots} slots do not fit N = 2^{request.log_n}. Use --log-n {least}, or leave "
+            "it out."
+        )
+    first = request.log_n or max(SMALLEST_LOG_N, least)
+    if slots > 1 and not has_slots(modulus, first):
+        other = slotted_prime(0, first)
+        raise UnsupportedError(
+            f"p = {modulus} has no slots at N = 2^{first}, since it is not 1 modulo 2N. Use "
+            f"--plain-modulus {other}."
+        )
+    last = MAX_LOG_N if request.standard else first
+    return [log_n for log_n in range(first, last + 1) if slots == 1 or has_slots(modulus, log_n)]
 
 
 def _bfv_sets(graph: Arithmetic, base: ExactParameters) -> Iterator[ExactParameters]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from fhecast.circuit.errors import NoisyError, TooDeepError, UnsupportedError
+from fhecast.circuit.errors import TooDeepError, UnsupportedError
 from fhecast.circuit.exact import noise
 from fhecast.circuit.exact.arithmetic import Arithmetic, Node
-from fhecast.circuit.exact.choosing import choose, has_slots
+from fhecast.circuit.exact.choosing import choose
+from fhecast.circuit.exact.primes import has_slots, slotted_prime
 from fhecast.circuit.exact.relinearizing import share_relinearizations
 from fhecast.circuit.exact.translation import translate
 from fhecast.circuit.parameters import Request
@@ -17,8 +18,6 @@ from fhecast.circuit.words.graph import BINARY, WordCircuit
 from fhecast.circuit.words.lanes import Layout, layout
 from fhecast.circuit.words.lowered import Lowered
 
-# Columns of bits need a prime with slots. The first has them up to N = 2^15, the second to 2^17.
-_COLUMN_MODULI = (65537, 786433)
 # A plaintext is as large as half a ciphertext, so only the latest few are kept for reuse.
 _ENCODINGS_KEPT = 64
 
@@ -29,7 +28,8 @@ def can_batch(circuit: WordCircuit, request: Request) -> bool:
     return not modulus or has_slots(modulus)
 
 
-def lower_exactly(circuit: WordCircuit, scheme: str, request: Request) -> Lowered:
+def lower_exactly(circuit: WordCircuit, scheme: str, request: Request, reach: int) -> Lowered:
+    """Columns of bits get a prime that has slots up to the ring `reach`."""
     places = layout(circuit)
     if request.slots and request.slots < places.slots:
         raise UnsupportedError(
@@ -40,10 +40,7 @@ def lower_exactly(circuit: WordCircuit, scheme: str, request: Request) -> Lowere
     if request.plain_modulus or places.slots == 1:
         # Modulo 2, an exclusive or is a sum and costs no level.
         return _lower(circuit, places, request.plain_modulus or 2, scheme, request)
-    try:
-        return _lower(circuit, places, _COLUMN_MODULI[0], scheme, request)
-    except NoisyError:
-        return _lower(circuit, places, _COLUMN_MODULI[1], scheme, request)
+    return _lower(circuit, places, slotted_prime(0, reach), scheme, request)
 
 
 def _lower(
@@ -61,9 +58,11 @@ def to_plan(graph: Arithmetic, parameters: ExactParameters, start: int | None = 
     """Each node runs at the lowest level that serves, unless the inputs `start` at a given one."""
     nodes, levels, outputs = noise.place(graph, parameters)
     if max(levels) > (parameters.top_level if start is None else start):
+        is_top = max(levels) > parameters.top_level
+        remedy = "Raise --depth, or leave it out" if is_top else f"Use --level {max(levels)}"
         raise TooDeepError(
             f"its depth is {graph.depth()}, and its noise needs level {max(levels)}, which is more "
-            "than it is given. Raise --depth or --level, or leave them out."
+            f"than it is given. {remedy}."
         )
     if start is not None:
         rise = start - max(levels)

@@ -11,11 +11,11 @@ from fhecast.circuit.errors import TooDeepError
 from fhecast.circuit.exact.arithmetic import Arithmetic
 from fhecast.circuit.exact.choosing import choose
 from fhecast.circuit.exact.plan import to_plan
+from fhecast.circuit.exact.primes import slotted_prime, with_slots
 from fhecast.circuit.graph import Vector
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.plan import Plan
 from fhecast.circuit.settings import BGV, ExactParameters
-from fhecast.circuit.words.ranges import DEFAULT_MODULUS
 
 _SLOTS = 64
 
@@ -46,28 +46,34 @@ def has_primitive(op: str, scheme: str) -> bool:
 
 def primitive(op: str, scheme: str, request: Request) -> tuple[ExactParameters, Plan, list[Vector]]:
     """Its parameters and plan, and the right answer."""
-    graph, slots = Arithmetic(request.plain_modulus or DEFAULT_MODULUS), request.slots or _SLOTS
-    draws = np.random.default_rng(0).integers(graph.modulus, size=(2, slots))
-    x, y = (graph.input(values.astype(float)) for values in draws)
-    graph.outputs = [_GRAPHS[op](graph, x, y)]
-    parameters = choose(graph, scheme, slots, replace(request, depth=request.depth or 1))
+    slots = request.slots or _SLOTS
+
+    def fitted(reach: int) -> tuple[Arithmetic, ExactParameters]:
+        graph = Arithmetic(request.plain_modulus or slotted_prime(0, reach))
+        draws = np.random.default_rng(0).integers(graph.modulus, size=(2, slots))
+        x, y = (graph.input(values.astype(float)) for values in draws)
+        graph.outputs = [_GRAPHS[op](graph, x, y)]
+        return graph, choose(graph, scheme, slots, replace(request, depth=request.depth or 1))
+
+    graph, parameters = with_slots(fitted, request, slots > 1)
     top = parameters.top_level
     level = top if request.level is None else request.level
     if level > top or (level < top and op in ("encode", "encrypt")):
         raise TooDeepError(f"{op} has no level {level} here. Use --level {top}.")
     plan = to_plan(graph, parameters, level)
     if op in ("rescale", "drop"):
-        plan = _with_one_prime_less(plan, op, to_plan(graph, parameters))
+        plan = _with_one_prime_less(plan, op, to_plan(graph, parameters), top)
     position = next(p for p in reversed(range(len(plan.steps))) if plan.steps[p].op == op)
     if op in ("encode", "encrypt"):
         position = [step.op for step in plan.steps].index(op)
     return parameters, replace(plan, start=position, stop=position + 1), _answer(graph)
 
 
-def _with_one_prime_less(plan: Plan, op: str, lowest: Plan) -> Plan:
+def _with_one_prime_less(plan: Plan, op: str, lowest: Plan, top: int) -> Plan:
     *steps, decrypt = plan.steps
     if decrypt.level <= lowest.steps[-1].level:
-        raise TooDeepError(f"{op} needs a level to give up. Raise --level.")
+        option = "--level" if lowest.steps[-1].level < top else "--depth"
+        raise TooDeepError(f"{op} needs a level to give up. Raise {option}.")
     lower = decrypt.level - 1
     steps.append(decrypt._replace(op=op, result_level=lower))
     steps.append(decrypt._replace(args=(len(steps) - 1,), level=lower, result_level=lower))

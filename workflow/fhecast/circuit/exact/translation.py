@@ -81,6 +81,6 @@ def _gate(graph: Arithmetic, gate: Gate, operands: list[Value]) -> Value:
 def require_at_most(operations: int) -> None:
     if operations > MOST_OPERATIONS:
         raise UnsupportedError(
-            f"it takes over {MOST_OPERATIONS:,} operations, which is the limit. Use a smaller size "
-            "or --plain-modulus, or a backend of gates or lookups."
+            f"it takes over {MOST_OPERATIONS:,} operations, which is the limit. Use "
+            "openfhe-gates or concrete."
         )

@@ -4,24 +4,22 @@ from __future__ import annotations
 
 from functools import partial
 
-from fhecast.circuit.parameters import MAX_LOG_N, MAX_PLAIN_MODULUS, next_prime
+from fhecast.circuit.exact.primes import slotted_prime
+from fhecast.circuit.parameters import MAX_LOG_N, MAX_PLAIN_MODULUS
 from fhecast.circuit.typed.binary import sum_of_lanes
 from fhecast.circuit.typed.trace import Node, Trace
 from fhecast.circuit.words.graph import INTEGER, LEAVES, Domain, Reveal, WordCircuit
 
 _RING_OPERATIONS = LEAVES | {"add", "sub", "negate", "rotate", "sum"}
-# A prime that is 1 modulo this has slots in every ring but the largest.
-_PRIME_STEP = 1 << MAX_LOG_N
 
 
-def plain_modulus(trace: Trace) -> int | None:
+def plain_modulus(trace: Trace, log_n: int | None = None) -> int | None:
     """The least prime that tells every output's values apart. None if the trace needs bits."""
     if not all(_is_polynomial(trace.nodes[position]) for position in trace.live()):
         return None
     spread = max(high - low for low, high in (trace.nodes[p].span for p in trace.outputs))
-    first = -(-max(spread, 1) // _PRIME_STEP) * _PRIME_STEP + 1
-    candidates = range(first, MAX_PLAIN_MODULUS + 1, _PRIME_STEP)
-    return next((number for number in candidates if next_prime(number) == number), None)
+    prime = slotted_prime(spread, max(log_n or 0, MAX_LOG_N - 1))
+    return prime if prime <= MAX_PLAIN_MODULUS else None
 
 
 def to_integers(trace: Trace, modulus: int) -> WordCircuit:

@@ -21,9 +21,8 @@ from fhecast.circuit.typed.kernel import Traced, WordKernel
 from fhecast.circuit.typed.thinning import MOST_LOWERED_WHOLE, Thinned
 from fhecast.circuit.typed.trace import Trace
 from fhecast.circuit.words.graph import BINARY, INTEGER, Reveal, Slots, WordCircuit
-from fhecast.circuit.words.lowered import require_runnable, scaled_tally
+from fhecast.circuit.words.lowered import EXACT_TOLERANCE, require_runnable, scaled_tally
 from fhecast.circuit.words.program import (
-    EXACT_TOLERANCE,
     NATURAL_BACKENDS,
     Compiled,
     backends_for,
@@ -107,7 +106,7 @@ def _word_by_word(trace: Trace, answer: _Answer) -> Program:
 def _on_rings(
     trace: Trace, name: str, request: Request, target: Target, answer: _Answer
 ) -> Program:
-    if modulus := plain_modulus(trace):
+    if modulus := plain_modulus(trace, request.log_n):
         return _lowered(trace, to_integers(trace, modulus), name, request, target, answer)
     require_at_most(Thinned(trace).weight)
     return _lowered(trace, to_binary(trace), name, request, target, answer)

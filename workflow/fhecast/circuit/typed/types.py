@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -53,7 +54,7 @@ class WordType:
         elif not isinstance(number, numbers.Real) or not math.isfinite(number):
             raise InputError(f"{value!r:.40} is no value of {self}. Give one finite number.")
         elif self.fraction or float(number).is_integer():
-            raw = round(float(number) * (1 << self.fraction))
+            raw = round(Fraction(float(number)) * (1 << self.fraction))
         else:
             raise InputError(f"{self} cannot hold {value}. Use fc.Fixed(bits, fraction).")
         if not self.low <= raw <= self.high:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -21,7 +23,7 @@ from fhecast.circuit.typed.operations import (
     function_of,
 )
 from fhecast.circuit.typed.trace import Node, Trace, constant
-from fhecast.circuit.typed.types import Bool, Char, Int, WordType, common_type
+from fhecast.circuit.typed.types import Bool, Char, Fixed, Int, WordType, common_type
 
 Operand: TypeAlias = "EncryptedWord | int | float | str | np.number[Any] | np.bool_"
 _Operator: TypeAlias = "Callable[[EncryptedWord, Operand], EncryptedWord]"
@@ -46,17 +48,43 @@ def _product(x: Operand, y: Operand) -> EncryptedWord:
     for word, factor in ((x, y), (y, x)):
         if isinstance(word, EncryptedWord) and word.type.fraction and _is_whole(factor):
             return _apply("mult", LINEAR, word.type, word, cast(factor, _WIDEST))
+        if isinstance(word, EncryptedWord) and (real := _beyond(factor, word.type)) is not None:
+            return _times(word, real)
     x, y = _alike(x, y, promotes=True)
     return _apply("mult", LINEAR, x.type, x, y, number=x.type.fraction)
+
+
+def _times(word: EncryptedWord, factor: Fraction) -> EncryptedWord:
+    """The factor is rounded so finely that no product moves by half of its last bit."""
+    numerator, places = _rounded(factor, word.type.bits)
+    return _apply("mult", LINEAR, word.type, word, numerator, number=places)
 
 
 def _quotient(x: Operand, y: Operand) -> EncryptedWord:
     if isinstance(x, EncryptedWord) and x.type.fraction and _is_whole(y):
         return _divided(x, cast(y, _WIDEST), 0)
+    if isinstance(x, EncryptedWord) and (real := _beyond(y, x.type)) is not None:
+        return _times(x, 1 / real)
+    if isinstance(y, EncryptedWord) and (real := _beyond(x, y.type)) is not None:
+        numerator, places = _rounded(real, 2 * y.type.fraction)
+        return _divided(numerator, y, 2 * y.type.fraction - places, y.type)
     x, y = _alike(x, y, promotes=True)
     if not x.type.fraction:
         raise InputError(f"/ is for fixed-point words, and this is {x.type}. Use //, or fc.Fixed.")
     return _divided(x, y, x.type.fraction)
+
+
+def _finely(
+    function: Callable[[Operand, Operand], EncryptedWord], x: Operand, y: Operand
+) -> EncryptedWord:
+    """A quotient magnifies the rounding of a plain real, so that takes a type twice as wide."""
+    for word, number in ((x, y), (y, x)):
+        if isinstance(word, EncryptedWord) and _beyond(number, word.type) is not None:
+            kind = word.type
+            bits = min(2 * kind.bits, MAX_WORD_BITS)
+            finer = Fixed(bits, kind.fraction + bits - kind.bits)
+            return function(_converted(x, finer), _converted(y, finer))._as(kind)
+    return function(x, y)
 
 
 def _floor_quotient(x: Operand, y: Operand) -> EncryptedWord:
@@ -67,10 +95,12 @@ def _floor_quotient(x: Operand, y: Operand) -> EncryptedWord:
     )
 
 
-def _divided(x: EncryptedWord, y: EncryptedWord, places: int) -> EncryptedWord:
+def _divided(
+    x: EncryptedWord, y: EncryptedWord, places: int, kind: WordType | None = None
+) -> EncryptedWord:
     if (exponent := _exponent_of_divisor(y)) is not None:
-        return _apply("scale", NONLINEAR, x.type, x, number=places - exponent)
-    return _apply("divide", NONLINEAR, x.type, x, y, number=places)
+        return _apply("scale", NONLINEAR, kind or x.type, x, number=places - exponent)
+    return _apply("divide", NONLINEAR, kind or x.type, x, y, number=places)
 
 
 def _remainder(x: Operand, y: Operand) -> EncryptedWord:
@@ -86,11 +116,6 @@ def _exponent_of_divisor(y: EncryptedWord) -> int | None:
         return None
     (raw,) = y._node.values
     if not raw:
-        if y.type.fraction:
-            raise InputError(
-                f"A divisor is zero, or rounds to zero in {y.type}. Divide by "
-                f"{y.type.decoded(1)} or more, or give the type more bits of fraction."
-            )
         raise InputError("A divisor is zero. Divide by non-zero numbers only.")
     return raw.bit_length() - 1 if raw > 0 and raw.bit_count() == 1 else None
 
@@ -101,7 +126,7 @@ def _bitwise(op: str, x: Operand, y: Operand) -> EncryptedWord:
 
 
 def _shifted(op: str, x: Operand, count: Operand) -> EncryptedWord:
-    x = _promoted(x if isinstance(x, EncryptedWord) else cast(x, _PROMOTED))
+    x = _promoted(x if isinstance(x, EncryptedWord) else _alike(x, count, promotes=True)[0])
     if isinstance(count, EncryptedWord) and not count.type.fraction:
         return _apply(op, BOOLEAN, x.type, x, count)
     if not isinstance(count, numbers.Integral) or int(count) < 0:
@@ -159,8 +184,8 @@ class EncryptedWord:
     __sub__, __rsub__ = _both_ways(lambda x, y: _arithmetic("sub", x, y))
     __mul__, __rmul__ = _both_ways(_product)
     __truediv__, __rtruediv__ = _both_ways(_quotient)
-    __floordiv__, __rfloordiv__ = _both_ways(_floor_quotient)
-    __mod__, __rmod__ = _both_ways(_remainder)
+    __floordiv__, __rfloordiv__ = _both_ways(lambda x, y: _finely(_floor_quotient, x, y))
+    __mod__, __rmod__ = _both_ways(lambda x, y: _finely(_remainder, x, y))
     __and__, __rand__ = _both_ways(lambda x, y: _bitwise("and", x, y))
     __or__, __ror__ = _both_ways(lambda x, y: _bitwise("or", x, y))
     __xor__, __rxor__ = _both_ways(lambda x, y: _bitwise("xor", x, y))
@@ -187,6 +212,12 @@ class EncryptedWord:
         half = 1 << ((int(exponent) - 1).bit_length() - 1)
         first = self**half
         return first * (first if exponent == 2 * half else self ** (exponent - half))
+
+    def __rpow__(self, base: Operand) -> NoReturn:
+        raise InputError("An exponent cannot be encrypted. For a power of two write 1 << x.")
+
+    def __pos__(self) -> EncryptedWord:
+        return _promoted(self)
 
     def __neg__(self) -> EncryptedWord:
         x = _promoted(self)
@@ -250,7 +281,12 @@ def cast(value: Operand, kind: WordType) -> EncryptedWord:
                 "An operand is a list or an array, and must be one word or number. Loop over its "
                 "items, or for a batch's lanes declare it as fc.Words(..., batched=True)."
             )
-        return _public(kind.encoded(value), kind)
+        if not (raw := kind.encoded(value)) and kind.fraction and _beyond(value, kind):
+            raise InputError(
+                f"{value!r} would become 0 in {kind}, whose least step is {kind.decoded(1)}. Give "
+                "the type more bits of fraction, or write 0."
+            )
+        return _public(raw, kind)
     if value.type == kind:
         return value
     if kind == Bool:
@@ -270,6 +306,28 @@ def _public(raw: int, kind: WordType) -> EncryptedWord:
 
 def _is_whole(value: Operand) -> bool:
     return isinstance(value, numbers.Integral)
+
+
+def _beyond(value: Operand, kind: WordType) -> Fraction | None:
+    """A plain number that a fixed-point type would round, or cannot reach."""
+    if not (kind.fraction and isinstance(value, numbers.Real)):
+        return None
+    if not _is_whole(value) and not math.isfinite(value):
+        return None
+    real = Fraction(int(value) if isinstance(value, numbers.Integral) else float(value))
+    raw = real * (1 << kind.fraction)
+    return None if raw.denominator == 1 and kind.low <= raw <= kind.high else real
+
+
+def _rounded(real: Fraction, most_places: int) -> tuple[EncryptedWord, int]:
+    """A public whole number, and the places by which its point moves left to give the real."""
+    whole_bits = math.ceil(abs(real)).bit_length()
+    if whole_bits >= MAX_WORD_BITS:
+        raise InputError(f"A plain operand outgrows {MAX_WORD_BITS} bits. Use a smaller one.")
+    size = real.numerator.bit_length() - real.denominator.bit_length() + 1
+    unit = 1 << max(min(most_places, MAX_WORD_BITS - 2 - size), 0)
+    near = Fraction(round(real * unit), unit)
+    return cast(near.numerator, _WIDEST), near.denominator.bit_length() - 1
 
 
 def _promoted(x: EncryptedWord) -> EncryptedWord:

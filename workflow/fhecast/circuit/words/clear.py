@@ -12,6 +12,7 @@ from fhecast.circuit.words.graph import (
     LEAVES,
     REAL,
     RESIZINGS,
+    TRUTH,
     Domain,
     Reveal,
     Slots,
@@ -27,9 +28,8 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "select": lambda condition, yes, no: no + condition * (yes - no),
     "equal": lambda x, y: int(x == y),
     "less": lambda x, y: int(x < y),
+    TRUTH: lambda x: int(x != 0),
 }
-# CKKS leaves less error than this in a printed real, unless it bootstraps.
-_DECIMALS = 6
 
 
 def each_value(circuit: WordCircuit, domain: Domain | None = None) -> Iterator[Slots]:
@@ -80,7 +80,7 @@ def printed_lines(
 ) -> list[str]:
     def text(slot: Any, line: Reveal) -> str:
         if circuit.domain.kind == REAL and not line.is_whole:
-            return number_text(round(slot, _DECIMALS) + 0.0)
+            return number_text(slot + 0.0)
         return f"{slot:0{circuit.domain.bits}b}" if as_bits else str(round(slot))
 
     def shown(line: Reveal) -> str:

@@ -16,6 +16,8 @@ from fhecast.circuit.plan import AFTER_TIMER, BEFORE_TIMER
 INTEGER, BINARY, REAL = "integer", "binary", "real"
 COMPARISONS = frozenset({"equal", "less", "less_signed"})
 LEAVES = frozenset({"input", "constant"})
+# 1 unless its operand is zero. It is gone before a circuit is lowered.
+TRUTH = "truth"
 # These come in pairs: the two halves of one wide result, which a lowering computes once.
 HALVES = {
     "add_with_carry": ("wide_sum", 0),

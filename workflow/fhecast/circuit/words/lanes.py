@@ -61,7 +61,8 @@ def one_slot_each(circuit: WordCircuit) -> tuple[WordCircuit, dict[int, list[int
     if (total := sum(node.period for node in circuit.nodes)) > MOST_SIMULATED:
         raise UnsupportedError(
             f"simulating its batches takes {total:,} operations, and the limit is "
-            f"{MOST_SIMULATED:,}. Use a backend with slots."
+            f"{MOST_SIMULATED:,}. Use BFV or BGV, with a prime that has slots, such as "
+            "--plain-modulus 65537."
         )
     nodes: list[Word] = []
     lanes: list[list[int]] = []

@@ -13,6 +13,8 @@ from fhecast.circuit.plan import Operation, Plan
 # A forecast schedules this many bootstraps, and takes the rest to run alike.
 SCHEDULED_BOOTSTRAPS = 50_000
 MOST_BOOTSTRAPS_TO_RUN = 1_000_000
+# Whole numbers are right or wrong.
+EXACT_TOLERANCE = 0.5
 
 
 class Piece(NamedTuple):
@@ -30,13 +32,15 @@ class Lowered:
     pieces: list[Piece]
     whole_tally: Counter[Operation] | None = None  # where the plan is only the program's beginning
     depth: int | None = None  # its longest chain of products, on BFV and BGV
+    tolerance: tuple[float, ...] | None = None  # of each piece, on reals
+    hazards: tuple[str, ...] = ()
 
 
 def require_runnable(bootstraps: int) -> None:
     if bootstraps > MOST_BOOTSTRAPS_TO_RUN:
         raise UnsupportedError(
             f"it takes {bootstraps:,} bootstraps, and a run is limited to "
-            f"{MOST_BOOTSTRAPS_TO_RUN:,}. Use `predict`, or a smaller size."
+            f"{MOST_BOOTSTRAPS_TO_RUN:,}. Use `predict`, or give it less to do."
         )
 
 

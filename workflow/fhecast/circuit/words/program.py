@@ -10,33 +10,28 @@ from typing import Any
 
 import numpy as np
 
-from fhecast.circuit.backends import BACKENDS, CKKS, CLEAR, BackendSpec
+from fhecast.circuit.backends import BACKENDS, CLEAR, BackendSpec
 from fhecast.circuit.boolean.plan import lower_to_gates
 from fhecast.circuit.errors import (
     InputError,
-    NoisyError,
-    NoRingError,
-    TooDeepError,
     UnsupportedError,
 )
 from fhecast.circuit.exact.plan import can_batch, lower_exactly
+from fhecast.circuit.exact.primes import with_slots
 from fhecast.circuit.graph import Vector
-from fhecast.circuit.levels import required_depth
 from fhecast.circuit.lookups.plan import lower_to_lookups
 from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import Program, Target, default_tolerance, lower_packed
+from fhecast.circuit.program import Program, Target
 from fhecast.circuit.settings import GATES, LOOKUPS, BootstrappedParameters
 from fhecast.circuit.words import clear, ranges
 from fhecast.circuit.words.graph import BINARY, INTEGER, REAL, Slots, WordCircuit
 from fhecast.circuit.words.lanes import one_slot_each
-from fhecast.circuit.words.lowered import Lowered, Piece
-from fhecast.circuit.words.reals import to_packed
+from fhecast.circuit.words.lowered import EXACT_TOLERANCE, Lowered, Piece
+from fhecast.circuit.words.real_plan import lower_reals, without_noise
 
 NATURAL_BACKENDS = {INTEGER: "openfhe-bfv", BINARY: "openfhe-gates", REAL: "openfhe-ckks"}
 CKKS_OPTIONS = ("scale_bits", "first_bits", "digits", "scaling", "level_budget", "bootstrap")
 _RING_OPTIONS = ("log_n", "depth", "slots", "keep_levels")
-# Whole numbers are right or wrong.
-EXACT_TOLERANCE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +50,10 @@ class Compiled:
 
     @cached_property
     def values(self) -> dict[int, Slots]:
-        return clear.evaluate(self.circuit)
+        values = clear.evaluate(self.circuit)
+        if not all(math.isfinite(slot) for slots in values.values() for slot in slots):
+            raise InputError(f"{self.name} overflows in the clear. Use smaller values.")
+        return values
 
 
 def backends_for(kind: str) -> list[str]:
@@ -84,9 +82,18 @@ def prepare_words(
             BACKENDS[NATURAL_BACKENDS[circuit.domain.kind]],
             replace(request, security="none"),
         )
-    run, restore = _as_it_runs(circuit, backend, request)
-    values = compiled.values if run is circuit else clear.evaluate(run)
-    lowered = _lower(run, values, compiled.name, request, target._replace(backend=backend))
+
+    def lower(reach: int) -> tuple[WordCircuit, _Restore, dict[int, Slots], Lowered]:
+        run, restore = _as_it_runs(circuit, backend, request, reach)
+        values = compiled.values if run is circuit else clear.evaluate(run)
+        if backend.is_ckks:
+            lowered = lower_reals(run, values, compiled.name, request, target.backend)
+        else:
+            lowered = _lower_whole(run, request, target._replace(backend=backend), reach)
+        return run, restore, values, lowered
+
+    picks_prime = not (backend.is_ckks or backend.is_scheduled or circuit.domain.modulus)
+    run, restore, values, lowered = with_slots(lower, request, picks_prime and circuit.is_batched)
     expected = [piece_of(values[piece.word], piece) for piece in lowered.pieces]
 
     def answer(words: Mapping[int, Slots]) -> dict[str, Any]:
@@ -95,9 +102,10 @@ def prepare_words(
         return {"output": clear.printed_lines(circuit, words, as_bits)}
 
     def read(outputs: list[Vector]) -> dict[str, Any]:
+        if lowered.tolerance:
+            outputs = list(map(without_noise, outputs, expected, lowered.tolerance))
         return answer(restore(assembled(outputs, lowered.pieces, circuit.domain.kind == REAL)))
 
-    is_real, parameters = circuit.domain.kind == REAL, lowered.parameters
     return Program(
         name=compiled.name,
         summary=compiled.summary,
@@ -105,10 +113,11 @@ def prepare_words(
         synthetic_inputs=compiled.synthetic_inputs,
         size=compiled.size,
         keep_levels=request.keep_levels,
-        parameters=parameters,
+        parameters=lowered.parameters,
         plan=lowered.plan,
         expected=expected,
-        tolerance=default_tolerance(expected, parameters) if is_real else EXACT_TOLERANCE,
+        tolerance=lowered.tolerance or EXACT_TOLERANCE,
+        hazards=lowered.hazards,
         approximation_error=None,
         degree=None,
         whole_tally=lowered.whole_tally,
@@ -125,34 +134,30 @@ _Restore = Callable[[dict[int, Slots]], Mapping[int, Slots]]
 
 
 def _as_it_runs(
-    circuit: WordCircuit, backend: BackendSpec, request: Request
+    circuit: WordCircuit, backend: BackendSpec, request: Request, reach: int
 ) -> tuple[WordCircuit, _Restore]:
     """The circuit in the terms that the library has, and the way back for its outputs."""
-    is_bootstrapped = backend.scheme in (GATES, LOOKUPS)
-    if backend.is_ckks or (not is_bootstrapped and can_batch(circuit, request)):
-        return circuit, lambda values: values
-    needs_words = is_bootstrapped and circuit.domain.kind == INTEGER
-    words, is_signed = ranges.as_words(circuit) if needs_words else (circuit, False)
-    run, lanes = one_slot_each(words)
+    is_bootstrapped, decoded = backend.scheme in (GATES, LOOKUPS), None
+    if circuit.domain.kind == INTEGER and is_bootstrapped:
+        circuit, decoded = ranges.as_words(circuit)
+    elif circuit.domain.kind == INTEGER and not circuit.domain.modulus:
+        circuit, decoded = ranges.as_residues(circuit, reach)
+    lanes = {word: [word] for word in circuit.outputs}
+    if not backend.is_ckks and (is_bootstrapped or not can_batch(circuit, request)):
+        circuit, lanes = one_slot_each(circuit)
 
-    def slot(value: int) -> int:
-        bits = words.domain.bits
-        return ranges.as_residue(value, bits, is_signed, circuit.domain) if needs_words else value
+    def restored(values: dict[int, Slots], parts: list[int]) -> Slots:
+        slots = tuple([slot for part in parts for slot in values[part]])
+        return tuple(map(decoded, slots)) if decoded else slots
 
-    return run, lambda values: {
-        word: tuple(slot(values[lane][0]) for lane in each) for word, each in lanes.items()
-    }
+    return circuit, lambda values: {word: restored(values, parts) for word, parts in lanes.items()}
 
 
-def _lower(
-    circuit: WordCircuit, values: dict[int, Slots], name: str, request: Request, target: Target
-) -> Lowered:
+def _lower_whole(circuit: WordCircuit, request: Request, target: Target, reach: int) -> Lowered:
     backend = target.backend
-    if backend.is_ckks:
-        return _lower_reals(circuit, values, name, request, backend)
     if not backend.is_scheduled:
         refuse_options(request, CKKS_OPTIONS, "is for CKKS")
-        return lower_exactly(circuit, backend.scheme, request)
+        return lower_exactly(circuit, backend.scheme, request, reach)
     lower = lower_to_gates if backend.scheme == GATES else lower_to_lookups
     return lower(circuit, bootstrapped_parameters(backend, request), target.threads, target.to_run)
 
@@ -165,33 +170,6 @@ def bootstrapped_parameters(backend: BackendSpec, request: Request) -> Bootstrap
     return BootstrappedParameters.of(
         backend.scheme, request.standard if backend.scheme == GATES else 128
     )
-
-
-def _lower_reals(
-    circuit: WordCircuit,
-    values: dict[int, Slots],
-    name: str,
-    request: Request,
-    backend: BackendSpec,
-) -> Lowered:
-    expected = [np.array(values[word], dtype=float) for word in circuit.outputs]
-    if not all(math.isfinite(slot) for word in circuit.outputs for slot in values[word]):
-        raise InputError(f"{name} overflows in the clear. Use smaller values.")
-    packed, inputs = to_packed(circuit)
-    try:
-        parameters, plan = lower_packed(packed, inputs, expected, name, request, backend)
-    except (TooDeepError, NoRingError) as error:
-        if request.depth:
-            raise
-        remedy = "Pass --bootstrap" + " on openfhe-ckks" * (backend.scheme != CKKS)
-        raise NoisyError(
-            f"it is too noisy: no secure ring holds its {required_depth(packed, 0)} levels. "
-            f"{remedy}, or use a smaller size."
-        ) from error
-    # What is unread and unchecked is computed, and not decrypted.
-    outputs = plan.outputs[: len(expected)]
-    plan = replace(plan, steps=plan.steps[: max(outputs) + 1], outputs=outputs)
-    return Lowered(parameters, plan.within_timer(), [Piece(word) for word in circuit.outputs])
 
 
 def refuse_options(request: Request, names: tuple[str, ...], why: str) -> None:

@@ -4,7 +4,7 @@ Comments that begin with @ give a file's defaults, and leave it valid for any ot
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.words import ranges
+from fhecast.circuit.words.conditions import with_tested_conditions
 from fhecast.circuit.words.graph import BINARY, INTEGER, REAL, Domain, WordCircuit
 from fhecast.circuit.words.program import Compiled
 from fhecast.frontends.python import KERNELS
@@ -154,12 +155,12 @@ def _compiled(
     except SourceError as error:
         raise error.located(source.file) from error
     if circuit.domain.kind == INTEGER and not modulus:
-        circuit = replace(circuit, domain=Domain(INTEGER, 0, ranges.default_modulus(circuit)))
+        ranges.require_bounded(circuit)
     return Compiled(
         name,
         source.summary,
         size,
-        circuit,
+        with_tested_conditions(circuit),
         is_primitive=source.is_primitive,
         synthetic_inputs=source.suite is not None,
         reduced=bool(size) and (size or 0) < min(source.paper_sizes, default=0),

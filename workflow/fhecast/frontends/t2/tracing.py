@@ -73,7 +73,8 @@ class Tracer:
 
     def _assign(self, tree: Tree) -> Action:
         place, value = tree.parts
-        target, evaluate, store = self._types[id(place)], self.action(value), self._storer(place)
+        target, store = self._types[id(place)], self._storer(place)
+        evaluate = self._operand(value) if target in ENCRYPTED else self.action(value)
         convert = self._converters[target.removesuffix("[]")]
 
         def copy(items: list[Any]) -> list[Any]:
@@ -168,10 +169,12 @@ class Tracer:
         return lambda: wrapped(function(operand()))
 
     def _binary(self, tree: Tree) -> Action:
-        (left, right), symbol = map(self.action, tree.parts), tree.text
+        symbol = tree.text
         if self._types[id(tree)] in ENCRYPTED:
             apply = self._located(tree, self._encrypted.binary)
+            left, right = map(self._operand, tree.parts)
             return lambda: apply(symbol, left(), right())
+        left, right = map(self.action, tree.parts)
         if symbol in ("&&", "||"):
             return (
                 (lambda: bool(left() and right()))
@@ -191,10 +194,14 @@ class Tracer:
     def _choice(self, tree: Tree) -> Action:
         condition, yes, no = map(self.action, tree.parts)
         if self._types[id(tree.parts[0])] in ENCRYPTED:
-            select = self._located(tree, self._encrypted.node)
-            return lambda: select("select", condition(), yes(), no())
+            select = self._located(tree, self._encrypted.select)
+            return lambda: select(condition(), yes(), no())
         convert = self._located(tree, self._converters[self._types[id(tree)]])
         return lambda: convert(yes() if condition() else no())
+
+    def _operand(self, tree: Tree) -> Action:
+        """Of an encrypted operation. A literal from 2^63 up is no int, and keeps its value."""
+        return (lambda: tree.text) if tree.kind == "literal" else self.action(tree)
 
     def _storer(self, place: Tree) -> Callable[[Any], None]:
         values, name = self._values, place.text

@@ -1,0 +1,47 @@
+"""Makes each encrypted condition 0 or 1. A test for zero is dear, so one that is goes untested."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from fhecast.circuit.errors import InputError
+from fhecast.circuit.words import clear
+from fhecast.circuit.words.graph import REAL, TRUTH, Reveal, WordCircuit
+
+
+def with_tested_conditions(circuit: WordCircuit) -> WordCircuit:
+    """The same circuit, with each `truth` dropped or made a comparison."""
+    if not any(node.op == TRUTH for node in circuit.nodes):
+        return circuit
+    tested = replace(circuit, nodes=[])
+    moved: list[int] = []
+    begins: list[int] = []
+    strays: list[float | None] = []  # a slot of each value that is neither 0 nor 1
+    for node, slots in zip(circuit.nodes, clear.each_value(circuit), strict=True):
+        begins.append(len(tested.nodes))
+        strays.append(next((slot for slot in slots if slot not in (0, 1)), None))
+        args = tuple([moved[arg] for arg in node.args])
+        if node.op != TRUTH:
+            tested.nodes.append(node._replace(args=args))
+            moved.append(len(tested.nodes) - 1)
+        elif (stray := strays[node.args[0]]) is None:
+            moved.append(args[0])
+        elif circuit.domain.kind == REAL:
+            raise InputError(
+                f"{node.source}: this condition is {stray!r}, and CKKS cannot test a real for "
+                "zero. Make it 0 or 1, or use EncInt throughout."
+            )
+        else:
+            zero, one = (tested.leaf("constant", (value,)) for value in (0, 1))
+            is_zero = tested.apply("equal", *args, zero, source=node.source)
+            moved.append(tested.apply("sub", one, is_zero, source=node.source))
+    begins.append(len(tested.nodes))
+    return replace(
+        tested,
+        lines=[
+            line._replace(word=moved[line.word]) if isinstance(line, Reveal) else line
+            for line in circuit.lines
+        ],
+        start=begins[circuit.start],
+        stop=None if circuit.stop is None else begins[circuit.stop],
+    )
