@@ -196,7 +196,7 @@ class Worker:
             if self._timeout and now - started > self._timeout:
                 raise WorkerError(
                     f"The worker took over {self._timeout:g} s for one step, and was stopped. "
-                    "If the program is that slow, raise --timeout, or timeout_seconds in a preset."
+                    "If it is that slow, raise timeout_seconds in the preset, or --timeout."
                 )
         return line
 

@@ -99,7 +99,7 @@ class ScriptRunner(Supervisor):
         }
 
 
-def trace_script(order: dict[str, Any], python: str | None, timeout: float | None = None) -> Report:
+def trace_script(order: dict[str, Any], python: str | None, timeout: float | None) -> Report:
     try:
         with ScriptRunner(order, python, real=False, timeout=timeout) as runner:
             return dict(runner.sample(runner.region)["report"])

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Operation
-from fhecast.circuit.settings import parameters_from
+from fhecast.circuit.settings import describe_contexts, parameters_from
 from fhecast.results.counters import Counter, event_counts
 from fhecast.results.learning import Learning
 from fhecast.results.machine import Machine
@@ -226,7 +226,8 @@ class JobResult(StoredFile):
 
     @property
     def setting(self) -> str | None:
-        return self.parameter_set.describe() if self.parameters else None
+        contexts = [context for case in self.cases for context in case.contexts]
+        return describe_contexts(self.parameters, contexts) if self.parameters else None
 
     @property
     def label(self) -> str:

@@ -22,7 +22,7 @@ from fhecast.studies.workflow import JOBS_FAILED, JOBS_LOST
 EXECUTED = "book/_build/notebooks/{run}/{notebook}.ipynb"
 FETCHED = "data/cache/published.txt"
 # Of the three roles and their workers, which have no forecast.
-_ML_BYTES = 2e9
+_ML_BYTES = 2 * 10**9
 
 
 @dataclass
