@@ -1,4 +1,4 @@
-# The wheel tagged 22.4 is built for CPython 3.10 and glibc 2.35, whatever its py3-none-any tag says.
+# The wheel tagged 22.4 is built for CPython 3.10 and glibc 2.34, whatever its py3-none-any tag says.
 name: fhecast-openfhe
 channels: [conda-forge]
 dependencies:

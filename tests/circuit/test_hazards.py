@@ -153,6 +153,14 @@ def test_a_hazard_comes_first_in_text_and_in_jupyter(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("size", "scale_bits"), [(1e7, None), (1e-10, None), (1, 59)])
+def test_seal_gets_room_for_what_it_encodes(size, scale_bits):
+    near = {name: fc.Reals(8, size, size * (1 + 1e-7)) for name in "xy"}
+    difference = fc.kernel(**near, tolerance=min(size, 1) * 1e-3)(lambda x, y: x - y)
+    seal = BACKENDS["tenseal-ckks"]
+    assert works(prepare(difference, Request(log_n=10, scale_bits=scale_bits), backend=seal), seal)
+
+
 def test_a_plain_vector_too_small_to_encode_counts_as_zero():
     assert works(prepare(kernel(lambda x: x + x * np.full(8, 1e-17)), Request(log_n=8)))
 

@@ -166,7 +166,7 @@ def test_what_the_library_gets_wrong_in_silence_is_named(tmp_path, capsys, setti
     fc.measure(script=script, repeats=1, events=[])
     assert abs(float(capsys.readouterr().err.split()[-1]) - intended) > 0.1
     assert forecast.precision_bits is None
-    assert any(note.startswith("my script.py:1") and flaw in note for note in forecast.notes)
+    assert any(each.startswith("my script.py:1") and flaw in each for each in forecast.hazards)
     with pytest.raises(fc.InputError, match=flaw):
         fc.tune(script=script)
 

@@ -11,7 +11,7 @@ from fhecast.circuit.backends import DEFAULT_BACKEND, BackendSpec
 from fhecast.circuit.bootstrapping import with_bootstraps
 from fhecast.circuit.encoding import magnitude_bits
 from fhecast.circuit.errors import InputError, TooDeepError, UnsupportedError
-from fhecast.circuit.graph import CHEBYSHEV_OPERATIONS, Circuit, Vector
+from fhecast.circuit.graph import CHEBYSHEV_OPERATIONS, PLAIN_OPERATIONS, Circuit, Vector
 from fhecast.circuit.hazards import judge
 from fhecast.circuit.lowering import lower
 from fhecast.circuit.parameters import MAX_DEPTH, Parameters, Request, resolve
@@ -32,6 +32,8 @@ WIDEST_PRIME = 60
 _SCALES = (Parameters.scale_bits, 54, noise.WIDEST_SCALE)
 _SCALES_TO_BOOTSTRAP = (noise.WIDEST_SCALE, 56, 52)
 _HEADROOM = Parameters.first_bits - Parameters.scale_bits
+# SEAL encodes nothing whose bits, with the scale's, come nearer to the modulus than this.
+_SEALS_HEADROOM = 2
 _DEPTH_BETWEEN_BOOTSTRAPS = 10
 # A run's largest error is itself random, so a wider scale is taken before the limit is reached.
 _COMFORTABLE_STRAIN = 1 / 3
@@ -109,6 +111,8 @@ class Chooser:
         for scale in _SCALES_TO_BOOTSTRAP if self._bootstraps else _SCALES:
             if first_bits and first_bits <= scale:
                 scale = max(20, first_bits - (1 if self._bootstraps else _HEADROOM))
+            if self._is_seal:
+                scale = min(scale, (first_bits or WIDEST_PRIME) - _SEALS_HEADROOM)
             scale = scale_bits or scale
             least = 0 if self._bootstraps else Parameters.first_bits
             yield scale, first_bits or max(least, min(scale + _HEADROOM, WIDEST_PRIME))
@@ -126,7 +130,28 @@ class Chooser:
     def _output_level(self, scale_bits: int, first_bits: int) -> int:
         """The lowest level whose modulus is larger than the results."""
         excess = magnitude_bits(self.expected) - max(first_bits - scale_bits - 1, 0)
+        if self._is_seal:
+            room = first_bits - scale_bits - _SEALS_HEADROOM
+            excess = max(
+                excess, *(bits - level * scale_bits - room for bits, level in self._encoded)
+            )
         return max(0, math.ceil(excess / scale_bits))
+
+    @cached_property
+    def _encoded(self) -> list[tuple[float, int]]:
+        """The bits of each input and plain operand, and its level above the outputs'."""
+        circuit = self.circuit
+        plain = {position: self.inputs[name] for name, position in circuit.inputs.items()}
+        found = []
+        for position, level in levels.lowest_levels(circuit, [0] * len(circuit.outputs)).items():
+            node = circuit.nodes[position]
+            if node.op in PLAIN_OPERATIONS:
+                plain[position] = circuit.constants[node.constant]
+            if position in plain:
+                found.append(
+                    (magnitude_bits([plain[position]]), level + levels.cost(circuit, node))
+                )
+        return found
 
     def _fit(self, scale_bits: int, first_bits: int, fills: bool) -> _Fitted:
         request = replace(self.request, scale_bits=scale_bits, first_bits=first_bits)

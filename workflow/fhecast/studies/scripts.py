@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fhecast.assets.environments import Environment
 from fhecast.assets.paths import Workspace
 from fhecast.circuit.errors import InputError, RunError
-from fhecast.circuit.exact.script_parameters import script_parameters_from
+from fhecast.circuit.settings import describe_contexts
 from fhecast.frontends.script import Script
 from fhecast.measure.host import Host
 from fhecast.measure.job import Sampling
@@ -45,8 +45,7 @@ class _OfScript(Outcome):
         return pd.DataFrame(self.lines if by == "line" else self.breakdown)
 
     def _describe_parameters(self) -> str:
-        others = f" (the busiest of {len(self.contexts)} contexts)" * (len(self.contexts) > 1)
-        return script_parameters_from(self.parameters).describe() + others
+        return describe_contexts(self.parameters, self.contexts)
 
     def _tables(self) -> list[Rows]:
         spent = [line for line in self.lines if line["phase"] == EVALUATION]
