@@ -13,7 +13,7 @@ from fhecast.model import vip, workloads
 from fhecast.model.fitting import fit
 from fhecast.plots import vip as show
 from fhecast.results import tables
-from fhecast.results.job import Counter
+from fhecast.results.counters import Counter
 from fhecast.results.runs import Manifest, Run
 from fhecast.studies.preparing import prepare_source
 from fhecast.studies.schedule import as_unmeasured
@@ -63,7 +63,10 @@ def test_each_mode_is_set_against_the_native_one(run, calibration):
 def test_instructions_are_shown_where_they_were_counted(run):
     assert "Instructions" not in show.costs(vip.benchmarks(run, {}))
     counted = run.jobs[1].model_copy(deep=True)
-    counters = [Counter(event=f"cpu_{core}/instructions/", value=50) for core in ("core", "atom")]
+    counters = [
+        Counter(event="cpu_core/instructions/", value=120, running=0.75),
+        Counter(event="cpu_atom/instructions/", value=40, running=0.25),
+    ]
     samples = counted.cases[0].samples
     samples.append(
         samples[0].model_copy(update={"purpose": "counters", "calls": 4, "counters": counters})

@@ -62,7 +62,7 @@ def test_the_errors_lead_as_measured_and_compare_on_equal_terms(calibrations):
     headline, _, comparison = findings.errors(rows)
     assert headline.startswith("On OpenFHE's CKKS, forecast times are on average 20.0% from")
     assert f"{(rows.suite == 'validation').sum() // 2} of them random circuits" in headline
-    assert comparison.endswith("it misses by 30.0% and ours by 20.0%.")
+    assert comparison.endswith("that model misses by 30.0% and ours by 20.0%.")
     assert len(findings.errors(rows[~rows.starts_at_top])) == 2
 
 

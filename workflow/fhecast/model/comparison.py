@@ -15,7 +15,9 @@ import numpy as np
 from scipy import stats
 
 from fhecast.circuit.backends import BACKENDS
+from fhecast.circuit.settings import weakest_of
 from fhecast.results.export import task
+from fhecast.results.job import Case, JobResult
 from fhecast.results.runs import Run
 from fhecast.results.statistics import COVERAGE
 
@@ -92,6 +94,16 @@ def tasks(run: Run) -> set[Hashable]:
     return set(_samples(run))
 
 
+def _conditions(job: JobResult, case: Case) -> dict[str, Any]:
+    """A script is as secure as the weakest of its contexts. An outside command has none."""
+    weakest = weakest_of([job.parameters, *case.contexts]) if job.parameters else None
+    return {
+        "parameters": job.setting,
+        "secure_bits": weakest and weakest.secure_bits,
+        "security_label": weakest and weakest.security_label,
+    }
+
+
 def _samples(run: Run) -> dict[Hashable, _Samples]:
     """A case may have been measured on several builds, and then only the latest counts."""
     found: dict[Hashable, _Samples] = {}
@@ -101,17 +113,12 @@ def _samples(run: Run) -> dict[Hashable, _Samples]:
         shares_probe = spec and spec.environment and spec.encrypts and not spec.is_scheduled
         probe = (str(spec.environment) if spec and shares_probe else job.backend, job.threads)
         parameters = job.parameter_set if job.parameters else None
-        conditions = {
-            "parameters": job.setting,
-            "secure_bits": parameters and parameters.secure_bits,
-            "security_label": parameters and parameters.security_label,
-        }
         for case in job.cases:
             if timed := case.valid_samples("time"):
                 labels = task(job, case)
-                key = json.dumps([labels, job.parameters], sort_keys=True)
+                key = json.dumps(labels, sort_keys=True), parameters
                 if key not in found or found[key].build != build:
-                    found[key] = _Samples(labels | conditions, probe, build)
+                    found[key] = _Samples(labels | _conditions(job, case), probe, build)
                 samples = found[key]
                 samples.seconds += [math.log(s.seconds / s.calls) for s in timed]
                 samples.paces += [math.log(s.probe_seconds) for s in timed if s.probe_seconds]

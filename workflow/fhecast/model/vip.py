@@ -68,8 +68,6 @@ def _row(
     job: JobResult | Unmeasured, case: Case, calibration: Calibration | None
 ) -> dict[str, Any]:
     mode, raw = _MODE_OF_BACKEND.get(job.backend, FHE), case.seconds()
-    # A hybrid CPU counts each kind of core apart.
-    counts = [n for event, n in case.counters().items() if "instructions" in event.split("/") and n]
     row = case.model_dump(include=set(_COPIED)) | {
         "benchmark": case.program.removeprefix(VIP),
         "mode": mode,
@@ -79,7 +77,7 @@ def _row(
         "setting": "",
         "secure_bits": 0,
         "synthetic": case.synthetic_inputs,
-        "instructions": sum(counts) or None,
+        "instructions": case.counters().get("instructions") or None,
     }
     if raw:
         row |= {"seconds": raw.median, "low": raw.low, "high": raw.high}

@@ -48,14 +48,14 @@ def residuals(rows: pd.DataFrame) -> Figure:
 
 def errors(rows: pd.DataFrame, column: str = "raw_error") -> Figure:
     """Each model's error by program and thread count, with its signed geomean dashed."""
-    models = _by_model(rows)
+    rows = rows.assign(family=rows.suite.map(_FAMILIES).fillna(rows.program))
+    models, families, counts = _by_model(rows), sorted(set(rows.family)), sorted(set(rows.threads))
     figure, panels = style.panels(len(models), height=3.4, sharey=True)
     for axes, (model, group) in zip(panels, models.items(), strict=True):
-        counts = sorted(set(group.threads))
-        families = group.suite.map(_FAMILIES).fillna(group.program)
-        for number, (program, points) in enumerate(group.groupby(families)):
+        for program, points in group.groupby("family"):
+            number = families.index(program)
             name = program.removeprefix("micro/").removeprefix("workloads/")
-            offset = 0.6 * ((number + 0.5) / families.nunique() - 0.5)
+            offset = 0.6 * ((number + 0.5) / len(families) - 0.5)
             places = points.threads.map(counts.index) + offset
             marker = style.MARKERS[number % len(style.MARKERS)]
             axes.scatter(places, points[column], 18, style.colour(name), marker=marker, label=name)
@@ -78,6 +78,7 @@ def agreement(rows: pd.DataFrame) -> Figure:
     for number, (model, group) in enumerate(_by_model(rows).items()):
         bars = [group.forecast - group.low, group.high - group.forecast]
         look: dict[str, Any] = {"color": style.colour(model), "markersize": 4, "elinewidth": 0.6}
+        look["zorder"] = 3 - number / 2
         axes.errorbar(
             group.seconds,
             group.forecast,

@@ -58,12 +58,12 @@ class Chapter:
     def of_kind(self, kind: str) -> pd.DataFrame:
         return self.cases[self.cases.kind == kind]
 
-    def say(self, text: str) -> None:
-        _show(f"<p>{_prose(text)}</p>", text)
+    def say(self, text: str, content: str | None = None) -> None:
+        _show(f"<p>{_prose(text)}</p>", text, content=content)
 
     def lacks(self, text: str) -> None:
         """Says what this section cannot show, which the page on the papers then repeats."""
-        _show(f"<p>{_prose(text)}</p>", text, content=ABSENT)
+        self.say(text, ABSENT)
 
     def warn(self, text: str, content: str | None = None) -> None:
         title = '<p class="admonition-title">Note</p>'

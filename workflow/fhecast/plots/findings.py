@@ -104,8 +104,8 @@ def errors(forecasts: pd.DataFrame) -> list[str]:
     if len(fair):
         misses = fair.raw_error.abs().groupby(fair.model).mean()
         found.append(
-            f"On the {units.counted(len(fair) // len(misses), 'case')} with a start at the top "
-            f"level, which CryptOracle's additive model assumes, it misses by "
+            f"On the {units.counted(len(fair) // len(misses), 'case')} starting at the top "
+            "level, as CryptOracle's additive model assumes, that model misses by "
             f"{misses[ADDITIVE]:.1%} and ours by {misses[LEVEL_AWARE]:.1%}."
         )
     return found

@@ -1,7 +1,7 @@
 """What an output of a notebook holds. It says so in its metadata, under `CONTENT`."""
 
 CONTENT = "fhecast_content"
-MEASURED = "measured"  # a table or figure with measurements
-FORECAST = "forecast"  # one with forecasts alone
+MEASURED = "measured"  # measurements, perhaps among forecasts
+FORECAST = "forecast"  # forecasts alone
 ABSENT = "absent"  # a sentence in place of what the run lacks
 BORROWED = "borrowed"  # the notice that the whole chapter is the reference run's
