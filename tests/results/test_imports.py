@@ -61,9 +61,9 @@ def test_the_header_may_be_in_any_letter_case(tmp_path, case):
     assert read_cryptoracle(saved(tmp_path, case(header) + ROWS)) == clean
 
 
-def test_a_column_that_is_not_read_is_named(tmp_path, caplog):
-    read_cryptoracle(saved(tmp_path, HEADER.replace("Rescale Time", "Rescale Tim") + ROWS))
-    assert "Left out columns 'CKKS_Rescale Tim', 'CKKS_Rescale Energy'" in caplog.text
+def test_a_column_that_is_not_read_is_named(tmp_path):
+    done = fhecast("import", saved(tmp_path, HEADER.replace("Rescale Time", "Rescale Tim") + ROWS))
+    assert "Left out columns 'CKKS_Rescale Tim', 'CKKS_Rescale Energy'" in done.stderr
 
 
 def test_two_files_of_one_name_do_not_replace_each_other(tmp_path, workspace):

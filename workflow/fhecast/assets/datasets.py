@@ -104,10 +104,11 @@ def _split(name: str, columns: list[str], features: Reals, labels: Labels, seed:
     }
     columns, features = [c for c in columns if c not in constant], features[:, varies]
     # Dividing first keeps the squares of very large values finite.
-    largest = np.abs(features).max(axis=0)
-    scaled = features / largest
-    deviations = scaled[~is_held].std(axis=0)
-    standard = (scaled - scaled[~is_held].mean(axis=0)) / deviations
+    largest = np.abs(features[~is_held]).max(axis=0)
+    with np.errstate(over="ignore"):  # of a held-out value, which is cut below
+        scaled = features / largest
+        deviations = scaled[~is_held].std(axis=0)
+        standard = (scaled - scaled[~is_held].mean(axis=0)) / deviations
     far = int((np.abs(standard) > FARTHEST).sum())
     notes = [f"Values cut to {FARTHEST} standard deviations from their mean: {far}."] if far else []
     standard = standard.clip(-FARTHEST, FARTHEST)

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fhecast.assets.tables import Row, Table, is_missing, read_table, report
+from fhecast.assets.tables import Row, Table, is_missing, read_table
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.operations import operation_named
 from fhecast.results.cryptoracle import APPLICATIONS
@@ -72,7 +73,10 @@ class Imported(StoredFile):
     observations: list[Observation]
 
 
-def read_cryptoracle(path: Path) -> Imported:
+def read_cryptoracle(
+    path: Path, report: Callable[[Path, list[str]], None] = lambda path, notes: None
+) -> Imported:
+    """`report` gets the notes on the rows and columns that were left out."""
     expected = f"of CryptOracle's, with the columns {', '.join(_KEYS)}"
     keys = set(map(_folded, _KEYS))
     table = _respelt(read_table(path, lambda cells: keys <= set(map(_folded, cells)), expected))

@@ -6,6 +6,7 @@ from typing import Any
 
 from fhecast.assets.files import locked
 from fhecast.assets.paths import Workspace, as_run_name
+from fhecast.assets.tables import report
 from fhecast.circuit.errors import InputError
 from fhecast.measure.host import Host
 from fhecast.results.calibration import CALIBRATION
@@ -31,7 +32,7 @@ def import_files(
         for _, run, _ in runs:
             _refuse_own(run, workspace)
         tables = [file for path in found if not found[path] for file in _tables_in(path)]
-        files = [read_cryptoracle(path) for path in tables]
+        files = [read_cryptoracle(path, report) for path in tables]
         _refuse_namesakes(tables, files, workspace)
         # Two at once would both find a name free, or fit a machine without the other's files.
         waiting = "Waiting for another import to end."
