@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 import fhecast as fc
 from fhecast.circuit.operations import OPERATIONS
 from fhecast.frontends.counts import read_counts
+from support.programs import fhecast
 
 EXPECTED = [("mult", 16, 3), ("rotate", 1218, None), ("mult_plain", 32, 10)]
 CSV = "operation,count,level\nmult,16,3\nrotate,1218,\nmult_plain,32,10\n"
@@ -168,6 +170,12 @@ def test_parameters_may_be_quoted_and_in_any_case(tmp_path):
     text = 'parameters: {log_n: "13", depth:\u00a0"4", scaling: FixedAuto}\noperations: {mult: "2"}'
     parameters = fc.predict(saved(tmp_path, "c.yaml", text)).parameters
     assert [parameters[key] for key in ("log_n", "depth", "scaling")] == [13, 4, "FIXEDAUTO"]
+
+
+def test_a_name_is_printed_under_an_ascii_locale(tmp_path):
+    path = saved(tmp_path, "c.yaml", "name: größe\noperations: {add: 1}")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "größe" in fhecast("predict", path, env=os.environ | ascii_only).stdout
 
 
 def test_a_huge_count_is_priced_but_not_replayed(tmp_path):

@@ -1,5 +1,6 @@
 """The `fhecast` command. Its exit status is 0, 2 for refused input, or 1 for a failed run."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -62,5 +63,8 @@ def run_app(command: typer.Typer, name: str) -> None:
 
 
 def main() -> None:
+    # A user's names are printed, and an ASCII locale must not cost the finished answer.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     speed_up_jsonschema()
     run_app(app, "fhecast")

@@ -193,8 +193,6 @@ def _parameters(given: Any, place: str) -> tuple[dict[str, Any], Any]:
             # Text that is no number stays, for Request to refuse.
             if isinstance(named[key], str) and (number := _whole(key, named[key])) is not None:
                 named[key] = number
-        if named.get("scaling") is not None:
-            named["scaling"] = str(named["scaling"]).strip().upper()
         if threads != "sweep" and (threads := _whole("thread count", threads)) == 0:
             raise InputError("the thread count is 0. Give 1 or more, or sweep.")
         if "log_slots" in named:
