@@ -76,12 +76,14 @@ def test_other_programs_are_refused_by_what_cannot_run_them():
 
 
 def test_all_ranks_the_backends_and_gives_the_reason_of_each_that_cannot():
-    done = fhecast("predict", "t2/insertion-sort", "--size", 16, "--backend", "all", "--json")
+    done = fhecast(
+        "predict", "t2/insertion-sort", "--size", 8, "--word-bits", 16, "--backend", "all", "--json"
+    )
     answer = json.loads(done.stdout)
     times = [each["seconds"] for each in answer["ranking"]]
     assert times == sorted(times)
     assert (answer["backend"], answer["seconds"]) == ("concrete", times[0])
-    assert "too noisy" in answer["refused"]["tenseal-bfv"]
+    assert "too noisy" in answer["refused"]["openfhe-bgv"]
     assert len(times) + len(answer["refused"]) == len(backends_for("binary")) - 1
 
 
