@@ -65,7 +65,7 @@ def find_source(reference: ProgramReference | None, folder: Path = Path()) -> tu
 
 
 def _why_unknown(text: str, folder: Path) -> str:
-    kinds = "a kernel (.py), T2 (.t2), assembly (.s) or operation counts (.yaml, .json, .csv)"
+    kinds = "a kernel (.py), T2 (.t2), assembly (.s) or operation counts (.yaml, .json, .csv, .xlsx)"
     path = folder / Path(text).expanduser()
     if os.path.isdir(path) and not any(name.startswith(text) for name in built_in()):
         return f"{text} is a folder. Name a file in it: {kinds}."
