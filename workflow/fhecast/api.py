@@ -53,6 +53,8 @@ def predict(
     inputs: Mapping[str | int, int] | Iterable[str] | None = None,
     adder: str | None = None,
     memory: str | None = None,
+    loop_bound: int | None = None,
+    reveal_branches: bool = False,
     threads: int | None = None,
     model: str = "level-aware",
     machine: str | None = None,
@@ -79,6 +81,8 @@ def predict(
         inputs=as_settings(inputs),
         adder=adder,
         memory=memory,
+        loop_bound=loop_bound,
+        reveal_branches=reveal_branches,
     )
     if own := _script(program, script, args, python, request, backend, timeout):
         from fhecast.studies.scripts import predict_script
@@ -117,6 +121,8 @@ def measure(
     inputs: Mapping[str | int, int] | Iterable[str] | None = None,
     adder: str | None = None,
     memory: str | None = None,
+    loop_bound: int | None = None,
+    reveal_branches: bool = False,
     threads: int | None = None,
     repeats: int = 5,
     events: str | Iterable[str] | None = None,
@@ -152,6 +158,8 @@ def measure(
         inputs=as_settings(inputs),
         adder=adder,
         memory=memory,
+        loop_bound=loop_bound,
+        reveal_branches=reveal_branches,
     )
     limit = None if timeout is None else positive("--timeout", timeout)
     if own := _script(program, script, args, python, request, backend, None):

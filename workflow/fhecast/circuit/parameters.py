@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from fhecast.circuit.emulator.listing import BUFFER, FILE, PREFIX, RIPPLE
+from fhecast.circuit.emulator.listing import BUFFER, FILE, MOST_STEPS, PREFIX, RIPPLE
 from fhecast.circuit.errors import InputError, NoRingError, suggestion
 from fhecast.circuit.security import label, modulus_limit, standard_met
 
@@ -153,6 +153,8 @@ class Request:
     inputs: tuple[str, ...] | None = None  # such as r0=5
     adder: str | None = None
     memory: str | None = None
+    loop_bound: int | None = None
+    reveal_branches: bool = False
 
     def __post_init__(self) -> None:
         _check_log_n(self.log_n)
@@ -163,6 +165,7 @@ class Request:
         _check_whole("first_bits", self.first_bits, 21, 60)
         _check_whole("digits", self.digits, 1, MAX_DEPTH)
         _check_whole("--word-bits", self.word_bits, 1, MAX_WORD_BITS)
+        _check_whole("--loop-bound", self.loop_bound, 1, MOST_STEPS)
         _check_modulus(self.plain_modulus)
         check_tolerance(self.tolerance)
         for name, choices in {"adder": (RIPPLE, PREFIX), "memory": (BUFFER, FILE)}.items():

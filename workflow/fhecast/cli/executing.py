@@ -18,6 +18,8 @@ def exec_(
     inputs: o.Inputs = None,
     adder: o.Adder = None,
     memory: o.Memory = None,
+    loop_bound: o.LoopBound = None,
+    reveal_branches: o.RevealBranches = False,
     size: o.Size = None,
     data: o.Data = None,
     print_binary: Annotated[
@@ -47,6 +49,8 @@ def exec_(
         inputs=as_settings(inputs),
         adder=adder,
         memory=memory,
+        loop_bound=loop_bound,
+        reveal_branches=reveal_branches,
         size=size,
         data=None if data is None else str(data),
         log_n=log_n,

@@ -36,6 +36,13 @@ Adder = Annotated[
     str | None, Option(metavar="ripple|prefix", help="By default, the faster on these threads.")
 ]
 Memory = Annotated[str | None, Option(metavar="buffer|file", help="Where assembly's memory lies.")]
+LoopBound = Annotated[
+    int | None, Option(help="The most turns of each loop in assembly that depends on an input.")
+]
+RevealBranches = Annotated[
+    bool,
+    Option("--reveal-branches", help="Tell assembly's server which way each branch goes."),
+]
 LogN = Annotated[
     int | None, Option(help="log2 of the ring dimension. Implies --security none unless given.")
 ]

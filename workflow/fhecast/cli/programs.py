@@ -58,6 +58,8 @@ def predict(
     inputs: o.Inputs = None,
     adder: o.Adder = None,
     memory: o.Memory = None,
+    loop_bound: o.LoopBound = None,
+    reveal_branches: o.RevealBranches = False,
     threads: o.Threads = None,
     model: Annotated[
         str, typer.Option(help="level-aware, or the paper's additive.")
@@ -92,6 +94,8 @@ def measure(
     inputs: o.Inputs = None,
     adder: o.Adder = None,
     memory: o.Memory = None,
+    loop_bound: o.LoopBound = None,
+    reveal_branches: o.RevealBranches = False,
     threads: o.Threads = None,
     repeats: Annotated[int, typer.Option(help="Timed rounds.")] = 5,
     events: o.Events = None,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 REGISTERS = 15
 MEMORY_BYTES = 1 << 16
+MOST_STEPS = 100_000
 WORD_SIZES = (8, 16, 32)
 RIPPLE, PREFIX = "ripple", "prefix"
 BUFFER, FILE = "buffer", "file"
