@@ -7,7 +7,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from statistics import median
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
 
 from fhecast.assets.environments import Environment
 from fhecast.circuit.backends import BACKENDS, DEFAULT_BACKEND, backend_of
@@ -26,7 +27,10 @@ from fhecast.measure.sampler import STRETCH_SECONDS
 from fhecast.results.job import EVALUATION, Call, Case, JobResult
 
 Report = dict[str, Any]
+# Journaled writes are real, and what they replace is kept for later runs to start from.
+Writes = Literal["real", "journaled", "diverted"]
 
+_SETTINGS = {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1", "MPLBACKEND": "agg"}
 UNREPEATABLE = (
     "The script's calls differ from run to run, so the encoding of its inputs cannot be told from "
     "its evaluation. Seed its random choices."
@@ -34,7 +38,10 @@ UNREPEATABLE = (
 
 
 class ScriptRunner(Supervisor):
-    """`order` holds the script, its arguments and the overrides. `python` None is our own."""
+    """`order` holds the script, its arguments and the overrides. `python` None is our own.
+
+    `writes` is what becomes of the first run's writes. Those of later runs are diverted.
+    """
 
     def __init__(
         self,
@@ -44,8 +51,9 @@ class ScriptRunner(Supervisor):
         threads: int = 1,
         cpus: list[int] | None = None,
         timeout: float | None = None,
+        writes: Writes = "diverted",
     ) -> None:
-        variables = callers_variables() | {"PYTHONUNBUFFERED": "1", "MPLBACKEND": "agg"}
+        variables = callers_variables() | _SETTINGS
         if python is not None:
             python = _interpreter(python, variables.get("PATH"))
         else:
@@ -56,7 +64,7 @@ class ScriptRunner(Supervisor):
         super().__init__(threads, cpus, timeout)
         self._report, self._file = self.scratch / "report.json", self.scratch / "order.json"
         own = {"real": real, "report": str(self._report)} | (self._probe() if real else {})
-        self._order = order | own
+        self._order, self._writes = order | own, writes
         self._encodings: list[int] = []
         arguments = [python, str(MAIN), "script", str(self._file)]
         self.region = self.add(
@@ -66,8 +74,12 @@ class ScriptRunner(Supervisor):
     def sample(self, region: Region, *, gated: bool = False) -> Report:
         """The script's report, with the time of its homomorphic calls."""
         self._report.unlink(missing_ok=True)
-        self._file.write_text(json.dumps(self._order | {"input_encodings": self._encodings}))
-        run = super().sample(region._replace(min_seconds=0), gated=gated)
+        with TemporaryDirectory(dir=self.scratch) as layer:
+            files = {"writes": self._writes, "scratch": str(self.scratch), "layer": layer}
+            order = self._order | files | {"input_encodings": self._encodings}
+            self._file.write_text(json.dumps(order))
+            self._writes = "diverted"
+            run = super().sample(region._replace(min_seconds=0), gated=gated)
         if not self._report.exists():
             raise WorkerError(f"{self.commands[0]} ended the interpreter early. Let it return.")
         report: Report = json.loads(self._report.read_bytes())
@@ -117,6 +129,7 @@ def run_script(
     tell: Callable[[str], None],
     host: Host | None = None,
     perf: Perf | None = None,
+    may_write: bool = True,
 ) -> JobResult:
     """The caller holds the host's lock. Each run is a fresh process, so none is a warm-up."""
     host = host or Host()
@@ -129,7 +142,12 @@ def run_script(
         kind="script",
         summary=" ".join(order["arguments"]),
     )
-    with recording(result), ScriptRunner(order, python, True, threads, cpus, timeout) as runner:
+    is_repeated = sampling.repeats > 1 or bool(sampling.passes)
+    writes: Writes = ("journaled" if is_repeated else "real") if may_write else "diverted"
+    with (
+        recording(result),
+        ScriptRunner(order, python, True, threads, cpus, timeout, writes) as runner,
+    ):
         instruments, runs = Instruments(sampling, runner, result, host, perf or Perf()), []
         for number in range(sampling.repeats):
             tell(f"Run {number + 1} of {sampling.repeats}")
