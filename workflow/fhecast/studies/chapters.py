@@ -33,14 +33,23 @@ def with_book_links(markdown: str, page: str | Path, run_number: int = 0) -> str
     return linked.replace("](../book/", f"]({root}")
 
 
-def as_chapter(notebook: dict[str, Any], page: str, run_number: int) -> dict[str, Any]:
-    """Without the cells of parameters, which hold this machine's paths, and with code folded."""
+def without_paths(notebook: dict[str, Any]) -> dict[str, Any]:
+    """An executed notebook, less its parameters and warnings, which hold this machine's paths."""
     notebook["metadata"].pop("papermill", None)
     notebook["cells"] = [
         cell
         for cell in notebook["cells"]
         if not {"parameters", "injected-parameters"} & set(cell["metadata"].get("tags", []))
     ]
+    for cell in notebook["cells"]:
+        if "outputs" in cell:
+            cell["outputs"] = [each for each in cell["outputs"] if each.get("name") != "stderr"]
+    return notebook
+
+
+def as_chapter(notebook: dict[str, Any], page: str, run_number: int) -> dict[str, Any]:
+    """With the book's links, and with code folded."""
+    notebook = without_paths(notebook)
     for cell in notebook["cells"]:
         tags = cell["metadata"].get("tags", [])
         if cell["cell_type"] == "markdown":
