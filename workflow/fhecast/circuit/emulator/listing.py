@@ -1,8 +1,10 @@
-"""An assembled program: all that the server is told. It holds no input's value."""
+"""An assembled program, which the server is told. It holds no input's value."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
+
+from fhecast.circuit.errors import InputError
 
 REGISTERS = 15
 MEMORY_BYTES = 1 << 16
@@ -10,6 +12,8 @@ MOST_STEPS = 100_000
 WORD_SIZES = (8, 16, 32)
 RIPPLE, PREFIX = "ripple", "prefix"
 BUFFER, FILE = "buffer", "file"
+# What becomes of a branch on a secret. Only a run without encryption can simply follow it.
+HIDDEN, REVEALED, FOLLOWED = "hidden", "revealed", "followed"
 # In the client's folder.
 CLIENT_SOCKET, KEY_PIPE = "socket", "keys"
 # Each with its opposite.
@@ -49,6 +53,20 @@ class Listing(NamedTuple):
     adder: str = RIPPLE
     memory: str = BUFFER
     lanes: int = 1
+    branches: str = HIDDEN
+    bound: int | None = None  # on the turns of each loop that a secret can end
+    labelled_bounds: tuple[tuple[int, int], ...] = ()  # an instruction, and its own loop's bound
+
+    @property
+    def hides_branches(self) -> bool:
+        return self.branches == HIDDEN
+
+    def for_server(self) -> Listing:
+        """Without the file's name and lines, which only messages need."""
+        return self._replace(file="", instructions=[i._replace(line=0) for i in self.instructions])
+
+    def refusal(self, place: int, message: str) -> InputError:
+        return InputError(f"{self.file}:{self.instructions[place].line}: {message}")
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> Listing:
