@@ -13,7 +13,7 @@ from pathlib import Path
 
 import yaml
 
-from fhecast.assets.files import locked, write_atomically
+from fhecast.assets.files import locked_in_turn, write_atomically
 from fhecast.assets.own_python import build_digest, find_python, library_path
 from fhecast.assets.paths import IS_INSTALLED, SOURCES
 from fhecast.assets.platforms import why_unsupported
@@ -98,7 +98,7 @@ class Environment:
         if obstacle := self.obstacle:
             raise RunError(obstacle)
         lock = self.prefix.with_name(f"{self.prefix.name}.lock")
-        with locked(lock, lambda: tell(f"Waiting for the {self.name} environment to be built.")):
+        with locked_in_turn(lock, f"the {self.name} environment to be built", tell):
             if not self.is_built:
                 tell(f"Building the {self.name} environment in {self.prefix}.")
                 self._create()

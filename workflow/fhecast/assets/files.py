@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -92,6 +92,19 @@ def locked(path: Path, on_wait: Callable[[], None], *, shared: bool = False) -> 
         yield
     finally:
         os.close(descriptor)
+
+
+def locked_in_turn(
+    path: Path, awaited: str, tell: Callable[[str], None], *, shared: bool = False
+) -> AbstractContextManager[None]:
+    """Says for what and for which process it waits, if it must."""
+
+    def announce() -> None:
+        from fhecast.assets.holders import holders_of
+
+        tell(f"Waiting for {awaited}: {holders_of(path)}.")
+
+    return locked(path, announce, shared=shared)
 
 
 def _open_for_all_users(path: Path) -> int:

@@ -10,6 +10,7 @@ from fhecast import __version__
 from fhecast.assets.documents import speed_up_jsonschema
 from fhecast.assets.files import FREE_SOME_SPACE, is_out_of_space
 from fhecast.assets.platforms import require_linux
+from fhecast.assets.signals import unwinding_at_a_signal
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.cli import executing, learning, machine, profiling, programs, results, workflow
 
@@ -67,4 +68,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     speed_up_jsonschema()
-    run_app(app, "fhecast")
+    with unwinding_at_a_signal():
+        run_app(app, "fhecast")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from fhecast.assets.files import locked
+from fhecast.assets.files import locked, locked_in_turn
 
 # Not under TMPDIR, which differs between users and between the jobs of a cluster.
 # The variable is for the tests, which time nothing and so run side by side.
@@ -26,10 +26,9 @@ def measuring_at_once() -> AbstractContextManager[None]:
 
 
 def measuring(tell: Callable[[str], None]) -> AbstractContextManager[None]:
-    return locked(HOST_LOCK, lambda: tell("Waiting for other fhecast work on this machine to end."))
+    return locked_in_turn(HOST_LOCK, "other fhecast work on this machine to end", tell)
 
 
 def beside_no_measurement(tell: Callable[[str], None]) -> AbstractContextManager[None]:
     """For work that would disturb a measurement, but not others of its kind."""
-    message = "Waiting for a measurement on this machine to end."
-    return locked(HOST_LOCK, lambda: tell(message), shared=True)
+    return locked_in_turn(HOST_LOCK, "a measurement on this machine to end", tell, shared=True)

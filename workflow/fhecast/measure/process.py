@@ -6,9 +6,8 @@ import select
 import signal
 import subprocess
 import sys
-import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any, NamedTuple, Self
@@ -17,6 +16,7 @@ import psutil
 
 from fhecast.assets.environments import Environment
 from fhecast.assets.paths import PACKAGE
+from fhecast.assets.scratch import scratch_folder
 from fhecast.circuit.backends import BackendSpec
 from fhecast.circuit.errors import RunError
 from fhecast.circuit.parameters import Parameters
@@ -76,8 +76,8 @@ class Worker:
         # Gates run in forked processes, and a fork hangs once OpenMP has started its threads.
         self._processes = threads if backend.scheme == GATES else 1
         self._environment = Environment(backend.environment) if backend.environment else None
-        self._scratch = tempfile.TemporaryDirectory(prefix="fhecast-")
-        self.scratch = Path(self._scratch.name)
+        self._cleanup = ExitStack()
+        self.scratch = self._cleanup.enter_context(scratch_folder())
         commands, self._commands = os.pipe()
         self._replies, replies = os.pipe()
         # perf's control channel outlives each perf that is attached to it.
@@ -95,6 +95,8 @@ class Worker:
                     stderr=log,
                     env=self._variables(threads // self._processes),
                     cwd=self.scratch,
+                    # SIGKILL to our whole group must leave a supervisor to end its command.
+                    process_group=0,
                 )
         except OSError as error:
             self._release()
@@ -232,4 +234,4 @@ class Worker:
         channel = (self.perf_commands, self.control, self.acks, self.perf_acks)
         for descriptor in (self._commands, self._replies, *channel):
             os.close(descriptor)
-        self._scratch.cleanup()
+        self._cleanup.close()

@@ -12,11 +12,13 @@ _STEPS = {
 
 def run_step(name: str, *arguments: str) -> None:
     from fhecast.assets.documents import speed_up_jsonschema
+    from fhecast.assets.signals import unwinding_at_a_signal
     from fhecast.circuit.errors import InputError, RunError
 
     speed_up_jsonschema()
     try:
-        getattr(import_module(f"fhecast.studies.{_STEPS[name]}"), name)(*arguments)
+        with unwinding_at_a_signal():
+            getattr(import_module(f"fhecast.studies.{_STEPS[name]}"), name)(*arguments)
     except (InputError, RunError, OSError) as error:
         sys.exit(f"Error: {error}")
 

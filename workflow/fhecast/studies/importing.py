@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from fhecast.assets.files import locked
+from fhecast.assets.files import locked_in_turn
 from fhecast.assets.paths import Workspace, as_run_name
 from fhecast.assets.tables import report
 from fhecast.circuit.errors import InputError
@@ -35,8 +35,8 @@ def import_files(
         files = [read_cryptoracle(path, report) for path in tables]
         _refuse_namesakes(tables, files, workspace)
         # Two at once would both find a name free, or fit a machine without the other's files.
-        waiting = "Waiting for another import to end."
-        cleanup.enter_context(locked(workspace.cache / ".import.lock", lambda: tell(waiting)))
+        lock = workspace.cache / ".import.lock"
+        cleanup.enter_context(locked_in_turn(lock, "another import to end", tell))
         reports = []
         for path, run, calibrations in runs:
             folder = store_import(run, calibrations, workspace, name)

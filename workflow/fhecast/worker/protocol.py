@@ -33,6 +33,9 @@ def serve(make_server: Callable[[PerfGate], object], descriptors: Sequence[str])
     server = make_server(PerfGate(control, ack))
     with os.fdopen(commands) as requests, os.fdopen(replies, "w") as answers:
         for line in requests:
+            # A manager that died before this process asked to die with it sends no signal.
+            if _is_abandoned(commands):
+                return
             request = json.loads(line)
             try:
                 reply = getattr(server, request.pop("command"))(**request)
@@ -40,6 +43,12 @@ def serve(make_server: Callable[[PerfGate], object], descriptors: Sequence[str])
                 traceback.print_exc()
                 reply = {"error": type(error).__name__, "message": str(error)}
             print(json.dumps(reply), file=answers, flush=True)
+
+
+def _is_abandoned(commands: int) -> bool:
+    hang_up = select.poll()
+    hang_up.register(commands, select.POLLHUP)
+    return bool(hang_up.poll(0))
 
 
 def peak_resident_bytes() -> int:
