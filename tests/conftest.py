@@ -36,6 +36,14 @@ def own_host_lock(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
+def own_names(tmp_path_factory):
+    """No test numbers its commands among the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def openfhe():
     environment = Environment("openfhe")
     environment.build(print)

@@ -128,6 +128,7 @@ def measure(
     events: str | Iterable[str] | None = None,
     cpus: str | Iterable[int] | None = None,
     timeout: float | None = None,
+    label: str | None = None,
     dir: PathLike | None = None,
 ) -> Measurement | Ranking:
     """Run a program under encryption and check its answer. After a wrong one, `seconds` is None."""
@@ -136,7 +137,9 @@ def measure(
     from fhecast.measure.host import parse_cpus
     from fhecast.measure.job import Job, Sampling
     from fhecast.studies.measuring import measure_program
+    from fhecast.studies.storing import checked_label
 
+    label = checked_label(label)
     sampling = Sampling(
         repeats=at_least_one("--repeats", repeats),
         events=DEFAULT_EVENTS if events is None else split_events(_joined(events)),
@@ -166,7 +169,7 @@ def measure(
         from fhecast.studies.scripts import measure_script
 
         return measure_script(
-            own, _threads(threads), sampling, pinned, limit, Workspace.find(dir), tell
+            own, _threads(threads), sampling, pinned, limit, Workspace.find(dir), tell, label
         )
     name, source = find_source(program)
 
@@ -175,7 +178,7 @@ def measure(
         with Workspace.find(dir).in_use() as workspace:
             prepared = prepare_source(name, source, request, target)
         job = Job(spec, [prepared], target.threads, sampling, pinned, limit)
-        return measure_program(job, workspace, tell)
+        return measure_program(job, workspace, tell, label)
 
     return _on(backend, source, request, threads, measurement)
 

@@ -3,6 +3,7 @@
 import hmac
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,13 @@ from fhecast.circuit.errors import InputError
 
 PRIVATE = ".fhecast-private"
 LOG = f"{PRIVATE}/measurements.log"
+# Up to the last slash of its line, since a folder's name may hold spaces.
+_FOLDERS = re.compile(r"(?<![\w.])/.*/")
+
+
+def without_folders(text: str) -> str:
+    """Cuts absolute paths down to their base names."""
+    return _FOLDERS.sub("", text)
 
 
 def private_folder(path: Path) -> Path:

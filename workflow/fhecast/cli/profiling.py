@@ -23,6 +23,7 @@ def profile(
     cpus: o.Cpus = None,
     timeout: o.Timeout = None,
     flame_graph: Annotated[bool, typer.Option(help="Record call stacks in one more run.")] = True,
+    label: Annotated[str | None, typer.Option(help="The name to store it under.")] = None,
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:
@@ -33,6 +34,7 @@ def profile(
     from fhecast.studies.messages import tell
     from fhecast.studies.profiling import profile_command
     from fhecast.studies.programs import at_least_one, positive
+    from fhecast.studies.storing import checked_label
 
     sampling = Sampling(
         repeats=at_least_one("--repeats", repeats),
@@ -42,6 +44,8 @@ def profile(
     pinned = None if cpus is None else parse_cpus(cpus)
     limit = None if timeout is None else positive("--timeout", timeout)
     workspace = Workspace.find(dir)
+    label = checked_label(label)
     print_outcome(
-        profile_command(command, setup, threads, sampling, pinned, limit, workspace, tell), json
+        profile_command(command, setup, threads, sampling, pinned, limit, workspace, tell, label),
+        json,
     )

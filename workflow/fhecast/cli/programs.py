@@ -101,6 +101,7 @@ def measure(
     events: o.Events = None,
     cpus: o.Cpus = None,
     timeout: o.Timeout = None,
+    label: Annotated[str | None, typer.Option(help="The name to store it under.")] = None,
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:

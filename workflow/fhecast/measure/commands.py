@@ -17,7 +17,8 @@ from fhecast.circuit.backends import BACKENDS
 from fhecast.measure.process import LibraryError, Region, Worker, WorkerError
 
 _POLL_SECONDS = 0.1
-_LAST_WORDS_BYTES = 300
+_LAST_WORDS_LENGTH = 300
+_LOGGED_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,10 @@ class Supervisor(Worker):
         self._watch()
         self.left_behind = max(self.left_behind, run["left_behind"])
         if run["status"]:
-            raise WorkerError(self._failure(command, run))
+            output = self._output.read_bytes()[-_LOGGED_BYTES:].decode(errors="replace")
+            failure = WorkerError(self._failure(command, run, output))
+            failure.add_note(output)
+            raise failure
         return run | {"peak_bytes": max(run["peak_bytes"], self._tree_bytes)}
 
     def _read_line(self) -> bytes:
@@ -124,7 +128,7 @@ class Supervisor(Worker):
                     self._tree_bytes, sum(p.memory_full_info().pss for p in tree)
                 )
 
-    def _failure(self, command: Command, run: dict[str, Any]) -> str:
+    def _failure(self, command: Command, run: dict[str, Any], output: str) -> str:
         if run["expired"]:
             return (
                 f"`{command}` timed out after {self._limit:g} s, and was stopped. Raise --timeout."
@@ -135,12 +139,7 @@ class Supervisor(Worker):
             if status < 0
             else f"failed with exit status {status}"
         )
-        said = (
-            self._output.read_bytes()[-_LAST_WORDS_BYTES:]
-            .decode(errors="replace")
-            .strip()
-            .splitlines()
-        )
+        said = output[-_LAST_WORDS_LENGTH:].strip().splitlines()
         last_words = f" Its last words: {json.dumps(said[-1], ensure_ascii=False)}" if said else ""
         return f"`{command}` {how}. Check that it runs by hand.{last_words}"
 

@@ -1,10 +1,10 @@
 """CryptOracle's profiler for any command: whole runs, beside those of a set-up command."""
 
-import hashlib
 import os
 from collections.abc import Callable
 
 from fhecast.assets.paths import as_run_name
+from fhecast.assets.privacy import keyed_digest
 from fhecast.measure.commands import Command, Supervisor
 from fhecast.measure.host import Host
 from fhecast.measure.instruments import Instruments
@@ -15,8 +15,7 @@ from fhecast.results.job import EXECUTABLE, Case, JobResult
 
 
 def result_name(kind: str, file: str, threads: int, *identity: object) -> str:
-    digest = hashlib.sha256(repr(identity).encode(errors="replace")).hexdigest()[:10]
-    return f"{kind}_{as_run_name(os.path.basename(file))[:40]}_t{threads}_{digest}"
+    return f"{kind}_{as_run_name(os.path.basename(file))[:40]}_t{threads}_{keyed_digest(*identity)}"
 
 
 def run_executable(

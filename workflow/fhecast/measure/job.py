@@ -4,12 +4,14 @@ import hashlib
 from dataclasses import astuple, dataclass
 
 from fhecast.assets.environments import Environment
+from fhecast.assets.privacy import keyed_digest
 from fhecast.circuit.backends import BackendSpec
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.program import Program
 from fhecast.measure.counters import DEFAULT_EVENTS
 from fhecast.results.job import job_label
 from fhecast.results.machine import Machine
+from fhecast.results.publishing import is_private
 
 PASSES = ("counters", "energy", "operations", "memory")
 
@@ -49,6 +51,8 @@ class Job:
     def name(self, machine: Machine) -> str:
         """Changes with whatever would change the measurement, and with nothing else."""
         digest = self._digest(machine, [(p.plan.digest, p.tolerances) for p in self.programs])
+        if any(is_private(p.name, p.data_file, p.synthetic_inputs) for p in self.programs):
+            digest = keyed_digest(digest)
         point = f"n{self.parameters.log_n}_d{self.parameters.depth}_t{self.threads}"
         return f"{self.backend.name}_{point}_{digest}"
 

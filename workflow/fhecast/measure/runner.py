@@ -73,6 +73,7 @@ def recording(result: JobResult) -> Iterator[None]:
         yield
     except WorkerError as error:
         result.status, result.failure, result.cases = "failed", str(error), []
+        result.output = "".join(getattr(error, "__notes__", ()))
     elapsed = time.monotonic() - started
     others = max(0, _cpu_seconds_of_others() - others_before)
     result.elapsed_seconds = round(elapsed, 2)

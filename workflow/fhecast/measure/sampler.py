@@ -127,6 +127,7 @@ def new_case(program: Program) -> Case:
         degree=program.degree,
         depth=program.depth,
         adder=program.adder,
+        hides_branches=bool(program.plan.listing and program.plan.listing.hides_branches),
         domain=program.domain,
         word_bits=program.word_bits,
     )

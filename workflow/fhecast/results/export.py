@@ -12,7 +12,7 @@ from fhecast.results.runs import Run
 
 EXPORT_VERSION = 1
 _DETAILS = ("domain", "adder", "data_file")
-_OF_A_PROGRAM = {"program", "kind", "size", "level", "keep_levels", *_DETAILS}
+_OF_A_PROGRAM = {"program", "kind", "size", "level", "keep_levels", "hides_branches", *_DETAILS}
 _OF_A_CASE = {"reduced", "synthetic_inputs", "correct", "max_error", "peak_bytes"}
 _OF_A_SAMPLE = {"purpose", "round", "calls", "probe_seconds"}
 _FORMULA = re.compile(r"\s*[=+\-@]")
@@ -35,6 +35,7 @@ def task_name(task: Mapping[str, Any]) -> str:
     details = (
         levels if task["level"] is None else f"level {task['level']}",
         *map(task.get, _DETAILS),
+        task["hides_branches"] and "branches hidden",
     )
     return ", ".join([name, *filter(None, details)])
 

@@ -14,6 +14,7 @@ from fhecast.circuit.settings import describe_contexts, parameters_from
 from fhecast.results.counters import Counter, event_counts
 from fhecast.results.learning import Learning
 from fhecast.results.machine import Machine
+from fhecast.results.publishing import is_private, publishable_job
 from fhecast.results.statistics import Estimate, estimate
 from fhecast.results.store import Record, StoredFile
 from fhecast.results.units import counted
@@ -92,6 +93,7 @@ class Case(Record):
     program: str
     kind: Literal["primitive", "program", "script", "command", "setup", "phase"]
     summary: str
+    label: str | None = None  # the user's, or a number: the name under which it is stored
     size: int | None = None
     level: int | None = None
     keep_levels: bool = False
@@ -107,6 +109,7 @@ class Case(Record):
     domain: str | None = None  # of T2 or assembly: integer, real, or words of so many bits
     depth: int | None = None  # its longest chain of products, on BFV and BGV
     adder: str | None = None  # of an emulated program on gates
+    hides_branches: bool = False  # an emulated program whose server learnt no branch's direction
     word_bits: int | None = None  # that it ran in
     readings: dict[str, float] = {}  # of the noise, where the library gives any
     correct: bool | None = None
@@ -129,6 +132,14 @@ class Case(Record):
     @property
     def is_outside(self) -> bool:
         return self.kind in ("script", "command", "setup")
+
+    @property
+    def is_private(self) -> bool:
+        """Whether the program or its inputs are the user's own."""
+        if self.kind == "phase":
+            return False
+        own = is_private(self.program, self.data_file, self.synthetic_inputs)
+        return own or self.is_outside or self.label is not None
 
     @property
     def tally(self) -> Tally[Operation]:
@@ -183,11 +194,15 @@ class Case(Record):
 
 class JobResult(StoredFile):
     FORMAT = "fhecast-job"
+    VERSION = 2
     REMEDY = "Run the same sweep again to measure it anew."
 
     name: str
     status: Literal["ok", "wrong", "failed"]
     failure: str | None = None
+    output: str = Field("", exclude=True)  # the end of a failed command's, for the private log
+    # Whether its name, and the plaintext modulus of `ml`, follow from the inputs with no key.
+    is_guessable: bool = False
     backend: str
     parameters: dict[str, Any]
     library: dict[str, Any] = {}  # its version, and the parameters as it resolved them
@@ -219,6 +234,14 @@ class JobResult(StoredFile):
         except (KeyError, TypeError) as error:
             raise ValueError(f"{error} is missing or unknown") from error
         return summary
+
+    def publishable(self) -> "JobResult":
+        return publishable_job(self)
+
+    @property
+    def is_private(self) -> bool:
+        has_own_table = getattr(self.learning, "is_private", False)
+        return has_own_table or any(case.is_private for case in self.cases)
 
     @property
     def parameter_set(self) -> Parameters:

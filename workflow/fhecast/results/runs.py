@@ -18,6 +18,13 @@ from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.settings import parameters_from
 from fhecast.results.job import EXECUTABLE, Case, JobResult
 from fhecast.results.machine import Machine
+from fhecast.results.publishing import (
+    WITHHELD,
+    is_private,
+    publishable_case,
+    publishable_note,
+    without_digest,
+)
 from fhecast.results.statistics import trimmed_mean
 from fhecast.results.store import DamagedFileError, Record, StoredFile
 
@@ -49,11 +56,16 @@ class Noisy(Record):
     backend: str
     reason: str
 
+    def without_reason(self) -> "Noisy":
+        reason = f"{self.backend} cannot run {self.program}: it is too noisy. {WITHHELD}"
+        return self.model_copy(update={"reason": reason})
+
 
 class Manifest(StoredFile):
     """Which results belong to the run. Those of earlier presets stay in the folder, unlisted."""
 
     FORMAT = "fhecast-run"
+    VERSION = 2
 
     name: str
     preset: str
@@ -63,6 +75,7 @@ class Manifest(StoredFile):
     unmeasured: list[Unmeasured] = []
     noisy: list[Noisy] = []
     imported: bool = False  # from another machine, to stand beside this one's runs
+    is_whole: bool = False  # its notes may quote the user's inputs, and its jobs' names hash them
 
     @field_validator("jobs")
     @classmethod
@@ -70,6 +83,19 @@ class Manifest(StoredFile):
         if any("/" in job or "\0" in job for job in jobs):
             raise ValueError("a job's name is a path")
         return jobs
+
+    def publishable(self) -> "Manifest":
+        notes = list(map(publishable_note, self.notes)) if self.is_whole else self.notes
+        unmeasured = [
+            job.model_copy(update={"cases": list(map(publishable_case, job.cases))})
+            for job in self.unmeasured
+        ]
+        noisy = [
+            each.without_reason() if is_private(each.program, None, True) else each
+            for each in self.noisy
+        ]
+        changes = {"notes": notes, "unmeasured": unmeasured, "noisy": noisy}
+        return self.model_copy(update=changes | {"is_whole": False})
 
 
 @dataclass(frozen=True)
@@ -83,21 +109,26 @@ class Run:
 
     @classmethod
     def load(cls, folder: Path | str | None = None) -> "Run":
-        """The run in the folder, or else the shipped reference run."""
+        """The run in the folder, or else the shipped reference run, as it may be published."""
         path = Path(folder) if folder else REFERENCE_RUN
         if not (path / MANIFEST).is_file():
             raise InputError(f"{path} holds no run. Make one with `fhecast run`.")
-        manifest = Manifest.load(path / MANIFEST)
+        stored = Manifest.load(path / MANIFEST)
+        manifest = stored.publishable()
         jobs, unreadable = [], []
         with _no_garbage_collection():
-            for name in manifest.jobs:
+            for place, name in enumerate(manifest.jobs):
                 file = result_path(path, name)
                 try:
-                    jobs.append(JobResult.load(file))
-                    jobs[-1].name = name
+                    job = JobResult.load(file)
                 except DamagedFileError:
                     state = "damaged" if file.exists() else "not measured yet"
-                    unreadable.append(f"{name} is {state}. {JobResult.REMEDY}")
+                    shown = without_digest(name) if stored.is_whole else name
+                    unreadable.append(f"{shown} is {state}. {JobResult.REMEDY}")
+                    continue
+                job.name = name
+                jobs.append(job.publishable())
+                manifest.jobs[place] = jobs[-1].name
         return cls(path, manifest, jobs, unreadable)
 
     @property

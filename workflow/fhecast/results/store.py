@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -26,10 +27,14 @@ class StoredFile(Record):
     VERSION: ClassVar[int] = 1
     REMEDY: ClassVar[str] = "Run the command that made it again."
 
+    def publishable(self) -> Self:
+        """Without what is private. Nothing else is ever saved."""
+        return self
+
     def save(self, path: Path, *, sparse: bool = False) -> None:
         """`sparse` leaves out the fields that have their default, and loads as the same."""
         header = {"format": self.FORMAT, "format_version": self.VERSION}
-        fields = self.model_dump(mode="json", exclude_defaults=sparse)
+        fields = self.publishable().model_dump(mode="json", exclude_defaults=sparse)
         write_atomically(path, _one_item_a_line(header | fields))
 
     @classmethod
@@ -69,9 +74,29 @@ def _with_probe_ranges(calibration: dict[str, Any]) -> dict[str, Any]:
     return calibration | {"probe_range": dict.fromkeys(counts, calibration["drift"])}
 
 
+def _with_guessable_name(job: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 hashed the inputs with no key, and rated a context that came from a file."""
+    job = job | {"is_guessable": True}
+    # What is damaged stays so, for validation to name.
+    with suppress(AttributeError, KeyError, TypeError):
+        if any(note.startswith("A context came from a file") for note in job.get("notes", [])):
+            contexts = (each for case in job["cases"] for each in case.get("contexts", []))
+            for context in (job["parameters"], *contexts):
+                if "secret" in context:
+                    context["departure"] = "a context read from a file"
+    return job
+
+
+def _with_private_reasons(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 kept every refusal word for word."""
+    return manifest | {"is_whole": True}
+
+
 # From a format's version to its next.
 _MIGRATIONS: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {
     ("fhecast-calibration", 1): _with_probe_ranges,
+    ("fhecast-job", 1): _with_guessable_name,
+    ("fhecast-run", 1): _with_private_reasons,
 }
 
 

@@ -6,7 +6,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
@@ -17,7 +17,7 @@ from fhecast.results.calibration import Calibration
 from fhecast.results.calibrations import REFERENCE
 from fhecast.results.job import JobResult
 from fhecast.results.locating import is_import
-from fhecast.results.runs import MANIFEST, RESULTS, Run, result_path
+from fhecast.results.runs import MANIFEST, RESULTS, Manifest, Run, result_path
 from fhecast.results.store import DamagedFileError
 
 COPY_AGAIN = "Copy the run and import it again."
@@ -71,7 +71,7 @@ def store_import(
             for job in missing:
                 job.save(result_path(folder, job.name))
             if missing or folder.samefile(run.folder):  # the latter was copied in by hand
-                _relabel(run, calibrations, folder, candidate)
+                _relabel(calibrations, folder, candidate, [job.name for job in missing])
             return folder
     else:
         raise InputError(f"{folder} holds another run. Choose another --name.")
@@ -79,7 +79,8 @@ def store_import(
     try:
         for job in run.jobs:
             job.save(result_path(partial, job.name))
-        _relabel(run, calibrations, partial, folder.name)
+        run.manifest.save(partial / MANIFEST)
+        _relabel(calibrations, partial, folder.name)
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
@@ -93,7 +94,7 @@ def move_import_aside(folder: Path) -> Path | None:
     run, calibrations = load_for_import(folder)
     free = next(path for path in map(folder.with_name, _names(run)) if not path.exists())
     folder.rename(free)
-    _relabel(run, calibrations, free, free.name)
+    _relabel(calibrations, free, free.name)
     return free
 
 
@@ -118,10 +119,17 @@ def _missing_from(folder: Path, run: Run) -> list[JobResult] | None:
     return list(others.values()) if held.manifest.imported or not others else None
 
 
-def _relabel(run: Run, calibrations: dict[str, Calibration], folder: Path, name: str) -> None:
+def _relabel(
+    calibrations: dict[str, Calibration], folder: Path, name: str, added: Sequence[str] = ()
+) -> None:
     for file, calibration in calibrations.items():
         calibration.model_copy(update={"run": name}).save(folder / file)
-    run.manifest.model_copy(update={"name": name, "imported": True}).save(folder / MANIFEST)
+    # The folder's own manifest has its files' names, which a loaded run may withhold.
+    manifest = Manifest.load(folder / MANIFEST)
+    jobs = list(dict.fromkeys([*manifest.jobs, *added]))
+    manifest.model_copy(update={"name": name, "imported": True, "jobs": jobs}).save(
+        folder / MANIFEST
+    )
 
 
 def _unpack(archive: Path, folder: Path) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fhecast.assets.paths import SOURCES
+from fhecast.assets.privacy import without_folders
 
 MODEL_NOTEBOOK = "06_model"
 PUBLISHED_NOTEBOOK = "08_published"
@@ -34,16 +35,16 @@ def with_book_links(markdown: str, page: str | Path, run_number: int = 0) -> str
 
 
 def without_paths(notebook: dict[str, Any]) -> dict[str, Any]:
-    """An executed notebook, less its parameters and warnings, which hold this machine's paths."""
+    """An executed notebook, less this machine's paths, which its parameters and warnings hold."""
     notebook["metadata"].pop("papermill", None)
     notebook["cells"] = [
         cell
         for cell in notebook["cells"]
         if not {"parameters", "injected-parameters"} & set(cell["metadata"].get("tags", []))
     ]
-    for cell in notebook["cells"]:
-        if "outputs" in cell:
-            cell["outputs"] = [each for each in cell["outputs"] if each.get("name") != "stderr"]
+    for output in (output for cell in notebook["cells"] for output in cell.get("outputs", [])):
+        if output.get("name") == "stderr":
+            output["text"] = without_folders("".join(output["text"]))
     return notebook
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from fhecast.assets.environments import Environment
 from fhecast.assets.paths import Workspace
 from fhecast.circuit.backends import AES, CLEAR, NATIVE
-from fhecast.circuit.errors import InputError, RunError
+from fhecast.circuit.errors import InputError
 from fhecast.measure.counters import DEFAULT_EVENTS, UNKNOWN_EVENT, EventCounter
 from fhecast.measure.host import Host
 from fhecast.measure.job import Job
@@ -18,14 +18,12 @@ from fhecast.measure.perf import Perf
 from fhecast.measure.runner import run_job
 from fhecast.model import energy
 from fhecast.results.job import Case, JobResult
-from fhecast.results.runs import MANIFEST, Manifest, result_path
-from fhecast.results.transfer import move_import_aside
 from fhecast.studies.admission import Limits, add_forecast_inputs
 from fhecast.studies.outcomes import Measurement
 from fhecast.studies.programs import describe, require_timed_work
 from fhecast.studies.staleness import newest_calibration, why_stale
+from fhecast.studies.storing import store, store_measurement  # noqa: F401
 
-RUN_NAME = "measurements"
 UNSTABLE = (
     "The time is unstable: its interval reaches over 10% from the median. Close other programs, "
     "or raise --repeats."
@@ -33,7 +31,9 @@ UNSTABLE = (
 UNAVAILABLE = "Some counters or the energy meter are unavailable; `fhecast doctor` says why."
 
 
-def measure_program(job: Job, workspace: Workspace, tell: Callable[[str], None]) -> Measurement:
+def measure_program(
+    job: Job, workspace: Workspace, tell: Callable[[str], None], label: str | None = None
+) -> Measurement:
     require_timed_work(job.programs[0])
     limits = Limits.of(Host(), job.cpus)
     limits.require_threads(job.threads)
@@ -46,9 +46,7 @@ def measure_program(job: Job, workspace: Workspace, tell: Callable[[str], None])
             Environment(job.backend.environment).build(tell)
         result = run_job(job, tell)
         add_forecast_inputs(result, job)
-        file, notes = store(result, workspace)
-    if result.status == "failed":
-        raise RunError(result.failure)
+        file, notes = store_measurement(result, workspace, label, tell)
     (case,) = result.cases
     is_void = case.correct is False
     fields = describe(job.programs[0])
@@ -76,30 +74,6 @@ def require_known_events(events: tuple[str, ...]) -> None:
     for event, reason in EventCounter(Perf(), own).unavailable.items():
         if reason == UNKNOWN_EVENT:
             raise InputError(f"--events names '{event}'. {reason}")
-
-
-def store(
-    result: JobResult, workspace: Workspace, run: str = RUN_NAME
-) -> tuple[Path | None, list[str]]:
-    """The result's file, or a note on why it has none. A full disk must not cost the answer."""
-    try:
-        return _store(result, workspace.run(run)), []
-    except (RunError, InputError) as error:
-        return None, [f"The result is not stored. {error}"]
-
-
-def _store(result: JobResult, folder: Path) -> Path:
-    """Single measurements gather in one run, and none replaces another."""
-    move_import_aside(folder)
-    stem, number = result.name, 1
-    while result_path(folder, result.name).exists():
-        number += 1
-        result.name = f"{stem}_{number}"
-    result.save(result_path(folder, result.name))
-    stored = sorted(path.stem for path in result_path(folder, "any").parent.glob("*.json"))
-    manifest = Manifest(name=folder.name, preset="", machine=result.machine, jobs=stored, notes=[])
-    manifest.save(folder / MANIFEST)
-    return result_path(folder, result.name)
 
 
 def _energy(result: JobResult) -> energy.Energy:

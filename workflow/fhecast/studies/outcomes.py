@@ -52,6 +52,7 @@ class Outcome(Shown):
     domain: str | None = None  # of T2 or assembly
     word_bits: int | None = None
     adder: str | None = None  # of assembly on gates
+    round_trips: int | None = None  # of assembly; each tells the server a branch's direction
 
     def to_frame(self) -> "pd.DataFrame":
         """The breakdown: a row for each operation and level."""
@@ -78,6 +79,7 @@ class Outcome(Shown):
             parameters_from(self.parameters).describe()
             + words
             + f", {self.adder} adder" * bool(self.adder)
+            + (", branches revealed" if self.round_trips else "")
         )
 
     def _title(self) -> str:

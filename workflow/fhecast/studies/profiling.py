@@ -23,6 +23,7 @@ from fhecast.results.statistics import estimate
 from fhecast.studies import measuring as single
 from fhecast.studies.admission import Limits
 from fhecast.studies.shown import Rows, Shown
+from fhecast.studies.storing import RUN_NAME, store_measurement
 from fhecast.studies.sweep import thread_counts
 
 
@@ -91,6 +92,7 @@ def profile_command(
     timeout: float | None,
     workspace: Workspace,
     tell: Callable[[str], None],
+    label: str | None = None,
 ) -> Profile:
     command, before = _found(arguments), None if setup is None else _found(_split(setup))
     counts, notes = _usable_counts(threads, Limits.of(Host(), cpus))
@@ -100,9 +102,9 @@ def profile_command(
         for count in counts:
             tell(f"Profiling on {units.counted(count, 'thread')}")
             result = run_executable(command, before, count, sampling, cpus, timeout, tell)
-            file, unstored = single.store(result, workspace)
-            if result.status == "failed":
-                raise RunError(result.failure)
+            file, unstored = store_measurement(
+                result, workspace, label, tell, command=arguments, setup=setup
+            )
             measured.append((result, file))
             notes += unstored + result.notes
     rows: list[dict[str, Any]] = []
@@ -179,9 +181,9 @@ def _draw(result: JobResult, workspace: Workspace, notes: list[str]) -> str | No
         return None
     from fhecast.plots.outcomes import command_flame_graph
 
-    path = workspace.root / Path("figures/runs", single.RUN_NAME, f"{result.name}.svg")
+    path = workspace.root / Path("figures/runs", RUN_NAME, f"{result.name}.svg")
     try:
-        write_atomically(path, command_flame_graph(result))
+        write_atomically(path, command_flame_graph(result.publishable()))
     except RunError as error:
         notes.append(f"There is no flame graph. {error}")
         return None

@@ -11,6 +11,7 @@ from fhecast.assets.documents import read_document
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.kernel import Kernel
 from fhecast.circuit.parameters import Request
+from fhecast.circuit.plan import ROUND_TRIP
 from fhecast.circuit.program import Program
 from fhecast.frontends import counts, emulated, python
 from fhecast.frontends.counts import Counts
@@ -65,7 +66,9 @@ def find_source(reference: ProgramReference | None, folder: Path = Path()) -> tu
 
 
 def _why_unknown(text: str, folder: Path) -> str:
-    kinds = "a kernel (.py), T2 (.t2), assembly (.s) or operation counts (.yaml, .json, .csv, .xlsx)"
+    kinds = (
+        "a kernel (.py), T2 (.t2), assembly (.s) or operation counts (.yaml, .json, .csv, .xlsx)"
+    )
     path = folder / Path(text).expanduser()
     if os.path.isdir(path) and not any(name.startswith(text) for name in built_in()):
         return f"{text} is a folder. Name a file in it: {kinds}."
@@ -129,6 +132,7 @@ def describe(program: Program) -> dict[str, Any]:
         "domain": program.domain,
         "word_bits": program.word_bits,
         "adder": program.adder,
+        "round_trips": operations[ROUND_TRIP] if program.plan.listing else None,
         "approximation_error": program.approximation_error,
     }
 

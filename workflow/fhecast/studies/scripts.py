@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fhecast.assets.environments import Environment
 from fhecast.assets.paths import Workspace
-from fhecast.circuit.errors import InputError, RunError
+from fhecast.circuit.errors import InputError
 from fhecast.circuit.settings import describe_contexts
 from fhecast.frontends.script import Script
 from fhecast.measure.host import Host
@@ -20,10 +20,11 @@ from fhecast.results import units
 from fhecast.results.calibrations import Chosen, Wanted, choose_calibration
 from fhecast.results.job import EVALUATION, Call
 from fhecast.studies.admission import Limits
-from fhecast.studies.measuring import measured_fields, require_known_events, store
+from fhecast.studies.measuring import measured_fields, require_known_events
 from fhecast.studies.outcomes import Forecast, Measurement, Outcome
 from fhecast.studies.predicting import memory_notes, priced_fields
 from fhecast.studies.shown import Rows
+from fhecast.studies.storing import store_measurement
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,16 +144,27 @@ def measure_script(
     timeout: float | None,
     workspace: Workspace,
     tell: Callable[[str], None],
+    label: str | None = None,
+    may_write: bool = True,
 ) -> ScriptMeasurement:
     Limits.of(Host(), cpus).require_threads(threads)
     require_known_events(sampling.events)
     with measuring(tell):
         if script.python is None:
             Environment("openfhe").build(tell)
-        result = run_script(order_of(script), script.python, threads, sampling, cpus, timeout, tell)
-        file, notes = store(result, workspace)
-    if result.status == "failed":
-        raise RunError(result.failure)
+        result = run_script(
+            order_of(script),
+            script.python,
+            threads,
+            sampling,
+            cpus,
+            timeout,
+            tell,
+            may_write=may_write,
+        )
+        file, notes = store_measurement(
+            result, workspace, label, tell, command=[str(script.path), *script.arguments]
+        )
     (case,) = result.cases
     return ScriptMeasurement(
         **_described(script, case.calls, case.contexts),

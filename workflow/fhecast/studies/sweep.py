@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from fhecast.assets.privacy import without_folders
 from fhecast.circuit.backends import BACKENDS, BackendSpec
 from fhecast.circuit.errors import InputError, NoisyError, TooDeepError
 from fhecast.circuit.kernel import Kernel
@@ -16,9 +17,11 @@ from fhecast.circuit.words.program import backends_for
 from fhecast.frontends.emulated import AssemblySource
 from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.job import Job
+from fhecast.results.publishing import WITHHELD
 from fhecast.results.runs import Noisy
 from fhecast.studies.admission import Limits
 from fhecast.studies.gate_calls import GateCall
+from fhecast.studies.messages import tell
 from fhecast.studies.preparing import backends_of, chosen_backend, is_primitive, prepare_source
 from fhecast.studies.presets import Entry, Preset, Sweep
 
@@ -68,7 +71,7 @@ def plan_point(
             except InputError as error:
                 if entry.data:
                     raise InputError(f"{preset.path}, for {entry.name}: {error}") from error
-                refused[str(error)].append(entry.name)
+                refused[_publishable(error, entry, point, preset)].append(entry.name)
     for reason, names in refused.items():
         what = names[0] if len(names) == 1 else f"{len(names)} programs"
         planned.notes.append(f"Left out {what} at {_describe(point)}: {reason}")
@@ -88,6 +91,14 @@ def plan_point(
             planned.notes.append(f"Left out {what}{job.label}: {error}")
             planned.unmeasured.append(job)
     return planned
+
+
+def _publishable(error: InputError, entry: Entry, point: Request, preset: Preset) -> str:
+    """Notes are stored. A refusal may quote the user's own, and then only the terminal has it."""
+    if not (entry.is_own_file or entry.inputs or point.inputs or point.data):
+        return without_folders(str(error))
+    tell(f"{preset.path}, for {entry.name}: {error}")
+    return f"it was refused. {WITHHELD}"
 
 
 def _backends(entry: Entry, sweep: Sweep, point: Request) -> list[BackendSpec]:
