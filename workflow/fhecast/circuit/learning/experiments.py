@@ -13,6 +13,7 @@ from fhecast.circuit.errors import InputError, suggestion
 MEANS, LOGISTIC = "linear-means", "logistic-regression"
 CKKS, BFV = "ckks", "bfv"
 CLEAR, ENCRYPTED = "clear", "encrypted"
+BOSTON = "Boston Housing"
 
 CLIENT, SERVER, DRIVER = ROLES = ("client", "server", "driver")
 PREPARATION, TRAINING, INFERENCE = PHASES = ("preparation", "training", "inference")
