@@ -74,7 +74,8 @@ class ScriptRunner(Supervisor):
     def sample(self, region: Region, *, gated: bool = False) -> Report:
         """The script's report, with the time of its homomorphic calls."""
         self._report.unlink(missing_ok=True)
-        with TemporaryDirectory(dir=self.scratch) as layer:
+        # An interrupted script may still be writing there. Then it goes with the rest of `scratch`.
+        with TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as layer:
             files = {"writes": self._writes, "scratch": str(self.scratch), "layer": layer}
             order = self._order | files | {"input_encodings": self._encodings}
             self._file.write_text(json.dumps(order))

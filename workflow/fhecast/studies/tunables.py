@@ -255,7 +255,8 @@ class TunableScript:
         tell: Tell,
     ) -> tuple[Measurement, float | None]:
         script = replace(self._script, overrides=settings)
+        once = Sampling(1, passes=())
         measured = measure_script(
-            script, threads, Sampling(1, passes=()), None, script.timeout, workspace, tell
+            script, threads, once, None, script.timeout, workspace, tell, may_write=False
         )
         return measured, measured.estimated_precision_bits

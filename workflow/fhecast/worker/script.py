@@ -18,6 +18,7 @@ import numpy as np
 from fhecast.backends.openfhe_calls import Recorder, Refusal
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan
+from fhecast.worker.diversion import divert, escapes
 from fhecast.worker.executor import Executor
 from fhecast.worker.pacing import Pacer
 from fhecast.worker.protocol import PerfGate, peak_resident_bytes
@@ -28,7 +29,6 @@ def main(order_file: str) -> None:
     order = json.loads(Path(order_file).read_bytes())
     script, own_pid = order["script"], os.getpid()
     sys.argv, sys.path[0] = [script, *order["arguments"]], os.path.dirname(os.path.realpath(script))
-    sys.dont_write_bytecode = True
 
     def write(report: dict[str, Any]) -> None:
         if os.getpid() == own_pid:
@@ -53,11 +53,28 @@ def main(order_file: str) -> None:
     except ImportError as error:
         fail(f"{sys.executable} cannot import {error.name or 'openfhe'}: {error}")
         return
+    if order["writes"] != "real":
+        _protect_files(order, recorder)
     # Python calls this once the script's threads and its own exit handlers are done.
     atexit.register(finish)
     threading.excepthook = fail_in_thread
     if fault := _run(script):
         fail(fault)
+
+
+def _protect_files(order: dict[str, Any], recorder: Recorder) -> None:
+    def note(text: str) -> None:
+        if text not in recorder.notes:
+            recorder.notes[text] = None
+            # Said at once too, since it may explain why the script then fails.
+            place = _place(traceback.extract_stack(), order["script"])
+            print(f"fhecast: {place}: {text}", file=sys.__stderr__)
+
+    # The stand-in opens its files through Python.
+    library = recorder.library if order["real"] else None
+    is_journaled = order["writes"] == "journaled"
+    divert(order["scratch"], order["layer"], is_journaled=is_journaled, openfhe=library)
+    escapes.watch(note)
 
 
 def _run(script: str) -> str | None:
@@ -76,8 +93,15 @@ def _run(script: str) -> str | None:
 
 
 def _located(error: BaseException, script: str) -> str:
+    place = _place(traceback.extract_tb(error.__traceback__), script)
+    kind = "" if isinstance(error, Refusal) else f"{type(error).__name__}: "
+    remedy = ". Name a Python that has it with --python." * isinstance(error, ModuleNotFoundError)
+    return f"{place}: {kind}{error}{remedy}"
+
+
+def _place(stack: traceback.StackSummary, script: str) -> str:
     folder = os.path.dirname(script)
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(folder)]
+    frames = [frame for frame in stack if frame.filename.startswith(folder)]
     own = [
         frame
         for frame in frames
@@ -88,14 +112,11 @@ def _located(error: BaseException, script: str) -> str:
         for frame in own
         if "-packages/" not in frame.filename and "/lib/python" not in frame.filename
     ]
-    place = (
+    return (
         f"{os.path.basename(own[-1].filename)}:{own[-1].lineno}"
         if own
         else os.path.basename(script)
     )
-    kind = "" if isinstance(error, Refusal) else f"{type(error).__name__}: "
-    remedy = ". Name a Python that has it with --python." * isinstance(error, ModuleNotFoundError)
-    return f"{place}: {kind}{error}{remedy}"
 
 
 def _tracer(order: dict[str, Any]) -> Recorder:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import os
+import shutil
 import signal
+import stat
 import subprocess
 import sys
 from contextlib import suppress
@@ -17,6 +19,7 @@ from fhecast.worker.protocol import PerfGate, Reply, serve
 GATE_VARIABLE = "FHECAST_PERF_GATE"
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_STOPS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 
 
 class Supervisor:
@@ -75,16 +78,35 @@ class Supervisor:
 
 
 def main(*descriptors: str) -> None:
-    prctl = ctypes.CDLL(None).prctl
+    prctl, manager, scratch = ctypes.CDLL(None).prctl, os.getppid(), os.getcwd()
     # Orphans come to this process, even those that left their session.
     prctl(_PR_SET_CHILD_SUBREAPER, 1)
     prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+    for number in _STOPS:
         signal.signal(number, _leave)
     try:
         serve(Supervisor, descriptors)
     finally:
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
         _end_descendants()
+        # A script's diverted files are private, and a manager that was killed cannot remove them.
+        for folder in [scratch] if os.getppid() != manager else _folders_in(scratch):
+            _remove(folder)
+
+
+def _folders_in(folder: str) -> list[str]:
+    with suppress(FileNotFoundError), os.scandir(folder) as entries:
+        return [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+    return []
+
+
+def _remove(folder: str) -> None:
+    """The script may have made parts of it read-only."""
+    with suppress(OSError):
+        os.chmod(folder, stat.S_IRWXU)
+        for inner in _folders_in(folder):
+            _remove(inner)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _leave(*_: Any) -> None:
@@ -110,9 +132,9 @@ def _children() -> dict[int, bool]:
     except ChildProcessError:
         return {}
     found = {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for file in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError, ValueError):
-            state, parent = stat.read_bytes().rpartition(b")")[2].split()[:2]
+            state, parent = file.read_bytes().rpartition(b")")[2].split()[:2]
             if int(parent) == os.getpid():
-                found[int(stat.parent.name)] = state != b"Z"
+                found[int(file.parent.name)] = state != b"Z"
     return found

@@ -41,7 +41,6 @@ class Tracer(Recorder):
         LEDGER.recorder = self
 
     def report(self) -> dict[str, Any]:
-        storage.remove_placeholders()
         keys = [made._facts() for made in context.CONTEXTS.values()]
         return super().report() | LEDGER.report() | {"keys": keys}
 

@@ -1,10 +1,9 @@
-"""Simulated serialization. A file that exists is never touched, since it may hold real keys."""
+"""Simulated serialization. Its files are diverted, as all of a forecast's writes are."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from fhecast.backends.openfhe_calls import Refusal
@@ -24,8 +23,6 @@ class SERJSON:
 _PREFIX, _MARK_LENGTH = "fhecast stand-in ", 40
 _KEYS = "The serializing of evaluation keys"
 _stored: list[Any] = []
-_files: dict[str, str] = {}
-_placeholders: list[str] = []
 
 
 def SerializeToFile(filename: str, obj: Any, sertype: object) -> bool:
@@ -55,12 +52,6 @@ def string_reader(name: str) -> Callable[..., Any]:
     return read
 
 
-def remove_placeholders() -> None:
-    for path in _placeholders:
-        with suppress(OSError):
-            os.unlink(path)
-
-
 class KeyFiles:
     """A context keeps its keys through all of these."""
 
@@ -84,15 +75,10 @@ class KeyFiles:
 
 
 def _write(filename: str, value: Any) -> bool:
-    """A script may copy the file or ask for its size, so a new one exists while it runs."""
-    path, mark = os.path.abspath(filename), _mark(value)
-    if os.path.lexists(path) and path not in _placeholders:
-        _files[path] = mark
-        return True
+    """A script may copy the file or ask for its size."""
     try:
-        with open(path, "wb") as file:
-            _placeholders.append(path)
-            file.write(mark.encode())
+        with open(filename, "wb") as file:
+            file.write(_mark(value).encode())
             file.truncate(max(_size(value), _MARK_LENGTH))
     except OSError:
         return False
@@ -101,13 +87,12 @@ def _write(filename: str, value: Any) -> bool:
 
 def _read(call: str, filename: str) -> tuple[Any, bool]:
     LEDGER.pass_over(call)
-    path = os.path.abspath(filename)
     try:
-        with open(path, "rb") as file:
-            mark = _files.get(path) or file.read(_MARK_LENGTH)
+        with open(filename, "rb") as file:
+            mark = file.read(_MARK_LENGTH)
     except OSError:
         return None, False
-    return _marked(mark, call, f"the file {os.path.basename(path)}"), True
+    return _marked(mark, call, f"the file {os.path.basename(filename)}"), True
 
 
 def _mark(value: Any) -> str:
