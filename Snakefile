@@ -8,7 +8,7 @@ from snakemake.utils import min_version
 from fhecast.assets.environments import all_environments
 from fhecast.assets.paths import SOURCES
 from fhecast.studies.chapters import MACHINES_NOTEBOOK, MODEL_NOTEBOOK
-from fhecast.studies.dag import EXECUTED, FETCHED
+from fhecast.studies.dag import EXECUTED, FETCHED, FIGURES, LOGS
 from fhecast.studies.startup import prepare
 
 min_version("9.27")

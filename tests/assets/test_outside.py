@@ -106,9 +106,10 @@ def test_an_absent_file_is_asked_for_once(tmp_path, served, faults):
         outside.fetch("set", "a/b.csv", tmp_path)
 
 
-def test_a_damaged_copy_in_the_cache_is_replaced(tmp_path, served):
+def test_a_damaged_copy_in_the_cache_is_set_aside(tmp_path, served):
     write(tmp_path, {"set/a/b.csv": "rig"})
     assert outside.fetch("set", "a/b.csv", tmp_path).read_text() == "right\n"
+    assert (tmp_path / "set/a/b.csv.kept").read_text() == "rig"
 
 
 @pytest.mark.parametrize("folder", ["cache", "mirror"])

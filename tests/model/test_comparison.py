@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from fhecast.model.comparison import compare
+from fhecast.results.runs import Run
 from fhecast.studies.comparing import compare_runs
 from support.programs import fhecast
 from support.runs import on_another_machine, reference, samples_of, some_jobs, stored
@@ -95,8 +96,8 @@ def test_the_notes_say_what_became_of_the_drift(pace, is_taken_out):
 def test_a_run_that_failed_whole_leaves_no_earlier_table(tmp_path):
     (job,) = jobs = some_jobs(1)
     a, table = stored(tmp_path / "a", jobs), tmp_path / "cases.csv"
-    job.status, job.failure, job.cases = "failed", "It crashed.", []
-    table.write_text("verdict\nsame\n")
+    job.status, job.failure, job.cases = "failed", "The worker hung.", []
+    table.write_text("program,ratio,verdict,format_version\nx,1,same,1\n")
     fhecast("compare", a, stored(tmp_path / "b", jobs), "--csv", table)
     assert list(pd.read_csv(table).verdict) == []
 
@@ -122,9 +123,9 @@ def test_the_command_fails_on_a_regression_only_when_asked(tmp_path):
 
 def test_a_failed_job_is_a_regression_and_nothing_to_test_is_no_pass(tmp_path):
     a, jobs = stored(tmp_path / "a", some_jobs()), some_jobs()
-    jobs[0].status, jobs[0].failure, jobs[0].cases = "failed", "It crashed.", []
+    jobs[0].status, jobs[0].failure, jobs[0].cases = "failed", "The worker hung.", []
     done = fhecast("compare", a, stored(tmp_path / "failed", jobs), "--fail-on-regression")
-    assert (done.returncode, "It crashed." in done.stdout) == (1, True)
+    assert (done.returncode, "The worker hung." in done.stdout) == (1, True)
 
     done = fhecast("compare", a, stored(tmp_path / "other", some_jobs(3)[2:]))
     assert (done.returncode, "no timed case in common" in done.stderr) == (2, True)
@@ -135,3 +136,18 @@ def test_a_failed_job_is_a_regression_and_nothing_to_test_is_no_pass(tmp_path):
     once = stored(tmp_path / "once", jobs[1:])
     done = fhecast("compare", once, once, "--fail-on-regression")
     assert (done.returncode, "--repeats 3" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("loss", ["job", "case", "wrong"])
+def test_a_case_that_only_the_baseline_has_is_a_regression(tmp_path, loss):
+    a, jobs = stored(tmp_path / "a", some_jobs()), some_jobs()
+    if loss == "job":
+        jobs.pop()
+    elif loss == "case":
+        jobs[0].cases.pop()
+    else:
+        jobs[0].cases[0].correct = False
+    b = stored(tmp_path / "b", jobs)
+    done = fhecast("compare", a, b, "--fail-on-regression")
+    assert (done.returncode, "Missing in B" in done.stdout) == (1, True)
+    assert not compare_runs(Run.load(b), Run.load(a), 0.05).regression

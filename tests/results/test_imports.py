@@ -100,6 +100,16 @@ def test_an_imported_machine_can_be_forecast(tmp_path, workspace):
     assert "scaled to stand in" in fc.predict("primitives/mult", **point).notes[0]
 
 
+@pytest.mark.parametrize("place", ["calibration.json", "imports/mine.json", "run.json"])
+def test_a_users_file_in_the_machines_folder_stays(tmp_path, workspace, place):
+    planted = workspace / "data/runs/ryzen-5-1234x" / place
+    planted.parent.mkdir(parents=True)
+    planted.write_text("mine")
+    with pytest.raises(fc.InputError, match=r"did not write it|holds a run"):
+        import_files([saved(tmp_path)], Workspace(workspace))
+    assert [path.read_text() for path in workspace.rglob("*.json")] == ["mine"]
+
+
 def test_one_bad_file_stores_nothing(tmp_path, workspace):
     done = fhecast("import", saved(tmp_path), saved(tmp_path, "a,b\n", "other.csv"))
     assert (done.returncode, workspace.exists()) == (2, False)

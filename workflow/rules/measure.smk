@@ -6,12 +6,12 @@ for environment in (each for each in all_environments() if not each.own_python):
         output:
             update(str(environment.stamp)),
         log:
-            f".snakemake/log/environment-{environment.name}.log",
+            f"{LOGS}/environment-{environment.name}.log",
         localrule: True
         params:
             environment=environment.name,
         shell:
-            "{STEP} environment {params.environment:q} 2>&1 | tee {log:q} >&2"
+            "{STEP} environment {params.environment:q} 2>&1 | (umask 077; tee {log:q}) >&2"
 
 
 rule measure:
@@ -21,9 +21,9 @@ rule measure:
     output:
         "data/runs/{run}/.state/{job}.done",
     log:
-        "data/runs/{run}/logs/{job}.log",
+        LOGS + "/{run}/{job}.log",
     threads: ALONE
     resources:
         **PLAN.resources(lambda wildcards: wildcards.job),
     shell:
-        "{STEP} measure data/runs/{wildcards.run:q} {wildcards.job:q} 2>&1 | tee {log:q} >&2"
+        "{STEP} measure data/runs/{wildcards.run:q} {wildcards.job:q} 2>&1 | (umask 077; tee {log:q}) >&2"

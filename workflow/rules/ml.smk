@@ -5,9 +5,9 @@ rule ml:
     output:
         "data/runs/{run}/.state/ml.done",
     log:
-        "data/runs/{run}/logs/ml.log",
+        LOGS + "/{run}/ml.log",
     threads: ALONE
     resources:
         **PLAN.resources(lambda wildcards: "ml"),
     shell:
-        "{STEP} ml data/runs/{wildcards.run:q} 2>&1 | tee {log:q} >&2"
+        "{STEP} ml data/runs/{wildcards.run:q} 2>&1 | (umask 077; tee {log:q}) >&2"

@@ -1,13 +1,10 @@
-FIGURES = "figures/runs/{run}"
-
-
 rule fetch:
     output:
         FETCHED,
     log:
-        "book/_build/logs/fetch.log",
+        LOGS + "/fetch.log",
     shell:
-        "{STEP} fetch {output:q} 2>&1 | tee {log:q} >&2"
+        "{STEP} fetch {output:q} 2>&1 | (umask 077; tee {log:q}) >&2"
 
 
 rule notebook:
@@ -18,13 +15,13 @@ rule notebook:
     output:
         notebook=EXECUTED,
     log:
-        "book/_build/logs/{run}/{notebook}.log",
+        LOGS + "/{run}/{notebook}.log",
     params:
         folder=lambda wildcards: str(PLAN.runs[wildcards.run]),
         figures=FIGURES,
     shell:
         "{STEP} notebook {input.source:q} {output.notebook:q} {params.folder:q} {params.figures:q}"
-        " 2>&1 | tee {log:q} >&2"
+        " 2>&1 | (umask 077; tee {log:q}) >&2"
 
 
 rule machines:
@@ -35,13 +32,13 @@ rule machines:
     output:
         notebook=EXECUTED.format(run=PLAN.name, notebook=MACHINES_NOTEBOOK),
     log:
-        f"book/_build/logs/{PLAN.name}/{MACHINES_NOTEBOOK}.log",
+        f"{LOGS}/{PLAN.name}/{MACHINES_NOTEBOOK}.log",
     params:
         folders=lambda wildcards: list(map(str, PLAN.side_by_side)),
         figures=FIGURES.format(run=PLAN.name),
     shell:
         "{STEP} machines {input.source:q} {output.notebook:q} {params.figures:q}"
-        " {params.folders:q} 2>&1 | tee {log:q} >&2"
+        " {params.folders:q} 2>&1 | (umask 077; tee {log:q}) >&2"
 
 
 ruleorder: machines > notebook
@@ -58,14 +55,14 @@ if PLAN.schedule:
             notebook=EXECUTED.format(run=PLAN.name, notebook=MODEL_NOTEBOOK),
             calibration=update(PLAN.calibration),
         log:
-            f"book/_build/logs/{PLAN.name}/{MODEL_NOTEBOOK}.log",
+            f"{LOGS}/{PLAN.name}/{MODEL_NOTEBOOK}.log",
         localrule: True
         params:
             folder=str(PLAN.runs[PLAN.name]),
             figures=FIGURES.format(run=PLAN.name),
         shell:
             "{STEP} notebook {input.source:q} {output.notebook:q} {params.folder:q}"
-            " {params.figures:q} {output.calibration:q} 2>&1 | tee {log:q} >&2"
+            " {params.figures:q} {output.calibration:q} 2>&1 | (umask 077; tee {log:q}) >&2"
 
     ruleorder: calibrate > notebook
 
@@ -75,13 +72,13 @@ if PLAN.schedule:
             PLAN.target,
             PLAN.retried,
         log:
-            "book/_build/logs/ship.log",
+            LOGS + "/ship.log",
         localrule: True
         params:
             folder=str(PLAN.runs[PLAN.name]),
             figures=FIGURES.format(run=PLAN.name),
         shell:
-            "{STEP} ship {params.folder:q} {params.figures:q} 2>&1 | tee {log:q} >&2"
+            "{STEP} ship {params.folder:q} {params.figures:q} 2>&1 | (umask 077; tee {log:q}) >&2"
 
 
 rule book:
@@ -89,10 +86,10 @@ rule book:
         notebooks=PLAN.executed,
         sources=PLAN.book_sources(),
     output:
-        "book/_build/html/index.html",
+        PLAN.report,
     log:
-        "book/_build/logs/book.log",
+        LOGS + "/book.log",
     params:
         runs=list(PLAN.runs),
     shell:
-        "{STEP} book {input.notebooks:q} 2>&1 | tee {log:q} >&2"
+        "{STEP} book {output:q} {input.notebooks:q} 2>&1 | (umask 077; tee {log:q}) >&2"

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from fhecast.assets.files import unused_name
 from fhecast.assets.paths import SOURCES
 from fhecast.circuit.errors import InputError, RunError
 
@@ -110,7 +111,13 @@ def _retrieve(collection: str, name: str, target: Path) -> Path:
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
 
     def attempt() -> Path:
-        return Path(pooch.retrieve(url, known, target.name, target.parent, downloader=downloader))
+        free = unused_name(target)
+        pooch.retrieve(url, known, free.name, free.parent, downloader=downloader)
+        if free != target:
+            # What fails the hash may be damaged, or the user's own file of that name.
+            target.rename(unused_name(target.with_name(f"{target.name}.kept")))
+            free.rename(target)
+        return target
 
     for pause in _PAUSES_SECONDS:
         try:

@@ -59,10 +59,6 @@ class Workspace:
     def cache(self) -> Path:
         return self.root / "data" / "cache"
 
-    @property
-    def report(self) -> Path:
-        return self.root / "book" / "_build" / "html" / "index.html"
-
     def run(self, name: str) -> Path:
         return self.runs / checked_run_name(name)
 

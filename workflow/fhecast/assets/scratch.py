@@ -18,16 +18,15 @@ SWEEPER = "fhecast-sweeper"
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """A shell outside our session removes it, since no handler of ours runs at SIGKILL."""
-    folder = Path(tempfile.gettempdir(), f"fhecast-{secrets.token_hex(6)}")
+    folder = Path(parent or tempfile.gettempdir(), f"fhecast-{secrets.token_hex(6)}").absolute()
     with subprocess.Popen(
         ["/bin/sh", "-c", _SWEEP, SWEEPER, str(folder)],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd="/",
-        env={},
         start_new_session=True,
     ) as sweeper:
         try:

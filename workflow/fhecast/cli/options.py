@@ -71,6 +71,9 @@ Cpus = Annotated[str | None, Option(help="Pin workers to these CPUs, such as 0-3
 Repeats = Annotated[int | None, Option(help="Timed rounds, in place of the preset's.")]
 Preset = Annotated[str, Option(help="smoke, quick, paper, reference, or your own YAML file.")]
 Name = Annotated[str | None, Option(help="The run's folder in data/runs.")]
+Replace = Annotated[
+    bool, Option("--replace", help="Replace results of this name that had other settings.")
+]
 Dir = Annotated[Path | None, Option("--dir", help="Where data/, figures/ and book/ are written.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 SnakemakeArguments = Annotated[

@@ -3,12 +3,14 @@
 import math
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from fhecast.assets.files import write_output
+from fhecast.assets.ownership import require_own_output
 from fhecast.assets.paths import Workspace
 from fhecast.circuit.errors import InputError
 from fhecast.cli import options as o
@@ -47,7 +49,9 @@ def compare(
     b: Annotated[str, typer.Argument(help="The run to judge.")],
     fail_on_regression: Annotated[
         bool,
-        typer.Option("--fail-on-regression", help="Exit with 1 if B is slower or has failed jobs."),
+        typer.Option(
+            "--fail-on-regression", help="Exit with 1 if B is slower, fails or lacks a case."
+        ),
     ] = False,
     threshold: Annotated[
         float, typer.Option(metavar="PERCENT", help="The smallest change that counts.")
@@ -66,6 +70,8 @@ def compare(
         raise InputError(
             f"--threshold is {threshold:g}. Give a percentage of 0 or more, such as 5."
         )
+    if csv:
+        require_own_output(csv, _table_with("program", "ratio", "verdict"), "compare", "--csv")
     workspace = Workspace.find(dir)
     first, second = (Run.load(find_run(workspace, name)) for name in (a, b))
     compared = compare_runs(first, second, threshold / 100)
@@ -94,6 +100,8 @@ def export(
     from fhecast.results.runs import Run
     from fhecast.studies.messages import tell
 
+    if output:
+        require_own_output(output, _table_with("run", "machine", "job"), "export", "--output")
     rows: list[dict[str, Any]] = []
     for folder in [find_run(Workspace.find(dir), name) for name in runs]:
         run = Run.load(folder)
@@ -107,6 +115,16 @@ def export(
         tell(f"Wrote {counted(len(rows), 'row')} to {output}.")
     else:
         sys.stdout.write(tidy.as_csv(rows))
+
+
+def _table_with(*columns: str) -> Callable[[bytes], bool]:
+    """Knows a command's own CSV by its header. One with a column added is the user's."""
+
+    def recognise(content: bytes) -> bool:
+        header = content.partition(b"\n")[0].decode(errors="replace").split(",")
+        return header[-1] == "format_version" and set(columns) <= set(header)
+
+    return recognise
 
 
 def _print_run(report: dict[str, Any]) -> None:

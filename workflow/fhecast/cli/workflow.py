@@ -17,13 +17,14 @@ def run(
     repeats: o.Repeats = None,
     events: o.Events = None,
     cpus: o.Cpus = None,
+    replace: o.Replace = False,
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:
     """Measure, fit, draw and build the report. Resumes where it stopped."""
     workspace = Workspace.find(dir)
-    config = _sweep_config("run", preset, name, repeats, events, cpus)
-    _execute(workspace, config, arguments, "report", workspace.report, json)
+    config = _sweep_config("run", preset, name, repeats, events, cpus) | {"replace": replace}
+    _execute(workspace, config, arguments, "report", None, json)
 
 
 def calibrate(
@@ -33,6 +34,7 @@ def calibrate(
     repeats: o.Repeats = None,
     events: o.Events = None,
     cpus: o.Cpus = None,
+    replace: o.Replace = False,
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:
@@ -40,7 +42,7 @@ def calibrate(
     from fhecast.results.calibration import CALIBRATION
 
     workspace, name = Workspace.find(dir), name or "calibration"
-    config = _sweep_config("calibrate", preset, name, repeats, events, cpus)
+    config = _sweep_config("calibrate", preset, name, repeats, events, cpus) | {"replace": replace}
     _execute(workspace, config, arguments, "calibration", workspace.run(name) / CALIBRATION, json)
 
 
@@ -58,7 +60,7 @@ def report(
 
     workspace = Workspace.find(dir)
     config = {"command": "report", "runs": [str(find_run(workspace, run)) for run in runs or []]}
-    _execute(workspace, config, arguments, "report", workspace.report, json)
+    _execute(workspace, config, arguments, "report", None, json)
 
 
 def _sweep_config(
@@ -91,11 +93,14 @@ def _execute(
     config: dict[str, Any],
     arguments: list[str] | None,
     key: str,
-    product: Path,
+    product: Path | None,
     json: bool,
 ) -> None:
+    """The product is the report, unless it is given."""
+    from fhecast.studies.site import report_path
     from fhecast.studies.workflow import run_workflow
 
+    product = product or report_path(workspace)
     outcome = run_workflow(workspace, config, arguments or [])
     made = outcome.finished and product.exists()
     if json and outcome.status != 2:

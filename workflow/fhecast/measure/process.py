@@ -129,7 +129,10 @@ class Worker:
 
     def load(self, plan: Plan) -> dict[str, Any]:
         plan.save(self.scratch / "plan")
-        return self.ask("load", path=str(self.scratch / "plan"))
+        try:
+            return self.ask("load", path=str(self.scratch / "plan"))
+        finally:
+            (self.scratch / "plan.npz").unlink()  # the inputs, in the clear
 
     def load_probe(self, module: str, parameters: Parameters, plan: Plan) -> None:
         path = self.scratch / "plan"

@@ -58,7 +58,7 @@ class Pace:
 class Comparison:
     cases: list[dict[str, Any]]
     paces: dict[Probe, Pace]
-    only_first: int
+    missing: list[dict[str, Any]]  # the first run's cases that the second has no time for
     only_second: int
     builds: tuple[list[str], list[str]]  # of the shared cases, in each run
 
@@ -86,7 +86,8 @@ def compare(first: Run, second: Run, threshold: float) -> Comparison:
     ]
     _judge([case for case in cases if case["p_value"] is not None], threshold)
     builds = sorted({a.build for a, _ in pairs} - {""}), sorted({b.build for _, b in pairs} - {""})
-    return Comparison(cases, paces, len(before) - len(pairs), len(after) - len(pairs), builds)
+    missing = [samples.labels for key, samples in before.items() if key not in after]
+    return Comparison(cases, paces, missing, len(after) - len(pairs), builds)
 
 
 def tasks(run: Run) -> set[Hashable]:

@@ -18,9 +18,9 @@ from fhecast.plots import style
 from fhecast.plots.marks import ABSENT, BORROWED, CONTENT, FORECAST, MEASURED
 from fhecast.plots.summaries import verdict
 from fhecast.results import tables, units
+from fhecast.results.figures import PNG_DPI, save_figure
 from fhecast.results.runs import Run, shipped_figure
 
-_PNG_DPI = 110
 _LONG_CELL = re.compile(r"<td>(?=[^<]{50})")
 
 
@@ -113,10 +113,11 @@ class Chapter:
         svg = io.StringIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
         if self._figures:
-            self._figures.mkdir(parents=True, exist_ok=True)
-            (self._figures / f"{name}.svg").write_text(svg.getvalue(), encoding="utf-8")
+            save_figure(self._figures / f"{name}.svg", svg.getvalue().encode())
             figure.set_layout_engine(None)  # laying it out again would take most of the time
-            figure.savefig(self._figures / f"{name}.png", dpi=_PNG_DPI, metadata={"Software": None})
+            png = io.BytesIO()
+            figure.savefig(png, format="png", dpi=PNG_DPI, metadata={"Software": None})
+            save_figure(self._figures / f"{name}.png", png.getvalue())
         _show(svg.getvalue(), caption, "image/svg+xml", MEASURED if measured else FORECAST)
         _show(f'<p class="caption">{_prose(caption)}</p>', caption)
 

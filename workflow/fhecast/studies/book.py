@@ -13,9 +13,11 @@ import yaml
 
 from fhecast.assets.files import write_atomically
 from fhecast.assets.paths import SOURCES
+from fhecast.assets.scratch import scratch_folder
 from fhecast.circuit.errors import RunError
-from fhecast.studies.chapters import as_chapter, page_of, with_book_links
+from fhecast.studies.chapters import as_chapter, page_of, with_book_links, without_paths
 from fhecast.studies.papers import with_own_statuses
+from fhecast.studies.site import publish
 
 _KERNEL = "fhecast"
 _LOG_LINES_SHOWN = 12
@@ -24,7 +26,7 @@ _LOG_LINES_SHOWN = 12
 def execute_notebook(source: Path, output: Path, parameters: dict[str, Any]) -> None:
     import papermill
 
-    with tempfile.TemporaryDirectory(prefix="fhecast-") as scratch:
+    with scratch_folder() as scratch:
         # A kernel of our own, since a user's "python3" may be any environment.
         command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         spec = {
@@ -33,7 +35,9 @@ def execute_notebook(source: Path, output: Path, parameters: dict[str, Any]) -> 
             "language": "python",
         }
         write_atomically(Path(scratch, "kernels", _KERNEL, "kernel.json"), json.dumps(spec))
-        os.environ.update(JUPYTER_PATH=scratch, IPYTHONDIR=scratch, OPENBLAS_NUM_THREADS="1")
+        os.environ.update(dict.fromkeys(["JUPYTER_PATH", "IPYTHONDIR"], str(scratch)))
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        tempfile.tempdir = str(scratch)  # for the connection file, which holds the kernel's key
         os.environ.pop("MPLBACKEND", None)
         try:
             executed = papermill.execute_notebook(
@@ -50,12 +54,16 @@ def execute_notebook(source: Path, output: Path, parameters: dict[str, Any]) -> 
                 f"{error.ename}: {error.evalue}\nNo measurement is lost. Open it with "
                 "`./fhecast lab`, or correct it and run the command again."
             ) from error
-    write_atomically(output, json.dumps(executed, indent=1))
+    write_atomically(output, json.dumps(without_paths(executed), indent=1))
 
 
-def build_book(notebooks: list[Path], book: Path) -> None:
+def is_executed_notebook(content: bytes) -> bool:
+    return b"fhecast" in content and b'"papermill"' in content
+
+
+def build_book(notebooks: list[Path], folder: Path) -> None:
     """The notebooks of each run share a folder. The first run's first is the opening page."""
-    with tempfile.TemporaryDirectory(prefix="fhecast-") as scratch:
+    with scratch_folder() as scratch:
         source = Path(scratch, "book")
         ignored = shutil.ignore_patterns("_build", ".*")
         shutil.copytree(SOURCES / "book", source, ignore=ignored, copy_function=shutil.copyfile)
@@ -80,11 +88,7 @@ def build_book(notebooks: list[Path], book: Path) -> None:
             write_atomically(path, with_book_links(text, path.relative_to(source)))
         _write_contents(source / "_toc.yml", pages)
         _compile(source)
-        html, staged = book / "_build" / "html", book / "_build" / "html.partial"
-        shutil.rmtree(staged, ignore_errors=True)
-        shutil.copytree(source / "_build" / "html", staged)
-        shutil.rmtree(html, ignore_errors=True)
-        staged.rename(html)
+        publish(source / "_build" / "html", folder)
 
 
 def _without_live_cells(notebook: Any) -> Any:

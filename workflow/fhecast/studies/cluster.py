@@ -65,7 +65,7 @@ def slurm_settings(rule: str = "measure") -> dict[str, Any] | None:
 
     A Snakefile is read before the executor is set, so this reads the command line and profile anew.
     """
-    arguments = _parsed(*sys.argv[1:])
+    arguments = parsed_arguments(*sys.argv[1:])
     if arguments.executor != "slurm":
         return None
     own = {"qos": arguments.slurm_qos, "reservation": arguments.slurm_reservation}
@@ -124,7 +124,7 @@ def survey(options: list[str]) -> Node:
 
 
 @cache
-def _parsed(*words: str) -> Any:
+def parsed_arguments(*words: str) -> Any:
     from snakemake.cli import parse_args
 
     return parse_args(list(words))[1]

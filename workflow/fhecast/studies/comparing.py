@@ -14,6 +14,7 @@ from fhecast.results.runs import Run
 from fhecast.studies.shown import Rows, Shown
 
 _ROWS_SHOWN = 30
+_MISSING_SHOWN = 5
 _COUNTED = (
     "That is counted in the ratios, but the machine's pace may have changed instead. To tell, "
     "measure A again under another name."
@@ -29,6 +30,7 @@ class Compared(Shown):
     ratio: float | None  # the geometric mean
     verdicts: dict[str, int]
     failures: list[str]  # of the second run
+    missing: list[dict[str, Any]]  # the cases that only the first has a time for
     cases: list[dict[str, Any]]
 
     def _title(self) -> str:
@@ -42,7 +44,11 @@ class Compared(Shown):
         if self.ratio:
             counts = (f"{count:,} {verdict}" for verdict, count in self.verdicts.items() if count)
             facts += [("Cases", ", ".join(counts)), ("Mean ratio", f"{self.ratio:.3f}, geometric")]
-        return facts + [("Failed in B", failure) for failure in self.failures]
+        facts += [("Failed in B", failure) for failure in self.failures]
+        facts += [("Missing in B", _named(case)) for case in self.missing[:_MISSING_SHOWN]]
+        if more := len(self.missing[_MISSING_SHOWN:]):
+            facts.append(("Missing in B", f"{more:,} more, which --json lists"))
+        return facts
 
     def _tables(self) -> list[Rows]:
         header = ("Case", "Parameters", "Threads", "A", "B", "Ratio (90%)", "p", "Verdict")
@@ -62,10 +68,11 @@ def compare_runs(first: Run, second: Run, threshold: float) -> Compared:
         a=_side(first, found.builds[0]),
         b=_side(second, found.builds[1]),
         threshold=threshold,
-        regression=bool(counts[SLOWER] or second.problems),
+        regression=bool(counts[SLOWER] or second.problems or found.missing),
         ratio=geometric_mean(case["ratio"] for case in found.cases) if found.cases else None,
         verdicts={verdict: counts[verdict] for verdict in order},
         failures=second.problems,
+        missing=found.missing,
         cases=sorted(
             found.cases, key=lambda c: (order.index(c["verdict"]), -abs(math.log(c["ratio"])))
         ),
@@ -76,6 +83,11 @@ def compare_runs(first: Run, second: Run, threshold: float) -> Compared:
 def _side(run: Run, builds: list[str]) -> dict[str, Any]:
     """A copied run keeps the name in its manifest, so its folder's tells more."""
     return {"run": run.folder.resolve().name, "machine": run.machine.name, "builds": builds}
+
+
+def _named(case: dict[str, Any]) -> str:
+    conditions = (case["parameters"], units.counted(case["threads"], "thread"))
+    return ", ".join([f"{task_name(case)} on {case['backend']}", *filter(None, conditions)])
 
 
 def _row(case: dict[str, Any]) -> tuple[str, ...]:
@@ -114,12 +126,12 @@ def _notes(found: Comparison, first: Run, second: Run) -> list[str]:
             for (name, threads), pace in found.paces.items()
             if pace.is_counted or abs(math.log(pace.ratio)) > 0.1
         ]
-    for label, run, alone in (("A", first, found.only_first), ("B", second, found.only_second)):
-        if alone:
-            notes.append(f"Only {label} has {units.counted(alone, 'further case')}.")
+    if found.only_second:
+        notes.append(f"Only B has {units.counted(found.only_second, 'further case')}.")
+    for label, run in (("A", first), ("B", second)):
         if others := len(run.jobs) - len(run.alike_jobs):
             notes.append(f"Left out of {label}: {units.counted(others, 'job')} on another machine.")
-    if found.only_first:
+    if found.missing:
         notes += [f"In B: {note}" for note in second.manifest.notes]
     notes += [f"Failed in A: {problem}" for problem in first.problems]
     if any(case["verdict"] == UNTESTED for case in found.cases):

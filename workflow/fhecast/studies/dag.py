@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from fhecast.assets.environments import Environment
 from fhecast.assets.paths import PACKAGE, SOURCES, Workspace
+from fhecast.assets.privacy import PRIVATE
 from fhecast.measure import phases
 from fhecast.results import units
 from fhecast.results.calibration import CALIBRATION
@@ -17,10 +19,13 @@ from fhecast.results.runs import MANIFEST, Manifest, Run, result_path
 from fhecast.studies.chapters import PUBLISHED_NOTEBOOK, notebooks
 from fhecast.studies.messages import tell
 from fhecast.studies.schedule import Schedule, receipt, record_losses
-from fhecast.studies.workflow import JOBS_FAILED, JOBS_LOST
+from fhecast.studies.site import report_path
+from fhecast.studies.workflow import JOBS_FAILED, JOBS_LOST, OWN_STATE
 
 EXECUTED = "book/_build/notebooks/{run}/{notebook}.ipynb"
-FETCHED = "data/cache/published.txt"
+FIGURES = "figures/runs/{run}"
+FETCHED = f"{OWN_STATE}/published.txt"
+LOGS = f"{PRIVATE}/logs"
 # Of the three roles and their workers, which have no forecast.
 _ML_BYTES = 2 * 10**9
 
@@ -47,7 +52,10 @@ class Dag:
     def side_by_side(self) -> list[Path]:
         """The book's runs, and then the imported ones."""
         folders = [*self.runs.values(), *imported_runs(Workspace(Path()))]
-        return list(dict.fromkeys(folder.resolve() for folder in folders))
+        distinct: dict[Path, Path] = {}
+        for folder in folders:
+            distinct.setdefault((folder / MANIFEST).resolve(), folder)
+        return list(distinct.values())
 
     @property
     def name(self) -> str:
@@ -57,9 +65,13 @@ class Dag:
     def calibration(self) -> str:
         return str(self.runs[self.name] / CALIBRATION)
 
+    @cached_property
+    def report(self) -> str:
+        return str(report_path(Workspace(Path())))
+
     @property
     def target(self) -> str:
-        return self.calibration if self.command == "calibrate" else str(Workspace(Path()).report)
+        return self.calibration if self.command == "calibrate" else self.report
 
     @property
     def receipts(self) -> list[str]:
@@ -125,6 +137,7 @@ class Dag:
             tell(f"{units.counted(len(problems), 'job')} failed. The same command retries them.")
             for problem in problems:
                 tell(f"- {problem}")
+            tell(f"The full messages are in {Path(LOGS, self.name).absolute()}.")
             sys.exit(JOBS_FAILED)
 
     def record_losses(self) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fhecast.assets.files import locked_in_turn
+from fhecast.assets.ownership import is_stored_file, require_replaceable
 from fhecast.assets.paths import Workspace, as_run_name
 from fhecast.assets.tables import report
 from fhecast.circuit.errors import InputError
@@ -13,7 +14,7 @@ from fhecast.results.calibration import CALIBRATION
 from fhecast.results.calibrations import reference_calibration
 from fhecast.results.imports import IMPORTS, Imported, read_cryptoracle
 from fhecast.results.job import JobResult
-from fhecast.results.runs import Run
+from fhecast.results.runs import MANIFEST, Run
 from fhecast.results.transfer import COPY_AGAIN, load_for_import, runs_in, store_import
 from fhecast.studies.messages import tell
 
@@ -34,6 +35,8 @@ def import_files(
         tables = [file for path in found if not found[path] for file in _tables_in(path)]
         files = [read_cryptoracle(path, report) for path in tables]
         _refuse_namesakes(tables, files, workspace)
+        for file in files:
+            _require_room(file, workspace)
         # Two at once would both find a name free, or fit a machine without the other's files.
         lock = workspace.cache / ".import.lock"
         cleanup.enter_context(locked_in_turn(lock, "another import to end", tell))
@@ -60,6 +63,17 @@ def _tables_in(path: Path) -> list[Path]:
 
 def _place_of(file: Imported, workspace: Workspace) -> Path:
     return workspace.run(file.machine.name) / IMPORTS / f"{as_run_name(file.source)}.json"
+
+
+def _require_room(file: Imported, workspace: Workspace) -> None:
+    folder = workspace.run(file.machine.name)
+    for path in (_place_of(file, workspace), folder / CALIBRATION):
+        require_replaceable(path, is_stored_file)
+    if (folder / MANIFEST).exists():
+        raise InputError(
+            f"{folder} holds a run, whose calibration that of {file.source} would replace. "
+            "Rename that folder."
+        )
 
 
 def _refuse_namesakes(paths: list[Path], files: list[Imported], workspace: Workspace) -> None:

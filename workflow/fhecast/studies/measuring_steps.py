@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fhecast.assets.environments import Environment
 from fhecast.assets.files import write_atomically
+from fhecast.assets.paths import Workspace
 from fhecast.measure.lock import beside_no_measurement, measuring
 from fhecast.measure.runner import run_job
 from fhecast.results.job import ML
@@ -13,6 +14,7 @@ from fhecast.results.runs import finished_result, result_path
 from fhecast.studies.admission import add_forecast_inputs
 from fhecast.studies.messages import tell
 from fhecast.studies.schedule import Schedule, receipt, schedule_path
+from fhecast.studies.storing import log_withheld
 
 
 def environment(name: str) -> None:
@@ -36,6 +38,7 @@ def measure(run_folder: str, name: str) -> None:
             result.name = name
             add_forecast_inputs(result, job)
             result.save(result_path(folder, name))
+            log_withheld(result, Workspace(Path()), folder.name)
             if result.failure:
                 tell(f"Failed: {result.failure}")
         write_atomically(receipt(folder, name), f"{time.monotonic() - started:.2f}")

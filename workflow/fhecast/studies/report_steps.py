@@ -21,7 +21,7 @@ def fetch(listing: str) -> None:
     except outside.UnavailableError as error:
         files = []
         tell(f"The chapter on published data will show the shipped figures. {error}")
-    write_atomically(Path(listing), "".join(f"{file}\n" for file in files))
+    write_atomically(Path(listing), "".join(f"{file.name}\n" for file in files))
 
 
 def notebook(
@@ -45,10 +45,10 @@ def _execute(source: str, output: str, parameters: dict[str, Any]) -> None:
         execute_notebook(Path(source), Path(output), parameters)
 
 
-def book(*notebooks: str) -> None:
+def book(index: str, *notebooks: str) -> None:
     with beside_no_measurement(tell):
         tell("Building the book")
-        build_book([Path(path) for path in notebooks], Path("book"))
+        build_book([Path(path) for path in notebooks], Path(index).parent)
 
 
 def ship(run_folder: str, figures: str) -> None:

@@ -1,12 +1,17 @@
 """The jobs of a run as the workflow sees them: what each rule needs, and the time left."""
 
+import hashlib
+import json
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from fhecast.assets.documents import read_document
 from fhecast.assets.files import write_atomically
-from fhecast.assets.paths import Workspace
+from fhecast.assets.paths import SOURCES, Workspace
+from fhecast.assets.privacy import private_folder
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.measure.host import Host
 from fhecast.measure.job import Job
@@ -23,6 +28,7 @@ from fhecast.studies.admission import Limits, as_unmeasured, peak_bytes
 from fhecast.studies.cluster import Node
 from fhecast.studies.fingerprint import planning_fingerprint
 from fhecast.studies.presets import Preset, load_preset
+from fhecast.studies.superseding import Consent, make_way
 from fhecast.studies.sweep import plan_point
 
 STATE = ".state"
@@ -56,6 +62,9 @@ class Schedule(StoredFile):
     preset: str
     overrides: dict[str, Any]
     primitives_only: bool
+    # A calibration in a whole run's folder plans that run's jobs, and leaves its programs be.
+    within_run: bool = False
+    settings: str | None = None  # the digest of a user's preset, or a built-in one's name
     jobs: dict[str, Slot] = {}
     pending: list[str] = []
     experiments: dict[str, str] = {}  # the jobs of `ml`, which share one rule
@@ -69,7 +78,20 @@ class Schedule(StoredFile):
 
     def load_preset(self) -> Preset:
         preset = load_preset(Path(self.preset), self.overrides)
-        return preset.primitives_only() if self.primitives_only else preset
+        return preset.primitives_only() if self.primitives_only and not self.within_run else preset
+
+    def resumes(self, folder: Path) -> bool:
+        """Whether the run in the folder was made with these settings."""
+        if earlier := _stored_schedule(folder):
+            is_alike = earlier.settings == self.settings or (
+                earlier.settings is None and Path(earlier.preset).name == Path(self.preset).name
+            )
+            return is_alike and earlier.overrides == self.overrides
+        # A run that came through git has only its manifest.
+        with suppress(DamagedFileError):
+            preset = Manifest.load(folder / MANIFEST).preset
+            return preset == Path(self.preset).stem and not self.overrides
+        return False
 
     def site(self, preset: Preset) -> tuple[Machine, Limits]:
         """What the jobs are planned for."""
@@ -119,9 +141,17 @@ def receipt(folder: Path, job: str) -> Path:
     return folder / STATE / f"{job}.done"
 
 
-def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manifest:
+def make_schedule(
+    workspace: Workspace, name: str, schedule: Schedule, consent: Consent | None = None
+) -> Manifest:
     """Fill in the schedule, store it and the manifest, and mark what must be measured."""
     folder, preset = workspace.run(name), schedule.load_preset()
+    schedule.settings = _settings_of(preset.path)
+    is_resumed, earlier = schedule.resumes(folder), _stored_schedule(folder)
+    was_whole = earlier and (earlier.within_run or not earlier.primitives_only)
+    if schedule.primitives_only and is_resumed and was_whole:
+        schedule.within_run = True
+        preset = schedule.load_preset()
     machine, limits = schedule.site(preset)
     if manifest := _finished_earlier(
         folder, schedule, planning_fingerprint(preset, machine, limits)
@@ -140,6 +170,9 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
                 job_name = job.name(machine)
                 if job_name in schedule.jobs:
                     continue
+                is_needed = not schedule.within_run or any(p.is_primitive for p in job.programs)
+                if not is_needed and not finished_result(folder, job_name):
+                    continue
                 slot = Slot(
                     sweep=sweep_number,
                     point=point_number,
@@ -157,8 +190,10 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
                     schedule.pending.append(job_name)
     notes = list(dict.fromkeys(notes))
     schedule.experiments = preset.study.jobs(machine) if preset.study else {}
-    if not all(finished_result(folder, job_name) for job_name in schedule.experiments):
-        receipt(folder, ML).unlink(missing_ok=True)
+    unfinished = [job for job in schedule.experiments if not finished_result(folder, job)]
+    if schedule.within_run:
+        while unfinished:
+            del schedule.experiments[unfinished.pop()]
     if not schedule.jobs and not schedule.experiments:
         raise InputError(
             "\n".join(
@@ -169,8 +204,10 @@ def make_schedule(workspace: Workspace, name: str, schedule: Schedule) -> Manife
                 ]
             )
         )
-    for job_name in schedule.pending:
-        receipt(folder, job_name).unlink(missing_ok=True)
+    make_way(folder, [*schedule.jobs, *schedule.experiments], is_resumed, consent or Consent())
+    private_folder(folder / STATE)
+    for step in [*schedule.pending, ML] if unfinished else schedule.pending:
+        receipt(folder, step).unlink(missing_ok=True)
     manifest = Manifest(
         name=name,
         preset=preset.path.stem,
@@ -203,6 +240,20 @@ def record_losses(schedule: Schedule, folder: Path) -> int:
                 result.save(result_path(folder, name))
         write_atomically(receipt(folder, step), "")
     return len(lost)
+
+
+def _stored_schedule(folder: Path) -> Schedule | None:
+    with suppress(DamagedFileError):
+        return Schedule.load(schedule_path(folder))
+    return None
+
+
+def _settings_of(preset: Path) -> str:
+    """A built-in preset changes with an upgrade, which is no choice of the user's."""
+    if preset.parent == SOURCES / "workflow" / "config":
+        return preset.stem
+    text = json.dumps(read_document(preset, "preset"), sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _finished_earlier(folder: Path, schedule: Schedule, fingerprint: str | None) -> Manifest | None:

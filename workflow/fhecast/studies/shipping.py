@@ -1,8 +1,8 @@
 """Makes a run the reference that the project ships."""
 
-import shutil
 from pathlib import Path
 
+from fhecast.assets.ownership import Recogniser, is_own, is_stored_file, require_replaceable
 from fhecast.assets.paths import (
     IS_INSTALLED,
     PUBLISHED_MACHINES,
@@ -14,13 +14,16 @@ from fhecast.assets.paths import (
 from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.model.published import fit_machines
-from fhecast.results import published
+from fhecast.results import published, units
 from fhecast.results.calibration import CALIBRATION, Calibration, calibration_name
+from fhecast.results.figures import is_figure, save_figure
 from fhecast.results.job import Case, JobResult
 from fhecast.results.runs import MANIFEST, RESULTS, Manifest, Run, result_path
 from fhecast.studies.messages import tell
 
 _CRYPTORACLES_RING = 16
+# The cores that others may keep busy, on average over a job. A job on every core waits for each.
+_TOLERATED_CORES, _TOLERATED_CORES_IF_NONE_IS_SPARE = 0.5, 0.2
 
 
 def ship(run: Run, figures: Path) -> None:
@@ -28,24 +31,40 @@ def ship(run: Run, figures: Path) -> None:
         raise InputError("An installed fhecast cannot change its reference run. Use a checkout.")
     if run.problems:
         raise RunError(f"The run has failed jobs: {run.problems[0]} Finish it first.")
+    require_idle(run)
     calibrations = {
         name: Calibration.load(run.folder / name) for name in map(calibration_name, run.backends)
     }
     machines = fit_machines(published.all_files(Workspace(Path()).cache), calibrations[CALIBRATION])
+    # The chapter on machines drew whichever other runs were at hand.
+    drawn = [path for path in _own(figures, "*.svg", is_figure) if "machines_" not in path.name]
+    for path in drawn:
+        require_replaceable(SHIPPED_FIGURES / path.name, is_figure, "Move it away.")
     if (outgoing := Run.load()).machine.fingerprint != run.machine.fingerprint:
         _replace(SECOND_MACHINE, *excerpt(outgoing))
         tell("Kept part of the earlier reference as the second machine.")
     _replace(REFERENCE_RUN, run.manifest, run.jobs)
     for name, calibration in calibrations.items():
         calibration.save(REFERENCE_RUN / name)
-    for folder in (PUBLISHED_MACHINES, SHIPPED_FIGURES):
-        shutil.rmtree(folder, ignore_errors=True)
+    for path in _own(PUBLISHED_MACHINES, "*.json") + _own(SHIPPED_FIGURES, "*.svg", is_figure):
+        path.unlink()
     for name, fitted in machines.items():
         fitted.save(PUBLISHED_MACHINES / f"{name}.json")
-    # The chapter on machines drew whichever other runs were at hand.
-    left_out = shutil.ignore_patterns("*.png", "machines_*")
-    shutil.copytree(figures, SHIPPED_FIGURES, ignore=left_out)
+    for path in drawn:
+        save_figure(SHIPPED_FIGURES / path.name, path.read_bytes())
     tell(f"Copied the run to {REFERENCE_RUN}, and its figures to {SHIPPED_FIGURES}.")
+
+
+def require_idle(run: Run) -> None:
+    if loaded := [job for job in run.jobs if _was_under_load(job)]:
+        lines = (
+            f"{result_path(run.folder, job.name)} ({job.others_cpu_share:.0%} of the machine)"
+            for job in loaded
+        )
+        raise InputError(
+            f"Other programs loaded the machine during {units.counted(len(loaded), 'job')}. Delete "
+            "these results, and run the command again on an idle machine:\n" + "\n".join(lines)
+        )
 
 
 def excerpt(run: Run) -> tuple[Manifest, list[JobResult]]:
@@ -65,6 +84,16 @@ def excerpt(run: Run) -> tuple[Manifest, list[JobResult]]:
     return manifest, jobs
 
 
+def _was_under_load(job: JobResult) -> bool:
+    cpus = job.machine.logical_cpus
+    limit = _TOLERATED_CORES if job.threads < cpus else _TOLERATED_CORES_IF_NONE_IS_SPARE
+    return (job.others_cpu_share or 0) * cpus > limit
+
+
+def _own(folder: Path, pattern: str, recognise: Recogniser = is_stored_file) -> list[Path]:
+    return [path for path in folder.glob(pattern) if is_own(path, recognise)]
+
+
 def _is_kept(job: JobResult, case: Case) -> bool:
     if case.program.startswith("t2/"):
         return job.threads == 1
@@ -77,7 +106,8 @@ def _times_of(case: Case) -> Case:
 
 
 def _replace(folder: Path, manifest: Manifest, jobs: list[JobResult]) -> None:
-    shutil.rmtree(folder / RESULTS, ignore_errors=True)
+    for path in _own(folder / RESULTS, "*.json"):
+        path.unlink()
     manifest.save(folder / MANIFEST)
     for job in jobs:
         job.save(result_path(folder, job.name), sparse=True)

@@ -1,15 +1,16 @@
 """What happens as the Snakefile is read: the folder is taken over, and the run is planned."""
 
-import re
-import shutil
+import atexit
+import os
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from fhecast.assets import outside
-from fhecast.assets.files import locked
 from fhecast.assets.paths import REFERENCE_RUN, Workspace, as_run_name
+from fhecast.assets.privacy import PRIVATE, private_folder
+from fhecast.assets.scratch import scratch_folder
 from fhecast.circuit.errors import InputError, RunError, suggestion
 from fhecast.measure.perf import chosen_perf
 from fhecast.results import published, units
@@ -21,16 +22,18 @@ from fhecast.studies.cluster import Node, join_cluster, slurm_settings, srun_opt
 from fhecast.studies.dag import FETCHED, Dag
 from fhecast.studies.messages import tell
 from fhecast.studies.presets import DEFAULT_PRESET, preset_path
+from fhecast.studies.rehearsal import is_read_only, lay_likeness
 from fhecast.studies.schedule import Schedule, make_schedule, schedule_path
+from fhecast.studies.superseding import Consent
+from fhecast.studies.takeover import require_own_report, require_own_run, take_over
+from fhecast.studies.workflow import absolute_variables, own_state
 
 # The shipped run's name among the built files. No run of a user's can have it.
 SHIPPED = "+reference"
-_OUR_OUTPUTS = re.compile(r"book/_build/|data/(runs|cache)/")
 _OVERRIDES = ("cpus", "events", "repeats")
-_CONFIG_KEYS = ("command", "preset", "name", "runs", "planned", *_OVERRIDES)
-
-# Held until Snakemake exits.
-_workspace_lock = ExitStack()
+_CONFIG_KEYS = ("command", "preset", "name", "runs", "replace", *_OVERRIDES)
+# What the command line tells the Snakefile.
+_OWN_KEYS = ("planned", "in_likeness")
 
 
 def prepare(config: dict[str, Any], is_main: bool = True, may_submit: bool = False) -> Dag:
@@ -47,25 +50,25 @@ def prepare(config: dict[str, Any], is_main: bool = True, may_submit: bool = Fal
 
 def _prepare(config: dict[str, Any], is_main: bool, slurm: dict[str, Any] | None) -> Dag:
     for key in config:
-        if key not in _CONFIG_KEYS:
+        if key not in (*_CONFIG_KEYS, *_OWN_KEYS):
             raise InputError(f"Unknown setting '{key}'. {suggestion(key, _CONFIG_KEYS)}")
     workspace, command = Workspace(Path()), config.get("command", "run")
-    if is_main:
-        _take_over(Path(".snakemake"))
-        _retry_fetch_if_possible(workspace)
     if command == "report":
-        runs: dict[str, Path] = {}
-        for folder in dict.fromkeys(find_run(workspace, r) for r in config.get("runs", [])):
-            key = SHIPPED if folder == REFERENCE_RUN else as_run_name(folder.name)
-            runs[f"{key}+{len(runs)}" if key in runs else key] = folder
-        return Dag(command, runs or {SHIPPED: REFERENCE_RUN})
+        dag = Dag(command, _reported(workspace, config.get("runs", [])))
+        if is_main and not _enter(config):
+            require_own_report(dag)
+        return dag
 
     path = preset_path(str(config.get("preset", DEFAULT_PRESET)))
     calibrates = command == "calibrate"
     name = str(config.get("name") or ("calibration" if calibrates else as_run_name(path.stem)))
     folder = workspace.run(name)
+    is_dry = is_main and _enter(config)
     if not is_main or config.get("planned"):
         return Dag(command, {name: folder}, Schedule.load(schedule_path(folder)))
+    if not is_dry:
+        require_own_run(folder)
+        require_own_report(Dag(command, {name: folder}))
     overrides = {key: config[key] for key in _OVERRIDES if key in config}
     schedule = Schedule(preset=str(path), overrides=overrides, primitives_only=calibrates)
     chosen_perf()  # a wrong FHECAST_PERF is refused once, and not by every job
@@ -74,15 +77,41 @@ def _prepare(config: dict[str, Any], is_main: bool, slurm: dict[str, Any] | None
         schedule.load_preset()  # refused before any wait in the queue
         most_minutes = join_cluster()
         schedule.node = _node(folder, srun_options(slurm))
-    if moved := move_import_aside(folder):
+    if (moved := move_import_aside(folder)) and not is_dry:
         tell(f"The imported run '{name}' is now '{moved.name}', since this run takes its name.")
+    consent = Consent(replace=config.get("replace") in (True, "true"), is_dry=is_dry)
     with workspace.in_use():
-        manifest = make_schedule(workspace, name, schedule)
+        manifest = make_schedule(workspace, name, schedule, consent)
     for note in manifest.notes:
         tell(note)
     _announce(folder, schedule)
     extra = str((slurm or {}).get("slurm_extra") or "")
     return Dag(command, {name: folder}, schedule, extra, most_minutes)
+
+
+def _reported(workspace: Workspace, references: list[str]) -> dict[str, Path]:
+    runs: dict[str, Path] = {}
+    for folder in dict.fromkeys(find_run(workspace, reference) for reference in references):
+        key = SHIPPED if folder == REFERENCE_RUN else as_run_name(folder.name)
+        runs[f"{key}+{len(runs)}" if key in runs else key] = folder
+    return runs or {SHIPPED: REFERENCE_RUN}
+
+
+def _enter(config: dict[str, Any]) -> bool:
+    """Takes over the workspace, or for a dry run a likeness of it, and says if it is a dry run."""
+    is_dry = is_read_only(sys.argv[1:])
+    if is_dry and not config.get("in_likeness"):
+        os.environ.update(absolute_variables())
+        cleanup = ExitStack()
+        atexit.register(cleanup.close)
+        likeness = cleanup.enter_context(scratch_folder())
+        lay_likeness(Path.cwd(), likeness)
+        os.chdir(likeness)
+    take_over(own_state(Path()).parent)
+    if not is_dry:
+        private_folder(Path(PRIVATE))
+    _retry_fetch_if_possible(Workspace(Path()))
+    return is_dry
 
 
 def _node(folder: Path, options: list[str]) -> Node:
@@ -118,19 +147,3 @@ def _announce(folder: Path, schedule: Schedule) -> None:
         tell(f"Run '{name}' has {jobs}, with {len(forecasts) or 'none'} left to measure{time}.")
     if left := sum(not finished_result(folder, job) for job in schedule.experiments):
         tell(f"Machine learning has {units.counted(left, 'experiment')} left, with no forecast.")
-
-
-def _take_over(state: Path) -> None:
-    """Wait for any other run here, then clear what a killed one left.
-
-    Snakemake's own lock outlives a kill; this one does not. Its marks on incomplete outputs are
-    not needed either, since every output is written whole or not at all.
-    """
-    message = "Waiting for another fhecast run in this folder to end."
-    _workspace_lock.close()
-    _workspace_lock.enter_context(locked(state / "fhecast.lock", lambda: tell(message)))
-    locks = [path.read_text(errors="replace") for path in (state / "locks").glob("*.output.lock")]
-    # Another workflow may share the folder, and its lock is not ours to clear.
-    if all(not outputs.strip() or _OUR_OUTPUTS.search(outputs) for outputs in locks):
-        shutil.rmtree(state / "locks", ignore_errors=True)
-        shutil.rmtree(state / "incomplete", ignore_errors=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fhecast.assets.files import write_output
+from fhecast.assets.ownership import require_own_output
 from fhecast.assets.paths import Workspace
 from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.circuit.errors import InputError
@@ -75,6 +76,9 @@ def tune_program(
     workspace: Workspace,
     tell: Tell,
 ) -> Tuning:
+    path = Path(output).expanduser() if output else None
+    if path:
+        require_own_output(path, _is_parameters_file, "tune", "--output")
     sets = feasible_sets(tunable, demands.request, demands.precision_bits)
     host, log_n = Host(), min(parameters.log_n for parameters in sets)
     wanted = Wanted(
@@ -122,7 +126,7 @@ def tune_program(
         else None
         for name, p in baselines.items()
     }
-    file = _write(settings, Path(output).expanduser()) if output else None
+    file = _write(settings, path) if path else None
     measured = reached = None
     if verify:
         repeats = 1 if winner.priced.seconds > VERY_LONG_SECONDS else 3
@@ -192,8 +196,13 @@ def _settings(parameters: ScriptParameters) -> dict[str, Any]:
     return settings | {"security": "none" if parameters.insecure else parameters.security or "none"}
 
 
+def _is_parameters_file(content: bytes) -> bool:
+    try:
+        return bool(json.loads(content)["format"] == _HEADER["format"])
+    except (ValueError, TypeError, KeyError):
+        return False
+
+
 def _write(settings: dict[str, Any], path: Path) -> str:
-    if path.exists() and not (path.is_file() and _HEADER["format"].encode() in path.read_bytes()):
-        raise InputError(f"{path} exists, and tune did not write it. Name another --output.")
     write_output(path, json.dumps(_HEADER | settings, indent=2) + "\n", "--output")
     return str(path)

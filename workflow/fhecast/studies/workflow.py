@@ -1,27 +1,32 @@
 """Runs the Snakemake workflow for the command line."""
 
-import ctypes
 import json
 import os
 import signal
 import subprocess
 import sys
-import tempfile
+from contextlib import chdir
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from fhecast.assets.environments import all_environments
 from fhecast.assets.files import full_disk
 from fhecast.assets.paths import SOURCES, Workspace
+from fhecast.assets.privacy import private_folder
+from fhecast.assets.scratch import scratch_folder
+from fhecast.assets.signals import STOPS, stop_with_parent
 from fhecast.circuit.errors import InputError
 from fhecast.studies.messages import tell
+from fhecast.studies.rehearsal import is_read_only, lay_likeness
 
 # Snakemake's exit status when the DAG is complete but holds failed jobs.
 JOBS_FAILED = 3
 # The same when Slurm has ended some jobs, which keeps Snakemake from building the book.
 JOBS_LOST = 4
+# Ours, among Snakemake's files.
+OWN_STATE = ".snakemake/fhecast"
 _PROFILES = SOURCES / "workflow" / "profiles"
-_PR_SET_PDEATHSIG = 1
 
 
 class Outcome(NamedTuple):
@@ -31,47 +36,81 @@ class Outcome(NamedTuple):
 
 def run_workflow(workspace: Workspace, config: dict[str, Any], arguments: list[str]) -> Outcome:
     """Snakemake's own chatter is shown only to those who pass it arguments."""
-    try:
-        workspace.root.mkdir(parents=True, exist_ok=True)
-        (workspace.root / ".snakemake").mkdir(exist_ok=True)
-    except OSError as error:
-        message = f"Cannot write in {workspace.root}: {error.strerror}. Choose another --dir."
-        raise InputError(message) from error
-    # A file, since --config would read a run named 007 as a number. A cluster's nodes read it too.
-    state = workspace.root / ".snakemake"
-    with tempfile.NamedTemporaryFile("w", prefix="fhecast-", suffix=".json", dir=state) as file:
-        json.dump({key: value for key, value in config.items() if value is not None}, file)
-        file.flush()
-        command = [
-            *(sys.executable, "-P", "-m", "snakemake"),
-            *("--configfile", file.name, "--cores", "all"),
-            *(() if arguments else ("--quiet", "all")),
-            *("--snakefile", str(SOURCES / "Snakefile")),
-            *_with_shipped_profile(arguments),
-        ]
-        with subprocess.Popen(
-            command,
-            cwd=workspace.root,
-            env=_variables(),
-            stdout=sys.stderr,
-            preexec_fn=stop_with_parent,
-        ) as process:
-            try:
-                status = process.wait()
-            except KeyboardInterrupt:
-                process.terminate()
-                process.wait()
-                tell("Interrupted. The same command goes on from here.")
-                raise
+    root, arguments = workspace.root, _with_shipped_profile(arguments)
+    with chdir(root if root.is_dir() else "."):  # where a profile's path starts
+        is_dry = bool(arguments) and is_read_only(arguments)
+    if is_dry:
+        with scratch_folder() as likeness:
+            lay_likeness(root, likeness)
+            status = _snakemake(likeness, config | {"in_likeness": True}, arguments)
+        return Outcome(status if status in (0, 2) else 1, False)
+    status = _snakemake(root, config, arguments)
     if status == JOBS_LOST:
         return run_workflow(workspace, config | {"planned": True}, [])
     if status not in (0, 2, JOBS_FAILED):
         # With no room for its own log, Snakemake says nothing.
-        if full := full_disk(workspace.root):
+        if full := full_disk(root):
             tell(full)
         elif not arguments:
             tell("The workflow stopped. Add `-- --verbose` to the command to see Snakemake's side.")
     return Outcome(status if status in (0, 2) else 1, status in (0, JOBS_FAILED))
+
+
+def absolute_variables() -> dict[str, str]:
+    """Snakemake works in the workspace, where a relative path would mean something else."""
+    names = ["FHECAST_MIRROR", "FHECAST_ENVS", "FHECAST_PERF"]
+    names += [each.variable for each in all_environments()]
+    paths = {name: os.environ.get(name) for name in names}
+    return {name: os.path.abspath(os.path.expanduser(path)) for name, path in paths.items() if path}
+
+
+def own_state(root: Path) -> Path:
+    """Snakemake's logs hold paths and errors, but another workflow may have made its folder."""
+    if not (root / ".snakemake").exists():
+        private_folder(root / ".snakemake")
+    return private_folder(root / OWN_STATE)
+
+
+def _snakemake(root: Path, config: dict[str, Any], arguments: list[str]) -> int:
+    try:
+        state = own_state(root)
+    except OSError as error:
+        message = f"Cannot write in {root}: {error.strerror}. Choose another --dir."
+        raise InputError(message) from error
+    # A file, since --config would read a run named 007 as a number. A cluster's nodes read it too.
+    with scratch_folder(state) as scratch:
+        file = scratch / "config.json"
+        file.write_text(json.dumps({k: v for k, v in config.items() if v is not None}))
+        command = [
+            *(sys.executable, "-P", "-m", "fhecast.studies.keeper"),
+            *("--configfile", str(file), "--cores", "all"),
+            *(() if arguments else ("--quiet", "all")),
+            *("--snakefile", str(SOURCES / "Snakefile")),
+            *arguments,
+        ]
+        return _wait_for_keeper(command, root)
+
+
+def _wait_for_keeper(command: list[str], root: Path) -> int:
+    parent = os.getpid()
+
+    def prepare() -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
+        stop_with_parent()
+        if os.getppid() != parent:
+            os._exit(1)
+
+    variables = os.environ | absolute_variables()
+    with subprocess.Popen(
+        command, cwd=root, env=variables, stdout=sys.stderr, preexec_fn=prepare
+    ) as keeper:
+        try:
+            return keeper.wait()
+        except KeyboardInterrupt:
+            keeper.terminate()
+            keeper.wait()
+            tell("Interrupted. The same command goes on from here.")
+            raise
 
 
 def _with_shipped_profile(arguments: list[str]) -> list[str]:
@@ -86,16 +125,3 @@ def _with_shipped_profile(arguments: list[str]) -> list[str]:
         str(_PROFILES / "slurm") if before == "--profile" and word.rstrip("/") in ours else word
         for before, word in pairwise(["", *words])
     ]
-
-
-def _variables() -> dict[str, str]:
-    """Snakemake works in the workspace, where a relative path would mean something else."""
-    names = ["FHECAST_MIRROR", "FHECAST_ENVS", "FHECAST_PERF"]
-    names += [each.variable for each in all_environments()]
-    paths = {name: os.environ.get(name) for name in names}
-    return os.environ | {n: os.path.abspath(os.path.expanduser(p)) for n, p in paths.items() if p}
-
-
-def stop_with_parent() -> None:
-    """On SIGTERM, Snakemake lets its running job finish and starts no other."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

@@ -1,0 +1,131 @@
+"""With a file of the user's at each place that a command writes, none is lost."""
+
+from base64 import urlsafe_b64encode
+
+import pytest
+from matplotlib.figure import Figure
+
+import fhecast as fc
+from fhecast.assets.paths import SHIPPED_FIGURES, Workspace
+from fhecast.results.figures import save_figure
+from fhecast.studies import startup
+from fhecast.studies.site import publish, report_path
+from fhecast.studies.takeover import take_over
+from support.hardware import write
+from support.programs import fhecast
+from support.runs import some_jobs, stored
+
+MINE = "The user's own, with the word fhecast-parameters in it.\n"
+PAGES = {"index.html": "a", "model.html": "b", "manual/own.html": "c", "_static/report.css": "d"}
+
+
+def plant(path, as_link=False):
+    if as_link:
+        write(path.parent, {"target": MINE})
+        path.symlink_to("target")
+    else:
+        write(path.parent, {path.name: MINE})
+    return path
+
+
+@pytest.mark.parametrize("as_link", [False, True])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "data/runs/smoke/run.json",
+        "data/runs/smoke/calibration.json",
+        "data/runs/smoke/calibration-tenseal-bfv.json",
+        "figures/runs/smoke/figure10_breakdown.svg",
+        "figures/runs/smoke/figure10_breakdown.png",
+        "book/_build/notebooks/smoke/06_model.ipynb",
+    ],
+)
+def test_a_run_refuses_before_it_measures(workspace, monkeypatch, capsys, place, as_link):
+    planted = plant(workspace / place, as_link)
+    monkeypatch.chdir(workspace)
+    monkeypatch.setattr("sys.argv", ["snakemake"])
+    with pytest.raises(SystemExit, match="2"):
+        startup.prepare({"preset": "smoke"})
+    assert f"{place} exists, and fhecast did not write it" in capsys.readouterr().err
+    assert (planted.read_text(), planted.is_symlink()) == (MINE, as_link)
+
+
+def test_the_report_goes_beside_the_users_own_book(tmp_path, workspace):
+    theirs = write(workspace / "book/_build/html", dict.fromkeys(PAGES, MINE))
+    index = report_path(Workspace(workspace))
+    publish(write(tmp_path / "built", PAGES), index.parent)
+    assert (
+        report_path(Workspace(workspace)) == index == workspace / "book/_build/fhecast/index.html"
+    )
+    assert {(theirs / name).read_text() for name in PAGES} == {MINE}
+    plant(index)
+    with pytest.raises(fc.InputError, match="fhecast did not write"):
+        report_path(Workspace(workspace))
+
+
+def test_a_new_report_removes_only_the_last_ones_pages_and_images(tmp_path, workspace):
+    image, folder = f"_images/{'a' * 64}.svg", report_path(Workspace(workspace)).parent
+    first = write(tmp_path / "first", PAGES | {"old.html": image, image: "e"})
+    publish(first, folder)
+    publish(first, folder / "archive")
+    added = ["CNAME", ".git/HEAD", "notes.html", "_static/mine.css", f"_images/{'b' * 64}.svg"]
+    write(folder, dict.fromkeys(added, MINE))
+    (folder / "index.html").unlink()  # as Snakemake does
+    assert report_path(Workspace(workspace)).parent == folder
+    publish(write(tmp_path / "second", PAGES), folder)
+    left = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+    assert left == {*PAGES, *added, *(f"archive/{name}" for name in [*PAGES, "old.html", image])}
+    with pytest.raises(fc.InputError, match=r"notes\.html exists"):
+        publish(write(tmp_path / "third", PAGES | {"notes.html": "f"}), folder)
+
+
+def test_the_report_of_version_1_is_known(workspace):
+    footer = '<p class="component-author">\nBy The fhecast contributors\n</p>'
+    folder = write(workspace / "book/_build/html", {"index.html": footer})
+    assert report_path(Workspace(workspace)).parent == folder
+
+
+def test_a_figure_replaces_ours_and_not_the_users_plot(tmp_path):
+    shipped = next(SHIPPED_FIGURES.glob("*.svg")).read_bytes()
+    for _ in range(2):
+        save_figure(tmp_path / "ours.svg", shipped)
+    for name in ("theirs.svg", "theirs.png"):
+        Figure().savefig(tmp_path / name, dpi=110)
+        with pytest.raises(fc.InputError, match="did not write it"):
+            save_figure(tmp_path / name, shipped)
+
+
+@pytest.mark.parametrize("as_link", [False, True])
+@pytest.mark.parametrize("name", ["export", "compare", "tune"])
+def test_a_chosen_output_replaces_only_that_commands_own(tmp_path, name, as_link):
+    run = stored(tmp_path / "run", some_jobs(1))
+    arguments, others = {
+        "export": ((run, "-o"), "program,ratio,verdict,format_version\n"),
+        "compare": ((run, run, "--csv"), "run,machine,job,program,format_version\n"),
+        "tune": (("micro/sign", "--output"), (run / "run.json").read_text()),
+    }[name]
+    output = plant(tmp_path / "output", as_link)
+    content = others if as_link else MINE
+    output.write_text(content)
+    done = fhecast(name, *arguments, output)
+    assert (done.returncode, output.read_text()) == (2, content)
+    assert f"{name} did not write it" in done.stderr
+    if as_link:
+        output.write_text("")
+        assert [fhecast(name, *arguments, output).returncode for _ in range(2)] == [0, 0]
+        assert output.is_symlink()
+
+
+def test_a_single_measurement_leaves_the_users_files(workspace):
+    manifest = plant(workspace / "data/runs/measurements/run.json")
+    done = fhecast("profile", "--repeats", 1, "--no-flame-graph", "--", "true")
+    assert (done.returncode, manifest.read_text()) == (0, MINE)
+    assert "is not stored" in done.stdout
+
+
+def test_another_workflows_marks_on_its_incomplete_files_stay(tmp_path):
+    outputs = (b"aligned/sample.bam", b"book/_build/html/index.html")
+    theirs, ours = (urlsafe_b64encode(output).decode() for output in outputs)
+    marks = write(tmp_path / "incomplete", dict.fromkeys([theirs, ours], "{}"))
+    take_over(tmp_path)
+    assert [path.name for path in marks.iterdir()] == [theirs]
