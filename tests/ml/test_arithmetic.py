@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fhecast.assets.datasets import load_dataset
+from fhecast.assets.datasets import LIMIT, load_dataset
 from fhecast.circuit.learning import models
-from fhecast.circuit.learning.encoding import gradient_bound, quantized
+from fhecast.circuit.learning.encoding import choose_encoding, quantized, quantized_by_class
 from fhecast.circuit.learning.experiments import EXPERIMENTS, OURS
 from fhecast.circuit.learning.layout import Layout
 from fhecast.circuit.parameters import is_prime
 from fhecast.studies.ml.task import Task
-from support.learning import write_table
+from support.learning import AWKWARD, write_awkward, write_table
 
 shapes = st.tuples(st.integers(2, 40), st.integers(1, 37), st.integers(0, 99))
 
@@ -67,34 +67,61 @@ def test_the_cubic_is_the_studys_in_reals_and_in_integers():
         assert found == pytest.approx(rest)
 
 
-@given(shapes, st.integers(1, 6))
-def test_no_weights_within_the_limit_exceed_the_gradients_bound(shape, bits):
-    rows, cubic = integers(*shape), models.Cubic.of_integers(bits)
-    # A row's own direction is the worst for its score.
-    for weights in (*rows, *-rows):
-        bound = gradient_bound(rows, np.linalg.norm(weights), cubic)
-        assert np.abs(models.gradient(rows, weights, cubic)).max() <= bound
+def test_the_cubics_largest_size_is_as_stated():
+    scores = np.linspace(-models.WIDEST_SCORE, models.WIDEST_SCORE, 4001)
+    _, linear, constant = models.Cubic.of_reals()
+    largest = np.abs(scores**3 + linear * scores + constant).max()
+    assert largest == pytest.approx(models.LARGEST_CUBIC)
+    assert models.WIDEST_SCORE > models.SCORE_LIMIT
+
+
+@given(shapes, st.integers(1, 12))
+def test_rounding_keeps_each_classes_sums(shape, bits):
+    rows, labels = integers(*shape) / 7, np.arange(shape[0]) % 2
+    errors = quantized_by_class(rows, labels, bits) - rows * 2**bits
+    assert np.abs(errors).max() < 1
+    assert np.abs(models.class_sums(errors, labels)).max() <= 0.5
 
 
 @settings(max_examples=25)
-@given(st.integers(12, 3000), st.integers(2, 60), st.sampled_from(OURS))
-def test_any_table_gets_secure_parameters_that_hold_it(tmp_path_factory, rows, width, experiment):
-    path = write_table(tmp_path_factory.mktemp("table") / "t.csv", rows, width)
+@given(
+    st.integers(60, 2000), st.integers(2, 40), st.sampled_from(OURS), st.sampled_from([*AWKWARD])
+)
+def test_any_table_is_within_its_shapes_bound(tmp_path_factory, rows, width, experiment, kind):
+    path = write_awkward(tmp_path_factory.mktemp("table") / "t.csv", kind, rows, width)
     task = Task(experiment, load_dataset(path, None, 0), 8)
-    parameters, found = task.encoding.parameters, task.quantization()
-    assert parameters.secure_bits >= 128
+    assert np.abs(task.clear_scores).max() <= task.encoding.bound
     assert task.has_means or np.abs(task.rows @ task.clear_model[0]).max() <= models.SCORE_LIMIT
-    if found:
-        assert found.largest <= found.bound < parameters.plain_modulus / 2
+    if found := task.quantization():
+        assert found.largest <= found.bound < task.encoding.parameters.plain_modulus / 2
+
+
+@pytest.mark.parametrize("experiment", OURS, ids=lambda experiment: experiment.name)
+@pytest.mark.parametrize("shape", [(4, 1), (LIMIT.cells // 2, 2), (4, LIMIT.cells // 6)])
+def test_the_extreme_shapes_get_secure_parameters(experiment, shape):
+    for steps in (1, 1000):
+        assert choose_encoding(experiment, *shape, steps).parameters.secure_bits >= 128
+
+
+@pytest.mark.parametrize("name", ["means-bfv-encrypted", "logistic-bfv-encrypted"])
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_rounding_costs_an_awkward_table_under_a_point(tmp_path, name, kind):
+    data = load_dataset(write_awkward(tmp_path / "t.csv", kind, 5000, 3), None, 0)
+    task = Task(EXPERIMENTS[name], data, 8)
+    rounded, clear = (
+        np.mean((scores > 0) == data.held_out_labels)
+        for scores in (task.in_integers[-1], task.clear_scores)
+    )
+    assert abs(rounded - clear) < 0.01
 
 
 def test_weights_that_outgrow_the_bound_are_cut_back(tmp_path):
     data = load_dataset(write_table(tmp_path / "t.csv"), None, 0)
     task, sent = Task(EXPERIMENTS["logistic-bfv-encrypted"], data, 4), []
-    task.train(lambda weights: sent.append(weights[0]) or np.full((1, 4), 1e30))
-    rows = quantized(task.rows, task.encoding.feature_bits).astype(float)
-    largest = np.abs(models.gradient(rows, sent[-1].astype(float), task.encoding.cubic)).max()
-    assert 0 < largest <= task.encoding.bound
+    model = task.train(lambda weights: sent.append(weights[0]) or np.full((1, 4), 1e30))
+    gradient = models.gradient(task.table.astype(float), sent[-1], task.encoding.cubic)
+    assert 0 < np.abs(gradient).max() <= task.encoding.bound
+    assert np.linalg.norm(model) == pytest.approx(4 * models.LONGEST_STEP)
 
 
 def test_the_check_sees_one_wrong_score(tmp_path):

@@ -47,6 +47,16 @@ def test_without_boston_the_records_are_labelled_synthetic(no_data):
     assert "synthetic" in data.notes[0]
 
 
+@pytest.mark.parametrize("rows", range(6, 19))
+def test_the_number_held_out_does_not_depend_on_the_classes(load, rows):
+    found = set()
+    for ones in range(3, rows - 2):
+        data = load("x,y\n" + "".join(f"{i * 7 % 19},{int(i < ones)}\n" for i in range(rows)))
+        assert set(data.labels) == set(data.held_out_labels) == {0, 1}
+        found.add(len(data.held_out_labels))
+    assert len(found) == 1
+
+
 def test_the_seed_alone_picks_the_held_out_records(load):
     assert arrays(load(CLEAN)) == arrays(load(CLEAN)) != arrays(load(CLEAN, seed=1))
     assert load(CLEAN).held_out_labels.tolist() == [0, 0, 1, 1]

@@ -88,9 +88,10 @@ def test_a_peer_that_never_comes_is_named(tmp_path):
         Mailbox(tmp_path, "server", own, 0.5).join()
 
 
-def test_a_failure_is_passed_on_but_no_cell_of_the_table(session, tmp_path):
-    with pytest.raises(InputError), session.stacks["client"]:
-        raise InputError("'Alice' is text")
+@pytest.mark.parametrize("kind", [InputError, RunError, ValueError])
+def test_a_failure_is_passed_on_but_no_cell_of_the_table(session, tmp_path, kind):
+    with pytest.raises(kind), session.stacks["client"]:
+        raise kind("'Alice' is text")
     with pytest.raises(RunError, match="The client stopped"):
         session.driver.receive("server")
     assert "Alice" not in (tmp_path / "client.json").read_text()

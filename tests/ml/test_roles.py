@@ -18,6 +18,7 @@ from fhecast.assets.datasets import load_dataset
 from fhecast.assets.envelopes import read_message
 from fhecast.assets.environments import Environment
 from fhecast.assets.paths import PACKAGE, SOURCES
+from fhecast.assets.privacy import LOG
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.learning.experiments import OURS
 from fhecast.circuit.learning.models import class_means
@@ -187,8 +188,11 @@ def test_each_role_starts_alone(tmp_path, table):
     driver = start_role("driver", shared, "--experiments", "means-bfv-encrypted", "--json")
     others = [start_role("client", shared, "--data", table), start_role("server", shared)]
     (row,) = json.loads(driver.communicate(timeout=120)[0])
-    assert (row["correct"], row["data"]) == (True, "flats.csv")
-    assert [(each.communicate(timeout=60)[0], each.returncode) for each in others] == [("", 0)] * 2
+    assert (row["correct"], row["data"], row["accuracy"]) == (True, "own table", None)
+    assert row["training_seconds"] > 0
+    client, server = (each.communicate(timeout=60)[0] for each in others)
+    assert re.search(r"means-bfv-encrypted +(\d+\.\d%) +\1 +correct", client)
+    assert (server, [each.returncode for each in others]) == ("", [0, 0])
 
 
 @pytest.mark.parametrize(
@@ -222,7 +226,9 @@ def test_a_damaged_message_ends_all_three(roles, tmp_path):
         assert process.returncode == 1
 
 
-def test_a_crashed_worker_fails_one_job_of_a_preset(tmp_path, table, tenseal, monkeypatch):
+def test_a_crashed_worker_fails_one_job_of_a_preset(
+    tmp_path, table, tenseal, workspace, monkeypatch
+):
     crash_once = f'[ "$3" = ml_server ] && mkdir "{tmp_path}/crashed" 2>/dev/null && kill -SEGV $$'
     fake_environment(tmp_path / "envs", tenseal, crash_once, monkeypatch)
     (tmp_path / "p.yaml").write_text(
@@ -236,9 +242,12 @@ def test_a_crashed_worker_fails_one_job_of_a_preset(tmp_path, table, tenseal, mo
         return [json.loads((folder / f"results/{name}.json").read_text()) for name in jobs]
 
     failed, sound = finish()
-    assert "The server stopped. The worker crashed (SIGSEGV)" in failed["failure"]
+    assert failed["status"] == "failed"
+    assert "The server stopped. The worker crashed (SIGSEGV)" in (workspace / LOG).read_text()
     retried, kept = finish()
     assert (retried["status"], kept) == ("ok", sound)
+    assert retried["learning"]["accuracy"] is None
+    assert json.loads((workspace / LOG).read_text().splitlines()[-1])["accuracy"] > 0.5
 
 
 @pytest.mark.parametrize(
@@ -247,6 +256,10 @@ def test_a_crashed_worker_fails_one_job_of_a_preset(tmp_path, table, tenseal, mo
         (("--role", "client"), "--role needs --shared"),
         (("--role", "sever", "--shared", "x"), "Did you mean 'server'?"),
         (("--role", "server", "--shared", "x", "--data", "t.csv"), "--data is for the client"),
+        (("--role", "driver", "--shared", "x", "--reveal-model"), "-model is for the client"),
+        (("--shared", "x", "--data", "x/y/t.csv"), "is within --shared"),
+        (("--group", "staff"), "--group needs --shared"),
+        (("--shared", "x", "--group", "no such"), "There is no group 'no such'"),
         (("--experiments", "means-ckks"), "Did you mean 'means-ckks-"),
         (("--data", "absent.csv"), "Cannot read absent.csv"),
     ],

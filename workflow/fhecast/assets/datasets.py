@@ -11,11 +11,10 @@ from fhecast.assets.paths import Workspace
 from fhecast.assets.tables import Limit, Row, Table, read_numeric_table
 from fhecast.assets.values import Labels, Reals, classes, feature_values
 from fhecast.circuit.errors import InputError
+from fhecast.circuit.learning.experiments import BOSTON
+from fhecast.circuit.learning.models import FARTHEST
 
-BOSTON = "Boston Housing"
 HELD_OUT_SHARE = 0.2
-# In standard deviations. A held-out value may lie any distance from the training records.
-FARTHEST = 16
 LIMIT = Limit(bytes=64_000_000, cells=2_000_000)
 _BOSTON_COLUMNS = "CRIM ZN INDUS CHAS NOX RM AGE DIS RAD TAX PTRATIO B LSTAT MEDV"
 
@@ -32,8 +31,9 @@ class Dataset:
     target: str
     left_out: dict[str, str]  # why, for each other column
     notes: list[str]
+    padded_features: int  # every column but the target, which is all that other roles may know
     synthetic: bool = False
-    is_private: bool = False  # then its names and notes are for the client's user alone
+    is_private: bool = False  # then all but its shape is for the client's user alone
 
     @property
     def records(self) -> int:
@@ -43,15 +43,6 @@ class Dataset:
     def majority_accuracy(self) -> float:
         """Of always guessing the class that is commoner in training, on the held-out records."""
         return float(np.mean(self.held_out_labels == np.bincount(self.labels).argmax()))
-
-    def without_names(self) -> "Dataset":
-        """What the other roles and the stored results may know of."""
-        if not self.is_private:
-            return self
-        names = {column: f"feature {place}" for place, column in enumerate(self.columns, start=1)}
-        steps = {names[column]: step for column, step in self.whole_steps.items()}
-        columns = list(names.values())
-        return replace(self, columns=columns, whole_steps=steps, target="", left_out={}, notes=[])
 
 
 def load_dataset(path: Path | None, target: str | None, seed: int) -> Dataset:
@@ -85,15 +76,19 @@ def _from_table(name: str, table: Table, target: str | None, seed: int) -> Datas
         raise InputError(f"{table.path}: {error}") from error
     chosen = chosen._replace(left_out=chosen.left_out | data.left_out)
     notes = [f"Class 1 is where '{chosen.target}' is {rule}.", *chosen.notes, *data.notes]
-    return replace(data, target=chosen.target, left_out=chosen.left_out, notes=notes)
+    padded = len(table.columns) + len(table.unnamed) - 1
+    return replace(
+        data, target=chosen.target, left_out=chosen.left_out, notes=notes, padded_features=padded
+    )
 
 
 def _split(name: str, columns: list[str], features: Reals, labels: Labels, seed: int) -> Dataset:
-    """Each class gives its share of the held-out records."""
+    """Each class gives its share of the held-out records, whose number hides the shares."""
     random, is_held = np.random.default_rng(seed), np.zeros(len(labels), bool)
-    for label in (0, 1):
-        members = random.permutation(np.flatnonzero(labels == label))
-        is_held[members[: round(HELD_OUT_SHARE * len(members))]] = True
+    held = max(2, round(HELD_OUT_SHARE * len(labels)))
+    ones = min(round(HELD_OUT_SHARE * int(labels.sum())), held - 1)
+    for label, count in enumerate((held - ones, ones)):
+        is_held[random.permutation(np.flatnonzero(labels == label))[:count]] = True
     varies = (features[~is_held] != features[~is_held][0]).any(axis=0)
     if not varies.any():
         raise InputError("no feature varies among the training records. Add one that does.")
@@ -118,7 +113,7 @@ def _split(name: str, columns: list[str], features: Reals, labels: Labels, seed:
         if (features[:, j] % 1 == 0).all()
     }
     parts = (standard[~is_held], labels[~is_held], standard[is_held], labels[is_held])
-    return Dataset(name, columns, *parts, steps, "", constant, notes)
+    return Dataset(name, columns, *parts, steps, "", constant, notes, len(varies))
 
 
 def _synthetic(seed: int, cause: str) -> Dataset:

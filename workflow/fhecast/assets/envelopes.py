@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from fhecast.assets.files import whole_file
-from fhecast.circuit.errors import RunError
+from fhecast.assets.shared_folder import SessionError, shared_file
 
-_HEADER = {"format": "fhecast-message", "format_version": 1}
+_HEADER = {"format": "fhecast-message", "format_version": 2}
 _CHUNK_BYTES, _DIGEST_BYTES = 1 << 20, hashlib.sha256().digest_size
 _FILE_NAME = re.compile(r"\w+\.\w+")
 
@@ -30,7 +29,7 @@ def write_message(
     header = _HEADER | {"kind": kind, "fields": fields or {}, "files": sizes}
     line = json.dumps(header).encode() + b"\n"
     digest = hashlib.sha256(line)
-    with whole_file(path, "--shared") as message:
+    with shared_file(path) as message:
         message.write(line)
         for data in map(Path.read_bytes, files):
             digest.update(data)
@@ -46,14 +45,16 @@ def read_message(path: Path, into: Path | None) -> Message:
         for chunk in _chunks(message, size - _DIGEST_BYTES):
             digest.update(chunk)
         if message.read() != digest.digest():
-            raise RunError(
+            raise SessionError(
                 f"The message {path} is damaged: it does not match its checksum. Check the shared "
                 "folder's disk, and start all three roles again."
             )
         message.seek(0)
         header = json.loads(message.readline())
         if header | _HEADER != header or not all(map(_FILE_NAME.fullmatch, header["files"])):
-            raise RunError(f"{path} is from another version of fhecast. Use one for all the roles.")
+            raise SessionError(
+                f"{path} is from another version of fhecast. Use one for all the roles."
+            )
         files = [into / name for name in header["files"]] if into else []
         for file in files:
             file.write_bytes(message.read(header["files"][file.name]))

@@ -9,14 +9,14 @@ from typing import Any
 
 from fhecast.assets.envelopes import Message, read_message, write_message
 from fhecast.assets.presence import DONE, FAILED, Presence, read_presence
-from fhecast.circuit.errors import RunError
+from fhecast.assets.shared_folder import SessionError
 from fhecast.circuit.learning.experiments import DRIVER, ROLES
 
 _FIRST_NAP, _LONGEST_NAP, _SECONDS_BETWEEN_LOOKS = 0.001, 0.02, 0.1
 _AGAIN = "Start all three roles again."
 
 
-class PeerError(RunError):
+class PeerError(SessionError):
     """Another role has failed, or is not there."""
 
 
@@ -76,7 +76,7 @@ class Mailbox:
             is_due = peer and (peer.sent.get(self._role, 0) >= number or peer.state == DONE)
             overdue += waited * bool(is_due)
             if overdue > self._timeout and not path.exists():
-                raise RunError(f"The {sender}'s message {path} is lost. {_AGAIN}")
+                raise SessionError(f"The {sender}'s message {path} is lost. {_AGAIN}")
             return path.exists()
 
         self._wait(has_arrived)

@@ -11,8 +11,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from fhecast.assets.files import locked, whole_file
+from fhecast.assets.files import locked
+from fhecast.assets.shared_folder import SessionError, cannot_write, shared_file
 from fhecast.circuit.errors import InputError, RunError
+from fhecast.circuit.learning.experiments import SERVER
 
 RUNNING, DONE, FAILED = "running", "done", "failed"
 _HEADER = {"format": "fhecast-presence", "format_version": 1}
@@ -47,7 +49,7 @@ def present(folder: Path, role: str) -> Iterator[Presence]:
 
     def publish() -> None:
         own.beat += 1
-        with whole_file(folder / f"{role}.json", "--shared") as file:
+        with shared_file(folder / f"{role}.json") as file:
             file.write(json.dumps(_HEADER | asdict(own)).encode())
 
     def beat() -> None:
@@ -60,15 +62,14 @@ def present(folder: Path, role: str) -> Iterator[Presence]:
         try:
             stack.enter_context(locked(folder / f".{role}.lock", refuse))
         except OSError as error:
-            message = f"Cannot write in {folder}: {error.strerror}. Choose another --shared."
-            raise InputError(message) from error
+            raise cannot_write(folder, error) from error
         publish()
         heart.start()
         try:
             yield own
             own.state = DONE
         except BaseException as error:
-            own.state, own.reason = FAILED, _fit_to_share(error)
+            own.state, own.reason = FAILED, _fit_to_share(error, role)
             raise
         finally:
             ended.set()
@@ -77,9 +78,9 @@ def present(folder: Path, role: str) -> Iterator[Presence]:
                 publish()
 
 
-def _fit_to_share(error: BaseException) -> str:
-    """A refusal may quote the client's table."""
-    if isinstance(error, RunError):
+def _fit_to_share(error: BaseException, role: str) -> str:
+    """Any other error may quote the table or its path, which the server alone cannot know."""
+    if isinstance(error, RunError if role == SERVER else SessionError):
         return str(error)
     if isinstance(error, KeyboardInterrupt | SystemExit):
         return "It was interrupted. Start all three roles again."

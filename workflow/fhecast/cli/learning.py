@@ -1,5 +1,6 @@
 """The command of the machine-learning study."""
 
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +13,7 @@ from fhecast.cli import options as o
 from fhecast.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
-    from fhecast.studies.ml.settings import Agenda
+    from fhecast.studies.ml.settings import Agenda, Holding, Venue
 
 _SHORTEST_TIMEOUT = 2
 
@@ -25,6 +26,13 @@ def ml(
         str | None, Option(metavar="COLUMN", help="The column to predict, by name or number.")
     ] = None,
     seed: Annotated[int | None, Option(help="Picks the held-out records; 0 by default.")] = None,
+    reveal_model: Annotated[
+        bool,
+        Option(
+            "--reveal-model",
+            help="Let the server read a model that was trained in the clear on your table.",
+        ),
+    ] = False,
     experiments: Annotated[
         str | None,
         Option(
@@ -40,6 +48,9 @@ def ml(
     shared: Annotated[
         Path | None, Option(help="The folder for the roles' messages; by default a temporary one.")
     ] = None,
+    group: Annotated[
+        str | None, Option(help="Open a new --shared to this group; by default it is yours alone.")
+    ] = None,
     keep_messages: Annotated[
         bool, Option("--keep-messages", help="Leave them in --shared once they are read.")
     ] = False,
@@ -49,6 +60,8 @@ def ml(
     cpus: o.Cpus = None,
     dir: o.Dir = None,
     json: o.Json = False,
+    # For the process that starts a client: its findings, as each round ends.
+    json_lines: Annotated[bool, Option("--json-lines", hidden=True)] = False,
 ) -> None:
     """Train and apply classifiers on encrypted records, between a client and a server."""
     from fhecast.circuit.learning.experiments import CLIENT, DRIVER, ROLES, SERVER
@@ -60,12 +73,15 @@ def ml(
 
     if role not in (None, *ROLES):
         raise InputError(f"There is no role '{role}'. {suggestion(str(role), ROLES)}")
-    if (role or keep_messages) and not shared:
-        option = "--role" if role else "--keep-messages"
+    if (role or keep_messages or group) and not shared:
+        option = "--role" if role else "--group" if group else "--keep-messages"
         raise InputError(f"{option} needs --shared FOLDER, the same for all three roles.")
     if not timeout >= _SHORTEST_TIMEOUT:
         raise InputError(f"--timeout is {timeout:g}. Give {_SHORTEST_TIMEOUT} seconds or more.")
-    held = _given(CLIENT, role, data=data and data.expanduser(), target=target, seed=seed)
+    data = data and data.expanduser()
+    held = _given(
+        CLIENT, role, data=data, target=target, seed=seed, reveal_model=reveal_model or None
+    )
     ordered = _given(
         DRIVER,
         role,
@@ -77,13 +93,15 @@ def ml(
     )
     venue = Venue(
         shared=shared and shared.expanduser().absolute(),
+        group=group,
         timeout=timeout,
         keep_messages=keep_messages,
         cpus=None if cpus is None else parse_cpus(cpus),
     )
+    venue.require_outside("--data", data)
     with Workspace.find(dir).in_use() as workspace:
         if role == CLIENT:
-            return parties.be_client(venue, Holding(**held), tell)
+            return _be_client(venue, Holding(**held), json, json_lines)
         if role == SERVER:
             return parties.be_server(venue, tell)
         agenda, dataset = _agenda(ordered), None
@@ -100,6 +118,30 @@ def ml(
         print_table(command.as_table(rows))
         print("", *command.remarks(rows, dataset), sep="\n")
     raise typer.Exit(any(not row["correct"] and not row["study_settings"] for row in rows))
+
+
+def _be_client(venue: "Venue", holding: "Holding", as_json: bool, as_lines: bool) -> None:
+    from fhecast.studies.messages import tell
+    from fhecast.studies.ml import command, parties
+    from fhecast.studies.ml.client import Findings
+
+    rounds: list[Findings] = []
+
+    def keep(findings: Findings) -> None:
+        if as_lines:
+            print(dumps(findings.fields()), flush=True)
+        else:
+            rounds.append(findings)
+
+    try:
+        parties.be_client(venue, holding, tell, keep)
+    finally:
+        # No other role has these, so a later failure must not lose them.
+        if (rows := command.client_rows(rounds)) and as_json:
+            print_json(rows)
+        elif rows:
+            print_table(command.as_clients_table(rows))
+            print("", command.on_guessing(rows), sep="\n")
 
 
 def _given(owner: str, role: str | None, **options: Any) -> dict[str, Any]:

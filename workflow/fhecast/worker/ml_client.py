@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
+import io
+import signal
+from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
@@ -12,26 +16,40 @@ from fhecast.circuit.learning import models
 from fhecast.circuit.learning.experiments import OUTBOX
 from fhecast.circuit.learning.layout import Layout
 from fhecast.circuit.settings import parameters_from
-from fhecast.worker.protocol import Reply, serve
+from fhecast.worker.protocol import PerfGate, Reply, serve
 from fhecast.worker.steps import Stepper, numbered, received
+
+_PR_SET_PDEATHSIG = 1
 
 
 class Client(Stepper):
-    """Tables and labels come as .npy files."""
+    """Tables and labels come through its pipe, and are never in a file."""
 
-    def make_keys(self, parameters: dict[str, Any], layout: list[Any], trains: bool) -> None:
+    def __init__(self, gate: PerfGate) -> None:
+        super().__init__(gate)
+        self._held: dict[str, np.ndarray] = {}
+
+    def hold(self, name: str, npy: str) -> Reply:
+        """Keeps an array for the one step that names it."""
+        self._held[name] = np.load(io.BytesIO(b64decode(npy)))
+        return {}
+
+    def make_keys(
+        self, parameters: dict[str, Any], layout: list[Any], trains: bool, multiplies: bool
+    ) -> None:
         self._keyholder, self._layout = Keyholder(parameters_from(parameters)), Layout(*layout)
-        self._keyholder.write_keys(OUTBOX, self._layout.rotations(trains), trains)
+        self._keyholder.write_keys(OUTBOX, self._layout.rotations(trains), multiplies)
 
     def encrypt_table(self, name: str, table: str, products: int, rows_each: int) -> None:
-        rows = np.load(table)
+        rows = self._held.pop(table)
         blocks = (rows[start : start + rows_each] for start in range(0, len(rows), rows_each))
         self._encrypt(name, (t for block in blocks for t in self._layout.tiles(block)), products)
 
     def encrypt_labels(self, labels: str, products: int) -> None:
         """One tile serves all of a block's."""
         narrow = self._layout._replace(features=self._layout.width)
-        rows, height = np.repeat(np.load(labels)[:, None], narrow.width, axis=1), narrow.height
+        rows = np.repeat(self._held.pop(labels)[:, None], narrow.width, axis=1)
+        height = narrow.height
         tiles = (narrow.tiles(rows[i : i + height])[0] for i in range(0, len(rows), height))
         self._encrypt("labels", tiles, products)
 
@@ -49,10 +67,10 @@ class Client(Stepper):
         return [x for tile in tiles for x in self._layout.first_column(tile)[:rows_each].tolist()]
 
     def train_means(self, table: str, labels: str) -> Any:
-        return models.class_means(np.load(table), np.load(labels)).tolist()
+        return models.class_means(self._held.pop(table), self._held.pop(labels)).tolist()
 
     def train_weights(self, table: str, rate: float, steps: int) -> Any:
-        *_, weights = models.descend_in_the_clear(np.load(table), rate, steps)
+        *_, weights = models.descend_in_the_clear(self._held.pop(table), rate, steps)
         return [weights.tolist()]
 
     def noise_budget(self, paths: list[str]) -> Reply:
@@ -67,4 +85,6 @@ class Client(Stepper):
 
 
 def main(*descriptors: str) -> None:
+    # A long step would otherwise keep the table and the key alive after the client is killed.
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     serve(Client, descriptors)

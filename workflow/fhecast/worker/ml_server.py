@@ -36,9 +36,11 @@ class Server(Stepper):
         sums = self._kernels.class_sums(self._table, self._labels, self._layout)
         _reply("sums", (tile for block in sums for tile in block))
 
-    def class_means(self, counts: list[int]) -> None:
+    def class_means(self) -> None:
+        """The client sends one over each class's size, encrypted like a model."""
         sums = self._kernels.class_sums(self._table, self._labels, self._layout)
-        self._model = [[x * (1 / n) for x in block] for block, n in zip(sums, counts, strict=True)]
+        pairs = zip(sums, self._blocks("model", self._depth - 1), strict=True)
+        self._model = [[x * factor for x, factor in zip(*pair, strict=True)] for pair in pairs]
 
     def gradient(self, cubic: list[float]) -> None:
         (weights,) = self._blocks("model", self._depth)

@@ -1,7 +1,8 @@
 """How an experiment's real numbers become plaintexts, with a bound on all that is decrypted.
 
-BFV computes modulo t, so only what is decrypted must lie within ±t/2: sums may wrap on their way.
-Each bound holds for any model that training can give, by the Cauchy-Schwarz inequality.
+The server reads the parameters and the cubic, so they follow from the table's shape alone. Each
+bound holds for any standardized table: no value lies beyond FARTHEST, and a training column's mean
+square is at most one. BFV computes modulo t, so only what is decrypted must lie within ±t/2.
 """
 
 from __future__ import annotations
@@ -11,20 +12,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fhecast.circuit.errors import InputError
 from fhecast.circuit.learning.experiments import BFV, MEANS, Experiment
-from fhecast.circuit.learning.models import Cubic
+from fhecast.circuit.learning.models import FARTHEST, LARGEST_CUBIC, LONGEST_STEP, Cubic
 from fhecast.circuit.learning.parameters import MOST_PLAIN_BITS, bfv_parameters, ckks_parameters
 from fhecast.circuit.parameters import Parameters
 
 _FRACTION_BITS = 12
 # A gradient holds a feature four times and a weight three times. A feature's rounding averages
 # out over the records, so it gets the fewer bits.
-_GRADIENT_BITS = [(bits - fewer, bits) for bits in range(_FRACTION_BITS, 2, -1) for fewer in (1, 2)]
+_GRADIENT_BITS = [(bits - few, bits) for bits in range(_FRACTION_BITS, 5, -1) for few in (3, 4, 5)]
 _GRADIENT_DEPTH = 3
-# What a CKKS gradient is scaled to at most. More would cost bits of the scale.
-_GRADIENT_SIZE = 2**10
-# Covers the rounding of the bounds' own floating-point sums.
+# Covers the rounding of floating-point sums.
 _SLACK = 1 + 1e-9
 
 
@@ -38,85 +36,84 @@ class Encoding:
     feature_bits: int | None = None  # of the training table
     weight_bits: int | None = None  # during descent
     query_bits: int | None = None  # of the held-out records and the finished model
+    table_divisor: float = 1
 
 
 def quantized(values: np.ndarray, bits: int | None) -> np.ndarray:
     return values if bits is None else np.rint(values * 2.0**bits).astype(np.int64)
 
 
+def quantized_by_class(rows: np.ndarray, labels: np.ndarray, bits: int | None) -> np.ndarray:
+    """Rounds up the largest remainders, as many as keep each class's sum of each column.
+
+    Rounding to the nearest would move all of a column's equal values the same way.
+    """
+    if bits is None:
+        return rows
+    whole, remainders = np.divmod(rows * unit(bits), 1)
+    for members in (labels == 0, labels == 1):
+        ranks = np.argsort(np.argsort(-remainders[members], axis=0), axis=0)
+        whole[members] += ranks < np.rint(remainders[members].sum(axis=0))
+    return np.asarray(whole, np.int64)
+
+
 def unit(bits: int | None) -> float:
     return 2.0 ** (bits or 0)
 
 
-def choose_encoding(
-    experiment: Experiment, training: np.ndarray, held_out: np.ndarray, weight_limit: float
-) -> Encoding:
-    """The client keeps the Euclidean norm of logistic regression's weights within the limit."""
+def choose_encoding(experiment: Experiment, records: int, features: int, steps: int) -> Encoding:
+    """For so many training records. The client keeps logistic regression's weights no longer than
+    LONGEST_STEP for each step, and their training scores within WIDEST_SCORE.
+    """
     if experiment.scheme == BFV:
-        return _for_bfv(experiment, training, held_out, weight_limit)
-    bound = _score_bound(experiment, training, held_out, weight_limit, None)
-    cubic = Cubic.of_reals()
-    if experiment.descends:
-        bound = max(bound, _GRADIENT_SIZE)
+        return _for_bfv(experiment, records, features, steps)
+    bound = _score_bound(experiment, features, steps, None)
     depth = _GRADIENT_DEPTH if experiment.trains_encrypted else 1
     parameters = ckks_parameters(depth, bound, experiment.study_settings)
     if experiment.descends:
         # The larger the gradient, the less CKKS's noise counts.
         bound = 2.0 ** (parameters.first_bits - parameters.scale_bits - 2)
-        cubic = Cubic.of_reals(bound / gradient_bound(training, weight_limit, cubic))
-    return Encoding(parameters, bound, cubic)
+        return Encoding(parameters, bound, Cubic.of_reals(bound / (LARGEST_CUBIC * records)))
+    # One over a large class's size would drown in noise. The table takes a share of the division.
+    divisor = records**0.25 if experiment.trains_encrypted else 1
+    return Encoding(parameters, bound, Cubic.of_reals(), table_divisor=divisor)
 
 
-def gradient_bound(rows: np.ndarray, weight_norm: float, cubic: Cubic) -> float:
-    """A row's score is at most its norm times the weights'. z^3 and its linear term oppose."""
-    scores = _norms(rows) * weight_norm
-    terms = np.maximum(scores**3, -float(cubic.linear) * scores) + float(cubic.constant)
-    return float((terms @ np.abs(rows)).max()) * _SLACK
-
-
-def _for_bfv(
-    experiment: Experiment, training: np.ndarray, held_out: np.ndarray, weight_limit: float
-) -> Encoding:
-    bits, cubic = _FRACTION_BITS, Cubic.of_reals()
-    bound = _score_bound(experiment, training, held_out, weight_limit, bits)
+def _for_bfv(experiment: Experiment, records: int, features: int, steps: int) -> Encoding:
+    bits = _FRACTION_BITS
+    bound = _score_bound(experiment, features, steps, bits)
     if not experiment.descends:
         if experiment.trains_encrypted:
-            bound = max(bound, float(np.abs(quantized(training, bits)).sum(axis=0).max()))
+            bound = max(bound, _column_bound(records, bits))
         parameters = bfv_parameters(1, bound, experiment.study_settings)
-        return Encoding(parameters, bound, cubic, bits, None, bits)
-    for feature_bits, weight_bits in _GRADIENT_BITS:
-        cubic = Cubic.of_integers(feature_bits + weight_bits)
-        norm = _rounded_norm(weight_limit, weight_bits, training.shape[1])
-        largest = max(bound, gradient_bound(quantized(training, feature_bits), norm, cubic))
-        if largest < 0.99 * 2 ** (MOST_PLAIN_BITS - 1):
-            parameters = bfv_parameters(_GRADIENT_DEPTH, largest, experiment.study_settings)
-            return Encoding(parameters, largest, cubic, feature_bits, weight_bits, bits)
-    raise InputError(
-        f"No plaintext modulus holds the gradient of {experiment.name} on this table. Use fewer "
-        "rows or columns, or leave it out with --experiments."
-    )
+        return Encoding(parameters, bound, Cubic.of_reals(), bits, None, bits)
+    # The fewest bits hold far more records than a table may have.
+    fitting = (each for each in _GRADIENT_BITS if _fits(_gradient_bound(records, *each)))
+    feature_bits, weight_bits = next(fitting)
+    bound = max(bound, _gradient_bound(records, feature_bits, weight_bits))
+    parameters = bfv_parameters(_GRADIENT_DEPTH, bound, experiment.study_settings)
+    cubic = Cubic.of_integers(feature_bits + weight_bits)
+    return Encoding(parameters, bound, cubic, feature_bits, weight_bits, bits)
 
 
-def _score_bound(
-    experiment: Experiment,
-    training: np.ndarray,
-    held_out: np.ndarray,
-    weight_limit: float,
-    bits: int | None,
-) -> float:
-    query, features = _norms(quantized(held_out, bits)).max(), training.shape[1]
-    if experiment.model != MEANS:
-        return float(query * _rounded_norm(weight_limit, bits, features)) * _SLACK
-    # A mean is no longer than the longest row. It may be rounded twice: in the rows, and itself.
-    longest = _norms(training).max()
-    mean = _rounded_norm(_rounded_norm(longest, bits, features) / unit(bits), bits, features)
-    # Both squared distances lie between zero and this, and so does their difference's size.
-    return float((query + mean) ** 2) * _SLACK
+def _fits(bound: float) -> bool:
+    return bool(bound < 0.99 * 2 ** (MOST_PLAIN_BITS - 1))
 
 
-def _rounded_norm(norm: float, bits: int | None, features: int) -> float:
-    return norm if bits is None else norm * unit(bits) + math.sqrt(features) / 2
+def _column_bound(records: int, bits: int) -> float:
+    """On the sum of a column's sizes, whose mean is at most their root mean square."""
+    return records * (unit(bits) + 1) * _SLACK
 
 
-def _norms(rows: np.ndarray) -> np.ndarray:
-    return np.asarray(np.linalg.norm(rows.astype(np.float64), axis=1))
+def _gradient_bound(records: int, feature_bits: int, weight_bits: int) -> float:
+    cubic = LARGEST_CUBIC * unit(feature_bits + weight_bits) ** 3
+    return _column_bound(records, feature_bits) * cubic
+
+
+def _score_bound(experiment: Experiment, features: int, steps: int, bits: int | None) -> float:
+    longest_row = FARTHEST * unit(bits) * math.sqrt(features)
+    if experiment.model == MEANS:
+        # Both squared distances lie between zero and this, and so does their difference's size.
+        return (2 * longest_row) ** 2 * _SLACK
+    rounding = 0 if bits is None else math.sqrt(features) / 2
+    return longest_row * (LONGEST_STEP * steps * unit(bits) + rounding) * _SLACK

@@ -14,6 +14,13 @@ SCORE_LIMIT = (_SLOPE / CUBE) ** 0.5
 # Descent is stable below 2 / 0.197 over the data's largest variance. This is about half of that.
 _RATE_TIMES_VARIANCE = 5
 _RATE_CUT = 0.9
+# In standard deviations. A held-out value may lie any distance from the training records.
+FARTHEST = 16
+# Within this score, z^3 + linear z + constant is nowhere larger than at its peak, at minus half.
+WIDEST_SCORE = 2 * SCORE_LIMIT / 3**0.5
+LARGEST_CUBIC = WIDEST_SCORE**3 / 4 + _HALF / CUBE
+# Of the weights in one step of descent. The intercept makes the largest variance at least one.
+LONGEST_STEP = _RATE_TIMES_VARIANCE * CUBE * LARGEST_CUBIC
 
 
 class Cubic(NamedTuple):

@@ -1,7 +1,9 @@
 """The client: it holds the records and the secret key, and asks the server to compute."""
 
+import io
+from base64 import b64encode
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +24,7 @@ from fhecast.circuit.learning.experiments import (
 from fhecast.measure.phases import RoleWorker
 from fhecast.results.learning import Learning
 from fhecast.studies.ml.server import END
-from fhecast.studies.ml.settings import Order
+from fhecast.studies.ml.settings import Holding, Order
 from fhecast.studies.ml.task import Task
 
 # The baseline's cost is the same for each record, and a large table's would fill the disk.
@@ -30,37 +32,53 @@ _MOST_BASELINE_RECORDS = 128
 _ACCURACY_GAP = 0.01
 
 
+class Findings(NamedTuple):
+    learning: Learning
+    notes: list[str]
+
+    def publishable(self) -> "Findings":
+        return Findings(self.learning.publishable(), [] if self.learning.is_private else self.notes)
+
+    def fields(self) -> dict[str, Any]:
+        return {"learning": self.learning.model_dump(mode="json"), "notes": self.notes}
+
+
 def conduct(
-    order: Order, dataset: Dataset, seed: int, worker: RoleWorker, mailbox: Mailbox
-) -> dict[str, Any]:
-    """Runs one experiment, and returns the client's findings for the driver."""
+    order: Order, dataset: Dataset, holding: Holding, worker: RoleWorker, mailbox: Mailbox
+) -> tuple[Findings, dict[str, Any]]:
+    """Runs one experiment. Returns what it found, and the parameters and library that it used."""
     task = Task(EXPERIMENTS[order.experiment], dataset, order.steps)
-    client, sent_before = _Client(task, worker, mailbox), mailbox.bytes_sent
+    hides_model = dataset.is_private and not holding.reveal_model
+    client, sent_before = _Client(task, hides_model, worker, mailbox), mailbox.bytes_sent
     mailbox.receive(SERVER)  # its worker has started, and disturbs no timing
     client.prepare()
     client.train()
     scores = client.infer(INFERENCE, len(task.queries), task.layout.height)
-    learning = client.findings(scores, seed)
+    learning = client.findings(scores, holding.seed)
     learning.message_bytes = {"client": mailbox.bytes_sent - sent_before, SERVER: client.received}
     if order.baseline:
         queries = task.queries[:_MOST_BASELINE_RECORDS]
         client.encrypt_queries(BASELINE_PREPARATION, queries, 1)
         learning.baseline_records, learning.baseline_bytes = len(queries), _size(worker.outgoing)
-        learning.correct &= task.is_right(client.infer(BASELINE_INFERENCE, len(queries), 1))
+        if not task.is_right(client.infer(BASELINE_INFERENCE, len(queries), 1)):
+            learning.correct = False
     mailbox.send(SERVER, END)
+    setting = {"parameters": task.encoding.parameters.summary(), "library": worker.ask("describe")}
+    return Findings(learning, dataset.notes + _on_rounding(learning)), setting
+
+
+def _on_rounding(learning: Learning) -> list[str]:
+    assert learning.clear_accuracy is not None and learning.accuracy is not None
     gap = learning.clear_accuracy - learning.accuracy
-    is_short = learning.correct and gap > _ACCURACY_GAP
-    return {
-        "learning": learning.model_dump(mode="json"),
-        "parameters": task.encoding.parameters.summary(),
-        "library": worker.ask("describe"),
-        "notes": [f"Rounding costs {order.experiment} {100 * gap:.1f} points."] * is_short,
-    }
+    if learning.correct and gap > _ACCURACY_GAP:
+        return [f"Rounding costs {learning.experiment} {100 * gap:.1f} points."]
+    return []
 
 
 class _Client:
-    def __init__(self, task: Task, worker: RoleWorker, mailbox: Mailbox) -> None:
+    def __init__(self, task: Task, hides_model: bool, worker: RoleWorker, mailbox: Mailbox) -> None:
         self._task, self._worker, self._mailbox = task, worker, mailbox
+        self._hides_model = hides_model
         self._encoding, self._depth = task.encoding, task.encoding.parameters.depth
         self._is_exact = task.experiment.scheme == BFV
         self._rounds = self._key_bytes = self.received = 0
@@ -71,14 +89,15 @@ class _Client:
     def prepare(self) -> None:
         task, worker, trains = self._task, self._worker, self._task.experiment.trains_encrypted
         shape = {"parameters": self._encoding.parameters.summary(), "layout": task.layout}
-        worker.step(PREPARATION, "make_keys", **shape, trains=trains)
+        needs = {"trains": trains, "multiplies": trains or self._hides_model}
+        worker.step(PREPARATION, "make_keys", **shape, **needs)
         keys = worker.outgoing
         if trains:
-            rows = self._saved(quantized(task.rows, self._encoding.feature_bits))
+            rows = self._handed(task.table)
             arguments = {"table": rows, "products": self._depth, "rows_each": task.layout.height}
             worker.step(PREPARATION, "encrypt_table", name="table", **arguments)
         if trains and task.has_means:
-            labels = self._saved(task.dataset.labels)
+            labels = self._handed(task.dataset.labels, "labels")
             worker.step(PREPARATION, "encrypt_labels", labels=labels, products=self._depth)
         self._key_bytes = _size(keys)
         self._table_sizes = [file.stat().st_size for file in worker.outgoing if file not in keys]
@@ -90,22 +109,25 @@ class _Client:
         self._queries = [file.rename(worker.scratch / file.name) for file in worker.outgoing]
 
     def encrypt_queries(self, phase: str, queries: np.ndarray, rows_each: int) -> None:
-        table = self._saved(quantized(queries, self._encoding.query_bits))
+        table = self._handed(quantized(queries, self._encoding.query_bits))
         arguments = {"table": table, "products": 1, "rows_each": rows_each}
         self._worker.step(phase, "encrypt_table", name="query", **arguments)
         self._queries = self._worker.outgoing
 
     def train(self) -> None:
-        task, bits = self._task, self._encoding.query_bits
-        if not task.experiment.trains_encrypted:
-            self._ask(TRAINING, "keep_model", clear=quantized(self._trained_here(), bits).tolist())
-        elif task.has_means and not self._is_exact:
+        task, trains = self._task, self._task.experiment.trains_encrypted
+        if trains and task.has_means and not self._is_exact:
             # CKKS can divide, so the means never leave the server.
-            self._ask(TRAINING, "class_means", counts=np.bincount(task.dataset.labels).tolist())
-        else:
-            model = quantized(task.train(self._sums_from_server), bits)
-            self._worker.step(TRAINING, "encrypt_model", model=model.tolist(), products=1)
+            self._encrypt_model(task.reciprocals, self._depth - 1)
+            self._ask(TRAINING, "class_means")
+            return
+        trained = task.train(self._sums_from_server) if trains else self._trained_here()
+        model = quantized(trained, self._encoding.query_bits)
+        if trains or self._hides_model:
+            self._encrypt_model(model, 1)
             self._ask(TRAINING, "keep_model")
+        else:
+            self._ask(TRAINING, "keep_model", clear=model.tolist())
 
     def infer(self, phase: str, records: int, rows_each: int) -> np.ndarray:
         self._ask(phase, "infer", self._queries)
@@ -119,12 +141,15 @@ class _Client:
         return Learning(
             experiment=task.experiment.name,
             **task.experiment._asdict(),
+            encrypted_model=self._hides_model and not trains,
             data=data.name,
+            own_table=data.is_private,
             synthetic_inputs=data.synthetic,
             seed=seed,
             training_records=len(task.rows),
             held_out_records=len(truth),
             features=len(data.columns),
+            padded_features=data.padded_features,
             accuracy=float(np.mean(~misses)),
             clear_accuracy=float(np.mean((task.clear_scores > 0) == truth)),
             majority_accuracy=data.majority_accuracy,
@@ -147,9 +172,9 @@ class _Client:
 
     def _trained_here(self) -> np.ndarray:
         """Training in the clear is the client's, so that no record leaves it unencrypted."""
-        task, table = self._task, self._saved(self._task.rows)
+        task, table = self._task, self._handed(self._task.rows)
         if task.has_means:
-            labels = self._saved(task.dataset.labels, "labels")
+            labels = self._handed(task.dataset.labels, "labels")
             return np.array(self._worker.step(TRAINING, "train_means", table=table, labels=labels))
         settings = {"rate": task.rate, "steps": task.steps}
         return np.array(self._worker.step(TRAINING, "train_weights", table=table, **settings))
@@ -158,11 +183,13 @@ class _Client:
         if weights is None:
             self._ask(TRAINING, "class_sums")
         else:
-            model = weights.tolist()
-            self._worker.step(TRAINING, "encrypt_model", model=model, products=self._depth)
+            self._encrypt_model(weights, self._depth)
             self._ask(TRAINING, "gradient", cubic=self._encoding.cubic)
         self._rounds += 1
         return np.array(self._worker.step(TRAINING, "decrypt_sums"))
+
+    def _encrypt_model(self, model: np.ndarray, products: int) -> None:
+        self._worker.step(TRAINING, "encrypt_model", model=model.tolist(), products=products)
 
     def _ask(
         self, phase: str, step: str, files: list[Path] | None = None, /, **arguments: Any
@@ -179,9 +206,11 @@ class _Client:
     def _budget(self, files: list[Path]) -> int:
         return int(self._worker.ask("noise_budget", paths=list(map(str, files)))["bits"])
 
-    def _saved(self, array: np.ndarray, name: str = "table") -> str:
-        np.save(self._worker.scratch / f"{name}.npy", array)
-        return f"{name}.npy"
+    def _handed(self, array: np.ndarray, name: str = "table") -> str:
+        """Through the worker's pipe, since a file would outlive a client that is killed."""
+        np.save(npy := io.BytesIO(), array)
+        self._worker.ask("hold", name=name, npy=b64encode(npy.getbuffer()).decode())
+        return name
 
 
 def _size(files: list[Path]) -> int:

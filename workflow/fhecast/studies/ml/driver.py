@@ -15,8 +15,16 @@ from fhecast.studies.ml.server import END
 from fhecast.studies.ml.settings import Agenda
 
 
-def drive(agenda: Agenda, mailbox: Mailbox, tell: Callable[[str], None]) -> Generator[JobResult]:
-    """Each result comes as soon as it is whole, so that a later failure does not lose it."""
+def drive(
+    agenda: Agenda,
+    mailbox: Mailbox,
+    tell: Callable[[str], None],
+    confided: Callable[[], dict[str, Any]] = dict,
+) -> Generator[JobResult]:
+    """Each result comes as soon as it is whole, so that a later failure does not lose it.
+
+    `confided` gives the client's whole findings of the round, where one user runs all the roles.
+    """
     mailbox.join()
     for place, experiment in enumerate(agenda.experiments):
         tell(f"[{place + 1}/{len(agenda.experiments)}] {experiment}")
@@ -25,7 +33,7 @@ def drive(agenda: Agenda, mailbox: Mailbox, tell: Callable[[str], None]) -> Gene
             for role in (SERVER, CLIENT):
                 mailbox.send(role, "order", agenda.order(experiment, number).model_dump())
             client, server = (mailbox.receive(role).fields for role in (CLIENT, SERVER))
-            _add_round(result, number, client, server)
+            _add_round(result, number, client | confided(), server)
         result.elapsed_seconds = round(time.monotonic() - started, 2)
         _conclude(result, server["passes"][agenda.repeats :], len(server["passes"]))
         yield result
@@ -68,8 +76,9 @@ def _conclude(result: JobResult, passes_left: list[list[str]], passes: int) -> N
         case.correct, case.synthetic_inputs = learning.correct, learning.synthetic_inputs
     # The study's own settings are run in order to see them fail.
     if not learning.correct and not learning.study_settings:
+        by = "" if learning.score_error is None else f" by up to {learning.score_error:.3g}"
         result.status = "wrong"
         result.failure = (
-            f"Wrong answer, so the timing is void: the scores of {learning.experiment} are off by "
-            f"up to {learning.score_error:.3g}. Noise can overflow by chance; run it again."
+            f"Wrong answer, so the timing is void: the scores of {learning.experiment} are "
+            f"off{by}. Noise can overflow by chance; run it again."
         )

@@ -8,12 +8,13 @@ from typing import Any
 from fhecast.assets.environments import Environment
 from fhecast.assets.mailbox import Mailbox
 from fhecast.assets.presence import present
+from fhecast.assets.shared_folder import make_shared_folder
 from fhecast.circuit.learning.experiments import CLIENT, DRIVER, SERVER
 from fhecast.measure.counters import EventCounter
 from fhecast.measure.host import Host
 from fhecast.measure.perf import Perf
 from fhecast.measure.phases import BACKEND, RoleWorker
-from fhecast.studies.ml.client import conduct
+from fhecast.studies.ml.client import Findings, conduct
 from fhecast.studies.ml.intake import in_words
 from fhecast.studies.ml.server import END, serve
 from fhecast.studies.ml.settings import Holding, Order, Venue
@@ -21,15 +22,16 @@ from fhecast.studies.ml.settings import Holding, Order, Venue
 type Tell = Callable[[str], None]
 
 
-def be_client(venue: Venue, holding: Holding, tell: Tell) -> None:
+def be_client(venue: Venue, holding: Holding, tell: Tell, keep: Callable[[Findings], None]) -> None:
+    """`keep` gets each round's findings whole, before the driver gets what may be published."""
     with attending(CLIENT, venue) as mailbox:
         dataset = holding.load()
         tell("\n".join(in_words(dataset)))
-        dataset = dataset.without_names()
 
         def take_part(order: Order, worker: RoleWorker) -> dict[str, Any]:
-            findings = conduct(order, dataset, holding.seed, worker, mailbox)
-            return findings | {"notes": dataset.notes + findings["notes"]}
+            findings, setting = conduct(order, dataset, holding, worker, mailbox)
+            keep(findings)
+            return findings.publishable().fields() | setting
 
         _follow_orders(CLIENT, venue, mailbox, take_part, tell)
 
@@ -49,6 +51,7 @@ def attending(
     role: str, venue: Venue, watch: Callable[[], None] = lambda: None
 ) -> Iterator[Mailbox]:
     assert venue.shared
+    make_shared_folder(venue.shared, venue.group)
     with present(venue.shared, role) as own:
         yield Mailbox(venue.shared, role, own, venue.timeout, venue.keep_messages, watch)
 

@@ -6,7 +6,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from fhecast.circuit.errors import RunError
+from fhecast.assets.paths import Workspace
+from fhecast.assets.privacy import LOG, keyed_digest, log_privately
+from fhecast.circuit.errors import InputError, RunError
+from fhecast.results.job import ML, JobResult
+from fhecast.results.learning_tables import experiment_row
 from fhecast.results.machine import Machine
 from fhecast.results.runs import finished_result, result_path
 from fhecast.studies.messages import tell
@@ -29,6 +33,8 @@ class Study:
             tell("\n".join(in_words(data)))
         arrays = (data.training, data.labels, data.held_out, data.held_out_labels)
         digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+        if data.is_private:  # so that nobody can test a guess at the table against a job's name
+            digest = keyed_digest(digest, data.padded_features)
         return {
             self.agenda.job_name(experiment, machine, digest, self.venue.cpus): experiment
             for experiment in self.agenda.experiments
@@ -45,10 +51,25 @@ class Study:
                         result.name = pending[0]
                         result.save(result_path(folder, pending[0]))
                         pending.pop(0)
-            except RunError as error:
-                tell(f"Failed: {error}")
+                        _keep_findings(result, tell)
+            except (InputError, RunError) as error:
+                failure = self._fit_to_store(error)
+                tell(f"Failed: {failure}")
                 if pending:
                     result = blank_result(agenda, jobs[pending[0]])
                     result.name = pending.pop(0)
-                    result.status, result.failure = "failed", str(error)
+                    result.status, result.failure = "failed", failure
                     result.save(result_path(folder, result.name))
+
+    def _fit_to_store(self, error: Exception) -> str:
+        """The client's error may quote its table."""
+        if not self.holding.data:
+            return str(error)
+        log_privately(Workspace.find(), {"backend": ML, "failure": str(error)})
+        return f"The session failed. {LOG} gives the cause."
+
+
+def _keep_findings(result: JobResult, tell: Callable[[str], None]) -> None:
+    if result.learning and result.learning.is_private:
+        log_privately(Workspace.find(), {"name": result.name} | experiment_row(result))
+        tell(f"Its accuracy is in {LOG}.")

@@ -1,5 +1,6 @@
 """Runs the driver, alone or with a client and a server that it starts."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import IO, Any
 
 from fhecast.assets.environments import Environment
 from fhecast.assets.mailbox import PeerError, is_about_a_role
@@ -46,9 +48,9 @@ def drive_all(
 
         try:
             with attending(DRIVER, venue, watch) as mailbox:
-                for role, own in ((CLIENT, holding.model_dump()), (SERVER, {})):
-                    peers.append(_Peer(role, venue, own, scratch))
-                yield from drive(agenda, mailbox, tell)
+                for role, own in ((CLIENT, _client_options(holding)), (SERVER, {})):
+                    peers.append(_Peer(role, venue, own, scratch, stack))
+                yield from drive(agenda, mailbox, tell, peers[0].last_answer)
         except PeerError:
             # A peer's own output may say more than it shared.
             for peer in peers:
@@ -61,25 +63,34 @@ def drive_all(
                 peer.end()
 
 
+def _client_options(holding: Holding) -> dict[str, object]:
+    return holding.model_dump() | {"json_lines": True}
+
+
 class _Peer:
     """A role, started as a user would start it."""
 
-    def __init__(self, role: str, venue: Venue, own: dict[str, object], scratch: Path) -> None:
-        self._role, self._log = role, scratch / f"{role}.log"
-        options = own | {"role": role, "shared": venue.shared, "timeout": venue.timeout}
+    def __init__(
+        self, role: str, venue: Venue, own: dict[str, object], scratch: Path, stack: ExitStack
+    ) -> None:
+        self._role = role
+        # The client's output quotes the table. These files have no name, and end with the session.
+        self._answers, self._log = (
+            stack.enter_context(tempfile.TemporaryFile("a+b")) for _ in range(2)
+        )
+        options = own | venue.model_dump() | {"role": role}
         options["cpus"] = venue.cpus and ",".join(map(str, venue.cpus))
-        arguments = [f"--{name}={value}" for name, value in options.items() if value is not None]
-        arguments += ["--keep-messages"] * venue.keep_messages
-        with self._log.open("w") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "fhecast.cli", "ml", *arguments],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env=os.environ
-                | {"FHECAST_DIR": str(Workspace.find().root), "TMPDIR": str(scratch)},
-                preexec_fn=stop_with_parent,
-            )
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "fhecast.cli", "ml", *_arguments(options)],
+            stdin=subprocess.DEVNULL,
+            stdout=self._answers,
+            stderr=self._log,
+            env=os.environ | {"FHECAST_DIR": str(Workspace.find().root), "TMPDIR": str(scratch)},
+            preexec_fn=stop_with_parent,
+        )
+
+    def last_answer(self) -> dict[str, Any]:
+        return dict(json.loads(_written(self._answers).splitlines()[-1]))
 
     def require_sound(self) -> None:
         status = self._process.poll()
@@ -92,7 +103,7 @@ class _Peer:
             raise PeerError(f"The {self._role} exited with status {status}. Run the command again.")
 
     def require_blameless(self) -> None:
-        said = self._log.read_text(errors="replace").strip()
+        said = _written(self._log).decode(errors="replace").strip()
         cause = said.partition("\nError: ")[2] or said.rpartition("\n")[2].removeprefix("Error: ")
         if self._process.returncode == 2:
             raise InputError(cause)
@@ -104,3 +115,16 @@ class _Peer:
             self._process.wait(_SECONDS_TO_LEAVE)
         self._process.kill()
         self._process.wait()
+
+
+def _arguments(options: dict[str, object]) -> list[str]:
+    return [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in options.items()
+        if value is not None and value is not False
+    ]
+
+
+def _written(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()

@@ -1,6 +1,7 @@
 """What the driver orders, what the client holds, and where the roles meet."""
 
 import hashlib
+import resource
 from pathlib import Path
 from typing import Any
 
@@ -72,8 +73,13 @@ class Holding(Record):
     data: Path | None = None
     target: str | None = None
     seed: int = 0
+    reveal_model: bool = False
 
     def load(self) -> Dataset:
+        if self.data:
+            # A core dump would be a copy of the table. The worker inherits the limit.
+            _, most = resource.getrlimit(resource.RLIMIT_CORE)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, most))
         return load_dataset(self.data, self.target, self.seed)
 
     def preview(self) -> Dataset:
@@ -85,6 +91,14 @@ class Holding(Record):
 
 class Venue(Record):
     shared: Path | None = None  # None is a temporary folder
+    group: str | None = None  # to which a new folder is open
     timeout: float = 60
     keep_messages: bool = False
     cpus: list[int] | None = None
+
+    def require_outside(self, option: str, path: Path | None) -> None:
+        if self.shared and path and path.resolve().is_relative_to(self.shared.resolve()):
+            raise InputError(
+                f"{option} {path} is within --shared, which the server reads. Give --shared a "
+                "folder of its own."
+            )

@@ -8,15 +8,20 @@ import numpy as np
 
 from fhecast.assets.datasets import Dataset
 from fhecast.circuit.learning import models
-from fhecast.circuit.learning.encoding import Encoding, choose_encoding, quantized, unit
+from fhecast.circuit.learning.encoding import (
+    Encoding,
+    choose_encoding,
+    quantized,
+    quantized_by_class,
+    unit,
+)
 from fhecast.circuit.learning.experiments import BFV, MEANS, Experiment
 from fhecast.circuit.learning.layout import Layout
 from fhecast.results.learning import Quantization
 
-# How far the weights may outgrow those of the training in the clear, before the client cuts them.
-_WEIGHT_ROOM = 1.1
 # Of CKKS's scores, as a share of the largest.
 _TOLERANCE = 1e-3
+_WEIGHT_CUT = 0.9
 _STEPS_SHOWN, _LARGEST_SHOWN = 40, 1e6
 
 # The sums that the server computes: a gradient at these weights, or with none the classes' sums.
@@ -35,15 +40,18 @@ class Task:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        data = self.dataset
-        if self.has_means:
-            return data.training
-        return models.signed(models.with_intercept(data.training), data.labels)
+        rows = self._padded(self.dataset.training)
+        return rows if self.has_means else models.signed(rows, self.dataset.labels)
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        """The rows as they are encrypted."""
+        rows = self.rows / self.encoding.table_divisor
+        return quantized_by_class(rows, self.dataset.labels, self.encoding.feature_bits)
 
     @cached_property
     def queries(self) -> np.ndarray:
-        held_out = self.dataset.held_out
-        return held_out if self.has_means else models.with_intercept(held_out)
+        return self._padded(self.dataset.held_out)
 
     @cached_property
     def rate(self) -> float:
@@ -51,7 +59,7 @@ class Task:
 
     @cached_property
     def encoding(self) -> Encoding:
-        return choose_encoding(self.experiment, self.rows, self.queries, self._weight_limit)
+        return choose_encoding(self.experiment, *self.rows.shape, self.steps)
 
     @property
     def layout(self) -> Layout:
@@ -61,7 +69,14 @@ class Task:
     def clear_model(self) -> np.ndarray:
         if self.has_means:
             return models.class_means(self.rows, self.dataset.labels)
-        return self._clear_descent[-1:]
+        *_, weights = models.descend_in_the_clear(self.rows, self.rate, self.steps)
+        return weights[None]
+
+    @property
+    def reciprocals(self) -> np.ndarray:
+        """What turns the classes' sums of the table into means, in the shape of a model."""
+        factors = self.encoding.table_divisor / np.bincount(self.dataset.labels)
+        return np.outer(factors, np.ones(self.layout.features))
 
     def train(self, oracle: Oracle) -> np.ndarray:
         """The client's part of encrypted training, which is to rescale what it decrypts."""
@@ -73,7 +88,7 @@ class Task:
         whole = encoding.cubic.gain * unit(encoding.feature_bits) * score_unit**3 * len(self.rows)
 
         def slope(weights: np.ndarray) -> np.ndarray:
-            sums = oracle(quantized(self._limited(weights)[None], encoding.weight_bits))
+            sums = oracle(self._within_the_cubic(self._limited(weights))[None])
             return np.asarray(sums[0] * (models.CUBE / whole))
 
         *_, weights = models.descend(slope, self.rows.shape[1], self.rate, self.steps)
@@ -118,26 +133,28 @@ class Task:
                 break
         return growth
 
-    @cached_property
-    def _clear_descent(self) -> np.ndarray:
-        return np.array(list(models.descend_in_the_clear(self.rows, self.rate, self.steps)))
-
-    @cached_property
-    def _weight_limit(self) -> float:
-        if self.has_means:
-            return 0
-        return _WEIGHT_ROOM * float(np.linalg.norm(self._clear_descent, axis=1).max())
+    def _padded(self, features: np.ndarray) -> np.ndarray:
+        """Zeros stand for the columns that were left out, so that the server cannot count them."""
+        padded = np.pad(features, [(0, 0), (0, self.dataset.padded_features - features.shape[1])])
+        return padded if self.has_means else models.with_intercept(padded)
 
     def _limited(self, weights: np.ndarray) -> np.ndarray:
-        """The bounds against overflow rest on this."""
-        norm = float(np.linalg.norm(weights))
-        return weights * (self._weight_limit / norm) if norm > self._weight_limit else weights
+        """The bound on the held-out scores rests on this."""
+        norm, limit = float(np.linalg.norm(weights)), models.LONGEST_STEP * self.steps
+        return weights * (limit / norm) if norm > limit else weights
+
+    def _within_the_cubic(self, weights: np.ndarray) -> np.ndarray:
+        """The weights as they are encrypted. The bound on the gradient rests on this."""
+        bits = self.encoding.weight_bits
+        limit = models.WIDEST_SCORE * unit(self.encoding.feature_bits) * unit(bits)
+        while np.abs(self.table @ quantized(weights, bits)).max() > limit:
+            weights = weights * _WEIGHT_CUT
+        return quantized(weights, bits)
 
     @cached_property
     def in_integers(self) -> list[np.ndarray]:
         """All that BFV should decrypt to, with no packing and no modulus. The scores come last."""
-        encoding, decrypted = self.encoding, []
-        rows = quantized(self.rows, encoding.feature_bits)
+        encoding, rows, decrypted = self.encoding, self.table, []
 
         def oracle(weights: np.ndarray | None) -> np.ndarray:
             if weights is None:
