@@ -12,7 +12,8 @@ x-role: &role
 services:
   client:
     <<: *role
-    # For your own table, mount it here alone, and add --data and --target.
+    # For your own table, mount it here alone, and add --data and --target. The accuracies are
+    # then in this service's output alone.
     command: [--role, client]
     volumes: ["shared:/shared"]
   server:

@@ -3,11 +3,13 @@
 .envs/workflow/bin/python tests/benchmarks/learning.py [RUN_FOLDER]
 """
 
+import json
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +23,15 @@ from fhecast.results.learning_tables import experiment_row, latest_experiments
 from fhecast.results.runs import Run
 from fhecast.studies.ml.task import Task
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from support.learning import AWKWARD, write_awkward
+
 COSTS = ["work", "peak_bytes", "ciphertext_bytes", "client_message_bytes"]
+ON_BFV = ("means-bfv-encrypted", "logistic-bfv-encrypted")
 
 
-def rows_of(run):
-    rows = pd.DataFrame(map(experiment_row, latest_experiments(run))).set_index("experiment")
+def rows_of(found):
+    rows = pd.DataFrame(found).set_index("experiment")
     rows = rows[~rows.study_settings]
     return rows.assign(
         work=rows.preparation_seconds + rows.training_seconds + rows.inference_seconds,
@@ -39,18 +45,30 @@ def targets(rows):
     print("Targets: accuracy within 1 point, expansion 50 at most, speed-up 20 at least")
 
 
-def other_splits():
+def gained(name, data):
     """BFV is exact, so its rounding can be studied in the clear."""
-    for name in ("means-bfv-encrypted", "logistic-bfv-encrypted"):
-        changes = Counter()
-        for seed in range(100):
-            task = Task(EXPERIMENTS[name], load_dataset(None, None, seed), 8)
-            right = [
-                ((scores > 0) == task.dataset.held_out_labels).sum()
-                for scores in (task.in_integers[-1], task.clear_scores)
-            ]
-            changes[int(right[0] - right[1])] += 1
+    task = Task(EXPERIMENTS[name], data, 8)
+    rounded, clear = (
+        ((scores > 0) == data.held_out_labels).sum()
+        for scores in (task.in_integers[-1], task.clear_scores)
+    )
+    return int(rounded - clear)
+
+
+def other_splits():
+    for name in ON_BFV:
+        changes = Counter(gained(name, load_dataset(None, None, seed)) for seed in range(100))
         print(f"{name}, splits by the records that rounding gains: {dict(changes)}")
+
+
+def awkward(folder):
+    """Made-up tables, with outliers, a rare class and the like. BFV is computed in integers."""
+    for shape, seeds in (((506, 13), 10), ((600, 200), 2), ((5000, 3), 4), ((8000, 20), 1)):
+        gaps = []
+        for kind, seed in product(AWKWARD, range(seeds)):
+            data = load_dataset(write_awkward(folder / "t.csv", kind, *shape, seed), None, 0)
+            gaps += [100 * gained(name, data) / len(data.held_out) for name in ON_BFV]
+        print(f"{len(gaps)} trainings on {shape}: {min(gaps):+.2f} to {max(gaps):+.2f} points")
 
 
 def tenfold(folder):
@@ -67,10 +85,10 @@ def tenfold(folder):
         np.savetxt(folder / f"{name}.csv", table, delimiter=",")
         options = ["--no-baseline", "--data", folder / f"{name}.csv", "--dir", folder / name]
         started = time.monotonic()
-        command = [sys.executable, "-m", "fhecast.cli", "ml", *options]
-        subprocess.run(command, check=True, capture_output=True)
+        command = [sys.executable, "-m", "fhecast.cli", "ml", "--json", *options]
+        done = subprocess.run(command, check=True, capture_output=True)
         whole[name] = time.monotonic() - started
-        rows = rows_of(Run.load(folder / name / "data/runs/ml"))
+        rows = rows_of(json.loads(done.stdout))
         costs[name] = rows[COSTS]
         if name != "Boston":
             worst = (costs[name] / costs["Boston"]).max().round(1).to_dict()
@@ -83,7 +101,8 @@ def tenfold(folder):
 
 
 if __name__ == "__main__":
-    targets(rows_of(Run.load(*sys.argv[1:2])))
+    targets(rows_of(map(experiment_row, latest_experiments(Run.load(*sys.argv[1:2])))))
     other_splits()
     with tempfile.TemporaryDirectory() as scratch:
+        awkward(Path(scratch))
         tenfold(Path(scratch))

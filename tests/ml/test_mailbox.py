@@ -104,6 +104,14 @@ def test_a_second_client_is_refused_and_harms_nothing(session, tmp_path):
     assert json.loads((tmp_path / "client.json").read_text())["id"] == first
 
 
+@pytest.mark.parametrize("text", ["", "[]", '{"name": "mine"}', '{"format": "mine"}'])
+def test_a_users_file_with_a_roles_name_is_kept(tmp_path, text):
+    (tmp_path / "client.json").write_text(text)
+    with pytest.raises(InputError, match="not written by"), presence.present(tmp_path, "client"):
+        pass
+    assert [path.read_text() for path in tmp_path.iterdir()] == [text]
+
+
 def test_a_restarted_peer_ends_the_session(session, tmp_path):
     session.stacks["client"].close()
     with presence.present(tmp_path, "client"), pytest.raises(RunError, match="was restarted"):

@@ -21,7 +21,7 @@ from fhecast.studies.ml.task import Task
 from support.learning import ml, start_role, wait_for, write_awkward, write_table
 from support.programs import command
 
-# These differ between two runs on one table. SEAL compresses random bytes, so their length does too.
+# These differ between two runs on one table. So do lengths, since SEAL compresses random bytes.
 BY_CHANCE = {"at", "seconds", "cpu_seconds", "peak_bytes", "value", "running", "beat", "id"}
 LENGTHS = {"files", "ciphertext_bytes", "key_bytes", "message_bytes", "baseline_bytes"}
 SEAL_MAGIC = b"\x5e\xa1"

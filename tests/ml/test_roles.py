@@ -247,7 +247,7 @@ def test_a_crashed_worker_fails_one_job_of_a_preset(
     retried, kept = finish()
     assert (retried["status"], kept) == ("ok", sound)
     assert retried["learning"]["accuracy"] is None
-    assert json.loads((workspace / LOG).read_text().splitlines()[-1])["accuracy"] > 0.5
+    assert json.loads((workspace / LOG).read_text().splitlines()[-1])["learning"]["accuracy"] > 0.5
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,7 @@ def present(folder: Path, role: str) -> Iterator[Presence]:
             with suppress(RunError):
                 publish()
 
+    _require_ours(folder / f"{role}.json")
     own, ended, heart = Presence(), threading.Event(), threading.Thread(target=beat, daemon=True)
     with ExitStack() as stack:
         try:
@@ -76,6 +77,19 @@ def present(folder: Path, role: str) -> Iterator[Presence]:
             heart.join()
             with suppress(RunError):
                 publish()
+
+
+def _require_ours(path: Path) -> None:
+    try:
+        is_ours = json.loads(path.read_bytes())["format"] == _HEADER["format"]
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise cannot_write(path.parent, error) from error
+    except (ValueError, KeyError, TypeError):
+        is_ours = False
+    if not is_ours:
+        raise InputError(f"{path} was not written by fhecast. Choose another --shared.")
 
 
 def _fit_to_share(error: BaseException, role: str) -> str:

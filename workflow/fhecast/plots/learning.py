@@ -64,15 +64,17 @@ def accuracy(rows: pd.DataFrame) -> Figure:
 
 
 def expansion_and_error(rows: pd.DataFrame) -> Figure:
-    figure, (left, right) = _panels(rows, 2)
+    """A user's table has no errors to publish."""
+    figure, (left, *others) = _panels(rows, 2 if rows.score_error.notna().any() else 1)
     _dots(left, rows.expansion, "packed", _OURS, "o")
     _dots(left, rows.baseline_expansion.astype(float), "a ciphertext a record", _CLEAR, "D")
     _dots(left, published(rows, "expansion"), "the study's", _STUDY, "s")
-    _dots(right, rows.score_error, "packed", _OURS, "o")
     left.set_xlabel("Expansion over float64")
-    right.set(xlabel="Largest error of a score", xscale="log")
     style.log_scale(left.xaxis, "{:,.0f}×".format)
-    right.xaxis.set_major_formatter(lambda value, _: f"{value:.0e}")
+    for right in others:
+        _dots(right, rows.score_error, "packed", _OURS, "o")
+        right.set(xlabel="Largest error of a score", xscale="log")
+        right.xaxis.set_major_formatter(lambda value, _: f"{value:.0e}")
     style.add_legend(figure)
     return figure
 

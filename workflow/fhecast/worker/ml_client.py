@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ctypes
 import io
-import signal
 from base64 import b64decode
 from pathlib import Path
 from typing import Any
@@ -18,8 +16,6 @@ from fhecast.circuit.learning.layout import Layout
 from fhecast.circuit.settings import parameters_from
 from fhecast.worker.protocol import PerfGate, Reply, serve
 from fhecast.worker.steps import Stepper, numbered, received
-
-_PR_SET_PDEATHSIG = 1
 
 
 class Client(Stepper):
@@ -85,6 +81,4 @@ class Client(Stepper):
 
 
 def main(*descriptors: str) -> None:
-    # A long step would otherwise keep the table and the key alive after the client is killed.
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     serve(Client, descriptors)

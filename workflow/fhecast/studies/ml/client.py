@@ -68,8 +68,7 @@ def conduct(
 
 
 def _on_rounding(learning: Learning) -> list[str]:
-    assert learning.clear_accuracy is not None and learning.accuracy is not None
-    gap = learning.clear_accuracy - learning.accuracy
+    gap = (learning.clear_accuracy or 0) - (learning.accuracy or 0)
     if learning.correct and gap > _ACCURACY_GAP:
         return [f"Rounding costs {learning.experiment} {100 * gap:.1f} points."]
     return []

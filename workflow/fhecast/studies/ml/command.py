@@ -10,9 +10,9 @@ from fhecast.circuit.learning.experiments import BFV
 from fhecast.results import units
 from fhecast.results.job import ML, JobResult
 from fhecast.results.learning_tables import experiment_row
-from fhecast.studies.measuring import store
 from fhecast.studies.ml.client import Findings
 from fhecast.studies.ml.intake import in_words
+from fhecast.studies.storing import store
 
 _HEADINGS = (
     *("Experiment", "Accuracy", "In the clear", "Rounds", "Prepare", "Train", "Infer"),

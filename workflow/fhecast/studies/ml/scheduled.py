@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fhecast.assets.paths import Workspace
-from fhecast.assets.privacy import LOG, keyed_digest, log_privately
+from fhecast.assets.privacy import LOG, keyed_digest
 from fhecast.circuit.errors import InputError, RunError
-from fhecast.results.job import ML, JobResult
-from fhecast.results.learning_tables import experiment_row
+from fhecast.results.job import JobResult
 from fhecast.results.machine import Machine
 from fhecast.results.runs import finished_result, result_path
 from fhecast.studies.messages import tell
@@ -18,6 +17,7 @@ from fhecast.studies.ml.driver import blank_result
 from fhecast.studies.ml.intake import in_words
 from fhecast.studies.ml.session import drive_all
 from fhecast.studies.ml.settings import Agenda, Holding, Venue
+from fhecast.studies.storing import log_withheld
 
 
 @dataclass(frozen=True)
@@ -48,28 +48,22 @@ class Study:
             try:
                 with closing(drive_all(agenda, self.venue, self.holding, tell)) as results:
                     for result in results:
-                        result.name = pending[0]
-                        result.save(result_path(folder, pending[0]))
+                        self._store(result, pending[0], folder, tell)
                         pending.pop(0)
-                        _keep_findings(result, tell)
             except (InputError, RunError) as error:
-                failure = self._fit_to_store(error)
-                tell(f"Failed: {failure}")
                 if pending:
                     result = blank_result(agenda, jobs[pending[0]])
-                    result.name = pending.pop(0)
-                    result.status, result.failure = "failed", failure
-                    result.save(result_path(folder, result.name))
+                    result.status, result.failure = "failed", str(error)
+                    self._store(result, pending.pop(0), folder, tell)
 
-    def _fit_to_store(self, error: Exception) -> str:
-        """The client's error may quote its table."""
-        if not self.holding.data:
-            return str(error)
-        log_privately(Workspace.find(), {"backend": ML, "failure": str(error)})
-        return f"The session failed. {LOG} gives the cause."
-
-
-def _keep_findings(result: JobResult, tell: Callable[[str], None]) -> None:
-    if result.learning and result.learning.is_private:
-        log_privately(Workspace.find(), {"name": result.name} | experiment_row(result))
-        tell(f"Its accuracy is in {LOG}.")
+    def _store(
+        self, result: JobResult, name: str, folder: Path, tell: Callable[[str], None]
+    ) -> None:
+        result.name = name
+        result.save(result_path(folder, name))
+        log_withheld(result, Workspace.find(), folder.name)
+        # What is told enters the run's log, and the client's error may quote its table.
+        if self.holding.data:
+            tell(f"{'Failed: the cause' if result.failure else 'Its accuracy'} is in {LOG}.")
+        elif result.failure:
+            tell(f"Failed: {result.failure}")

@@ -13,6 +13,8 @@ from typing import IO, Any
 from fhecast.assets.environments import Environment
 from fhecast.assets.mailbox import PeerError, is_about_a_role
 from fhecast.assets.paths import Workspace
+from fhecast.assets.scratch import scratch_folder
+from fhecast.assets.signals import stop_with_parent
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.learning.experiments import CLIENT, DRIVER, SERVER
 from fhecast.measure.lock import measuring
@@ -21,7 +23,6 @@ from fhecast.results.job import JobResult
 from fhecast.studies.ml.driver import drive
 from fhecast.studies.ml.parties import attending
 from fhecast.studies.ml.settings import Agenda, Holding, Venue
-from fhecast.studies.workflow import stop_with_parent
 
 _SECONDS_TO_LEAVE = 3
 
@@ -38,7 +39,7 @@ def drive_all(
     """The caller holds the host's lock."""
     Environment(str(BACKEND.environment)).build(tell)
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fhecast-")))
+        scratch = stack.enter_context(scratch_folder())
         venue = venue.model_copy(update={"shared": venue.shared or scratch / "shared"})
         peers: list[_Peer] = []
 
@@ -75,9 +76,7 @@ class _Peer:
     ) -> None:
         self._role = role
         # The client's output quotes the table. These files have no name, and end with the session.
-        self._answers, self._log = (
-            stack.enter_context(tempfile.TemporaryFile("a+b")) for _ in range(2)
-        )
+        self._answers, self._log = (stack.enter_context(_nameless()) for _ in range(2))
         options = own | venue.model_dump() | {"role": role}
         options["cpus"] = venue.cpus and ",".join(map(str, venue.cpus))
         self._process = subprocess.Popen(
@@ -123,6 +122,10 @@ def _arguments(options: dict[str, object]) -> list[str]:
         for name, value in options.items()
         if value is not None and value is not False
     ]
+
+
+def _nameless() -> IO[bytes]:
+    return tempfile.TemporaryFile("a+b")
 
 
 def _written(file: IO[bytes]) -> bytes:
