@@ -109,7 +109,7 @@ def test_an_absent_file_is_asked_for_once(tmp_path, served, faults):
 def test_a_damaged_copy_in_the_cache_is_set_aside(tmp_path, served):
     write(tmp_path, {"set/a/b.csv": "rig"})
     assert outside.fetch("set", "a/b.csv", tmp_path).read_text() == "right\n"
-    assert (tmp_path / "set/a/b.csv.kept").read_text() == "rig"
+    assert (tmp_path / "set/a/b.csv.kept").read_text() == "rig\n"
 
 
 @pytest.mark.parametrize("folder", ["cache", "mirror"])

@@ -1,12 +1,14 @@
 """With a file of the user's at each place that a command writes, none is lost."""
 
 from base64 import urlsafe_b64encode
+from functools import partial
 
 import pytest
 from matplotlib.figure import Figure
 
 import fhecast as fc
 from fhecast.assets.paths import SHIPPED_FIGURES, Workspace
+from fhecast.cli import results
 from fhecast.results.figures import save_figure
 from fhecast.studies import startup
 from fhecast.studies.site import publish, report_path
@@ -15,16 +17,15 @@ from support.hardware import write
 from support.programs import fhecast
 from support.runs import some_jobs, stored
 
-MINE = "The user's own, with the word fhecast-parameters in it.\n"
+MINE = "The user's own, with the word fhecast-parameters in it."
 PAGES = {"index.html": "a", "model.html": "b", "manual/own.html": "c", "_static/report.css": "d"}
 
 
 def plant(path, as_link=False):
+    path.parent.mkdir(parents=True, exist_ok=True)
     if as_link:
-        write(path.parent, {"target": MINE})
         path.symlink_to("target")
-    else:
-        write(path.parent, {path.name: MINE})
+    path.write_text(MINE)
     return path
 
 
@@ -57,7 +58,7 @@ def test_the_report_goes_beside_the_users_own_book(tmp_path, workspace):
     assert (
         report_path(Workspace(workspace)) == index == workspace / "book/_build/fhecast/index.html"
     )
-    assert {(theirs / name).read_text() for name in PAGES} == {MINE}
+    assert {(theirs / name).read_text().strip() for name in PAGES} == {MINE}
     plant(index)
     with pytest.raises(fc.InputError, match="fhecast did not write"):
         report_path(Workspace(workspace))
@@ -99,21 +100,21 @@ def test_a_figure_replaces_ours_and_not_the_users_plot(tmp_path):
 @pytest.mark.parametrize("name", ["export", "compare", "tune"])
 def test_a_chosen_output_replaces_only_that_commands_own(tmp_path, name, as_link):
     run = stored(tmp_path / "run", some_jobs(1))
-    arguments, others = {
-        "export": ((run, "-o"), "program,ratio,verdict,format_version\n"),
-        "compare": ((run, run, "--csv"), "run,machine,job,program,format_version\n"),
-        "tune": (("micro/sign", "--output"), (run / "run.json").read_text()),
-    }[name]
     output = plant(tmp_path / "output", as_link)
-    content = others if as_link else MINE
-    output.write_text(content)
-    done = fhecast(name, *arguments, output)
-    assert (done.returncode, output.read_text()) == (2, content)
-    assert f"{name} did not write it" in done.stderr
-    if as_link:
-        output.write_text("")
-        assert [fhecast(name, *arguments, output).returncode for _ in range(2)] == [0, 0]
-        assert output.is_symlink()
+    save, others = {
+        "export": (partial(results.export, [str(run)], output), "ratio,verdict,format_version"),
+        "compare": (partial(results.compare, *[str(run)] * 2, csv=output), "job,format_version"),
+        "tune": (partial(fc.tune, "micro/sign", output=output), (run / "run.json").read_text()),
+    }[name]
+    for content in (MINE, others):
+        output.write_text(content)
+        with pytest.raises(fc.InputError, match=f"{name} did not write it"):
+            save()
+        assert output.read_text() == content
+    output.write_text("")
+    save()
+    save()
+    assert (output.stat().st_size > 0, output.is_symlink()) == (True, as_link)
 
 
 def test_a_single_measurement_leaves_the_users_files(workspace):

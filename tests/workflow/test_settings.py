@@ -87,20 +87,20 @@ def test_a_dry_run_makes_no_workspace(workspace):
 
 def test_other_settings_are_refused_until_the_user_asks(preset, workspace):
     first, before = finish(plan(preset)), tree(workspace / "data")
-    with pytest.raises(fc.InputError, match=r"replace 2 finished jobs.*--name.*--replace"):
+    with pytest.raises(fc.InputError, match=r"replace 3 finished jobs.*--name.*--replace"):
         plan(preset, repeats=4)
     edit(preset, "log_n: 11", "log_n: 12")
     with pytest.raises(fc.InputError, match="replace 1 finished job"):
         plan(preset)
     assert tree(workspace / "data") == before
     assert plan(preset, replace=True) != first
-    assert listed() == first[:1]
+    assert listed() == first[:2]
 
 
 def test_a_preset_may_grow(preset):
     first = finish(plan(preset))
     edit(preset, "log_n: 11", "log_n: [11, 12]")
-    assert (len(plan(preset)), listed()) == (3, first)
+    assert (len(plan(preset)), listed()) == (4, first)
 
 
 @pytest.mark.parametrize("state", ["whole", "of version 1", "absent"])

@@ -9,12 +9,13 @@ import ctypes
 import os
 import signal
 import sys
+import tempfile
 import time
 from contextlib import suppress
 
 import psutil
 
-from fhecast.assets.scratch import SWEEPER
+from fhecast.assets.scratch import SWEEPER, scratch_folder
 from fhecast.assets.signals import STOPS, stop_with_parent
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -45,9 +46,11 @@ def _become_snakemake() -> None:
         raise KeyboardInterrupt
 
     try:
-        signal.signal(signal.SIGINT, interrupt)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [*STOPS, signal.SIGCHLD])
-        cli.main()
+        with scratch_folder() as scratch:
+            tempfile.tempdir = str(scratch)  # which Snakemake hands to its local jobs too
+            signal.signal(signal.SIGINT, interrupt)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [*STOPS, signal.SIGCHLD])
+            cli.main()
     except KeyboardInterrupt:
         sys.exit(1)
 
