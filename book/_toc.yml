@@ -19,6 +19,7 @@ parts:
       - file: manual/counts
       - file: manual/presets
       - file: manual/machines
+      - file: manual/privacy
       - file: manual/measuring
       - file: manual/model
       - file: manual/published

@@ -28,11 +28,11 @@ def test_samples_give_back_their_medians(tmp_path):
 
 def test_formulas_stay_text_and_a_void_time_is_empty(tmp_path):
     failed, job = jobs = some_jobs()
-    failed.status, failed.failure, failed.cases = "failed", "It crashed.", []
+    failed.status, failed.failure, failed.cases = "failed", "The worker hung.", []
     job.cases[0].program, job.cases[1].correct = "=1+1", False
     fhecast("export", stored(tmp_path / "@odd", jobs), "-o", tmp_path / "new/out.csv")
     table = pd.read_csv(tmp_path / "new/out.csv", dtype=str)
     assert (table.status[0], table.run[1], table.program[1]) == ("failed", "'@odd", "'=1+1")
-    assert (table.failure[0], table.threads[0]) == ("It crashed.", str(failed.threads))
+    assert (table.failure[0], table.threads[0]) == ("The worker hung.", str(failed.threads))
     assert list(table.seconds.isna()[:4]) == [True, False, True, False]
     assert table.level.dropna().str.isdigit().all()

@@ -134,7 +134,7 @@ def test_a_run_in_place_becomes_an_import_only_if_it_is_another_machines(theirs,
         (lambda run: shutil.rmtree(run / "results"), "Copy the whole run"),
         (lambda run: (run / "calibration.json").write_text("{"), "Copy the run and import"),
         (lambda run: shutil.rmtree(run), "no file or folder"),
-        (lambda run: edit(run / MANIFEST, format_version=2), "Upgrade fhecast"),
+        (lambda run: edit(run / MANIFEST, format_version=99), "Upgrade fhecast"),
         (lambda run: edit(run / MANIFEST, jobs=["../../x"]), "is a path"),
     ],
 )

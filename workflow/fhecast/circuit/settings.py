@@ -57,7 +57,7 @@ class ExactParameters(Parameters):
     """BFV or BGV. Its `depth` counts products, and its primes have `scale_bits` each."""
 
     scheme: str = BFV
-    plain_modulus: int = 0
+    plain_modulus: int = 0  # 0 in a stored result, where it would show private values
     primes: int = 1
 
     @cached_property
@@ -85,7 +85,8 @@ class ExactParameters(Parameters):
     def describe(self) -> str:
         slots = f", {self.slots} slots" * (self.slots > 1)
         modulus = f"{self.primes} × {self.scale_bits} bits"
-        size = f"N = 2^{self.log_n}, p = {self.plain_modulus}, depth {self.depth} ({modulus})"
+        plain = f"p = {self.plain_modulus}" if self.plain_modulus else "p withheld"
+        size = f"N = 2^{self.log_n}, {plain}, depth {self.depth} ({modulus})"
         return f"{size}{slots}, {self.security_label}"
 
     def summary(self) -> dict[str, Any]:

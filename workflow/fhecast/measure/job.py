@@ -43,6 +43,10 @@ class Job:
     def label(self) -> str:
         return job_label(self.backend.name, self.parameters, self.threads)
 
+    @property
+    def is_private(self) -> bool:
+        return any(is_private(p.name, p.data_file, p.synthetic_inputs) for p in self.programs)
+
     def is_profiled(self, program: Program) -> bool:
         """Whether it gets counters and energy: lower levels of a primitive are only timed."""
         alike = (p for p in self.programs if (p.name, p.size) == (program.name, program.size))
@@ -51,7 +55,7 @@ class Job:
     def name(self, machine: Machine) -> str:
         """Changes with whatever would change the measurement, and with nothing else."""
         digest = self._digest(machine, [(p.plan.digest, p.tolerances) for p in self.programs])
-        if any(is_private(p.name, p.data_file, p.synthetic_inputs) for p in self.programs):
+        if self.is_private:
             digest = keyed_digest(digest)
         point = f"n{self.parameters.log_n}_d{self.parameters.depth}_t{self.threads}"
         return f"{self.backend.name}_{point}_{digest}"

@@ -240,7 +240,7 @@ class JobResult(StoredFile):
 
     @property
     def is_private(self) -> bool:
-        has_own_table = getattr(self.learning, "is_private", False)
+        has_own_table = self.learning is not None and self.learning.is_private
         return has_own_table or any(case.is_private for case in self.cases)
 
     @property

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from fhecast.assets.privacy import keyed_digest, number_of, without_folders
+from fhecast.circuit.words.graph import INTEGER
 
 if TYPE_CHECKING:
     from fhecast.results.job import Case, JobResult
@@ -15,6 +16,7 @@ WITHHELD = "The rest of the message is private."
 VOID = "Wrong answer, so the timing is void."
 _BUILT_IN = re.compile(r"[a-z0-9]+/[\w.+-]+")
 _DIGEST = re.compile(r"_[0-9a-f]{10}(_\d+)?$")
+_USUAL_MODULUS = 65537
 _OWN_DATA = re.compile(r"own data #\d+")
 # A failure may quote anything, so only these words of fhecast's own are kept.
 _WHOLE_FAILURE = re.compile(
@@ -39,12 +41,13 @@ def publishable_job(job: "JobResult") -> "JobResult":
     cases = list(map(publishable_case, job.cases))
     changes: dict[str, Any] = {
         "cases": cases,
+        "parameters": publishable_parameters(job.parameters, cases),
         "failure": job.failure and _failure(job, cases),
         "unavailable": {what: _reason(reason) for what, reason in job.unavailable.items()},
         "output": "",
         "is_guessable": False,
     }
-    if job.learning and job.is_private:
+    if job.learning and job.learning.is_private:
         changes |= {"learning": job.learning.publishable(), "notes": []}
         if job.is_guessable and "plain_modulus" in job.parameters:
             changes["parameters"] = job.parameters | {"plain_modulus": 0}
@@ -52,6 +55,18 @@ def publishable_job(job: "JobResult") -> "JobResult":
     if job.is_guessable and (job.is_private or job.status == "failed"):
         changes["name"] = f"{without_digest(job.name)}_{keyed_digest(job.name)}"
     return job.model_copy(update=changes)
+
+
+def publishable_parameters(parameters: dict[str, Any], cases: list["Case"]) -> dict[str, Any]:
+    """The plaintext modulus of a program on integers is the next prime above its values' range."""
+    is_telling = parameters.get("plain_modulus", _USUAL_MODULUS) != _USUAL_MODULUS
+    if is_telling and any(case.is_private and case.domain == INTEGER for case in cases):
+        return parameters | {"plain_modulus": 0}
+    return parameters
+
+
+def without_modulus(note: str) -> str:
+    return re.sub(r"\bp = \d+", "p withheld", note)
 
 
 def without_digest(job: str) -> str:
@@ -84,7 +99,7 @@ def publishable_case(case: "Case") -> "Case":
 def publishable_note(note: str) -> str:
     """For a note on a refusal that may quote the user's program or inputs."""
     if not (match := _LEFT_OUT.fullmatch(note)) or ": It would need about " in note:
-        return note
+        return without_modulus(note)
     if is_private(match["what"], None, synthetic_inputs=False):
         return f"{note[: match.start('reason')]}. {WITHHELD}"
     return without_folders(note)

@@ -23,6 +23,7 @@ from fhecast.results.publishing import (
     is_private,
     publishable_case,
     publishable_note,
+    publishable_parameters,
     without_digest,
 )
 from fhecast.results.statistics import trimmed_mean
@@ -45,6 +46,11 @@ class Unmeasured(Record):
     @property
     def parameter_set(self) -> Parameters:
         return parameters_from(self.parameters)
+
+    def publishable(self) -> "Unmeasured":
+        cases = list(map(publishable_case, self.cases))
+        parameters = publishable_parameters(self.parameters, cases)
+        return self.model_copy(update={"cases": cases, "parameters": parameters})
 
 
 class Noisy(Record):
@@ -86,10 +92,7 @@ class Manifest(StoredFile):
 
     def publishable(self) -> "Manifest":
         notes = list(map(publishable_note, self.notes)) if self.is_whole else self.notes
-        unmeasured = [
-            job.model_copy(update={"cases": list(map(publishable_case, job.cases))})
-            for job in self.unmeasured
-        ]
+        unmeasured = [job.publishable() for job in self.unmeasured]
         noisy = [
             each.without_reason() if is_private(each.program, None, True) else each
             for each in self.noisy
@@ -176,6 +179,8 @@ class Run:
         VIP-Bench has a chapter of its own, and must not move the model that it tests.
         """
         jobs = [job for job in self.alike_jobs if not (job.cases and all(map(is_vip, job.cases)))]
+        # A script that failed has no parameters.
+        jobs = [job for job in jobs if job.parameters or job.backend == EXECUTABLE]
         if self.backend not in (None, DEFAULT_BACKEND):
             return [job for job in jobs if job.backend == self.backend]
         return [

@@ -80,7 +80,7 @@ def cases(run: Run) -> pd.DataFrame:
             | {"counted_samples": len(case.valid_samples("counters"))}
             | {"cpu_seconds": case.cpu_seconds(), "joules": case.joules(), "watts": case.watts()}
             | {"setup_seconds": sum(case.setup_seconds.values()) or None}
-            | {"has_stacks": bool(case.stacks)}
+            | {"has_stacks": bool(case.stacks), "is_private": case.is_private}
             | case.model_dump(include=set(_COPIED))
         )
     table = pd.DataFrame(rows)
@@ -169,5 +169,5 @@ _COPIED = (
 )
 _OPTIONAL_NUMBERS = (
     *("counted", "metered", "joules", "watts", "setup_seconds"),
-    *("peak_bytes", "approximation_error", "degree"),
+    *("peak_bytes", "max_error", "approximation_error", "degree"),
 )

@@ -3,7 +3,6 @@
 import os
 import shutil
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from fhecast.assets.paths import Workspace, as_run_name
+from fhecast.assets.scratch import scratch_folder
 from fhecast.circuit.errors import InputError
 from fhecast.results.calibration import Calibration
 from fhecast.results.calibrations import REFERENCE
@@ -32,7 +32,7 @@ def runs_in(path: Path, cleanup: ExitStack) -> list[Path]:
     if path.name == MANIFEST:
         return [path.absolute().parent]
     if is_archive := path.is_file() and path.name.lower().endswith(_ARCHIVES):
-        root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fhecast-")))
+        root = cleanup.enter_context(scratch_folder())
         root /= as_run_name(path.name.partition(".")[0])
         _unpack(path, root)
     else:
@@ -65,7 +65,7 @@ def store_import(
         raise InputError(f"'{REFERENCE}' names the shipped run. Choose another --name.")
     for candidate in [name] if name else _names(run):
         folder = workspace.run(candidate)
-        if not folder.exists():
+        if not os.path.lexists(folder):
             break
         if (missing := _missing_from(folder, run)) is not None:
             for job in missing:

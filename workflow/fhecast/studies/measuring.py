@@ -22,7 +22,7 @@ from fhecast.studies.admission import Limits, add_forecast_inputs
 from fhecast.studies.outcomes import Measurement
 from fhecast.studies.programs import describe, require_timed_work
 from fhecast.studies.staleness import newest_calibration, why_stale
-from fhecast.studies.storing import store, store_measurement  # noqa: F401
+from fhecast.studies.storing import store_measurement
 
 UNSTABLE = (
     "The time is unstable: its interval reaches over 10% from the median. Close other programs, "
@@ -41,7 +41,7 @@ def measure_program(
     require_known_events(job.sampling.events)
     for hazard in job.programs[0].hazards:
         tell(f"HAZARD: {hazard}")
-    with measuring(tell):
+    with measuring(tell), workspace.in_use():
         if job.backend.environment:
             Environment(job.backend.environment).build(tell)
         result = run_job(job, tell)

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from fhecast.assets.files import write_atomically
+from fhecast.assets.files import unused_name, write_atomically
 from fhecast.assets.paths import Workspace
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.measure.commands import Command, callers_variables
@@ -98,18 +98,18 @@ def profile_command(
     counts, notes = _usable_counts(threads, Limits.of(Host(), cpus))
     single.require_known_events(sampling.events)
     measured = []
-    with measuring(tell):
+    with measuring(tell), workspace.in_use():
         for count in counts:
             tell(f"Profiling on {units.counted(count, 'thread')}")
             result = run_executable(command, before, count, sampling, cpus, timeout, tell)
             file, unstored = store_measurement(
                 result, workspace, label, tell, command=arguments, setup=setup
             )
-            measured.append((result, file))
+            measured.append((result, result.publishable(), file))
             notes += unstored + result.notes
     rows: list[dict[str, Any]] = []
-    for result, file in measured:
-        files = {"result_file": file and str(file), "flame_graph": _draw(result, workspace, notes)}
+    for result, public, file in measured:
+        files = {"result_file": file and str(file), "flame_graph": _draw(public, workspace, notes)}
         rows.append(_figures(result, sampling.events) | files)
         notes += [single.UNAVAILABLE] * bool(result.unavailable.keys() - {"stacks"})
     if any(row["seconds_high"] < 0 for row in rows):
@@ -181,9 +181,9 @@ def _draw(result: JobResult, workspace: Workspace, notes: list[str]) -> str | No
         return None
     from fhecast.plots.outcomes import command_flame_graph
 
-    path = workspace.root / Path("figures/runs", RUN_NAME, f"{result.name}.svg")
+    path = unused_name(workspace.root / Path("figures/runs", RUN_NAME, f"{result.name}.svg"))
     try:
-        write_atomically(path, command_flame_graph(result.publishable()))
+        write_atomically(path, command_flame_graph(result))
     except RunError as error:
         notes.append(f"There is no flame graph. {error}")
         return None

@@ -149,7 +149,7 @@ def measure_script(
 ) -> ScriptMeasurement:
     Limits.of(Host(), cpus).require_threads(threads)
     require_known_events(sampling.events)
-    with measuring(tell):
+    with measuring(tell), workspace.in_use():
         if script.python is None:
             Environment("openfhe").build(tell)
         result = run_script(

@@ -6,16 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fhecast.assets.ownership import is_own, is_stored_file, require_replaceable
 from fhecast.assets.paths import Workspace, as_run_name
 from fhecast.assets.privacy import LOG, log_privately
 from fhecast.circuit.errors import InputError, RunError
 from fhecast.results.job import JobResult
-from fhecast.results.runs import MANIFEST, Manifest, result_path
+from fhecast.results.runs import MANIFEST, RESULTS, Manifest, result_path
 from fhecast.results.transfer import move_import_aside
 
 RUN_NAME = "measurements"
 _LONGEST_LABEL = 80
-_LOGGED_OF_A_JOB = {"failure", "notes", "learning"}
+_LOGGED_OF_A_JOB = {"parameters", "failure", "notes", "learning"}
 _LOGGED_OF_A_CASE = {
     *("program", "data_file", "answer", "exact_answer", "fault"),
     *("max_error", "tolerance", "approximation_error"),
@@ -88,13 +89,15 @@ def log_withheld(result: JobResult, workspace: Workspace, run: str, **given: Any
 
 def _store(result: JobResult, folder: Path) -> Path:
     """Single measurements gather in one run, and none replaces another."""
+    require_replaceable(folder / MANIFEST, is_stored_file)
     move_import_aside(folder)
     stem, number = result.name, 1
-    while result_path(folder, result.name).exists():
+    while os.path.lexists(result_path(folder, result.name)):
         number += 1
         result.name = f"{stem}_{number}"
     result.save(result_path(folder, result.name))
-    stored = sorted(path.stem for path in result_path(folder, "any").parent.glob("*.json"))
+    files = (folder / RESULTS).glob("*.json")
+    stored = sorted(path.stem for path in files if is_own(path, is_stored_file))
     manifest = Manifest(name=folder.name, preset="", machine=result.machine, jobs=stored, notes=[])
     manifest.save(folder / MANIFEST)
     return result_path(folder, result.name)

@@ -17,7 +17,7 @@ from fhecast.circuit.words.program import backends_for
 from fhecast.frontends.emulated import AssemblySource
 from fhecast.frontends.t2.source import T2Source
 from fhecast.measure.job import Job
-from fhecast.results.publishing import WITHHELD
+from fhecast.results.publishing import WITHHELD, without_modulus
 from fhecast.results.runs import Noisy
 from fhecast.studies.admission import Limits
 from fhecast.studies.gate_calls import GateCall
@@ -88,7 +88,8 @@ def plan_point(
             planned.entries.append(group.entries)
         except InputError as error:
             what = f"{job.programs[0].name} at " * (len(job.programs) == 1)
-            planned.notes.append(f"Left out {what}{job.label}: {error}")
+            label = without_modulus(job.label) if job.is_private else job.label
+            planned.notes.append(f"Left out {what}{label}: {error}")
             planned.unmeasured.append(job)
     return planned
 
