@@ -1,4 +1,4 @@
-// CryptoEmu's loop, in that paper's spelling: count down from 42, with a round trip each time.
+// CryptoEmu's loop, in that paper's spelling: count down from 42, a public number.
     MOV R0 R0 42
 Loop_label:
     SUBS R0 R0 1

@@ -1,5 +1,6 @@
 // The Fibonacci number whose index is in r0. It ends in r1.
 // @set r0=10
+// @bound 20
     mov  r1, #0
     mov  r2, #1
     cmp  r0, #0

@@ -88,7 +88,7 @@ class Assembler:
 
     def __init__(self, file: str, text: str, bits: int) -> None:
         self._file, self._bits, self._line = file, bits, 0
-        self._labels: dict[str, int] = {}  # of instructions
+        self.labels: dict[str, int] = {}  # of instructions
         self._symbols: dict[str, int] = {}  # addresses of data, and named numbers
         self._tokens: list[str] = []
         self._form = ""
@@ -129,13 +129,13 @@ class Assembler:
                         "`.space BYTES` or `.equ NAME, NUMBER`."
                     )
                 if head in (".data", ".bss", ".section"):
-                    self._labels |= dict.fromkeys(waiting, count)
+                    self.labels |= dict.fromkeys(waiting, count)
                     waiting = []
             elif head:
-                self._labels |= dict.fromkeys(waiting, count)
+                self.labels |= dict.fromkeys(waiting, count)
                 count, waiting = count + 1, []
                 yield self._line, head, rest
-        self._labels |= dict.fromkeys(waiting, count)
+        self.labels |= dict.fromkeys(waiting, count)
 
     def _reserve(
         self, head: str, rest: list[str], address: int, words: dict[int, tuple[int, str]]
@@ -245,7 +245,7 @@ class Assembler:
 
     def _target(self) -> Operand:
         name = self._next()
-        return Operand(number=self._named(name, self._labels, "label of an instruction"))
+        return Operand(number=self._named(name, self.labels, "label of an instruction"))
 
     def _is_register(self, token: str) -> bool:
         """Or meant as one."""
@@ -285,7 +285,7 @@ class Assembler:
         return known[alike[0]]
 
     def _require_new(self, name: str, waiting: list[str]) -> None:
-        if name in self._labels or name in self._symbols or name in waiting:
+        if name in self.labels or name in self._symbols or name in waiting:
             self._refuse(f"'{name:.30}' is defined twice. Rename one of them.")
 
     def _next(self) -> str:

@@ -1,13 +1,22 @@
 """An assembly file, with its inputs."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from fhecast.circuit.emulator.listing import MEMORY_BYTES, WORD_SIZES, Listing
+from fhecast.circuit.emulator.listing import (
+    HIDDEN,
+    MEMORY_BYTES,
+    MOST_STEPS,
+    REVEALED,
+    WORD_SIZES,
+    Listing,
+)
 from fhecast.circuit.emulator.program import Assembled
-from fhecast.circuit.errors import InputError
+from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.parameters import Request
 from fhecast.frontends.assembly import REGISTER_NAMES, Assembler, fits, number_in, too_wide
 from fhecast.frontends.python import KERNELS
@@ -41,15 +50,49 @@ class AssemblySource:
                 f"--word-bits is {bits}, and the emulator has 8, 16 or 32. Choose one."
             )
         assembler = Assembler(self.file, self.text, bits)
-        own = " ".join(re.findall(r"^\s*//\s*@set\s+(.*)", self.text, re.MULTILINE)).split()
         inputs: dict[str | int, int] = {**assembler.data}  # type: ignore[dict-item]
-        inputs |= dict(_input(setting, bits, f"{self.file}: @set") for setting in own)
+        inputs |= dict(
+            _input(setting, bits, f"{self.file}: @set") for _, setting in self._settings("set")
+        )
         inputs |= dict(_input(setting, bits, "--set") for setting in request.inputs or ())
         registers = sorted(int(key[1:]) for key in inputs if isinstance(key, str))
         addresses = sorted(key for key in inputs if isinstance(key, int))
-        listing = Listing(self.file, bits, assembler.instructions, registers, addresses)
+        bounds = self._bounds(assembler.labels)
+        general = bounds.pop(None, None)
+        listing = Listing(
+            self.file,
+            bits,
+            assembler.instructions,
+            registers,
+            addresses,
+            branches=REVEALED if request.reveal_branches else HIDDEN,
+            bound=request.loop_bound or general,
+            labelled_bounds=() if request.loop_bound else tuple(bounds.items()),
+        )
         is_synthetic = self.is_built_in and not request.inputs
         return Assembled(name, self.summary, listing, inputs, is_synthetic)
+
+    def _settings(self, directive: str) -> Iterator[tuple[int, str]]:
+        """The words of each comment `// @directive ...`, with their line."""
+        for line, text in enumerate(self.text.split("\n"), 1):
+            if found := re.match(rf"\s*//\s*@{directive}\s+(.*)", text):
+                yield from ((line, setting) for setting in found[1].split())
+
+    def _bounds(self, labels: dict[str, int]) -> dict[Any, int]:
+        """By a labelled instruction, and under None for the other loops."""
+        bounds = {}
+        for line, setting in self._settings("bound"):
+            label, _, text = setting.rpartition("=")
+            origin, bound = f"{self.file}:{line}: @bound '{setting:.40}'", number_in(text)
+            if bound is None or not 1 <= bound <= MOST_STEPS:
+                raise InputError(
+                    f"{origin} is not understood. Give from 1 to {MOST_STEPS:,} turns, as in "
+                    "`// @bound 16`, or for the loop at one label `// @bound again=16`."
+                )
+            if label and label not in labels:
+                raise InputError(f"{origin} names no label. {suggestion(label[:30], labels)}")
+            bounds[labels.get(label)] = bound
+        return bounds
 
 
 @cache

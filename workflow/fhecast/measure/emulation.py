@@ -50,8 +50,10 @@ class Emulator(Worker):
     def load(self, plan: Plan) -> dict[str, Any]:
         """The server gets the listing, and not the path that the cleartext run took."""
         inputs = [int(plan.constants[step.constant][0]) for step in plan.steps[: plan.start]]
-        self._ask_client("load", inputs=inputs)
-        (self.scratch / "listing.json").write_text(json.dumps(plan.listing), encoding="utf-8")
+        assert plan.listing
+        self._ask_client("load", inputs=inputs, reveals_branches=not plan.listing.hides_branches)
+        listing = json.dumps(plan.listing.for_server())
+        (self.scratch / "listing.json").write_text(listing, encoding="utf-8")
         return self.ask("load", path=str(self.scratch / "listing.json"))
 
     def ask(self, command: str, **arguments: Any) -> dict[str, Any]:
@@ -74,7 +76,7 @@ class Emulator(Worker):
         if self.client.has_ended:
             raise WorkerError(
                 "The client died, so the server has stopped: nothing else can decrypt its "
-                f"branches. {self.client.ending()}"
+                f"results. {self.client.ending()}"
             )
 
     def _release(self) -> None:

@@ -88,12 +88,15 @@ def _emulate(
             f"Use {', '.join(EMULATING_BACKENDS)}."
         )
     assembled = source.assemble(name, request)
+    if not target.backend.encrypts:
+        assembled = assembled.without_server()
     machine, trips = run_in_clear(assembled)
     if target.backend.encrypts:
         outcome = _run(prepare_source(name, source, request, target), target, tell)
         trips = outcome["operations"].get(ROUND_TRIP, 0)
     else:
-        outcome = {"program": name, "backend": "clear", "operations": {ROUND_TRIP: trips}}
+        operations = {ROUND_TRIP: trips} if trips else {}
+        outcome = {"program": name, "backend": "clear", "operations": operations}
         outcome |= final_state(machine)
 
     def line(place: str, value: int) -> str:

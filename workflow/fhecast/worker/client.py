@@ -21,6 +21,7 @@ class Client:
     def __init__(self, gate: PerfGate) -> None:
         self._inputs: list[int] = []
         self._outputs: list[float] = []
+        self._reveals_branches = False
 
     def open(self, module: str, parameters: dict[str, Any]) -> Reply:
         keyholder = import_module(f"fhecast.backends.{module}").Keyholder
@@ -29,8 +30,10 @@ class Client:
         threading.Thread(target=self._answer, args=(listener,), daemon=True).start()
         return {}
 
-    def load(self, inputs: list[int]) -> Reply:
+    def load(self, inputs: list[int], reveals_branches: bool) -> Reply:
         self._inputs = inputs
+        # One server runs all the programs of a job, in any order.
+        self._reveals_branches |= reveals_branches
         return {}
 
     def finish(self) -> Reply:
@@ -50,8 +53,8 @@ class Client:
             values = self._keyholder.decrypt(receive_all(server))
             read = zip(values, request["forms"], strict=True)
             self._outputs = [value * weight + offset for value, (weight, offset) in read]
-            # The server learns the direction of a branch, and nothing of the results.
-            is_branch = request["kind"] == "branch"
+            # The server learns nothing, but a branch's direction where the user chose to tell it.
+            is_branch = request["kind"] == "branch" and self._reveals_branches
             server.send_bytes(b"1" if is_branch and self._outputs[0] else b"0")
 
 

@@ -1,4 +1,4 @@
-"""The emulator's server. It has the listing and evaluation keys, and asks at each branch."""
+"""The emulator's server. It has the listing and evaluation keys, and no input's value."""
 
 from __future__ import annotations
 

@@ -6,21 +6,20 @@ Every flag is written down, and nothing is computed yet: only what is read later
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from fhecast.circuit.emulator.listing import (
     CONDITIONS,
+    FOLLOWED,
     MEMORY_BYTES,
+    MOST_STEPS,
     REGISTERS,
     Instruction,
     Listing,
     Operand,
 )
-from fhecast.circuit.errors import InputError
-from fhecast.circuit.words.clear import functions_of
-from fhecast.circuit.words.graph import BINARY, Domain, WordCircuit
+from fhecast.circuit.emulator.words import Words
 
-MOST_STEPS = 100_000
 _SHIFTS = {"lsl": "shift_left", "lsr": "shift_right", "asr": "shift_right_signed"}
 # The operation, and whether the second operand is inverted first.
 _LOGIC = {
@@ -43,9 +42,10 @@ _TESTS = ("cmp", "cmn", "tst", "teq")
 _OPPOSITES = {opposite: name for name, opposite in CONDITIONS.items()}
 
 
-class Machine:
-    """`inputs` are the client's values, by register name or address. The server has none.
+class Machine(Words):
+    """It runs one path, and must be told the direction of each conditional branch.
 
+    `inputs` are the client's values, by register name or address. The server has none.
     With `last_step` it ends early, after so many instructions.
     """
 
@@ -55,13 +55,9 @@ class Machine:
         inputs: Mapping[str | int, int] | None = None,
         last_step: int | None = None,
     ) -> None:
-        self.listing, self.circuit = listing, WordCircuit(Domain(BINARY, listing.bits))
-        # For each word: its value as the client could compute it, and as anyone could.
-        self.values: list[int] = []
-        self._public: list[int | None] = []
-        self._functions, self._mask = functions_of(self.circuit.domain), (1 << listing.bits) - 1
-        self._constants: dict[int, int] = {}
-        self._conditions: dict[str, int] = {}
+        super().__init__(listing.bits)
+        self.listing = listing
+        self._conditions: dict[tuple[object, ...], int] = {}  # by name, and the flags' words
         given = inputs or {}
         self.registers = [
             self._input(given.get(f"r{r}", 0), r not in listing.secret_registers)
@@ -69,7 +65,7 @@ class Machine:
         ]
         self.memory = {at: self._input(given.get(at, 0), False) for at in listing.data_addresses}
         self.stored = list(self.memory.values())  # every word that was ever in memory
-        # Registers hold only ciphertexts, so the client encrypts each number that is moved to one.
+        # Registers hold only ciphertexts, so even a public number moved to one is encrypted.
         self._moved = {
             place: self._input(each.operand.number, True)
             for place, each in enumerate(listing.instructions)
@@ -84,16 +80,14 @@ class Machine:
         """The word that the next conditional branch depends on, or None at the program's end."""
         while self._counter < len(self.listing.instructions) and self.steps != self._last_step:
             instruction = self._instruction
-            self.steps += 1
-            if self.steps > MOST_STEPS:
-                self._refuse(
-                    f"the program is still running at the limit of {MOST_STEPS:,} instructions. "
-                    "Check that its loops end."
-                )
+            self._count_step()
             if instruction.op == "b" and instruction.condition:
-                self.asked.append(self._condition(instruction.condition)[0])
-                return self.asked[-1]
-            if instruction.op == "b":
+                word = self._condition(instruction.condition)[0]
+                if self.listing.branches != FOLLOWED:
+                    self.asked.append(word)
+                    return word
+                self.resolve(bool(self.values[word]))
+            elif instruction.op == "b":
                 self._counter = instruction.operand.number
             else:
                 self._execute(instruction)
@@ -109,6 +103,19 @@ class Machine:
         """The word in each register, each flag and each address that holds one."""
         registers = [(f"r{r}", word) for r, word in enumerate(self.registers)]
         return dict([*registers, *self.flags.items(), *sorted(self.memory.items())])
+
+    def answer(self, held: Mapping[str | int, int]) -> dict[str, Any]:
+        """What the values of `state()` mean."""
+        return {
+            "registers": {f"r{r}": held[f"r{r}"] for r in range(REGISTERS)},
+            "flags": {name: held[name] for name in self.flags},
+            "memory": {str(key): value for key, value in held.items() if isinstance(key, int)},
+        }
+
+    def _count_step(self) -> None:
+        self.steps += 1
+        if self.steps > MOST_STEPS:
+            self._refuse_endless()
 
     @property
     def _instruction(self) -> Instruction:
@@ -128,13 +135,14 @@ class Machine:
             self.registers[register] = chosen(word, self.registers[register])
         if instruction.sets_flags:
             self.flags |= {name: chosen(word, self.flags[name]) for name, word in flags.items()}
-            self._conditions.clear()
 
     def _chooser(self, instruction: Instruction) -> Callable[[int, int], int]:
         """A conditional instruction runs in any case, and its results are selected obliviously."""
         if instruction.condition is None:
             return lambda new, old: new
         word, is_plain = self._condition(instruction.condition)
+        if self.listing.hides_branches and (known := self._public[word]) is not None:
+            return lambda new, old: new if known == is_plain else old
         return lambda new, old: self._apply(
             "select", word, *((new, old) if is_plain else (old, new))
         )
@@ -142,14 +150,14 @@ class Machine:
     def _condition(self, name: str) -> tuple[int, bool]:
         """A word, and whether the condition holds when it is set or when it is clear."""
         base, (n, z, c, v), one = _OPPOSITES.get(name, name), self.flags.values(), self._constant(1)
-        if base not in self._conditions:
+        if (key := (base, n, z, c, v)) not in self._conditions:
             word = {"eq": z, "cs": c, "mi": n, "vs": v, "hi": c}.get(base)
             if word is None:
                 word = self._apply("xor", self._apply("xor", n, v), one)
             if base in ("hi", "gt"):
                 word = self._apply("and", word, self._apply("xor", z, one))
-            self._conditions[base] = word
-        return self._conditions[base], name == base
+            self._conditions[key] = word
+        return self._conditions[key], name == base
 
     def _do_sum(self, instruction: Instruction, *sources: int) -> tuple[list[int], dict[str, int]]:
         subtracts, is_reversed, takes_carry = _SUMS[instruction.op]
@@ -223,9 +231,12 @@ class Machine:
     def _do_str(self, instruction: Instruction, *sources: int) -> tuple[list[int], dict[str, int]]:
         address = self._address(instruction, sources[1:])
         old = self.memory.get(address, self._constant(0))
-        self.memory[address] = self._chooser(instruction)(sources[0], old)
-        self.stored.append(self.memory[address])
+        self._store(address, self._chooser(instruction)(sources[0], old))
         return [], {}
+
+    def _store(self, address: int, word: int) -> None:
+        self.memory[address] = word
+        self.stored.append(word)
 
     def _address(self, instruction: Instruction, base: tuple[int, ...]) -> int:
         """It also updates the base, where the instruction says so."""
@@ -240,8 +251,9 @@ class Machine:
                 )
         if address is None:
             self._refuse(
-                "this address depends on an encrypted input, so the server cannot follow it. "
-                "Visit every address, and choose with conditional instructions."
+                "this address depends on an encrypted input, or on the path that one chose, so the "
+                "server cannot follow it. Visit every address, and choose with conditional "
+                "instructions."
             )
         size = self.listing.bits // 8
         if not 0 <= address < MEMORY_BYTES or address % size:
@@ -280,34 +292,11 @@ class Machine:
         last = self._top(nearly) if operand.shift == "lsl" else self._apply("and", nearly, one)
         return {"C": self._apply("select", self._is_zero(places), self.flags["C"], last)}
 
-    def _inverted(self, word: int) -> int:
-        return self._apply("xor", word, self._constant(-1))
-
-    def _top(self, word: int) -> int:
-        return self._apply("shift_right", word, self._constant(self.listing.bits - 1))
-
-    def _is_zero(self, word: int, high: int | None = None) -> int:
-        word = word if high is None else self._apply("or", word, high)
-        return self._apply("equal", word, self._constant(0))
-
-    def _input(self, value: int, is_public: bool) -> int:
-        return self._leaf("input", value, is_public)
-
-    def _constant(self, value: int) -> int:
-        if value not in self._constants:
-            self._constants[value] = self._leaf("constant", int(value), True)
-        return self._constants[value]
-
-    def _leaf(self, op: str, value: int, is_public: bool) -> int:
-        self.values.append(value & self._mask)
-        self._public.append(self.values[-1] if is_public else None)
-        return self.circuit.leaf(op, (self.values[-1],))
-
-    def _apply(self, op: str, *args: int) -> int:
-        self.values.append(self._functions[op](*[self.values[arg] for arg in args]) & self._mask)
-        is_public = all(self._public[arg] is not None for arg in args)
-        self._public.append(self.values[-1] if is_public else None)
-        return self.circuit.apply(op, *args)
+    def _refuse_endless(self) -> NoReturn:
+        self._refuse(
+            f"the program is still running at the limit of {MOST_STEPS:,} instructions. "
+            "Check that its loops end, and lower any large bound."
+        )
 
     def _refuse(self, message: str) -> NoReturn:
-        raise InputError(f"{self.listing.file}:{self._instruction.line}: {message}")
+        raise self.listing.refusal(self._counter, message)

@@ -10,10 +10,11 @@ from typing import Any
 from fhecast.circuit.backends import BACKENDS
 from fhecast.circuit.boolean.gates import LEAN
 from fhecast.circuit.boolean.lowering import Lowering
-from fhecast.circuit.emulator.listing import BUFFER, PREFIX, RIPPLE, Listing
+from fhecast.circuit.emulator.hiding import HidingMachine, new_machine
+from fhecast.circuit.emulator.listing import BUFFER, FOLLOWED, PREFIX, RIPPLE, Listing
 from fhecast.circuit.emulator.machine import Machine
 from fhecast.circuit.emulator.stages import Stages
-from fhecast.circuit.errors import UnsupportedError
+from fhecast.circuit.errors import InputError, UnsupportedError
 from fhecast.circuit.graph import Vector
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.plan import ROUND_TRIP, Operation, Plan
@@ -51,10 +52,16 @@ class Assembled:
     inputs: Mapping[str | int, int]
     synthetic_inputs: bool = False
 
+    def without_server(self) -> Assembled:
+        """With nobody to hide a branch from, it takes its own path and needs no bound."""
+        if not self.listing.hides_branches:
+            return self
+        return replace(self, listing=self.listing._replace(branches=FOLLOWED))
+
 
 def run_in_clear(program: Assembled, last_step: int | None = None) -> tuple[Machine, int]:
-    """The machine at its end, and how many conditional branches it met."""
-    machine = Machine(program.listing, program.inputs, last_step)
+    """The machine at its end, and how many round trips it took."""
+    machine = new_machine(program.listing, program.inputs, last_step)
     while (asked := machine.run_to_branch()) is not None:
         machine.resolve(bool(machine.values[asked]))
     return machine, len(machine.asked)
@@ -63,15 +70,12 @@ def run_in_clear(program: Assembled, last_step: int | None = None) -> tuple[Mach
 def final_state(machine: Machine, values: list[int] | None = None) -> dict[str, Any]:
     """`values` are those of `machine.state()`, in order; without them, the cleartext run's."""
     state = machine.state()
-    held = dict(zip(state, values or [machine.values[w] for w in state.values()], strict=True))
-    return {
-        "registers": {k: v for k, v in held.items() if str(k).startswith("r")},
-        "flags": {name: held[name] for name in machine.flags},
-        "memory": {str(k): v for k, v in held.items() if isinstance(k, int)},
-    }
+    values = values or [machine.values[word] for word in state.values()]
+    return machine.answer(dict(zip(state, values, strict=True)))
 
 
 def prepare_assembled(program: Assembled, request: Request, target: Target) -> Program:
+    program = program if target.backend.encrypts else program.without_server()
     machine, branches = run_in_clear(program)
     backend = target.backend if target.backend.encrypts else BACKENDS[HOME_BACKEND]
     if backend.scheme != GATES:
@@ -106,6 +110,11 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
             machine, [word for (word,) in assembled(outputs, pieces, False).values()]
         )
 
+    try:
+        exact_answer, hazards = final_state(machine), []
+    except InputError as overrun:
+        # It runs all the same: to stop here would tell the server that the bound is too low.
+        exact_answer, hazards = {}, [str(overrun)]
     return Program(
         name=program.name,
         summary=program.summary,
@@ -121,7 +130,8 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
         degree=None,
         whole_tally=_whole_tally(plan, scale, branches) if last_step else None,
         read_answer=read,
-        exact_answer=final_state(machine),
+        exact_answer=exact_answer,
+        hazards=tuple(hazards),
         domain=machine.circuit.domain.describe(),
         word_bits=listing.bits,
         adder=plan.listing.adder if backend.scheme == GATES else None,
@@ -165,11 +175,15 @@ def _plan(
 def _on_rings(
     program: Assembled, machine: Machine, branches: int, request: Request, target: Target
 ) -> Program:
-    """Code without conditional branches is a word circuit like any other."""
+    """Code that needs no client on the way, nor a bound, is a word circuit like any other."""
     refuse_options(request, ("memory",), "is for gates and lookups")
-    if branches or target.backend.is_ckks:
-        reason = "it branches" if branches else "it computes on words"
-        raise UnsupportedError(f"{reason}. Use {HOME_BACKEND} or concrete.")
+    remedy = f"Use {HOME_BACKEND} or concrete."
+    if target.backend.is_ckks:
+        raise UnsupportedError(f"it computes on words. {remedy}")
+    if branches:
+        raise UnsupportedError(f"it branches, and has no client to ask there. {remedy}")
+    if isinstance(machine, HidingMachine) and machine.overruns:
+        raise UnsupportedError(f"it branches in a loop that needs a bound. {remedy}")
     circuit = machine.circuit
     changed = [w for w in dict.fromkeys(machine.state().values()) if circuit.nodes[w].args]
     lines: list[str | Reveal] = [Reveal(word, 1, True) for word in changed]

@@ -1,6 +1,7 @@
 """Grows a plan stage by stage. A stage is the work that the next branch, or the end, still needs.
 
 The server and the forecast both do this: one with the client's answers, one with a cleartext run's.
+Where branches are hidden, the whole program is one stage.
 """
 
 from __future__ import annotations
@@ -10,8 +11,8 @@ from typing import Any, NamedTuple
 
 from fhecast.circuit.boolean import gates
 from fhecast.circuit.boolean.plan import GateSteps
+from fhecast.circuit.emulator.hiding import new_machine
 from fhecast.circuit.emulator.listing import PREFIX, Listing
-from fhecast.circuit.emulator.machine import Machine
 from fhecast.circuit.lookups.plan import LookupSteps
 from fhecast.circuit.plan import ROUND_TRIP, Step
 from fhecast.circuit.rounds import waves
@@ -33,7 +34,7 @@ class Stages:
         inputs: Mapping[str | int, int] | None = None,
         last_step: int | None = None,
     ) -> None:
-        self.machine, self._lanes = Machine(listing, inputs, last_step), listing.lanes
+        self.machine, self._lanes = new_machine(listing, inputs, last_step), listing.lanes
         self._in_waves = scheme != GATES
         style = gates.PREFIX if listing.adder == PREFIX else gates.LEAN
         circuit = self.machine.circuit
