@@ -108,10 +108,10 @@ plain = cc.MakeCKKSPackedPlaintext([Slow()])
 
 def test_a_script_whose_inputs_vary_between_runs_gets_no_counts(tmp_path):
     body = f"""
-import pathlib
+import pathlib, subprocess
 mark = pathlib.Path({str(tmp_path / "ran")!r})
 if mark.exists(): cc.Encrypt(keys.publicKey, cc.MakeCKKSPackedPlaintext([0.5]))
-mark.touch()
+subprocess.run(["touch", mark])  # its own write would be hidden from the next run
 x + x"""
     result, _ = run(tmp_path, body, ("counters",), perf=stand_in_perf(tmp_path))
     assert result.unavailable == {"counters": scripts.UNREPEATABLE}

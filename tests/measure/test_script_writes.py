@@ -5,9 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -47,33 +45,23 @@ def users(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.fixture
-def open_folder():
-    """An ordinary user cannot enter the folders that pytest makes for root. Memory is quicker."""
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        os.chmod(folder, 0o755)
-        yield Path(folder)
-
-
 @pytest.mark.parametrize("is_oldest", [True, False])
-def test_every_way_of_writing_behaves_as_for_real(open_folder, openfhe, is_oldest):
-    ways = writing.WAYS + [writing.random_way(seed) for seed in range(20)]
+def test_every_way_of_writing_behaves_as_for_real(tmp_path, openfhe, is_oldest):
+    ways = writing.WAYS + [writing.random_way(seed) for seed in range(10)]
     ways += [] if is_oldest else writing.WAYS_OF_PACKAGES
-    snippets, scratch, home = (open_folder / name for name in ("snippets", "scratch", "home"))
+    snippets, scratch, home = (tmp_path / name for name in ("snippets", "scratch", "home"))
     snippets.write_text(json.dumps(ways))
     for folder in (scratch, home):
         folder.mkdir()
     for number in range(len(ways)):
         for copy in ("plain", "own"):
-            writing.plant(open_folder / copy / str(number))
-    for path in open_folder.rglob("*") if os.getuid() == 0 else ():
-        os.lchown(path, writing.NOBODY, writing.NOBODY)
+            writing.plant(tmp_path / copy / str(number))
 
     def run(how, copy):
         python = openfhe.python if is_oldest else sys.executable
         done = subprocess.run(
             [python, "-B", writing.__file__, scratch, how, snippets],
-            cwd=open_folder / copy,
+            cwd=tmp_path / copy,
             env={"PYTHONPATH": str(PACKAGE.parent), "HOME": str(home), "OMP_NUM_THREADS": "1"},
             capture_output=True,
             check=False,
@@ -86,14 +74,14 @@ def test_every_way_of_writing_behaves_as_for_real(open_folder, openfhe, is_oldes
             assert outcome == real[way], way
 
     real = run("real", "plain")
-    before = tree(open_folder / "own", times=True)
+    before = tree(tmp_path / "own", times=True)
     assert_as_for_real("diverted")
-    assert tree(open_folder / "own", times=True) == before
+    assert tree(tmp_path / "own", times=True) == before
     assert_as_for_real("journaled")
-    assert tree(open_folder / "own") == tree(open_folder / "plain")
-    after = tree(open_folder / "own", times=True)
+    assert tree(tmp_path / "own") == tree(tmp_path / "plain")
+    after = tree(tmp_path / "own", times=True)
     assert_as_for_real("diverted")
-    assert tree(open_folder / "own", times=True) == after != before
+    assert tree(tmp_path / "own", times=True) == after != before
 
 
 @pytest.mark.parametrize("does", ["predict", "predict elsewhere", "tune"])

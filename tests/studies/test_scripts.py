@@ -164,7 +164,8 @@ def test_what_the_library_gets_wrong_in_silence_is_named(tmp_path, capsys, setti
     forecast = fc.predict(script=script)
     intended = float(capsys.readouterr().err.split()[-1])
     fc.measure(script=script, repeats=1, events=[])
-    assert abs(float(capsys.readouterr().err.split()[-1]) - intended) > 0.1
+    printed = capsys.readouterr().err.partition("Stored as")[0]
+    assert abs(float(printed.split()[-1]) - intended) > 0.1
     assert forecast.precision_bits is None
     assert any(each.startswith("my script.py:1") and flaw in each for each in forecast.hazards)
     with pytest.raises(fc.InputError, match=flaw):

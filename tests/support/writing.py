@@ -1,9 +1,10 @@
 """The ways in which a script touches files, and a runner that prints what each of them gives.
 
 As a program: SCRATCH HOW SNIPPETS, where HOW is `real`, `journaled` or `diverted`. Each snippet
-runs in the folder of its number. As root, it first becomes an ordinary user.
+runs in the folder of its number. It first gives up any privilege, so that modes bind root too.
 """
 
+import ctypes
 import json
 import os
 import random
@@ -11,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NOBODY = 65534
+_CAPABILITY_VERSION = 0x20080522
 
 PRELUDE = """
 import csv, dbm, glob, gzip, io, json, logging, os, pickle, shelve, shutil, sqlite3, sys
@@ -185,9 +186,8 @@ def _outcome(snippet, folder):
 def _main(scratch, how, snippets):
     from fhecast.worker.diversion import divert
 
-    if os.getuid() == 0:
-        os.setgid(NOBODY)
-        os.setuid(NOBODY)
+    header, none = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
+    assert ctypes.CDLL(None).capset(header, none) == 0
     root, ways = Path.cwd(), json.loads(Path(snippets).read_text())
     if how != "real":
         divert(scratch, tempfile.mkdtemp(dir=scratch), is_journaled=how == "journaled")
