@@ -63,7 +63,13 @@ def other_splits():
 
 def awkward(folder):
     """Made-up tables, with outliers, a rare class and the like. BFV is computed in integers."""
-    for shape, seeds in (((506, 13), 10), ((600, 200), 2), ((5000, 3), 4), ((8000, 20), 1)):
+    for shape, seeds in (
+        ((506, 13), 10),
+        ((600, 200), 2),
+        ((1200, 3), 4),
+        ((5000, 3), 4),
+        ((8000, 20), 1),
+    ):
         gaps = []
         for kind, seed in product(AWKWARD, range(seeds)):
             data = load_dataset(write_awkward(folder / "t.csv", kind, *shape, seed), None, 0)

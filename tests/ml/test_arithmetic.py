@@ -115,6 +115,11 @@ def test_rounding_costs_an_awkward_table_under_a_point(tmp_path, name, kind):
     assert abs(rounded - clear) < 0.01
 
 
+def test_rounding_does_not_move_the_same_rows_in_every_column():
+    raised = quantized_by_class(np.full((100, 50), 0.25), np.arange(100) % 2, 1)
+    assert raised.sum(axis=1).min() > 5
+
+
 def test_weights_that_outgrow_the_bound_are_cut_back(tmp_path):
     data = load_dataset(write_table(tmp_path / "t.csv"), None, 0)
     task, sent = Task(EXPERIMENTS["logistic-bfv-encrypted"], data, 4), []

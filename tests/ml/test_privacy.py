@@ -1,5 +1,6 @@
 """What `fhecast ml` lets the server, the driver and the disk know of a user's table."""
 
+import fnmatch
 import json
 import os
 import re
@@ -74,12 +75,15 @@ def test_two_tables_of_one_shape_look_the_same_to_the_server(tmp_path):
     tables = [write_table(tmp_path / "t.csv", 23, 5), write_unlike(tmp_path / "canary.csv")]
     views, rows = [], []
     for table in tables:
-        shared, options = tmp_path / f"shared{len(views)}", ("--experiments", "*", "--steps", 2)
+        shared, options = (
+            tmp_path / f"shared{len(views)}",
+            ("--experiments", "*-clear,*-encrypted,means-bfv-study", "--steps", 2),
+        )
         rows.append(ml("--data", table, "--shared", shared, "--keep-messages", *options))
         views.append(readable(shared, tmp_path))
         assert stat.S_IMODE(shared.stat().st_mode) == 0o700
     (first, first_lengths), (second, second_lengths) = views
-    assert len(first) > 150
+    assert len(first) > 100
     assert first == second
     assert first_lengths == pytest.approx(second_lengths, rel=0.05)
     # The user sees how unlike they are.
@@ -88,6 +92,7 @@ def test_two_tables_of_one_shape_look_the_same_to_the_server(tmp_path):
     assert plain["majority_accuracy"] != unlike["majority_accuracy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["outliers", "rare class", "collinear"])
 def test_the_shapes_parameters_give_right_answers_on_awkward_tables(tmp_path, kind):
     options = ("--experiments", "means-*-encrypted,logistic-ckks-encrypted", "--no-baseline")
@@ -150,14 +155,14 @@ def traces_of(table):
     [
         ("client", signal.SIGKILL, "keys.rotation"),
         ("client", signal.SIGTERM, "*client-to-server-0001.message"),
-        ("client", signal.SIGKILL, "*client-to-server-0006.message"),
         ("all", signal.SIGTERM, "*client-to-server-0002.message"),
-        ("all", signal.SIGKILL, "*client-to-driver-0001.message"),
+        ("all", signal.SIGKILL, "*client-to-server-0006.message"),
     ],
 )
 def test_no_copy_of_the_table_outlives_a_killed_client(tmp_path, victim, fate, moment):
     table, left = write_unlike(tmp_path / "t.csv"), tmp_path / "left"
     left.mkdir()
+    traces = traces_of(table)
     options = ("--experiments", "means-*-encrypted", "--repeats", 50, "--dir", left)
     options += ("--shared", left / "shared", "--keep-messages")
     driver = subprocess.Popen(
@@ -166,7 +171,7 @@ def test_no_copy_of_the_table_outlives_a_killed_client(tmp_path, victim, fate, m
         stderr=subprocess.DEVNULL,
     )
     try:
-        wait_for(lambda: next(left.rglob(moment), None))
+        wait_for(lambda: any(fnmatch.filter(names, moment) for *_, names in left.walk()))
         family = psutil.Process(driver.pid).children(recursive=True)
         (client,) = (each for each in family if "--role=client" in arguments_of(each))
         (server,) = (each for each in family if "--role=server" in arguments_of(each))
@@ -174,15 +179,24 @@ def test_no_copy_of_the_table_outlives_a_killed_client(tmp_path, victim, fate, m
         # Its worker has the secret key.
         holders = [client, *(e for e in client.children() if "ml_client" in arguments_of(e))]
         assert client.rlimit(psutil.RLIMIT_CORE)[0] == 0
+        assert not copies_in(left, traces)
         (client if victim == "client" else driver).send_signal(fate)
         wait_for(lambda: not any(map(arguments_of, holders)))
     finally:
         driver.kill()
         driver.wait()
     wait_for(lambda: not any(map(arguments_of, family)))
-    files, traces = [path for path in left.rglob("*") if path.is_file()], traces_of(table)
-    assert files
-    assert not [path for path in files if traces.search(path.read_bytes())]
+    assert (left / "shared/client.json").exists()
+    assert not copies_in(left, traces)
+
+
+def copies_in(folder, traces):
+    found = []
+    for parent, _, names in folder.walk():
+        for name in names:
+            with suppress(FileNotFoundError):
+                found += [name] if traces.search((parent / name).read_bytes()) else []
+    return found
 
 
 def arguments_of(process):

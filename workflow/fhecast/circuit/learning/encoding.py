@@ -18,12 +18,11 @@ from fhecast.circuit.learning.parameters import MOST_PLAIN_BITS, bfv_parameters,
 from fhecast.circuit.parameters import Parameters
 
 _FRACTION_BITS = 12
-# A gradient holds a feature four times and a weight three times. A feature's rounding averages
-# out over the records, so it gets the fewer bits.
-_GRADIENT_BITS = [(bits - few, bits) for bits in range(_FRACTION_BITS, 5, -1) for few in (3, 4, 5)]
+_MANY_RECORDS = 1000
 _GRADIENT_DEPTH = 3
 # Covers the rounding of floating-point sums.
 _SLACK = 1 + 1e-9
+_TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,10 @@ def quantized_by_class(rows: np.ndarray, labels: np.ndarray, bits: int | None) -
     if bits is None:
         return rows
     whole, remainders = np.divmod(rows * unit(bits), 1)
+    # Ties in one order would move the same rows in every column.
+    order = _TIE * np.random.default_rng(0).random(rows.shape) - remainders
     for members in (labels == 0, labels == 1):
-        ranks = np.argsort(np.argsort(-remainders[members], axis=0), axis=0)
+        ranks = np.argsort(np.argsort(order[members], axis=0), axis=0)
         whole[members] += ranks < np.rint(remainders[members].sum(axis=0))
     return np.asarray(whole, np.int64)
 
@@ -87,17 +88,21 @@ def _for_bfv(experiment: Experiment, records: int, features: int, steps: int) ->
             bound = max(bound, _column_bound(records, bits))
         parameters = bfv_parameters(1, bound, experiment.study_settings)
         return Encoding(parameters, bound, Cubic.of_reals(), bits, None, bits)
-    # The fewest bits hold far more records than a table may have.
-    fitting = (each for each in _GRADIENT_BITS if _fits(_gradient_bound(records, *each)))
-    feature_bits, weight_bits = next(fitting)
+    feature_bits, weight_bits = _gradient_bits(records)
     bound = max(bound, _gradient_bound(records, feature_bits, weight_bits))
     parameters = bfv_parameters(_GRADIENT_DEPTH, bound, experiment.study_settings)
     cubic = Cubic.of_integers(feature_bits + weight_bits)
     return Encoding(parameters, bound, cubic, feature_bits, weight_bits, bits)
 
 
-def _fits(bound: float) -> bool:
-    return bool(bound < 0.99 * 2 ** (MOST_PLAIN_BITS - 1))
+def _gradient_bits(records: int) -> tuple[int, int]:
+    """The most that fit, for a feature and a weight. A feature's rounding averages out over the
+    records and a weight's does not, so with many records the weights get far more.
+    """
+    gaps = (1, 2) if records < _MANY_RECORDS else (4, 5)
+    pairs = ((bits - gap, bits) for bits in range(_FRACTION_BITS, gaps[-1], -1) for gap in gaps)
+    most = 0.99 * 2 ** (MOST_PLAIN_BITS - 1)
+    return next(pair for pair in pairs if _gradient_bound(records, *pair) < most)
 
 
 def _column_bound(records: int, bits: int) -> float:
