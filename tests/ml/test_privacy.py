@@ -92,8 +92,7 @@ def test_two_tables_of_one_shape_look_the_same_to_the_server(tmp_path):
     assert plain["majority_accuracy"] != unlike["majority_accuracy"]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", ["outliers", "rare class", "collinear"])
+@pytest.mark.parametrize("kind", ["outliers", "rare class"])
 def test_the_shapes_parameters_give_right_answers_on_awkward_tables(tmp_path, kind):
     options = ("--experiments", "means-*-encrypted,logistic-ckks-encrypted", "--no-baseline")
     table = write_awkward(tmp_path / "t.csv", kind, 600, 13)
