@@ -51,6 +51,8 @@ def publishable_job(job: "JobResult") -> "JobResult":
         changes |= {"learning": job.learning.publishable(), "notes": []}
         if job.is_guessable and "plain_modulus" in job.parameters:
             changes["parameters"] = job.parameters | {"plain_modulus": 0}
+    if changes["parameters"].get("plain_modulus") == 0:
+        changes["library"] = {k: v for k, v in job.library.items() if k != "plain_modulus"}
     # A failed job has no cases to tell whose it was.
     if job.is_guessable and (job.is_private or job.status == "failed"):
         changes["name"] = f"{without_digest(job.name)}_{keyed_digest(job.name)}"
