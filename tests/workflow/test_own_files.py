@@ -1,5 +1,6 @@
 """With a file of the user's at each place that a command writes, none is lost."""
 
+import hashlib
 from base64 import urlsafe_b64encode
 from functools import partial
 
@@ -65,7 +66,8 @@ def test_the_report_goes_beside_the_users_own_book(tmp_path, workspace):
 
 
 def test_a_new_report_removes_only_the_last_ones_pages_and_images(tmp_path, workspace):
-    image, folder = f"_images/{'a' * 64}.svg", report_path(Workspace(workspace)).parent
+    image = f"_images/{hashlib.sha256(b'e\n').hexdigest()}.svg"
+    folder = report_path(Workspace(workspace)).parent
     first = write(tmp_path / "first", PAGES | {"old.html": image, image: "e"})
     publish(first, folder)
     publish(first, folder / "archive")

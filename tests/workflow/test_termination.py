@@ -73,7 +73,7 @@ def test_a_run_ends_whole_and_resumes(tmp_path, workspace):
     (tmp_path / "two.yaml").write_text(PRESET)
     chance, settings = random.Random(16), ("--preset", tmp_path / "two.yaml", "--name", "two")
     for number in SIGNALS * ROUNDS:
-        end_at_random(("run", *settings), number, chance, tmp_path / "tmp", 16)
+        end_at_random(("run", *settings), number, chance, tmp_path / "tmp", 12)
         assert not list(workspace.glob(".snakemake/fhecast/fhecast-*"))
     done = fhecast("calibrate", *settings)
     assert (done.returncode, "Waiting" in done.stderr) == (0, False), done.stderr

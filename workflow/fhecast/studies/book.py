@@ -61,7 +61,7 @@ def is_executed_notebook(content: bytes) -> bool:
     return b"fhecast" in content and b'"papermill"' in content
 
 
-def build_book(notebooks: list[Path], folder: Path) -> None:
+def build_book(notebooks: list[Path], site: Path) -> None:
     """The notebooks of each run share a folder. The first run's first is the opening page."""
     with scratch_folder() as scratch:
         source = Path(scratch, "book")
@@ -88,7 +88,7 @@ def build_book(notebooks: list[Path], folder: Path) -> None:
             write_atomically(path, with_book_links(text, path.relative_to(source)))
         _write_contents(source / "_toc.yml", pages)
         _compile(source)
-        publish(source / "_build" / "html", folder)
+        publish(source / "_build" / "html", site)
 
 
 def _without_live_cells(notebook: Any) -> Any:

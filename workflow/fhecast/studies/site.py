@@ -1,6 +1,6 @@
 """Puts the built pages into the workspace, beside whatever else the user keeps there."""
 
-import re
+import hashlib
 from pathlib import Path
 
 from fhecast.assets.files import whole_file
@@ -13,7 +13,6 @@ _SIGNATURE = b"\n<!-- Built by fhecast -->\n"
 # The footer alone tells the pages of version 1.
 _SIGNS = (_SIGNATURE, b"\nBy The fhecast contributors\n")
 _FOLDERS = ("html", "fhecast")
-_IMAGE = re.compile(r"[0-9a-f]{64}\.(svg|png)")
 
 
 def report_path(workspace: Workspace) -> Path:
@@ -41,11 +40,9 @@ def publish(built: Path, folder: Path) -> None:
 
 
 def _outdated(folder: Path, kept: set[Path]) -> list[Path]:
-    """The pages of the last report, and the images that they show, which this one lacks."""
+    """The pages and images of the last report that this one lacks."""
     pages = [path for path in folder.rglob("*.html") if is_own(path, _is_signed)]
-    texts = (page.read_text(errors="replace") for page in pages)
-    images = {folder / "_images" / found[0] for text in texts for found in _IMAGE.finditer(text)}
-    ours = [*(image for image in images if is_own(image, lambda _: True)), *pages]
+    ours = [*filter(_is_named_by_its_hash, folder.glob("_images/*")), *pages]
     # A report that the user has copied into a folder below is theirs.
     copies = {page.parent for page in pages if (page.parent / "_static").exists()} - {folder}
     return [
@@ -62,6 +59,11 @@ def _is_usable(folder: Path) -> bool:
         return False
     is_empty = all(path.name.endswith(".partial") for path in folder.iterdir())
     return is_empty or any(is_own(page, _is_signed) for page in folder.glob("*.html"))
+
+
+def _is_named_by_its_hash(image: Path) -> bool:
+    """As the book names each figure that a notebook drew."""
+    return is_own(image, lambda content: hashlib.sha256(content).hexdigest() == image.stem)
 
 
 def _is_page(name: Path) -> bool:
