@@ -125,7 +125,9 @@ def _prepare(name: str, source: Source, request: Request, target: Target, as_bit
 
 
 def refuse_assembly_options(name: str, request: Request) -> None:
+    given: dict[str, object]
     given = {"--set": request.inputs, "--adder": request.adder, "--memory": request.memory}
+    given |= {"--loop-bound": request.loop_bound, "--reveal-branches": request.reveal_branches}
     for option in (option for option, value in given.items() if value):
         raise InputError(f"{option} is for assembly, and {name} is not. Leave it out.")
 
