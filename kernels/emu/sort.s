@@ -1,4 +1,4 @@
-// Sorts four words of memory with a network of conditional moves, and so with no round trip.
+// Sorts four words of memory with a network of conditional moves, and so without a branch.
     .data
 first:  .word 42
 second: .word 7

@@ -17,7 +17,7 @@ from fhecast.circuit.emulator import machine
 from fhecast.frontends.emulated import built_in
 from fhecast.measure.emulation import Emulator
 from fhecast.measure.process import Region
-from support.arm import emulated, source
+from support.arm import emulated, obliviously, source
 from support.programs import command, fhecast
 from support.t2 import prepared
 
@@ -111,6 +111,8 @@ def test_a_fault_is_refused_with_its_line(line, message):
         ({"adder": "fast"}, "Choose ripple or prefix"),
         ({"adder": "prefix", "backend": "concrete"}, "--adder is for gates"),
         ({"backend": "openfhe-bgv"}, "it branches"),
+        ({"backend": "openfhe-bgv", "reveal_branches": True}, "no client to ask"),
+        ({"loop_bound": 0}, "--loop-bound is 0"),
         ({"size": 3}, "--size does not apply"),
     ],
 )
@@ -129,28 +131,33 @@ def test_a_mangled_program_runs_or_is_refused_in_words(name, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(machine, "MOST_STEPS", 200)
         try:
-            outcome = list(emulated("".join(tokens)))
-        except fc.InputError as error:
+            outcome = list(obliviously("".join(tokens)))
+        except (fc.InputError, fc.RunError) as error:
             outcome = str(error)[:7]
     assert outcome in (["registers", "flags", "memory"], "test.s:")
 
 
 @pytest.mark.parametrize("options", [["--backend", "clear"], ["--security", "none"]])
-def test_exec_gives_registers_flags_and_round_trips(options):
-    inputs = ["--set", "r0=30", "--set", "R1=0xc", "--word-bits", 8]
+@pytest.mark.parametrize(("mode", "trips"), [("--loop-bound=4", 0), ("--reveal-branches", 4)])
+def test_exec_gives_registers_flags_and_round_trips(options, mode, trips):
+    inputs = ["--set", "r0=30", "--set", "R1=0xc", "--word-bits", 8, mode]
     answer = json.loads(fhecast("exec", "emu/gcd", *inputs, *options, "--json").stdout)
     assert (answer["registers"]["r0"], answer["registers"]["r14"]) == (6, 0)
     assert answer["flags"] == {"N": 0, "Z": 1, "C": 1, "V": 0}
-    assert answer["round_trips"] == answer["operations"]["round_trip"] == 4
-    assert fhecast("exec", "emu/gcd", *inputs, *options).stdout == "r0 = 6\nr1 = 6\nNZCV = 0110\n"
+    assert answer["round_trips"] == answer["operations"].get("round_trip", 0) == trips
+    assert answer["output"] == ["r0 = 6", "r1 = 6", "NZCV = 0110"]
+
+
+def test_exec_prints_what_is_not_zero_and_needs_no_bound_in_the_clear():
+    run = fhecast("exec", "emu/gcd", "--set", "r0=600", "--set", "r1=6", "--backend", "clear")
+    assert run.stdout == "r0 = 6\nr1 = 6\nNZCV = 0110\n"
 
 
 def test_the_server_is_told_no_input_and_follows_the_clients_answers():
     def program(count):
         text = "again: add r1, #1\nsubs r0, #1\nbne again"
-        return prepared(
-            source(text), "openfhe-gates", inputs=(f"r0={count}",), word_bits=8, security="none"
-        )
+        options = {"word_bits": 8, "security": "none", "reveal_branches": True}
+        return prepared(source(text), "openfhe-gates", inputs=(f"r0={count}",), **options)
 
     short, long = program(2), program(5)
     assert short.plan.listing == long.plan.listing

@@ -1,6 +1,7 @@
 """The emulator's answers: against Unicorn in the clear, then as plans and under encryption."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -18,7 +19,16 @@ from fhecast.frontends.emulated import built_in
 from fhecast.measure.emulation import Emulator
 from fhecast.measure.process import Region
 from fhecast.worker.executor import Executor
-from support.arm import REGISTERS, emulated, programs, settings_of, source
+from support.arm import (
+    ENOUGH_TURNS,
+    REGISTERS,
+    emulated,
+    obliviously,
+    programs,
+    settings_of,
+    source,
+    tangles,
+)
 from support.t2 import calls, prepared, trimmed
 
 CODE = 0x10000
@@ -56,6 +66,18 @@ def plan_in_clear(program):
 def test_random_programs_agree_with_unicorn(program):
     text, code, values = program
     against_unicorn(emulated(text, values), code, values)
+    against_unicorn(obliviously(text, values), code, values)
+
+
+@settings(max_examples=150)
+@given(tangles(), st.integers(1, 2))
+def test_hidden_branches_and_loops_agree_with_unicorn_or_give_no_result(program, low_bound):
+    text, code, values = program
+    state = obliviously(text, values, loop_bound=ENOUGH_TURNS)
+    against_unicorn(state, code, values)
+    assert state == emulated(text, values) == emulated(text, values, reveal_branches=True)
+    with suppress(fc.RunError):
+        assert obliviously(text, values, loop_bound=low_bound) == state
 
 
 @pytest.mark.parametrize(
@@ -63,10 +85,11 @@ def test_random_programs_agree_with_unicorn(program):
     [("openfhe-gates", "ripple"), ("openfhe-gates", "prefix"), ("concrete", None)],
 )
 @settings(max_examples=30)
-@given(programs(most=5))
-def test_their_gates_and_lookups_agree_with_unicorn(backend, adder, program):
+@given(programs(most=5), st.booleans())
+def test_their_gates_and_lookups_agree_with_unicorn(backend, adder, program, reveals):
     text, code, values = program
-    lowered = prepared(source(text), backend, 2, inputs=settings_of(values), adder=adder)
+    options = {"inputs": settings_of(values), "adder": adder, "reveal_branches": reveals}
+    lowered = prepared(source(text), backend, 2, **options)
     against_unicorn(plan_in_clear(lowered), code, values)
 
 
@@ -74,8 +97,9 @@ def test_their_gates_and_lookups_agree_with_unicorn(backend, adder, program):
 @settings(max_examples=50)
 @given(st.data(), st.sampled_from([8, 16]))
 def test_narrow_words_agree_with_the_cleartext_run(backend, data, bits):
-    text, _, values = data.draw(programs(bits, most=6))
-    lowered = prepared(source(text), backend, inputs=settings_of(values), word_bits=bits)
+    text, _, values = data.draw(programs(bits, most=6) | tangles(bits, most=2))
+    options = {"inputs": settings_of(values), "word_bits": bits, "loop_bound": ENOUGH_TURNS}
+    lowered = prepared(source(text), backend, **options)
     assert plan_in_clear(lowered) == emulated(text, values, word_bits=bits)
 
 
@@ -107,14 +131,14 @@ def test_division_by_zero_and_oversized_shifts(text, result, carry):
 )
 def test_samples_between_a_client_and_a_server(backend, threads, memory, examples):
     Environment(BACKENDS[backend].environment).build(print)
-    options = {"word_bits": 8, "security": "none", "memory": memory}
+    options = {"word_bits": 8, "security": "none", "memory": memory, "reveal_branches": True}
     loop = "again: str r0, [r8], #1\nsubs r0, #1\nbne again\nldr r2, [r8, #-2]\nadd r2, r2, r1"
     with Emulator(BACKENDS[backend], threads) as server:
         server.open(prepared(source(loop), backend, inputs=("r0=1",), **options).parameters)
 
-        def run(text, values):
+        def run(text, values, **own):
             program = prepared(
-                source(text), backend, threads, inputs=settings_of(values), **options
+                source(text), backend, threads, inputs=settings_of(values), **options | own
             )
             case = server.load(program.plan)["case"]
             steps = server.ask("itemize", case=case)["seconds"]
@@ -127,6 +151,10 @@ def test_samples_between_a_client_and_a_server(backend, threads, memory, example
 
         case = run(loop, [3, 7])
         server.sample(Region(case))
+        hidden = "again: str r0, [r8], #1\nsubs r0, #1\nbne again"
+        run(hidden, [2], reveal_branches=False, loop_bound=3)
+        with pytest.raises(fc.RunError, match="more turns than its bound of 1"):
+            run(hidden, [2], reveal_branches=False, loop_bound=1)
         settings(max_examples=examples)(
             given(programs(8, most=3))(lambda p: run(p[0], p[2]) and None)
         )()
@@ -135,7 +163,7 @@ def test_samples_between_a_client_and_a_server(backend, threads, memory, example
 @pytest.mark.parametrize("bits", [8, 16, 32])
 def test_the_shipped_programs(bits):
     def run(name, *values, **options):
-        return emulated(built_in()[f"emu/{name}"], values, word_bits=bits, **options)
+        return obliviously(built_in()[f"emu/{name}"], values, word_bits=bits, **options)
 
     assert run("countdown")["flags"]["Z"] == 1
     for pair in ((84, 36), (17, 5), (9, 9), (200, 250)):
@@ -173,20 +201,21 @@ def summing_loop(turns):
 
 
 @pytest.mark.parametrize(("backend", "error"), [("openfhe-gates", 0.001), ("concrete", 0.05)])
-def test_a_long_loop_is_forecast_from_its_first_turns(backend, error, monkeypatch):
-    options = {"to_run": False, "inputs": ("r0=9",), "word_bits": 8}
+@pytest.mark.parametrize("reveals", [False, True])
+def test_a_long_loop_is_forecast_from_its_first_turns(backend, error, reveals, monkeypatch):
+    options = {"to_run": False, "inputs": ("r0=9",), "word_bits": 8, "reveal_branches": reveals}
     whole = prepared(summing_loop(200), backend, **options)
     monkeypatch.setattr(emulating, "MOST_SCHEDULED_WHOLE", 2000)
     monkeypatch.setattr(emulating, "SCHEDULED_BOOTSTRAPS", 1500)
     forecast = prepared(summing_loop(200), backend, **options)
     assert len(forecast.plan.region) < len(whole.plan.region) / 3
-    assert calls(forecast, "round_trip") == 200
+    assert calls(forecast, "round_trip") == 200 * reveals
     assert forecast.tally.total() == pytest.approx(whole.tally.total(), rel=error)
 
 
 def test_a_program_too_long_to_run_has_the_forecast_that_its_refusal_advises():
     program = source("again: mul r1, r1, r0\nsubs r3, r3, #1\nbne again")
-    options = {"inputs": ("r0=3", "r1=5", "r3=900")}
+    options = {"inputs": ("r0=3", "r1=5", "r3=900"), "loop_bound": 900}
     with pytest.raises(fc.InputError, match="Use `predict`"):
         prepared(program, "openfhe-gates", **options)
     assert (
@@ -197,12 +226,14 @@ def test_a_program_too_long_to_run_has_the_forecast_that_its_refusal_advises():
 def test_flags_that_nothing_reads_are_not_computed():
     last = "cmp r0, r1"
     assert bootstraps(f"adds r2, r0, r1\n{last}") == bootstraps(f"add r2, r0, r1\n{last}")
-    assert bootstraps(f"cmp r1, r0\nbhs next\nnext: {last}") == 16 + bootstraps(last)
+    assert bootstraps(
+        f"cmp r1, r0\nbhs next\nnext: {last}", reveal_branches=True
+    ) == 16 + bootstraps(last)
 
 
-def test_a_conditional_instruction_needs_no_round_trip_and_a_branch_one():
+def test_a_conditional_instruction_needs_no_round_trip_and_a_revealed_branch_one():
     trips = {
-        name: fc.predict(f"emu/{name}").operations.get("round_trip")
+        name: fc.predict(f"emu/{name}", reveal_branches=True).operations.get("round_trip")
         for name in ("sort", "countdown")
     }
     assert trips == {"sort": None, "countdown": 42}

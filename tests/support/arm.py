@@ -14,6 +14,9 @@ OPCODES = ["and", "eor", "sub", "rsb", "add", "adc", "sbc", "rsc"]
 OPCODES += ["tst", "teq", "cmp", "cmn", "orr", "mov", "bic", "mvn"]
 SHIFTS = ["lsl", "lsr", "asr"]
 REGISTERS, BASE, SCRATCH = 5, 8, 12
+FUEL, MOST_BACKWARD = 6, 3
+# A path may enter a loop in its middle, and leave it in the middle too.
+ENOUGH_TURNS = MOST_BACKWARD + 2
 EDGES = [0, 1, 2, 31, 32, 33, 255, 256, 257, 2**31 - 1, 2**31, 2**32 - 1]
 
 registers = st.integers(0, REGISTERS - 1)
@@ -28,11 +31,19 @@ def settings_of(values):
     return tuple(f"r{number}={value}" for number, value in enumerate(values)) or None
 
 
-def emulated(text, values=(), **options):
-    """The final state, by the cleartext run."""
+def assembled(text, values=(), **options):
     program = source(text) if isinstance(text, str) else text
-    request = Request(**{"inputs": settings_of(values)} | options)
-    return final_state(run_in_clear(program.assemble("test", request))[0])
+    return program.assemble("test", Request(**{"inputs": settings_of(values)} | options))
+
+
+def emulated(text, values=(), **options):
+    """The final state, by a cleartext run of the one path that the inputs take."""
+    return final_state(run_in_clear(assembled(text, values, **options).without_server())[0])
+
+
+def obliviously(text, values=(), **options):
+    """The final state, by a cleartext run of every path."""
+    return final_state(run_in_clear(assembled(text, values, **options))[0])
 
 
 @st.composite
@@ -110,3 +121,41 @@ def programs(draw, bits=32, most=10):
         code += [CONDITIONS.index(own) << 28 | word for word in encoded]
     values = [draw(words) % 2**bits for _ in range(REGISTERS)]
     return "\n".join(lines), struct.pack(f"<{len(code)}I", *code), values
+
+
+@st.composite
+def tangles(draw, bits=32, most=6):
+    """Blocks that branch to any other. Each backward branch uses up fuel, so that it ends."""
+    count, always = draw(st.integers(2, most)), CONDITIONS.index("al") << 28
+    secret_fuel = f"and r{FUEL}, r0, #{MOST_BACKWARD}", 0x02000000
+    fuel, encoded = draw(
+        st.sampled_from([secret_fuel, (f"mov r{FUEL}, #{MOST_BACKWARD}", 0x03A00000)])
+    )
+    lines, code, starts, jumps = [fuel], [always | encoded | FUEL << 12 | MOST_BACKWARD], [], {}
+
+    def branch(condition, target):
+        lines.append(f"b{condition} block{target}")
+        jumps[len(code)] = target
+        code.append(CONDITIONS.index(condition) << 28 | 0xA << 24)
+
+    for block in range(count):
+        lines.append(f"block{block}:")
+        starts.append(len(code))
+        for mnemonic, text, encoded in draw(st.lists(instructions(bits), min_size=1, max_size=2)):
+            condition = draw(st.sampled_from(CONDITIONS)) if draw(st.booleans()) else "al"
+            lines.append(f"{mnemonic}{condition} {text}")
+            code += [CONDITIONS.index(condition) << 28 | word for word in encoded]
+        target, (n, m) = draw(st.integers(0, count)), (draw(registers), draw(registers))
+        if target <= block:
+            lines.append(f"subs r{FUEL}, #1")
+            code.append(always | 0x02500001 | FUEL << 16 | FUEL << 12)
+            branch("mi", count)
+        if draw(st.integers(0, 3)):
+            lines.append(f"cmp r{n}, r{m}")
+            code.append(always | 0x01500000 | n << 16 | m)
+        branch(draw(st.sampled_from([*CONDITIONS, "al", "al"])), target)
+    starts.append(len(code))
+    for place, target in jumps.items():
+        code[place] |= (starts[target] - place - 2) % (1 << 24)
+    values = [draw(words) % 2**bits for _ in range(REGISTERS)]
+    return "\n".join([*lines, f"block{count}:"]), struct.pack(f"<{len(code)}I", *code), values

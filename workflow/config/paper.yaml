@@ -80,8 +80,11 @@ sweeps:
 
   # CryptoEmu: every unit and program at every word size, on all the cores that there are.
   - {programs: [gates/*], word_bits: [16, 32]}
-  - {programs: [units/*, emu/*], word_bits: [8, 16, 32], threads: all, repeats: 1, passes: []}
-  - {programs: [emu/*], backends: concrete, threads: all, repeats: 1, passes: []}
+  - {programs: [units/*], word_bits: [8, 16, 32], threads: all, repeats: 1, passes: []}
+  # Its protocol reveals each branch. The loops also run with theirs hidden.
+  - {programs: [emu/*], reveal_branches: true, word_bits: [8, 16, 32], threads: all, repeats: 1, passes: []}
+  - {programs: [emu/gcd, emu/fibonacci], word_bits: 8, threads: all, repeats: 1, passes: []}
+  - {programs: [emu/*], reveal_branches: true, backends: concrete, threads: all, repeats: 1, passes: []}
   - {programs: [units/*], exclude: [units/udiv], backends: openfhe-bgv, word_bits: 16, repeats: 1}
   - programs: [units/*, {program: units/add, adder: ripple}, {program: units/add, adder: prefix}]
     word_bits: 16

@@ -130,8 +130,14 @@ sweeps:
 
   # The emulator: an adder and a program between a client and a server, and forecasts of the rest.
   - programs: [{program: units/add, word_bits: 16}, {program: emu/gcd, word_bits: 8, set: {r0: 4, r1: 4}}]
+    reveal_branches: true
     threads: 2
     repeats: 1
+  - programs: [{program: emu/gcd, word_bits: 8, set: {r0: 4, r1: 4}}]
+    loop_bound: 2
+    threads: 2
+    repeats: 1
+    passes: []
   - {programs: [units/*], word_bits: [8, 32], measure: false}
   - programs: [units/*, {program: units/add, adder: ripple}, {program: units/add, adder: prefix}]
     word_bits: 16

@@ -194,10 +194,14 @@ sweeps:
       - {program: gates/*_file, word_bits: 16}
       - {program: gates/*_buffer, word_bits: 16}
     repeats: 5
-  - {programs: [units/*, {program: emu/*, word_bits: 8}], word_bits: 16, threads: [1, 2], repeats: 1}
+  - programs: [units/*, {program: emu/*, word_bits: 8}]
+    reveal_branches: true
+    word_bits: 16
+    threads: [1, 2]
+    repeats: 1
   - programs: [{program: units/*, word_bits: 8}, units/add, units/sub, units/and, units/cmp]
     repeats: 1
-  - {programs: [emu/*], backends: concrete, word_bits: 8, threads: [1, 2], repeats: 1}
+  - {programs: [emu/*], reveal_branches: true, backends: concrete, word_bits: 8, threads: [1, 2], repeats: 1}
   - {programs: [units/*], exclude: [units/udiv, units/shift], backends: openfhe-bgv, word_bits: 16, repeats: 1}
   - {programs: [units/*], word_bits: [8, 32], measure: false}
   - programs: [units/*, {program: units/add, adder: ripple}, {program: units/add, adder: prefix}]

@@ -48,7 +48,8 @@ sweeps:
     backends: openfhe-gates
     security: none
     repeats: 1
-  - {programs: [units/add, emu/gcd], word_bits: 8, security: none, repeats: 1, passes: []}
+  - {programs: [units/add, emu/gcd], reveal_branches: true, word_bits: 8, security: none, repeats: 1, passes: []}
+  - {programs: [emu/gcd], loop_bound: 5, word_bits: 8, security: none, repeats: 1, passes: []}
   - {programs: [units/add], word_bits: 8, security: none, threads: 48, measure: false}
 
   - {programs: [vip/x-gradient], backends: [native, openfhe-bgv], log_n: 11, repeats: 1, passes: []}

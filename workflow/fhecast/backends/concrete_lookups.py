@@ -127,9 +127,12 @@ class Keyholder:
         return [value.serialize()]
 
     def decrypt(self, ciphertexts: list[bytes]) -> list[int]:
-        length, data = ciphertexts
-        value = fhe.Value.deserialize(data)
-        return list(self._client(int(length)).decrypt(value, function_name="inputs").tolist())
+        """Each tensor comes after its length."""
+        digits: list[int] = []
+        for length, data in zip(ciphertexts[::2], ciphertexts[1::2], strict=True):
+            value = fhe.Value.deserialize(data)
+            digits += self._client(int(length)).decrypt(value, function_name="inputs").tolist()
+        return digits
 
 
 class Evaluator(Backend):
@@ -152,39 +155,41 @@ class Evaluator(Backend):
 
 
 class _Runner:
-    """Each stage's results are one tensor, kept under the position of the first."""
+    """Each call's results are one tensor, kept under the position of the first."""
 
     def __init__(self, library: Evaluator, stages: Stages, values: dict[int, bytes]) -> None:
         self._library, self._values = library, values
         self._plan = Plan(stages.steps, stages.maker.constants, [], 0, 0)
         self._tensors = [range(stages.inputs)]
-        self._revealed = b""
+        self._revealed: list[bytes] = []
 
     def key_of(self, position: int) -> int:
         return self._tensor_of(position).start
 
     def run(self, stage: Stage) -> Iterator[int]:
-        steps = self._plan.steps
-        read = (arg for step in steps[stage.work.start : stage.reads.stop] for arg in step.args)
-        sources = list(dict.fromkeys(self._tensor_of(arg) for arg in read if arg not in stage.work))
-        revealed = [steps[position].args[0] for position in stage.reads]
-        text = concrete_mlir.stage_module(
-            self._plan, list(map(list, sources)), stage.work, revealed
-        )
+        self._revealed = []
+        for work, reads in stage.calls:
+            self._call(work, [self._plan.steps[position].args[0] for position in reads])
+            yield 1 + len(work)
+
+    def _call(self, work: range, revealed: list[int]) -> None:
+        read = [arg for position in work for arg in self._plan.steps[position].args] + revealed
+        sources = list(dict.fromkeys(self._tensor_of(arg) for arg in read if arg not in work))
+        text = concrete_mlir.stage_module(self._plan, list(map(list, sources)), work, revealed)
         arguments = [fhe.Value.deserialize(self._values[source.start]) for source in sources]
         server, keys = self._library.compiled(text), self._library.keys
         results = server.run(*arguments, evaluation_keys=keys, function_name="stage")
-        if stage.work:
-            results, made = results
-            self._values[stage.work.start] = made.serialize()
-            self._tensors.append(stage.work)
-        self._revealed = results.serialize()
-        yield 1 + len(stage.work)
+        results = results if work and revealed else [results]
+        if revealed:
+            self._revealed += [str(len(revealed)).encode(), results[0].serialize()]
+        if work:
+            self._values[work.start] = results[-1].serialize()
+            self._tensors.append(work)
 
     def revealed(self, stage: Stage) -> tuple[list[bytes], list[list[float]]]:
         """What the client decrypts, with a weight and an offset for each value."""
         forms = [self._plan.constants[self._plan.steps[p].constant].tolist() for p in stage.reads]
-        return [str(len(forms)).encode(), self._revealed], forms
+        return self._revealed, forms
 
     def _tensor_of(self, position: int) -> range:
         return self._tensors[bisect_right(self._tensors, position, key=lambda r: r.start) - 1]

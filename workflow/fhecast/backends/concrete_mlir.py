@@ -56,12 +56,13 @@ def identity_module(length: int) -> str:
 
 
 def stage_module(plan: Plan, sources: list[list[int]], work: range, revealed: list[int]) -> str:
-    """It takes a tensor for each source, and returns what is revealed, then all that it made.
+    """It takes a tensor for each source, and returns anything revealed, then all that it made.
 
     Stages that do the same, as in a loop, get the same text.
     """
     earlier = [Function(f"a{i}", range(0), each) for i, each in enumerate(sources)]
-    return _module(_function(plan, Function("stage", work, revealed), earlier, list(work)))
+    returned = (revealed, list(work)) if revealed else (list(work), None)
+    return _module(_function(plan, Function("stage", work, returned[0]), earlier, returned[1]))
 
 
 def _module(*functions: str) -> str:

@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from fhecast.circuit.backends import BackendSpec
-from fhecast.circuit.emulator.listing import KEY_PIPE
+from fhecast.circuit.emulator.listing import KEY_PIPE, REVEALED
 from fhecast.circuit.parameters import Parameters
 from fhecast.circuit.plan import Plan
 from fhecast.measure.process import Worker, WorkerError
@@ -51,7 +51,7 @@ class Emulator(Worker):
         """The server gets the listing, and not the path that the cleartext run took."""
         inputs = [int(plan.constants[step.constant][0]) for step in plan.steps[: plan.start]]
         assert plan.listing
-        self._ask_client("load", inputs=inputs, reveals_branches=not plan.listing.hides_branches)
+        self._ask_client("load", inputs=inputs, reveals_branches=plan.listing.branches == REVEALED)
         listing = json.dumps(plan.listing.for_server())
         (self.scratch / "listing.json").write_text(listing, encoding="utf-8")
         return self.ask("load", path=str(self.scratch / "listing.json"))

@@ -17,7 +17,7 @@ from fhecast.results.job import Case, JobResult
 from fhecast.results.runs import Run, Unmeasured
 
 # What makes two rows the same task.
-TASK = ["program", "size", "domain"]
+TASK = ["program", "size", "domain", "hides_branches"]
 _NUMBERS = (
     *("seconds", "low", "high", "steady", "forecast", "forecast_low", "forecast_high"),
     *("noise_bits", "max_error", "peak_bytes", "forecast_bytes", "ciphertext_bytes", "bootstraps"),
@@ -29,7 +29,8 @@ def programs(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFrame:
     """A row for each task, backend and thread count. `status` is measured, forecast or noisy."""
     rows = [_row(job, case, calibrations.get(job.backend)) for job, case in _cases(run)]
     rows += [
-        noisy.model_dump() | {"status": "noisy", "threads": 1, "keep_levels": False}
+        noisy.model_dump()
+        | {"status": "noisy", "threads": 1, "keep_levels": False, "hides_branches": False}
         for noisy in run.manifest.noisy
         if noisy.domain
     ]

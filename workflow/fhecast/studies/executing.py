@@ -114,10 +114,9 @@ def _run(program: Program, target: Target, tell: Callable[[str], None]) -> dict[
     limits = Limits.of(Host(), None)
     limits.require_threads(target.threads)
     limits.require_memory(Job(backend, [program], target.threads, Sampling()))
-    if program.parameters.insecure:
-        tell(f"These parameters are insecure: {program.parameters.describe()}.")
+    tell(f"On {backend.name}: {program.parameters.describe()}.")
     for hazard in program.hazards:
-        tell(f"Hazard: {hazard}")
+        tell(f"HAZARD: {hazard}")
     assert backend.environment
     with beside_no_measurement(tell):
         Environment(backend.environment).build(tell)

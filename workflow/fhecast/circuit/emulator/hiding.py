@@ -7,15 +7,15 @@ loop more often than its bound is dropped, and its guard tells the client if it 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
 from typing import Any, NoReturn
 
 from fhecast.circuit.emulator.flow import Flow, Loop
-from fhecast.circuit.emulator.listing import Listing
+from fhecast.circuit.emulator.listing import Instruction, Listing
 from fhecast.circuit.emulator.machine import Machine
-from fhecast.circuit.errors import InputError
+from fhecast.circuit.errors import InputError, RunError
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +53,14 @@ class HidingMachine(Machine):
     ) -> None:
         super().__init__(listing, inputs, last_step)
         self._flow = Flow(listing)
-        self._bounds = {
-            around[-1]: bound
-            for place, bound in listing.labelled_bounds
-            if (around := self._flow.loops_around.get(place))
-        }
+        self._bounds: dict[Loop, int] = {}
+        for place, bound in listing.labelled_bounds:
+            if not (around := self._flow.loops_around.get(place)):
+                raise listing.refusal(
+                    min(place, self._flow.end - 1),
+                    "@bound names a label here, which is in no loop. Name one inside the loop.",
+                )
+            self._bounds[around[-1]] = bound
         self._guard = _Guard(self._constant(1))
         self._in_use = dict.fromkeys(self.memory, self._constant(1))
         self._waiting: dict[int, _Path] = {}  # by their ranks in the flow's order
@@ -91,11 +94,10 @@ class HidingMachine(Machine):
     def answer(self, held: Mapping[str | int, int]) -> dict[str, Any]:
         for loop in self.overruns:
             if held[_overrun(loop)]:
-                raise self.listing.refusal(
-                    loop.branch,
-                    f"on these inputs this loop takes more turns than its bound of "
-                    f"{self._bound(loop)}, so there is no result. Raise the bound with "
-                    "--loop-bound or `// @bound`.",
+                raise RunError(
+                    f"{self.listing.position(loop.branch)}: on these inputs this loop takes more "
+                    f"turns than its bound of {self._bound(loop)}, so there is no result. Raise "
+                    "the bound with --loop-bound or `// @bound`."
                 )
         return super().answer({key: v for key, v in held.items() if held.get(_in_use(key), 1)})
 
@@ -130,6 +132,14 @@ class HidingMachine(Machine):
         ]
         for path, following in zip(sides, (if_set, if_clear), strict=True):
             self._send(path, around, following)
+
+    def _chooser(self, instruction: Instruction) -> Callable[[int, int], int]:
+        """A public condition needs no selection."""
+        if instruction.condition is not None:
+            word, is_plain = self._condition(instruction.condition)
+            if self._public[word] is not None:
+                return lambda new, old: new if self._public[word] == is_plain else old
+        return super()._chooser(instruction)
 
     def _path(self) -> _Path:
         return _Path(self._guard, self.registers, self.flags, self.memory, self._in_use)

@@ -59,14 +59,20 @@ class Listing(NamedTuple):
 
     @property
     def hides_branches(self) -> bool:
-        return self.branches == HIDDEN
+        """False of code without a conditional branch, which runs alike in every mode."""
+        return self.branches == HIDDEN and any(
+            i.op == "b" and i.condition for i in self.instructions
+        )
 
     def for_server(self) -> Listing:
         """Without the file's name and lines, which only messages need."""
         return self._replace(file="", instructions=[i._replace(line=0) for i in self.instructions])
 
+    def position(self, place: int) -> str:
+        return f"{self.file}:{self.instructions[place].line}"
+
     def refusal(self, place: int, message: str) -> InputError:
-        return InputError(f"{self.file}:{self.instructions[place].line}: {message}")
+        return InputError(f"{self.position(place)}: {message}")
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> Listing:

@@ -141,8 +141,6 @@ class Machine(Words):
         if instruction.condition is None:
             return lambda new, old: new
         word, is_plain = self._condition(instruction.condition)
-        if self.listing.hides_branches and (known := self._public[word]) is not None:
-            return lambda new, old: new if known == is_plain else old
         return lambda new, old: self._apply(
             "select", word, *((new, old) if is_plain else (old, new))
         )

@@ -14,7 +14,7 @@ from fhecast.circuit.emulator.hiding import HidingMachine, new_machine
 from fhecast.circuit.emulator.listing import BUFFER, FOLLOWED, PREFIX, RIPPLE, Listing
 from fhecast.circuit.emulator.machine import Machine
 from fhecast.circuit.emulator.stages import Stages
-from fhecast.circuit.errors import InputError, UnsupportedError
+from fhecast.circuit.errors import RunError, UnsupportedError
 from fhecast.circuit.graph import Vector
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.plan import ROUND_TRIP, Operation, Plan
@@ -112,7 +112,7 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
 
     try:
         exact_answer, hazards = final_state(machine), []
-    except InputError as overrun:
+    except RunError as overrun:
         # It runs all the same: to stop here would tell the server that the bound is too low.
         exact_answer, hazards = {}, [str(overrun)]
     return Program(

@@ -19,11 +19,16 @@ from fhecast.circuit.rounds import waves
 from fhecast.circuit.settings import GATES
 from fhecast.circuit.words.lowered import require_runnable
 
+# The time to compile one call grows faster than the square of its lookups, or its results.
+DIGITS_IN_A_CALL = 32
+
 
 class Stage(NamedTuple):
     work: range  # its bootstraps' places in the plan
     reads: range  # those of the steps that the client then decrypts
     asked: int | None  # the word of its branch; None in the last stage
+    # The parts that a library of lookups compiles one by one: some work, and some reads.
+    calls: list[tuple[range, range]]
 
 
 class Stages:
@@ -73,12 +78,25 @@ class Stages:
         steps += [maker.step(wire, first + place) for place, wire in enumerate(order)]
         schedule = list(waves(steps, range(first, len(steps)), self._lanes, self._in_waves))
         del steps[first:]
-        for number, wave in enumerate(schedule):
+        calls, most = [range(first, first)], max(DIGITS_IN_A_CALL // self._lanes, 1) * self._lanes
+        parts = (wave[at : at + most] for wave in schedule for at in range(0, len(wave), most))
+        for number, wave in enumerate(parts):
+            if self._in_waves and len(calls[-1]) + len(wave) > most:
+                steps.append(Step("call", (), 1, 0))
+                calls.append(range(len(steps), len(steps)))
             for position in wave:
                 step = maker.step(order[position - first], len(steps))
                 step = step._replace(level=min(len(wave), self._lanes))
                 steps.append(step._replace(number=number) if self._in_waves else step)
+            calls[-1] = range(calls[-1].start, len(steps))
+        more_calls = (len(digits) - 1) // DIGITS_IN_A_CALL if self._in_waves else 0
+        steps += [Step("call", (), 1, 0)] * more_calls
         stop = len(steps)
         op = "decrypt" if asked is None else ROUND_TRIP
         steps += [maker.reading(digit)._replace(op=op) for digit in digits]
-        return Stage(range(first, stop), range(stop, len(steps)), asked)
+        reads, none = range(stop, len(steps)), range(0)
+        in_parts = [reads[n * DIGITS_IN_A_CALL :][:DIGITS_IN_A_CALL] for n in range(more_calls + 1)]
+        paired = zip(
+            [*calls, *[none] * more_calls], [none] * (len(calls) - 1) + in_parts, strict=True
+        )
+        return Stage(range(first, stop), reads, asked, list(paired))
