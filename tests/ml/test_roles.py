@@ -77,8 +77,7 @@ def test_encrypted_learning_matches_the_clear(study, name):
     assert 1 < row["expansion"] <= 50
     assert row["parameters"]["secure_bits"] >= 128
     assert row["client_message_bytes"] > row["key_bytes"] + row["ciphertext_bytes"]
-    # The client has no part in training the means on CKKS.
-    assert len(row["phases"]) == 6 - (name == "means-ckks-encrypted")
+    assert len(row["phases"]) == 6
     assert all(each["peak_bytes"] and each["cpu_seconds"] for each in row["phases"])
     if row["scheme"] == "bfv":
         assert 0 < row["noise_budget"] < row["fresh_noise_budget"]
