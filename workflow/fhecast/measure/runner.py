@@ -10,6 +10,7 @@ import psutil
 
 from fhecast import __version__
 from fhecast.assets.environments import Environment
+from fhecast.circuit.errors import RunError
 from fhecast.circuit.program import Program
 from fhecast.measure.emulation import start_worker
 from fhecast.measure.host import Host
@@ -67,11 +68,11 @@ def new_result(
 
 @contextmanager
 def recording(result: JobResult) -> Iterator[None]:
-    """Notes the time and the machine's other load, and turns a worker's end into a failure."""
+    """Notes the time and the machine's other load, and turns a failed run into a failure record."""
     started, others_before = time.monotonic(), _cpu_seconds_of_others()
     try:
         yield
-    except WorkerError as error:
+    except RunError as error:
         result.status, result.failure, result.cases = "failed", str(error), []
         result.output = "".join(getattr(error, "__notes__", ()))
     elapsed = time.monotonic() - started

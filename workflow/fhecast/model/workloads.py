@@ -48,12 +48,11 @@ def fullest(run: Run, program: str) -> Planned | None:
 
 def operations(run: Run, programs: list[str]) -> pd.DataFrame:
     """The counts of each program's fullest case."""
-    rows = [
+    return pd.DataFrame(
         identity(job, case) | {"op": entry.op, "count": entry.count}
         for job, case in filter(None, (fullest(run, program) for program in programs))
         for entry in case.operations
-    ]
-    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=["name", "program", "op", "count"])
+    )
 
 
 def resnet_anchor(job: JobResult | Unmeasured, calibration: Calibration) -> float:

@@ -200,7 +200,7 @@ class JobResult(StoredFile):
     name: str
     status: Literal["ok", "wrong", "failed"]
     failure: str | None = None
-    output: str = Field("", exclude=True)  # the end of a failed command's, for the private log
+    output: str = Field(default="", exclude=True)  # a failed command's, for the private log
     # Whether its name, and the plaintext modulus of `ml`, follow from the inputs with no key.
     is_guessable: bool = False
     backend: str

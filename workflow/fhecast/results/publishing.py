@@ -26,6 +26,7 @@ _WHOLE_FAILURE = re.compile(
 _CAUSE = re.compile(
     r"timed out after [\d.e+-]+ s|failed with exit status \d+|was ended by SIG[A-Z]+"
     r"|crashed \(SIG[A-Z]+\)|exited \(\d+\)|does not start"
+    r"|takes more turns than its bound"
 )
 _LEFT_OUT = re.compile(r"Left out (?P<what>.+?) at .+?(?P<reason>: .*)", re.DOTALL)
 
