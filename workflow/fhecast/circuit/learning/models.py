@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -10,14 +11,14 @@ import numpy as np
 # The sigmoid as 0.5 + 0.197 z - 0.004 z^3, from Chen et al. (IACR ePrint 2018/462).
 _HALF, _SLOPE, CUBE = 0.5, 0.197, 0.004
 # Here the cubic returns to one half. Beyond it, a step pushes a score further out.
-SCORE_LIMIT = (_SLOPE / CUBE) ** 0.5
+SCORE_LIMIT = math.sqrt(_SLOPE / CUBE)
 # Descent is stable below 2 / 0.197 over the data's largest variance. This is about half of that.
 _RATE_TIMES_VARIANCE = 5
 _RATE_CUT = 0.9
 # In standard deviations. A held-out value may lie any distance from the training records.
 FARTHEST = 16
 # Within this score, z^3 + linear z + constant is nowhere larger than at its peak, at minus half.
-WIDEST_SCORE = 2 * SCORE_LIMIT / 3**0.5
+WIDEST_SCORE = 2 * SCORE_LIMIT / math.sqrt(3)
 LARGEST_CUBIC = WIDEST_SCORE**3 / 4 + _HALF / CUBE
 # Of the weights in one step of descent. The intercept makes the largest variance at least one.
 LONGEST_STEP = _RATE_TIMES_VARIANCE * CUBE * LARGEST_CUBIC

@@ -59,7 +59,8 @@ class Task:
 
     @cached_property
     def encoding(self) -> Encoding:
-        return choose_encoding(self.experiment, *self.rows.shape, self.steps)
+        records, features = self.rows.shape
+        return choose_encoding(self.experiment, records, features, self.steps)
 
     @property
     def layout(self) -> Layout:
