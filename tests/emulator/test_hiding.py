@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import fhecast as fc
 from fhecast.circuit.backends import BACKENDS
-from fhecast.circuit.emulator import machine
+from fhecast.circuit.emulator import hiding, machine
 from fhecast.circuit.emulator.listing import Listing
 from fhecast.circuit.emulator.stages import Stages
 from fhecast.measure.emulation import Emulator
@@ -163,6 +163,11 @@ def test_the_last_test_of_a_loop_is_followed_by_no_body():
     [
         (TESTS_LAST, r"3: .* no bound.*@bound 16.*--reveal-branches"),
         ("a: add r1, #1\ntst r1, #1\nbeq b\nnop\nb: cmp r1, r0\nbne a", r"6: .* no bound"),
+        ("a: add r1, #1\ncmp r1, r0\nbeq b\ncmp r1, #20\nbne a\nb:", r"5: .* no bound"),
+        (
+            "a: mov r1, #200\nb: subs r1, #1\nbne b\nsubs r0, #1\nbeq c\ntst r1, #1\nbeq a\nc:",
+            "7: .* no bound",
+        ),
         ("cmp r0, #0\nbeq a\nmov r1, #4\na: ldr r2, [r1]", r"4: .*on the path that one chose"),
         ("// @bound many", r"1: @bound 'many' is not understood"),
         ("nop\n// @bound 0", r"2: @bound '0' is not understood"),
@@ -178,6 +183,7 @@ def test_the_last_test_of_a_loop_is_followed_by_no_body():
 )
 def test_what_cannot_be_hidden_is_refused_with_its_line(text, message, monkeypatch):
     monkeypatch.setattr(machine, "MOST_STEPS", 500)
+    monkeypatch.setattr(hiding, "MOST_UNBOUNDED_TURNS", 10)
     with pytest.raises(fc.InputError, match=rf"^test\.s:{message}"):
         obliviously(text, [1])
 

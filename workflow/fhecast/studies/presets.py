@@ -29,8 +29,10 @@ from fhecast.studies.programs import (
 
 DEFAULT_PRESET = "quick"
 _BUILT_IN = SOURCES / "workflow" / "config"
-_AXES = ("log_n", "depth", "slots", "security", "plain_modulus", "word_bits")
-_AXES += ("loop_bound", "reveal_branches")
+_AXES = (
+    *("log_n", "depth", "slots", "security", "plain_modulus", "word_bits"),
+    *("loop_bound", "reveal_branches"),
+)
 _SAMPLING_KEYS = ("repeats", "profile_repeats", "min_seconds", "passes", "events")
 
 

@@ -17,6 +17,9 @@ from fhecast.circuit.emulator.listing import Instruction, Listing
 from fhecast.circuit.emulator.machine import Machine
 from fhecast.circuit.errors import InputError, RunError
 
+# How long a loop without a bound is followed, to see whether a public test ends it.
+MOST_UNBOUNDED_TURNS = 1024
+
 
 @dataclass(frozen=True, eq=False)
 class _Guard:
@@ -172,7 +175,8 @@ class HidingMachine(Machine):
         if self._is_last_turn(loop):
             self._drop(self._path(), loop)
             return
-        if self._lacks_bound(loop) and not visit.has_public_test:
+        may_end = visit.has_public_test and visit.turn < MOST_UNBOUNDED_TURNS
+        if self._lacks_bound(loop) and not may_end:
             raise self._unbounded(loop)
         visit.turn, visit.has_public_test = visit.turn + 1, False
         self._wait(self._path(), loop.head)
