@@ -165,7 +165,7 @@ def test_the_launcher_says_how_to_get_a_package_manager(tmp_path):
     for name in ("fhecast", "environment.yml", "pyproject.toml"):
         (tmp_path / name).write_bytes((SOURCES / name).read_bytes())
     (tmp_path / "bin").mkdir()
-    for tool in ("dirname", "readlink", "cat", "sed", "cksum"):
+    for tool in ("dirname", "readlink", "cat", "sed", "cksum", "uname", "getconf", "cut"):
         os.symlink(f"/usr/bin/{tool}", tmp_path / "bin" / tool)
     launch = ["/bin/sh", tmp_path / "fhecast", "list"]
     done = subprocess.run(

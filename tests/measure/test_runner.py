@@ -6,6 +6,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from fhecast.assets.scratch import SWEEPER
 from fhecast.measure import lock, process
 from fhecast.measure.host import Host
 from fhecast.measure.runner import run_job
@@ -16,7 +17,7 @@ from support.programs import small_job
 def in_round_two(action):
     def tell(message):
         if message.startswith("Round 2"):
-            (worker,) = psutil.Process().children()
+            (worker,) = (p for p in psutil.Process().children() if SWEEPER not in p.cmdline())
             action(worker)
 
     return tell
