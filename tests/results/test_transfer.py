@@ -3,6 +3,7 @@ import shutil
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -154,3 +155,14 @@ def test_an_archive_cut_short_is_refused(theirs, tmp_path, workspace):
 
 def edit(path, **fields):
     path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+
+def test_an_earlier_run_that_is_imported_in_place_stays_whole(workspace):
+    earlier = Path(__file__).parent / "stored/version-1/data/runs/calibration"
+    folder = shutil.copytree(earlier, workspace / "data/runs/theirs")
+    before = json.loads((folder / MANIFEST).read_text())
+    before["notes"] = ["Left out mine.py:k at depth 1: its input spans [3, 9]."]
+    (folder / MANIFEST).write_text(json.dumps(before))
+    assert imported(folder, workspace).manifest.imported
+    after = json.loads((folder / MANIFEST).read_text())
+    assert after == before | {"name": "theirs", "imported": True}

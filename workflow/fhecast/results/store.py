@@ -66,6 +66,11 @@ class StoredFile(Record):
             raise DamagedFileError(message) from error
 
 
+def amend(path: Path, **fields: Any) -> None:
+    """Changes those fields of a stored file, and leaves its version and all else as they are."""
+    write_atomically(path, _one_item_a_line(json.loads(path.read_bytes()) | fields))
+
+
 def _with_probe_ranges(calibration: dict[str, Any]) -> dict[str, Any]:
     """Version 1 had one range for all thread counts, so its intervals stay as they were."""
     counts = calibration.get("probe_seconds")

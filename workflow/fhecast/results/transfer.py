@@ -18,7 +18,7 @@ from fhecast.results.calibrations import REFERENCE
 from fhecast.results.job import JobResult
 from fhecast.results.locating import is_import
 from fhecast.results.runs import MANIFEST, RESULTS, Manifest, Run, result_path
-from fhecast.results.store import DamagedFileError
+from fhecast.results.store import DamagedFileError, amend
 
 COPY_AGAIN = "Copy the run and import it again."
 _CALIBRATIONS = "calibration*.json"
@@ -127,9 +127,7 @@ def _relabel(
     # The folder's own manifest has its files' names, which a loaded run may withhold.
     manifest = Manifest.load(folder / MANIFEST)
     jobs = list(dict.fromkeys([*manifest.jobs, *added]))
-    manifest.model_copy(update={"name": name, "imported": True, "jobs": jobs}).save(
-        folder / MANIFEST
-    )
+    amend(folder / MANIFEST, name=name, imported=True, jobs=jobs)
 
 
 def _unpack(archive: Path, folder: Path) -> None:
