@@ -81,6 +81,23 @@ def test_a_result_that_cancels_or_dies_away_is_no_hazard():
         assert works(program)
 
 
+def test_a_product_of_given_values_that_drowns_is_refused():
+    likelihood = fc.kernel(p=fc.Reals(values=SMALL / 2))(lambda p: p**24)
+    with pytest.raises(fc.InputError, match="noise drowns it"):
+        fc.predict(likelihood)
+    assert fc.measure(likelihood, log_n=10, repeats=1).correct is False
+    residual = fc.kernel(p=fc.Reals(values=SMALL))(lambda p: (p * p * 3 - p * (p * 3)) ** 2)
+    assert fc.predict(residual).hazards == []
+
+
+def test_the_scale_that_a_refusal_names_is_accepted(tmp_path):
+    square = kernel(lambda x: x * x)
+    with pytest.raises(fc.InputError, match="would swamp") as refusal:
+        fc.predict(square, params=params(tmp_path, scale_bits=20, first_bits=30))
+    least = int(str(refusal.value).split()[-3])
+    assert fc.predict(square, params=params(tmp_path, scale_bits=least, first_bits=30)).seconds
+
+
 def test_a_replay_checks_each_kind_against_its_own_tolerance():
     program = prepare_counts(built_in()["table3/logreg"], Request(log_n=10), to_run=False)
     assert (program.parameters.scale_bits, program.parameters.first_bits) == (48, 52)

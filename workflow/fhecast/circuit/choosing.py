@@ -64,6 +64,7 @@ class Chooser:
     request: Request
     backend: BackendSpec
     fresh_keys: bool = False
+    is_synthetic: bool = False  # its inputs
 
     def choose(self) -> Choice:
         """The first moduli that work. If none do, a refusal, or hazards where the user chose."""
@@ -238,7 +239,9 @@ class Chooser:
         return Choice(
             parameters,
             plan,
-            default_tolerances(self.circuit, self.inputs, self.expected, bootstraps),
+            default_tolerances(
+                self.circuit, self.inputs, self.expected, bootstraps, self.is_synthetic
+            ),
         )
 
 

@@ -23,6 +23,7 @@ KERNEL_SETTINGS = ("depth", "scale_bits", "first_bits", "digits", "scaling", "le
 # How far OpenFHE 1.6 makes the special primes exceed the widest digit.
 SPECIAL_MARGIN_BITS = 5
 _DEFAULT_BUDGET = 3
+_BITS_ABOVE_THE_RING = 10
 
 
 class Reduction(NamedTuple):
@@ -229,7 +230,7 @@ def resolve(
     first = at(request.log_n or least_log_n)
     standard = request.standard
     if standard is None:
-        return first
+        return _above_its_noise(first, request)
     candidates = (at(log_n) for log_n in range(first.log_n, MAX_LOG_N + 1))
     secure = next((p for p in candidates if p.log_qp <= modulus_limit(standard, p.log_n)), None)
     if secure is None:
@@ -245,7 +246,18 @@ def resolve(
             f"smallest secure ring is N = 2^{secure.log_n}; use --log-n {secure.log_n}, or "
             "--security none."
         )
-    return secure
+    return _above_its_noise(secure, request)
+
+
+def _above_its_noise(chosen: Parameters, request: Request) -> Parameters:
+    least = chosen.log_n + _BITS_ABOVE_THE_RING
+    if chosen.scale_bits < least:
+        # A wider scale may need the next ring.
+        raise InputError(
+            f"scale_bits is {chosen.scale_bits}, which the noise of N = 2^{chosen.log_n} would "
+            f"swamp. Use {least + (not request.log_n)} or more."
+        )
+    return chosen
 
 
 def _assemble(
@@ -273,11 +285,6 @@ def _assemble(
         raise InputError(
             f"{chosen.limbs} limbs do not split into {chosen.digits} digits. "
             f"Set digits to one of {', '.join(map(str, valid))}."
-        )
-    if chosen.scale_bits < log_n + 10:
-        raise InputError(
-            f"scale_bits is {chosen.scale_bits}, which the noise of N = 2^{log_n} would swamp. "
-            f"Use {log_n + 10} or more."
         )
     return chosen
 

@@ -132,7 +132,14 @@ def prepare(
         trace = _trace(kernel, instance, request.slots or _TRIAL_SLOTS)
     fresh_keys = kernel.primitive in ("keygen", "switch_keygen")
     chooser = Chooser(
-        name, trace.packed, trace.inputs, trace.expected, request, backend, fresh_keys
+        name,
+        trace.packed,
+        trace.inputs,
+        trace.expected,
+        request,
+        backend,
+        fresh_keys,
+        kernel.is_synthetic(instance),
     )
     parameters, plan, tolerances, hazards = chooser.choose() if is_judged else chooser.unjudged()
     if kernel.primitive:

@@ -8,25 +8,30 @@ import numpy as np
 from fhecast.circuit.graph import Circuit, Vector
 
 _SHARE, _SHARE_WITH_BOOTSTRAPS = 1e-4, 1e-3
-# An output that cancels or dies away has no digits to compare. It counts as this much of its unit.
+# An output that cancels has no digits to compare. It counts as this much of its unit.
 _VANISHED = 1e-3
+_LARGEST_UNIT = 1e100
 
 
 def default_tolerances(
-    circuit: Circuit, inputs: Mapping[str, Vector], expected: list[Vector], bootstraps: bool
+    circuit: Circuit,
+    inputs: Mapping[str, Vector],
+    expected: list[Vector],
+    bootstraps: bool,
+    is_synthetic: bool,
 ) -> tuple[float, ...]:
     """A share of each output's own largest value."""
     share = _SHARE_WITH_BOOTSTRAPS if bootstraps else _SHARE
     return tuple(
         share * max(_largest(values), _VANISHED * min(unit or 1, 1))
-        for values, unit in zip(expected, _units(circuit, inputs), strict=False)
+        for values, unit in zip(expected, _units(circuit, inputs, is_synthetic), strict=False)
     )
 
 
-def _units(circuit: Circuit, inputs: Mapping[str, Vector]) -> list[float]:
-    """The size that the inputs and the plain factors give each output.
+def _units(circuit: Circuit, inputs: Mapping[str, Vector], is_synthetic: bool) -> list[float]:
+    """The size that each output would have if nothing cancelled.
 
-    So a result that is small because the data is, or because it was scaled, must still be right.
+    Products of made-up inputs may die away, since such a kernel is only timed.
     """
     constant = cache(lambda position: _largest(circuit.constants[position]))
     units = {position: _largest(inputs[name]) for name, position in circuit.inputs.items()}
@@ -34,7 +39,8 @@ def _units(circuit: Circuit, inputs: Mapping[str, Vector]) -> list[float]:
     for position in circuit.live():
         node = circuit.nodes[position]
         if node.op in ("mult", "square"):
-            units[position] = of_inputs * of_inputs
+            factors = units[node.args[0]] * units[node.args[-1]]
+            units[position] = of_inputs * of_inputs if is_synthetic else min(factors, _LARGEST_UNIT)
         elif node.interval:
             units[position] = 1
         elif node.op != "input":

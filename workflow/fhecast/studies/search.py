@@ -50,6 +50,11 @@ def feasible_sets(
             f"The {'security' if request.standard else 'ring'} cannot be met: {rings} {wanted} for "
             f"{bases[0].slots} slots. {remedy}, or lower --security."
         )
+    if not best and most_bits < 1:
+        raise InputError(
+            f"The precision cannot be met: no set keeps the error of {tunable.name} below 1. Scale "
+            "its values nearer to 1; `predict` names the line of any result that is lost."
+        )
     if not best:
         at = f" at {request.standard}-bit security" if request.standard else ""
         raise InputError(
