@@ -154,6 +154,11 @@ def test_two_values_are_the_classes_however_uneven(load, classes):
     assert data.labels.sum() + data.held_out_labels.sum() == 16
 
 
+@pytest.mark.parametrize("scale", [(-1, 1), (-1, 0, 1), (-2, -1, 0, 1, 2), (-9, -0.1, 0.1)])
+def test_a_true_value_below_zero_is_no_code(load, scale):
+    assert "x" in load(with_column("x", lambda i: scale[i % len(scale)])).columns
+
+
 def test_huge_constant_and_stray_values_stay_finite(load):
     rows = [f"{i + 1}e300,7,{i % 3 + 1e9 * (i == j)},{i}\n" for j in [5] for i in range(20)]
     found = [load("a,same,b,y\n" + "".join(rows), seed=seed) for seed in range(12)]
@@ -170,6 +175,9 @@ def test_huge_constant_and_stray_values_stay_finite(load):
         (CLEAN.replace("101", "dear"), None, r"line 3, column 'price': 'dear' is not a number"),
         (CLEAN.replace("1,7.25", "no,7.25"), None, r"line 3, column 'rooms': 'no' is text"),
         (CLEAN.replace("7.25", "-99.0"), None, r"line 3, column 'area': -99.0 looks like a code"),
+        (CLEAN.replace("1,7.25", "-1,7.25"), None, r"line 3, column 'rooms': -1 looks like a code"),
+        (CLEAN.replace("7.25", "-9"), None, r"line 3, column 'area': -9 looks like a code"),
+        (CLEAN.replace("101", "-1"), None, r"line 3, column 'price': -1 looks like a code"),
         (CLEAN.replace("101", "9999"), None, r"line 3, column 'price': 9999 looks like a code"),
         ("x,y\n" + "1,0\n2,1\n" * 5 + "3,-1\n", None, r"line 12, column 'y': -1 looks like a code"),
         (CLEAN.replace("rooms,area,price", "0,1,2"), None, "line 1: .* the header or a record"),

@@ -11,10 +11,11 @@ import fhecast as fc
 from fhecast.assets.paths import REFERENCE_RUN
 from fhecast.assets.privacy import LOG, number_of
 from fhecast.measure.host import Host
+from fhecast.results import export
 from fhecast.results.job import JobResult
 from fhecast.results.runs import MANIFEST, Manifest, Run, result_path
 from support.canaries import NUMBER, VERSION_1, WORD, leaks, version_1_run
-from support.programs import fhecast, small_job
+from support.programs import fhecast, small_job, write_script
 from support.runs import reference
 
 ONCE = ("--repeats", 1, "--no-flame-graph", "--events", "page-faults")
@@ -23,6 +24,30 @@ ONCE = ("--repeats", 1, "--no-flame-graph", "--events", "page-faults")
 def names_in(folder):
     jobs = Run.load(folder / "data/runs/measurements").jobs
     return sorted(case.program for job in jobs for case in job.cases)
+
+
+def test_a_failed_command_or_script_is_named(tmp_path):
+    where, script = ("--dir", tmp_path), write_script(tmp_path, "raise ValueError")
+    for arguments in (
+        ("profile", *ONCE, *where, "--", "sh", "-c", f"exit 3 # {WORD}"),
+        ("profile", *ONCE, *where, "--label", "mine", "--", "false"),
+        ("measure", *where, "--repeats", 1, "--script", script),
+    ):
+        assert fhecast(*arguments).returncode == 1
+    run = Run.load(tmp_path / "data/runs/measurements")
+    names = ["mine", "my script.py #1", "sh #1"]
+    assert sorted(row["program"] for row in export.cases(run)) == names
+    assert sorted(problem.partition(",")[0] for problem in run.problems) == names
+
+
+def test_a_command_that_failed_in_version_1_has_its_base_name(tmp_path):
+    version_1_run(tmp_path / "run")
+    path = tmp_path / "run" / MANIFEST
+    jobs = ["executable_sleep_t1_0123456789"]
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"jobs": jobs}))
+    run = Run.load(tmp_path / "run")
+    assert [row["program"] for row in export.cases(run)] == ["sleep"]
+    assert run.problems[0].startswith("sleep, 1 thread: It failed with exit status 3")
 
 
 def test_a_command_has_one_number_in_every_workspace_and_compares_with_itself(tmp_path):

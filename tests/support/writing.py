@@ -87,6 +87,22 @@ WAYS = [
         "c.commit(); say(c.execute('select * from t').fetchall()); c.close()"
         for target in ("'db'", "Path('fresh')", "'file:db?mode=rw', uri=True", "':memory:'")
     ),
+    *(
+        "class Own(sqlite3.Connection):\n"
+        "    def __init__(self, *args, **named): super().__init__(*args, **named); self.x = 1\n"
+        f"c = {opening}; c.execute('pragma synchronous=off'); c.execute('update t set x = 8')\n"
+        "c.commit(); say(type(c), type(c) is sqlite3.Connection, isinstance(c, sqlite3.Connection))"
+        "\nsay(sqlite3.connect('db').execute('select * from t').fetchall()); c.close()"
+        for opening in (
+            "sqlite3.Connection('db')",
+            "sqlite3.dbapi2.Connection(database='file:db', uri=True)",
+            "Own('db')",
+            "sqlite3.connect(database='db')",
+            "sqlite3.connect('db', factory=Own)",
+            "sqlite3.connect('db', 5, 0, None, True, Own)",
+            "sqlite3.connect('db', factory=lambda name, **_: sqlite3.Connection(name))",
+        )
+    ),
     "sqlite3.connect('no/such')",
     "with shelve.open('s') as s: s['n'] = s.get('n', 0) + 1; say(s['n'])\n"
     "for name in glob.glob('s.*') + glob.glob('s'): os.remove(name)",

@@ -1,6 +1,7 @@
 """With a file of the user's at each place that a command writes, none is lost."""
 
 import hashlib
+import io
 from base64 import urlsafe_b64encode
 from functools import partial
 
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 import fhecast as fc
 from fhecast.assets.paths import SHIPPED_FIGURES, Workspace
 from fhecast.cli import results
+from fhecast.results.export import as_csv, table_with
 from fhecast.results.figures import save_figure
 from fhecast.studies import startup
 from fhecast.studies.site import publish, report_path
@@ -117,6 +119,20 @@ def test_a_chosen_output_replaces_only_that_commands_own(tmp_path, name, as_link
     save()
     save()
     assert (output.stat().st_size > 0, output.is_symlink()) == (True, as_link)
+    written = output.read_text()
+    notes = ("my note\n", "total" + "," * written.partition("\n")[0].count(",") + "\n")
+    edits = [written + note for note in notes] + [written.replace("\n ", "\n\t")] * (name == "tune")
+    for edited in edits:
+        output.write_text(edited)
+        with pytest.raises(fc.InputError, match="edited since"):
+            save()
+        assert output.read_text() == edited
+
+
+def test_an_export_is_known_whatever_its_cells_hold():
+    table = as_csv([{"job": 'two\nlines, "quoted"\r\né'}, {"job": None}]).encode()
+    assert table_with("job")(io.BytesIO(table))
+    assert not table_with("job")(io.BytesIO(table + b"\xff,1\n"))
 
 
 def test_a_single_measurement_leaves_the_users_files(workspace):

@@ -62,6 +62,8 @@ def test_a_machine_with_counters_energy_an_odd_name_and_secrets(tmp_path, monkey
     assert "my script.py #" in pages["profile"].text
     assert "own data #" in pages["workloads"].text
     assert "exit status 3" in pages["index"].text
+    assert "Failed: sh #" in pages["index"].text
+    assert "commands are only timed" in pages["index"].text
     assert NAME in pages["index"].text
     assert NAME in pages["programs"].text
     assert "The package draws" in pages["index"].text
@@ -80,8 +82,14 @@ def test_a_machine_with_counters_energy_an_odd_name_and_secrets(tmp_path, monkey
         for line in pages["manual/papers"].text.split("\n\n")
         if line.count("\n") == 4
     }
-    assert statuses["Operation counts"].startswith("In part")
-    assert statuses["The cost of profiling"].startswith("Measured")
+    assert statuses["Primitives by threads"].startswith("In part")
+    assert statuses["The machines"].startswith("Measured")
+    for of_own_programs in (
+        "Operation counts",
+        "The cost of profiling",
+        "Microbenchmarks by threads",
+    ):
+        assert statuses[of_own_programs].startswith("Not in this run")
     assert statuses["Matrix products"] == "Not in this run; theirs is recomputed"
     assert statuses["Single operations"] == "Not in this run; the chapter shows the reference run"
 

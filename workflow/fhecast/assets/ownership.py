@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 
 from fhecast.circuit.errors import InputError
 
@@ -33,10 +34,18 @@ def require_replaceable(path: Path, recognise: Recogniser, remedy: str = MOVE_IT
         raise InputError(f"{path} exists, and fhecast did not write it. {remedy}")
 
 
-def require_own_output(path: Path, recognise: Recogniser, command: str, option: str) -> None:
+def require_own_output(
+    path: Path, is_intact: Callable[[BinaryIO], bool], command: str, option: str
+) -> None:
     """For a path that the user chose. A link is followed, and an empty file has nothing to lose."""
-    if os.path.isfile(path) and path.stat().st_size and not is_own(path.resolve(), recognise):
-        raise InputError(f"{path} exists, and {command} did not write it. Name another {option}.")
+    if not os.path.isfile(path) or not path.stat().st_size:
+        return
+    with path.open("rb") as file:
+        if not is_intact(file):
+            raise InputError(
+                f"{path} exists, and {command} did not write it, or it was edited since. "
+                f"Name another {option}."
+            )
 
 
 def is_stored_file(content: bytes) -> bool:

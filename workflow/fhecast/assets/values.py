@@ -14,6 +14,8 @@ _FEWEST_IN_A_CLASS = 3
 # Surveys and instruments write these for a missing value.
 _CODES = [sign * (10**digits - 1) for digits in range(2, 10) for sign in (1, -1)]
 _CODES_BESIDE_CLASSES = [*_CODES, 9, -9, -1]
+# These are also common true values, so only their sign gives them away.
+_SHORT_CODES = [-1, -9]
 # A code lies so many times the other values' range away from them.
 _FAR = 3
 
@@ -79,12 +81,15 @@ def _feature(table: Table, row: Row, column: str) -> float:
 
 def _refuse_codes(table: Table, column: str, values: Reals, codes: list[int]) -> None:
     """A value such as -999 that is alone below zero, or lies far from all the others."""
-    for code in np.intersect1d(values, codes):
+    is_signs = set(values) == {-1, 0, 1}
+    suspects = codes if is_signs else codes + _SHORT_CODES
+    for code in np.intersect1d(values, suspects):
         others = values[(values != code) & ~np.isin(values, _CODES)]
         if len(set(others)) < 2:
             continue
         low, high = float(others.min()), float(others.max())
-        if code < 0 <= low or max(low - code, code - high) > _FAR * (high - low):
+        is_far = code in codes and max(low - code, code - high) > _FAR * (high - low)
+        if code < 0 <= low or is_far:
             row = table.rows[int(np.argmax(values == code))]
             raise InputError(
                 f"{table.place(row, column)}: {row.cells[column]} looks like a code for a missing "

@@ -3,7 +3,6 @@
 import math
 import shlex
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -61,7 +60,7 @@ def compare(
     json: o.Json = False,
 ) -> None:
     """Give the ratios of two runs' times, with intervals and a test of significance."""
-    from fhecast.results.export import as_csv
+    from fhecast.results.export import as_csv, table_with
     from fhecast.results.locating import find_run
     from fhecast.results.runs import Run
     from fhecast.studies.comparing import compare_runs
@@ -71,7 +70,7 @@ def compare(
             f"--threshold is {threshold:g}. Give a percentage of 0 or more, such as 5."
         )
     if csv:
-        require_own_output(csv, _table_with("program", "ratio", "verdict"), "compare", "--csv")
+        require_own_output(csv, table_with("program", "ratio", "verdict"), "compare", "--csv")
     workspace = Workspace.find(dir)
     first, second = (Run.load(find_run(workspace, name)) for name in (a, b))
     compared = compare_runs(first, second, threshold / 100)
@@ -101,7 +100,7 @@ def export(
     from fhecast.studies.messages import tell
 
     if output:
-        require_own_output(output, _table_with("run", "machine", "job"), "export", "--output")
+        require_own_output(output, tidy.table_with("run", "machine", "job"), "export", "--output")
     rows: list[dict[str, Any]] = []
     for folder in [find_run(Workspace.find(dir), name) for name in runs]:
         run = Run.load(folder)
@@ -115,16 +114,6 @@ def export(
         tell(f"Wrote {counted(len(rows), 'row')} to {output}.")
     else:
         sys.stdout.write(tidy.as_csv(rows))
-
-
-def _table_with(*columns: str) -> Callable[[bytes], bool]:
-    """Knows a command's own CSV by its header. One with a column added is the user's."""
-
-    def recognise(content: bytes) -> bool:
-        header = content.partition(b"\n")[0].decode(errors="replace").split(",")
-        return header[-1] == "format_version" and set(columns) <= set(header)
-
-    return recognise
 
 
 def _print_run(report: dict[str, Any]) -> None:

@@ -37,7 +37,7 @@ def run_executable(
     result = new_result(name, EXECUTABLE, threads, cpus, host)
     result.cases = [Case(program=str(command), kind="command", summary="")]
     result.cases += [Case(program=str(setup), kind="setup", summary="")] * bool(setup)
-    with recording(result), Supervisor(threads, cpus, timeout) as worker:
+    with recording(result, result.cases[0]), Supervisor(threads, cpus, timeout) as worker:
         instruments = Instruments(sampling, worker, result, host, perf or Perf())
         turns = list(
             zip(result.cases, map(worker.add, filter(None, (command, setup))), strict=True)

@@ -21,6 +21,7 @@ from fhecast.measure.process import Region, Worker, WorkerError, own_cpu_seconds
 from fhecast.measure.sampler import Loaded, Sampler, check
 from fhecast.results import units
 from fhecast.results.job import Case, JobResult
+from fhecast.results.publishing import publishable_case
 
 _MORE_PRECISION = (
     "More precision (scale_bits and first_bits) or smaller values may mend it; a kernel can also "
@@ -67,7 +68,7 @@ def new_result(
 
 
 @contextmanager
-def recording(result: JobResult) -> Iterator[None]:
+def recording(result: JobResult, outside: Case | None = None) -> Iterator[None]:
     """Notes the time and the machine's other load, and turns a failed run into a failure record."""
     started, others_before = time.monotonic(), _cpu_seconds_of_others()
     try:
@@ -75,6 +76,7 @@ def recording(result: JobResult) -> Iterator[None]:
     except RunError as error:
         result.status, result.failure, result.cases = "failed", str(error), []
         result.output = "".join(getattr(error, "__notes__", ()))
+        result.program = publishable_case(outside).program if outside else None
     elapsed = time.monotonic() - started
     others = max(0, _cpu_seconds_of_others() - others_before)
     result.elapsed_seconds = round(elapsed, 2)

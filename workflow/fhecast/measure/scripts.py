@@ -146,7 +146,7 @@ def run_script(
     is_repeated = sampling.repeats > 1 or bool(sampling.passes)
     writes: Writes = ("journaled" if is_repeated else "real") if may_write else "diverted"
     with (
-        recording(result),
+        recording(result, case),
         ScriptRunner(order, python, True, threads, cpus, timeout, writes) as runner,
     ):
         instruments, runs = Instruments(sampling, runner, result, host, perf or Perf()), []

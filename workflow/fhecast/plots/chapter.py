@@ -15,7 +15,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from fhecast.plots import style
-from fhecast.plots.marks import ABSENT, BORROWED, CONTENT, FORECAST, MEASURED
+from fhecast.plots.marks import ABSENT, BORROWED, CONTENT, FORECAST, MEASURED, OWN
 from fhecast.plots.summaries import verdict
 from fhecast.results import tables, units
 from fhecast.results.figures import PNG_DPI, save_figure
@@ -65,6 +65,11 @@ class Chapter:
         """Says what this section cannot show, which the page on the papers then repeats."""
         self.say(text, ABSENT)
 
+    def name_single_thread_count(self, rows: pd.DataFrame) -> None:
+        """For a figure by threads."""
+        if rows.threads.nunique() == 1:
+            self.lacks("This run has one thread count here, so the scaling is not shown.")
+
     def warn(self, text: str, content: str | None = None) -> None:
         title = '<p class="admonition-title">Note</p>'
         markup = f'<div class="admonition warning">{title}<p>{_prose(text)}</p></div>'
@@ -80,6 +85,7 @@ class Chapter:
         formats: Mapping[str, Callable[[Any], str]] = {},
         *,
         measured: bool = True,
+        own: bool = False,
     ) -> None:
         """`formats` maps columns to functions. A missing value shows as a dash."""
         shown = pd.DataFrame(
@@ -93,7 +99,7 @@ class Chapter:
         table = shown.to_html(index=False, border=0, justify="left", classes="fhecast")
         table = _LONG_CELL.sub('<td class="wraps">', table)
         markup = f'<p class="caption">{_prose(caption)}</p><div class="scrolls">{table}</div>'
-        _show(markup, shown.to_string(index=False), content=MEASURED if measured else FORECAST)
+        _show(markup, shown.to_string(index=False), content=_content(measured, own))
 
     def figure(
         self,
@@ -104,6 +110,7 @@ class Chapter:
         origin: str = "",
         *,
         measured: bool = True,
+        own: bool = False,
     ) -> None:
         """Shows and saves it. Its footer is `origin`, or the machine and what `rows` share."""
         origin = origin or "; ".join(
@@ -118,13 +125,18 @@ class Chapter:
             png = io.BytesIO()
             figure.savefig(png, format="png", dpi=PNG_DPI, metadata={"Software": None})
             save_figure(self._figures / f"{name}.png", png.getvalue())
-        _show(svg.getvalue(), caption, "image/svg+xml", MEASURED if measured else FORECAST)
+        _show(svg.getvalue(), caption, "image/svg+xml", _content(measured, own))
         _show(f'<p class="caption">{_prose(caption)}</p>', caption)
 
     def shipped_figure(self, name: str, caption: str) -> None:
         """A figure as the project shipped it, for when its data cannot be had."""
         _show(shipped_figure(name).read_text(encoding="utf-8"), caption, "image/svg+xml")
         _show(f'<p class="caption">{_prose(caption)} (Shipped figure.)</p>', caption)
+
+
+def are_own(rows: pd.DataFrame) -> bool:
+    """Whether they are of the user's programs alone."""
+    return bool((rows.suite == "own").all())
 
 
 def conditions(rows: pd.DataFrame) -> str:
@@ -153,6 +165,10 @@ def security(rows: pd.DataFrame) -> str:
         return f"at least {weakest}" if verdicts.nunique() > 1 else weakest
     doubts = " or ".join(sorted(set(verdicts[~is_secure])))
     return f"some parameter sets {doubts}" if is_secure.any() else f"{doubts} parameters"
+
+
+def _content(measured: bool, own: bool) -> str:
+    return OWN if own else MEASURED if measured else FORECAST
 
 
 def _prose(text: str) -> str:

@@ -1,8 +1,9 @@
 """Every case of a run, on any backend and machine, as tidy rows and as CSV."""
 
+import csv
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, BinaryIO
 
 import pandas as pd
 
@@ -44,7 +45,7 @@ def cases(run: Run) -> Iterator[dict[str, Any]]:
     """A row for each case, and for each failed job. Quantities are for one call."""
     for job in run.jobs:
         if not job.cases:
-            what = {"backend": job.backend, "threads": job.threads}
+            what = {"backend": job.backend, "program": job.program, "threads": job.threads}
             yield _origin(run, job) | what | _conditions(job)
         for case in job.cases:
             raw = case.seconds()
@@ -88,6 +89,24 @@ def as_csv(rows: list[dict[str, Any]], columns_if_empty: Sequence[str] = ()) -> 
     columns = list(dict.fromkeys([*map(inert, fullest), *table]))
     table = table.reindex(columns=columns)
     return str(table.assign(format_version=EXPORT_VERSION).to_csv(index=False))
+
+
+def table_with(*columns: str) -> Callable[[BinaryIO], bool]:
+    """Knows what `as_csv` wrote. One with a column or a line of another shape is the user's."""
+
+    def is_intact(file: BinaryIO) -> bool:
+        header = file.readline().decode(errors="replace").split(",")
+        if header[-1] != "format_version\n" or not set(columns) <= set(header):
+            return False
+        file.seek(0)
+        rows = csv.reader(line.decode() for line in file)
+        try:
+            width = len(next(rows))
+            return all(len(row) == width and row[-1] == str(EXPORT_VERSION) for row in rows)
+        except (csv.Error, UnicodeDecodeError):
+            return False
+
+    return is_intact
 
 
 def _labels(run: Run, job: JobResult, case: Case) -> dict[str, Any]:

@@ -200,6 +200,7 @@ class JobResult(StoredFile):
     name: str
     status: Literal["ok", "wrong", "failed"]
     failure: str | None = None
+    program: str | None = None  # the public name of what failed, which leaves no cases
     output: str = Field(default="", exclude=True)  # a failed command's, for the private log
     # Whether its name, and the plaintext modulus of `ml`, follow from the inputs with no key.
     is_guessable: bool = False
@@ -255,8 +256,9 @@ class JobResult(StoredFile):
     @property
     def label(self) -> str:
         if not self.parameters or self.backend == ML:
-            return f"{self.name}, {counted(self.threads, 'thread')}"
-        return job_label(self.backend, self.parameter_set, self.threads)
+            return f"{self.program or self.name}, {counted(self.threads, 'thread')}"
+        conditions = job_label(self.backend, self.parameter_set, self.threads)
+        return f"{self.program}, {conditions}" if self.program else conditions
 
     def probe_times(self) -> list[float]:
         return [s.probe_seconds for case in self.cases for s in case.samples if s.probe_seconds]

@@ -1,6 +1,7 @@
 """Reads and writes versioned JSON files."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from fhecast.assets.files import write_atomically
 from fhecast.circuit.errors import InputError
+
+_OUTSIDE_JOB = re.compile(r"(?:executable|script)_(?P<file>.+)_t\d+_[0-9a-f]{10}(?:_\d+)?")
 
 
 class DamagedFileError(InputError):
@@ -80,8 +83,13 @@ def _with_probe_ranges(calibration: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_guessable_name(job: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 hashed the inputs with no key, and rated a context that came from a file."""
+    """Version 1 hashed the inputs with no key, and rated a context that came from a file.
+
+    Only its job's name tells which script or command failed.
+    """
     job = job | {"is_guessable": True}
+    if job.get("status") == "failed" and (named := _OUTSIDE_JOB.fullmatch(str(job.get("name")))):
+        job["program"] = named["file"]
     # What is damaged stays so, for validation to name.
     with suppress(AttributeError, KeyError, TypeError):
         if any(note.startswith("A context came from a file") for note in job.get("notes", [])):

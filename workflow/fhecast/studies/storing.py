@@ -16,7 +16,7 @@ from fhecast.results.transfer import move_import_aside
 
 RUN_NAME = "measurements"
 _LONGEST_LABEL = 80
-_LOGGED_OF_A_JOB = {"parameters", "failure", "notes", "learning"}
+_LOGGED_OF_A_JOB = {"program", "parameters", "failure", "notes", "learning"}
 _LOGGED_OF_A_CASE = {
     *("program", "data_file", "answer", "exact_answer", "fault"),
     *("max_error", "tolerance", "approximation_error"),
@@ -49,6 +49,8 @@ def store_measurement(
         result.name = f"{kind}_{as_run_name(label)[:40]}_t{result.threads}_{digest}"
         for case in result.cases:
             case.label = label
+        if result.status == "failed":
+            result.program = label
     file, notes = store(result, workspace, **given)
     log = workspace.root / LOG
     where = f"The details are in {log}, which only you can read." if log.exists() else ""

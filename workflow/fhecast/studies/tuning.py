@@ -5,7 +5,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from fhecast.assets.files import write_output
 from fhecast.assets.ownership import require_own_output
@@ -27,6 +27,7 @@ from fhecast.studies.tunables import Tell, Tunable
 from fhecast.studies.tuning_outcome import Tuning, as_code
 
 _HEADER: dict[str, Any] = {"format": "fhecast-parameters", "format_version": 1}
+_LONGEST_FILE = 2**16
 _SETTINGS = (
     "log_n",
     "depth",
@@ -196,13 +197,19 @@ def _settings(parameters: ScriptParameters) -> dict[str, Any]:
     return settings | {"security": "none" if parameters.insecure else parameters.security or "none"}
 
 
-def _is_parameters_file(content: bytes) -> bool:
+def _is_parameters_file(file: BinaryIO) -> bool:
+    content = file.read(_LONGEST_FILE)
     try:
-        return bool(json.loads(content)["format"] == _HEADER["format"])
+        fields = json.loads(content)
+        return fields["format"] == _HEADER["format"] and content == _as_text(fields).encode()
     except (ValueError, TypeError, KeyError):
         return False
 
 
+def _as_text(settings: dict[str, Any]) -> str:
+    return json.dumps(_HEADER | settings, indent=2) + "\n"
+
+
 def _write(settings: dict[str, Any], path: Path) -> str:
-    write_output(path, json.dumps(_HEADER | settings, indent=2) + "\n", "--output")
+    write_output(path, _as_text(settings), "--output")
     return str(path)

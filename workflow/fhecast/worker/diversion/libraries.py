@@ -6,6 +6,7 @@ import importlib
 import os
 import re
 import shutil
+import sys
 import tempfile
 from contextlib import suppress
 from functools import partial, wraps
@@ -19,21 +20,39 @@ from fhecast.worker.diversion.routes import Router, Use
 _ON_A_FILE = re.compile(r"(Serialize|Deserialize)[A-Z]\w*(?<!String)")
 _SWITCHING_FOLDER = "demoData"  # where scheme switching keeps its files unless it is told
 _SQLITE_ENDINGS = ("-journal", "-wal", "-shm")
+_FACTORY_POSITION = 5  # among the arguments of `sqlite3.connect`
 _DBM_ENDINGS = (".db", ".dir", ".pag")
 
 
 def database_calls(router: Router) -> dict[Any, Call]:
     """Each real call's replacement, for the databases that this Python was built with."""
     calls: dict[Any, Call] = {}
-    for module, name, routed in (
-        ("_sqlite3", "connect", _connect),
-        ("_gdbm", "open", _open_table),
-        ("_dbm", "open", _open_table),
-    ):
+    with suppress(ImportError):
+        calls |= _route_sqlite(router, importlib.import_module("_sqlite3"))
+    for module in ("_gdbm", "_dbm"):
         with suppress(ImportError):
-            call = getattr(importlib.import_module(module), name)
-            calls[call] = partial(routed, router, call)
+            call = importlib.import_module(module).open
+            calls[call] = partial(_open_table, router, call)
     return calls
+
+
+def _route_sqlite(router: Router, library: Any) -> dict[Any, Call]:
+    """The class opens the file, whether the script, a subclass or `connect` calls it."""
+    real, real_connect = library.Connection, library.connect
+
+    def start(self: Any, /, *args: Any, **options: Any) -> None:
+        _connect(router, partial(real.__init__, self), *args, **options)
+
+    def connect(*args: Any, **options: Any) -> Any:
+        if len(args) <= _FACTORY_POSITION:
+            options.setdefault("factory", routed)
+        return real_connect(*args, **options)
+
+    members = {"__init__": start, "__module__": real.__module__, "__slots__": ()}
+    routed = type(real.__name__, (real,), members)
+    for name in {"_sqlite3", "sqlite3", "sqlite3.dbapi2"} & sys.modules.keys():
+        vars(sys.modules[name])["Connection"] = routed
+    return {real_connect: connect}
 
 
 def _connect(router: Router, call: Call, database: Any, *args: Any, **options: Any) -> Any:
