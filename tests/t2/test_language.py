@@ -32,7 +32,7 @@ DECLARED = "int i, j; int[] v; double d; boolean b; EncInt x, y; EncInt[] w;\n"
         ),
         (
             "i = 9223372036854775807; i++; print(i < 0); print(-1 >>> 60); print(-8 >> 1);",
-            "1,15,-4",
+            "0,15,-4",
         ),
         ("i = 7; i += 3; i *= 2; i %= 7; i <<= 2; i >>>= 1; i |= 1; i ^= 4; --i; print(i);", "8"),
         ("if (1) if (0) print(1); else print(2); while (i < 3) i++; print(i);", "2,3"),

@@ -1,12 +1,15 @@
 """T2's values against Python's own, with plain operands on either side and at the types' edges."""
 
+import math
 import operator
+from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fhecast.circuit.errors import InputError, UnsupportedError
+from fhecast.frontends.t2.source import built_in
 from support.t2 import calls, prepared, printed, run_in_clear
 
 SHARED = {
@@ -114,6 +117,61 @@ def test_a_condition_of_zeros_and_ones_takes_no_test():
     body = "EncInt c, x, y; c = {0, 1}; x = 5; y = 6; print_batched((!c) ? x : y, 2);"
     program = prepared(body, "openfhe-bfv")
     assert (program.depth, calls(program, "mult"), run_in_clear(program)) == (1, 1, ["5 6"])
+
+
+def test_an_even_word_as_a_condition_is_false_and_its_line_is_named_once(caplog):
+    body = """EncInt c, d; int i; c = {1, 6}; d = {0, 1, 7};
+        for (i = 0; i < 2; i++) print_batched((c + 2 * i) ? 4 : 5, 2);
+        print_batched((d) ? 4 : 5, 3); print_batched((c & 1) ? 4 : 5, 2);
+        print_batched((c != 0) ? 4 : 5, 2);"""
+    assert printed(body, word_bits=8) == ["4 5", "4 5", "5 4 4", "4 5", "4 4"]
+    (message,) = caplog.messages
+    assert message.startswith("test.t2:3: this condition is 6 and counts as false")
+
+
+@pytest.mark.parametrize("name", ["crc8", "crc32", "manhattan-binary"])
+def test_the_benchmarks_conditions_draw_no_warning(name, caplog):
+    prepared(built_in()[f"t2/{name}"], "openfhe-gates", size=3)
+    assert not caplog.messages
+
+
+ON_INTS = SHARED | ON_WORDS
+ON_INTS["/"] = lambda x, y: math.trunc(Fraction(x, y))
+ON_INTS["%"] = lambda x, y: x - y * math.trunc(Fraction(x, y))
+ON_INTS[">>>"] = lambda x, y: x % 2**64 >> y if y else x
+INTS = near(0, 64, 2**32, -(2**32), 2**63, 1 - 2**63, 2**64 - 2)
+
+
+@pytest.mark.parametrize("symbol", ON_INTS)
+@settings(max_examples=40)
+@given(INTS, INTS)
+def test_a_plain_int_is_exact_or_its_line_is_named(symbol, x, y):
+    y = abs(y) if symbol in ("<<", ">>", ">>>") else y or int(symbol in "/%")
+    body, right = f"int i; i = {x};\nprint(i {symbol} ({y}));", int(ON_INTS[symbol](x, y))
+    if -(2**63) <= right < 2**64:
+        assert printed(body) == [str(right)]
+    else:
+        with pytest.raises(InputError, match=r"test\.t2:3:\d+: this int outgrows 64 bits"):
+            printed(body)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["print(a < 4294967296 * 4294967296)", "a *= 1 << 64", "i++", "i = -i", "i *= i", "i <<= 1"],
+)
+def test_no_statement_wraps_a_plain_int(statement):
+    with pytest.raises(InputError, match=r"test\.t2:3:\d+: this int outgrows 64 bits"):
+        printed(f"EncInt a; int i; a = 3; i = 0xFFFFFFFFFFFFFFFF;\n{statement};")
+
+
+def test_a_plain_int_with_its_top_bit_set_meets_encrypted_values_as_itself():
+    body = "EncInt a; int i; a = 3; i = 4000000000; i *= i; print(a * i); print(a < i);"
+    assert printed(body, word_bits=64) == [str(48 * 10**18 % 2**64), "1"]
+    assert printed(body, plain_modulus=101)[0] == str(48 * 10**18 % 101)
+    with pytest.raises(InputError, match=r"test\.t2:2: the values here outgrow 64 bits"):
+        printed(body)
+    masked = "EncInt a; a = -1; print(a & ~0x8000000000000000);"
+    assert printed(masked, word_bits=64) == [str(2**63 - 1)]
 
 
 def test_a_real_condition_must_be_zero_or_one():

@@ -1,16 +1,38 @@
-"""Makes each encrypted condition 0 or 1. A test for zero is dear, so one that is goes untested."""
+"""Encrypted conditions that are neither 0 nor 1 on a program's inputs."""
 
 from __future__ import annotations
 
+import logging
 from dataclasses import replace
 
 from fhecast.circuit.errors import InputError
 from fhecast.circuit.words import clear
-from fhecast.circuit.words.graph import REAL, TRUTH, Reveal, WordCircuit
+from fhecast.circuit.words.graph import COMPARISONS, REAL, TRUTH, Reveal, WordCircuit
+
+
+def warn_of_even_conditions(circuit: WordCircuit) -> None:
+    """A choice between words tests the lowest bit, where C would take any value but zero."""
+    sources: dict[int, list[str]] = {}
+    for node in circuit.nodes:
+        if node.op == "select" and circuit.nodes[node.args[0]].op not in COMPARISONS:
+            sources.setdefault(node.args[0], []).append(node.source)
+    found: dict[str, int] = {}
+    needed = range(max(sources, default=-1) + 1)
+    for position, slots in zip(needed, clear.each_value(circuit), strict=False):
+        for source in sources.get(position, ()):
+            if even := next((slot for slot in slots if slot and not slot & 1), 0):
+                found.setdefault(source, even)
+    for source, even in found.items():
+        logging.getLogger("fhecast").warning(
+            "%s: this condition is %d and counts as false, since ?: tests a word's lowest bit. "
+            "Write (c != 0) for any value but zero, or (c & 1) for that bit.",
+            source,
+            even,
+        )
 
 
 def with_tested_conditions(circuit: WordCircuit) -> WordCircuit:
-    """The same circuit, with each `truth` dropped or made a comparison."""
+    """The same circuit, with each `truth` dropped or made a comparison, which is dear."""
     if not any(node.op == TRUTH for node in circuit.nodes):
         return circuit
     tested = replace(circuit, nodes=[])

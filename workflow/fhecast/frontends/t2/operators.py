@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from fhecast.circuit.errors import InputError
-from fhecast.circuit.words.clear import signed
 from fhecast.circuit.words.graph import BINARY, TRUTH, WordCircuit
 
 MOST_OPERATIONS = 1_000_000
 _INT_BITS = 64
+_LEAST_INT, _LEAST_UNSIGNED, _BEYOND_INT = -(2**63), 2**63, 2**64
 _NODES = {
     "+": "add",
     "-": "sub",
@@ -64,7 +64,7 @@ PLAIN: dict[str, Callable[[Any, Any], Any]] = {
     "^": operator.xor,
     "<<": lambda x, y: x << _places(y),
     ">>": lambda x, y: x >> _places(y),
-    ">>>": lambda x, y: x % 2**_INT_BITS >> _places(y),
+    ">>>": lambda x, y: x % _BEYOND_INT >> _places(y) if y else x,
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -78,16 +78,19 @@ PLAIN_UNARY: dict[str, Callable[[Any], Any]] = {
     "-": operator.neg,
     "+": operator.pos,
     "!": operator.not_,
-    "~": lambda x: -x - 1,
+    "~": lambda x: (_BEYOND_INT if x >= _LEAST_UNSIGNED else 0) - x - 1,
 }
 
 
-def wrapped(value: Any) -> Any:
-    """An int has 64 bits, and a double must stay finite."""
-    if -(2**63) <= value < 2**63:
+def bounded(value: Any) -> Any:
+    """An int must fit 64 bits, signed or unsigned, and a double must stay finite."""
+    if _LEAST_INT <= value < _BEYOND_INT:
         return value
     if isinstance(value, int):
-        return signed(value % 2**_INT_BITS, _INT_BITS)
+        raise InputError(
+            "this int outgrows 64 bits. Use smaller values or a double, or reduce it with % "
+            "before it grows."
+        )
     if not math.isfinite(value):
         raise InputError("this double overflows. Use smaller values.")
     return value

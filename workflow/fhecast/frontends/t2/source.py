@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from fhecast.circuit.errors import InputError, suggestion
 from fhecast.circuit.parameters import Request
 from fhecast.circuit.words import ranges
-from fhecast.circuit.words.conditions import with_tested_conditions
+from fhecast.circuit.words.conditions import warn_of_even_conditions, with_tested_conditions
 from fhecast.circuit.words.graph import BINARY, INTEGER, REAL, Domain, WordCircuit
 from fhecast.circuit.words.program import Compiled
 from fhecast.frontends.python import KERNELS
@@ -156,6 +156,8 @@ def _compiled(
         raise error.located(source.file) from error
     if circuit.domain.kind == INTEGER and not modulus:
         ranges.require_bounded(circuit)
+    if circuit.domain.kind == BINARY:
+        warn_of_even_conditions(circuit)
     return Compiled(
         name,
         source.summary,

@@ -10,7 +10,7 @@ from fhecast.circuit.errors import InputError
 from fhecast.circuit.words.clear import number_text
 from fhecast.circuit.words.graph import MOST_SLOTS, Reveal, WordCircuit
 from fhecast.frontends.t2.checking import BOOLEAN, DOUBLE, ENC_INT, ENCRYPTED, INT, Checker
-from fhecast.frontends.t2.operators import PLAIN, PLAIN_UNARY, Encrypted, Secret, wrapped
+from fhecast.frontends.t2.operators import PLAIN, PLAIN_UNARY, Encrypted, Secret, bounded
 from fhecast.frontends.t2.syntax import SourceError, Tree
 
 # Each turn of a loop is a step, and so is each statement in it and each element that is copied.
@@ -74,7 +74,7 @@ class Tracer:
     def _assign(self, tree: Tree) -> Action:
         place, value = tree.parts
         target, store = self._types[id(place)], self._storer(place)
-        evaluate = self._operand(value) if target in ENCRYPTED else self.action(value)
+        evaluate = self.action(value)
         convert = self._converters[target.removesuffix("[]")]
 
         def copy(items: list[Any]) -> list[Any]:
@@ -126,7 +126,7 @@ class Tracer:
         return lambda: effect(*[argument() for argument in arguments])
 
     def _literal(self, tree: Tree) -> Action:
-        value = wrapped(tree.text)
+        value = tree.text
         return lambda: value
 
     def _braces(self, tree: Tree) -> Action:
@@ -166,15 +166,15 @@ class Tracer:
             apply = self._located(tree, self._encrypted.unary)
             return lambda: apply(symbol, operand())
         function = PLAIN_UNARY[symbol]
-        return lambda: wrapped(function(operand()))
+        checked = self._located(tree, bounded)
+        return lambda: checked(function(operand()))
 
     def _binary(self, tree: Tree) -> Action:
         symbol = tree.text
+        left, right = map(self.action, tree.parts)
         if self._types[id(tree)] in ENCRYPTED:
             apply = self._located(tree, self._encrypted.binary)
-            left, right = map(self._operand, tree.parts)
             return lambda: apply(symbol, left(), right())
-        left, right = map(self.action, tree.parts)
         if symbol in ("&&", "||"):
             return (
                 (lambda: bool(left() and right()))
@@ -185,7 +185,7 @@ class Tracer:
 
         def run() -> Any:
             try:
-                return wrapped(function(left(), right()))
+                return bounded(function(left(), right()))
             except InputError as error:
                 raise SourceError(tree, str(error)) from error
 
@@ -198,10 +198,6 @@ class Tracer:
             return lambda: select(condition(), yes(), no())
         convert = self._located(tree, self._converters[self._types[id(tree)]])
         return lambda: convert(yes() if condition() else no())
-
-    def _operand(self, tree: Tree) -> Action:
-        """Of an encrypted operation. A literal from 2^63 up is no int, and keeps its value."""
-        return (lambda: tree.text) if tree.kind == "literal" else self.action(tree)
 
     def _storer(self, place: Tree) -> Callable[[Any], None]:
         values, name = self._values, place.text
