@@ -91,14 +91,59 @@ def test_a_divisor_below_the_types_step_keeps_its_value(backend):
     assert results(operator.mod, kind, [100.0], 3.03, False, backend) == [0]
 
 
-@pytest.mark.parametrize("function", [operator.add, operator.sub, *BITWISE, *COMPARISONS])
+@pytest.mark.parametrize("function", COMPARISONS)
+@settings(max_examples=40)
+@given(st.sampled_from(FIXED), st.booleans(), BACKENDS, st.data())
+def test_a_comparison_with_a_real_is_exact(function, kind, is_left, backend, data):
+    steps = data.draw(st.sampled_from([-1e30, -1, -0.75, -0.25, 0.25, 0.5, 1, 1e30]))
+    values = edges(kind)
+    number = data.draw(st.sampled_from(values)) + steps * kind.decoded(1)
+    right = [function(number, value) if is_left else function(value, number) for value in values]
+    assert results(function, kind, values, number, is_left, backend) == right
+
+
+def test_a_comparison_that_no_value_can_change_keeps_the_lanes():
+    @fc.kernel(x=fc.Words(fc.Fixed(16, 8), values=[0.5, 0.0], batched=True))
+    def kernel(x):
+        return [(x != 0.501).sum(), (x < 500).sum(), (x > 0.001).sum()]
+
+    assert kernel([0.5, 0.0]) == [2, 2, 1]
+
+
+@pytest.mark.parametrize("function", COMPARISONS)
+@pytest.mark.parametrize("number", [float("inf"), float("nan")])
+def test_a_comparison_takes_a_finite_number(function, number):
+    with pytest.raises(fc.InputError, match="no value of"):
+        results(function, fc.Fixed(16, 8), [1.0], number, True)
+
+
+@pytest.mark.parametrize(
+    "given_as",
+    [
+        {"values": [0.001, 0, -0.0015]},
+        {"draw": lambda generator, size: [0.001]},
+        {"length": 2, "low": 0, "high": 0.001},
+    ],
+)
+def test_an_input_never_becomes_all_zeros_in_silence(given_as):
+    kernel = fc.kernel(x=fc.Words(fc.Fixed(16, 8), **given_as))(lambda x: x[0] + 1)
+    with pytest.raises(fc.InputError, match=r"All of x would become 0 in Fixed\(16, 8\)"):
+        prepared(kernel, "clear")
+
+
+@pytest.mark.parametrize(("values", "right"), [([0.001, 0.5], [1, 1.5]), ([0.0, 0], [1, 1])])
+def test_an_input_may_hold_zeros_and_some_small_values(values, right):
+    assert results(operator.add, fc.Fixed(16, 8), values, 1, False) == right
+
+
+@pytest.mark.parametrize("function", [operator.add, operator.sub, *BITWISE])
 @pytest.mark.parametrize("is_left", [False, True])
 def test_a_constant_never_becomes_zero_in_silence(function, is_left):
     with pytest.raises(fc.InputError, match=r"0\.001 would become 0 in Fixed\(16, 8\)"):
         results(function, fc.Fixed(16, 8), [0.0], 0.001, is_left)
 
 
-@pytest.mark.parametrize("function", [*ARITHMETIC, *DIVISIONS, *COMPARISONS])
+@pytest.mark.parametrize("function", [*ARITHMETIC, *DIVISIONS])
 @pytest.mark.parametrize("number", [1e308, float("inf"), float("nan"), 2**70])
 def test_a_number_beyond_every_type_is_refused(function, number):
     with pytest.raises(fc.InputError, match=r"cannot hold|no value of|outgrows"):

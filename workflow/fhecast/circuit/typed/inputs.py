@@ -16,6 +16,10 @@ from fhecast.circuit.typed.types import WordType
 from fhecast.circuit.typed.word import EncryptedWord
 
 
+def _items(values: Any) -> list[Any]:
+    return list(values if isinstance(values, str | bytes) else np.array(values, object).ravel())
+
+
 class Words(Input):
     """An encrypted input: a list of `length` words of one type, each from `low` to `high`.
 
@@ -52,14 +56,18 @@ class Words(Input):
         if self._span.low > self._span.high:
             raise InputError(f"Words has low={low} and high={high}. Give low <= high.")
         is_later = values is None or callable(values)
-        self._given = values if is_later else self._checked(values, "values")
+        self._given = values if is_later else self._rounded(values, "values")
+        # Checked on use, so that the file's other kernels still run.
+        self._declared = [low, high] if is_later else _items(values)
 
     def _checked(self, values: Any, name: str) -> NDArray[Any]:
+        rounded = self._rounded(values, name)
+        self._require_some_left(_items(values), name)
+        return rounded
+
+    def _rounded(self, values: Any, name: str) -> NDArray[Any]:
         """As `exact=` gets them: rounded to the type, and floats only for a fixed-point one."""
-        items = (
-            list(values) if isinstance(values, str | bytes) else np.array(values, object).ravel()
-        )
-        raws = [self._type.encoded(item) for item in items]
+        raws = list(map(self._type.encoded, _items(values)))
         if not raws:
             raise InputError(f"{name} has no values. Give one or more.")
         if outside := [raw for raw in raws if not self._span.low <= raw <= self._span.high]:
@@ -71,7 +79,17 @@ class Words(Input):
         kind = float if self._type.fraction else np.uint64 if is_huge else np.int64
         return np.array(list(map(self._type.decoded, raws)), kind)
 
+    def _require_some_left(self, items: list[Any], name: str) -> None:
+        if not self._type.fraction or any(item is None for item in items):
+            return
+        if any(items) and not any(map(self._type.encoded, items)):
+            raise InputError(
+                f"All of {name} would become 0 in {self._type}, whose least step is "
+                f"{self._type.decoded(1)}. Give the type more bits of fraction, or scale it up."
+            )
+
     def _sample(self, name: str, size: int | None, slots: int, data: Any) -> NDArray[Any]:
+        self._require_some_left(self._declared, name)
         given = self._given_values(name, data)
         if self._draw is not None:
             given = self._checked(self._draw(generator_for(name), size), name)

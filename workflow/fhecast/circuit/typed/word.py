@@ -136,8 +136,27 @@ def _shifted(op: str, x: Operand, count: Operand) -> EncryptedWord:
 
 
 def _compared(op: str, x: Operand, y: Operand, *, negated: bool = False) -> EncryptedWord:
+    for word, number in ((x, y), (y, x)):
+        if isinstance(word, EncryptedWord) and (real := _beyond(number, word.type)) is not None:
+            x, y, is_opposite = _as_order(op, word, real, is_left=word is y)
+            op, negated = "less", negated != is_opposite
+            break
     result = _apply(op, RELATIONAL, Bool, *_alike(x, y))
     return _apply("xor", None, Bool, result, _public(1, Bool)) if negated else result
+
+
+def _as_order(
+    op: str, word: EncryptedWord, real: Fraction, is_left: bool
+) -> tuple[EncryptedWord, EncryptedWord, bool]:
+    """For a real that the word cannot hold: operands of a `less`, and whether to negate it."""
+    kind = word.type
+    raw = real * (1 << kind.fraction)
+    if op == "equal" or not kind.low < raw < kind.high:
+        # No word is below the least. The answer stays a word, with its lanes.
+        return word, _public(kind.low, kind), op == "less" and is_left == (raw < kind.low)
+    if is_left:
+        return _public(math.floor(raw), kind), word, False
+    return word, _public(math.ceil(raw), kind), False
 
 
 class EncryptedWord:
