@@ -83,13 +83,9 @@ def test_a_machine_with_counters_energy_an_odd_name_and_secrets(tmp_path, monkey
         if line.count("\n") == 4
     }
     assert statuses["Primitives by threads"].startswith("In part")
-    assert statuses["The machines"].startswith("Measured")
-    for of_own_programs in (
-        "Operation counts",
-        "The cost of profiling",
-        "Microbenchmarks by threads",
-    ):
-        assert statuses[of_own_programs].startswith("Not in this run")
+    assert statuses["A flame graph"] == "Not in this run"
+    assert statuses["Operation counts"].startswith("In part")
+    assert statuses["The cost of profiling"].startswith("Measured")
     assert statuses["Matrix products"] == "Not in this run; theirs is recomputed"
     assert statuses["Single operations"] == "Not in this run; the chapter shows the reference run"
 
