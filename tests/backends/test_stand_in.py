@@ -62,7 +62,7 @@ def test_a_script_makes_the_same_calls_and_prints_the_same(script, capsys):
     forecast = fc.predict(script=script, log_n=10)
     simulated = capsys.readouterr().err
     measured = fc.measure(script=script, log_n=10, repeats=1, events=[])
-    real = capsys.readouterr().err.partition("Run 1 of 1")[2]
+    real = capsys.readouterr().err.partition("Run 1 of 1")[2].partition("Stored as")[0]
     assert numbers(simulated) == pytest.approx(numbers(real), abs=1e-3)
 
     def calls(rows):
