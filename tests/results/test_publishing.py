@@ -26,7 +26,8 @@ def names_in(folder):
     return sorted(case.program for job in jobs for case in job.cases)
 
 
-def test_a_failed_command_or_script_is_named(tmp_path):
+def test_a_failed_command_or_script_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))  # so the numbers start at 1
     where, script = ("--dir", tmp_path), write_script(tmp_path, "raise ValueError")
     for arguments in (
         ("profile", *ONCE, *where, "--", "sh", "-c", f"exit 3 # {WORD}"),

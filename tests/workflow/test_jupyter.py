@@ -26,7 +26,8 @@ def test_the_tutorials_commands_work_and_their_results_reach_a_report(tmp_path, 
     assert fhecast("report", "--run", "measurements").returncode == 0
     pages = sound_pages(workspace)
     assert "mean_square.py" in pages["profile"].text
-    assert "sha256sum" in pages["profile"].text
+    assert "sh #" in pages["profile"].text
+    assert "seq 3000000" not in pages["profile"].text
     assert "fc.measure(score" in pages["explore"].text
 
 
