@@ -52,13 +52,10 @@ class SealCkksParameters(Parameters):
         return 2 * self.first_bits + self.depth * self.scale_bits
 
 
-@dataclass(frozen=True)
-class ExactParameters(Parameters):
-    """BFV or BGV. Its `depth` counts products, and its primes have `scale_bits` each."""
+class _CountedInPrimes:
+    """On BFV and BGV the primes do not follow from the depth."""
 
-    scheme: str = BFV
-    plain_modulus: int = 0  # 0 in a stored result, where it would show private values
-    primes: int = 1
+    primes: int
 
     @cached_property
     def limbs(self) -> int:
@@ -67,6 +64,15 @@ class ExactParameters(Parameters):
     @property
     def top_level(self) -> int:
         return self.primes - 1
+
+
+@dataclass(frozen=True)
+class ExactParameters(_CountedInPrimes, Parameters):
+    """BFV or BGV. Its `depth` counts products, and its primes have `scale_bits` each."""
+
+    scheme: str = BFV
+    plain_modulus: int = 0  # 0 in a stored result, where it would show private values
+    primes: int = 1
 
     @cached_property
     def special_primes(self) -> int:
@@ -155,20 +161,12 @@ class PlainParameters(Parameters):
 
 
 @dataclass(frozen=True)
-class ExactScriptParameters(ScriptParameters):
+class ExactScriptParameters(_CountedInPrimes, ScriptParameters):
     scheme: str = BFV
     plain_modulus: int = 0
     primes: int = 1
     extra_bits: int = 0  # of the prime that FLEXIBLEAUTOEXT adds
     sheds_primes: bool = False  # BFV's default product works in as few primes as the noise allows
-
-    @cached_property
-    def limbs(self) -> int:
-        return self.primes
-
-    @property
-    def top_level(self) -> int:
-        return self.primes - 1
 
     @property
     def log_q(self) -> int:

@@ -95,7 +95,8 @@ class Outcome(Shown):
             ("Machine", f"{self.machine}, {units.counted(self.threads, 'thread')}"),
         ]
         if chance := self.parameters.get("failure_log2"):
-            rows.insert(1, ("Failure chance", f"2^{chance:g} for each bootstrap"))
+            stated = f"2^{chance:g} for each bootstrap, by the library's figures (not measured)"
+            rows.insert(1, ("Failure chance", stated))
         if self.seconds and self.seconds_low and self.seconds_high:
             rows.append(("Time", units.within(self.seconds, self.seconds_low, self.seconds_high)))
         rows.append(("Energy", units.energy(self.joules, self.energy_source, self.energy_machine)))
