@@ -5,11 +5,11 @@ import sys
 
 from snakemake.utils import min_version
 
-from fhecast.assets.environments import all_environments
-from fhecast.assets.paths import SOURCES
-from fhecast.studies.chapters import MACHINES_NOTEBOOK, MODEL_NOTEBOOK
-from fhecast.studies.dag import EXECUTED, FETCHED, FIGURES, LOGS
-from fhecast.studies.startup import prepare
+from fhecast.store.environments.conda import all_environments
+from fhecast.store.disk.paths import SOURCES
+from fhecast.pipeline.chapters import MACHINES_NOTEBOOK, MODEL_NOTEBOOK
+from fhecast.pipeline.dag import EXECUTED, FETCHED, FIGURES, LOGS
+from fhecast.pipeline.startup import prepare
 
 min_version("9.27")
 
@@ -17,7 +17,7 @@ min_version("9.27")
 PLAN = prepare(config, workflow.is_main_process, bool(workflow.resource_settings.nodes))
 # A measurement takes every core, so that nothing runs beside it, and sets its own thread count.
 ALONE = 1 if PLAN.is_on_cluster else workflow.cores
-STEP = f"{shlex.quote(sys.executable)} -P -m fhecast.studies"
+STEP = f"{shlex.quote(sys.executable)} -P -m fhecast.pipeline"
 
 
 wildcard_constraints:

@@ -3,8 +3,8 @@
 from _packing import fold, total
 
 import fhecast as fc
-from fhecast.circuit.learning.layout import Layout
-from fhecast.circuit.learning.models import Cubic
+from fhecast.papers.ml.learning.layout import Layout
+from fhecast.papers.ml.learning.models import Cubic
 
 # The ciphertexts that hold the same rows of a table, or a model repeated in every row.
 Block = list[fc.Encrypted]

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fhecast.assets.environments import Environment
-from fhecast.measure import lock
+from fhecast.profiler import lock
+from fhecast.store.environments.conda import Environment
 
 settings.register_profile(
     "seeded",

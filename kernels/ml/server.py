@@ -4,8 +4,8 @@ import _learning
 from _learning import Block
 
 import fhecast as fc
-from fhecast.circuit.learning.layout import Layout
-from fhecast.circuit.learning.models import CUBE, Cubic
+from fhecast.papers.ml.learning.layout import Layout
+from fhecast.papers.ml.learning.models import CUBE, Cubic
 
 BY_ROWS, BY_FEATURES = Layout(14, 4096, True), Layout(14, 4096, False)
 RECORDS, MODEL = fc.Reals(4096, low=-2, high=2), fc.Reals(4096, low=-0.5, high=0.5)

@@ -11,8 +11,8 @@ import numpy as np
 from _packing import dense, repeated, total
 
 import fhecast as fc
-from fhecast.assets import mnist
-from fhecast.assets.outside import MissingError
+from fhecast.papers.cryptoracle.networks import mnist
+from fhecast.store.downloads import MissingError
 
 TAPS, WINDOWS = mnist.WIDTH**2, mnist.MAP_SIDE**2
 SLOTS = mnist.FILTERS * WINDOWS

@@ -10,8 +10,12 @@ import numpy as np
 from _packing import total
 
 import fhecast as fc
-from fhecast.assets.genotypes import Genotypes, default_genotypes, read_genotypes
-from fhecast.assets.outside import MissingError
+from fhecast.papers.cryptoracle.networks.genotypes import (
+    Genotypes,
+    default_genotypes,
+    read_genotypes,
+)
+from fhecast.store.downloads import MissingError
 
 PEOPLE, SNPS, MOST_SNPS = 84, 16384, 65536
 

@@ -11,11 +11,11 @@ from _convolution import Layout, convolve
 from _packing import dense, repeated
 
 import fhecast as fc
-from fhecast.assets.classifier import POOL, Classifier
-from fhecast.assets.images import CLASSES, held_out_images, read_image
-from fhecast.assets.layers import normalized
-from fhecast.assets.outside import MissingError
-from fhecast.assets.weights import read_weights
+from fhecast.papers.cryptoracle.networks.classifier import POOL, Classifier
+from fhecast.papers.cryptoracle.networks.images import CLASSES, held_out_images, read_image
+from fhecast.papers.cryptoracle.networks.layers import normalized
+from fhecast.papers.cryptoracle.networks.weights import read_weights
+from fhecast.store.downloads import MissingError
 
 SLOTS = 4096
 PIXELS = Layout(np.arange(4).reshape(4, 1, 1), pages=4, side=32)

@@ -11,8 +11,8 @@ import numpy as np
 from _packing import fold, padded_length, repeated
 
 import fhecast as fc
-from fhecast.assets.outside import MissingError
-from fhecast.assets.records import Records, default_records, read_records
+from fhecast.papers.cryptoracle.networks.records import Records, default_records, read_records
+from fhecast.store.downloads import MissingError
 
 RECORDS, FEATURES, MOST_SLOTS = 1024, 10, 65536
 ITERATIONS, MOMENTUM = 10, 0.9

@@ -14,11 +14,11 @@ from _convolution import Layout, convolve, join, shortcut
 from _packing import dense, repeated
 
 import fhecast as fc
-from fhecast.assets.images import CLASSES, held_out_images, read_image
-from fhecast.assets.layers import normalized
-from fhecast.assets.outside import MissingError
-from fhecast.assets.resnet import Layer, ResNet, pretrained, seeded
-from fhecast.assets.weights import read_weights
+from fhecast.papers.cryptoracle.networks.images import CLASSES, held_out_images, read_image
+from fhecast.papers.cryptoracle.networks.layers import normalized
+from fhecast.papers.cryptoracle.networks.resnet import Layer, ResNet, pretrained, seeded
+from fhecast.papers.cryptoracle.networks.weights import read_weights
+from fhecast.store.downloads import MissingError
 
 PAGES, SIDE, DEGREE = 16, 32, 30
 # A bootstrap's error does not grow with the values, so they pass through it enlarged.

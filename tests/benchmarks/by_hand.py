@@ -6,9 +6,9 @@ from time import perf_counter
 import numpy as np
 
 import fhecast as fc
-from fhecast.backends.openfhe_ckks import Backend
-from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import prepare
+from fhecast.compiler.program import prepare
+from fhecast.ir.parameters import Request
+from fhecast.libraries.openfhe.runtime.ckks import Backend
 from fhecast.worker.executor import Executor
 
 SLOTS, PAIRS = 1024, 150

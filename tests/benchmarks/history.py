@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from fhecast.assets.paths import REFERENCE_RUN, SOURCES
-from fhecast.model import libraries, validation
+from fhecast.model import validation
 from fhecast.model.fitting import fit_backends
 from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE
-from fhecast.results.runs import Run
+from fhecast.papers.t2 import tables as libraries
+from fhecast.store.disk.paths import REFERENCE_RUN, SOURCES
+from fhecast.store.runs import Run
 
 
 def git(*arguments):

@@ -15,13 +15,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fhecast.assets import outside
-from fhecast.assets.datasets import load_dataset
-from fhecast.assets.paths import Workspace
-from fhecast.circuit.learning.experiments import EXPERIMENTS
-from fhecast.results.learning_tables import experiment_row, latest_experiments
-from fhecast.results.runs import Run
-from fhecast.studies.ml.task import Task
+from fhecast.papers.ml.datasets import load_dataset
+from fhecast.papers.ml.learning.experiments import EXPERIMENTS
+from fhecast.papers.ml.tables import experiment_row, latest_experiments
+from fhecast.papers.ml.task import Task
+from fhecast.store import downloads as outside
+from fhecast.store.disk.paths import Workspace
+from fhecast.store.runs import Run
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.learning import AWKWARD, write_awkward

@@ -6,16 +6,16 @@
 import sys
 from statistics import median
 
-from fhecast.circuit.backends import BACKENDS
-from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import Target
+from fhecast.compiler.program import Target
+from fhecast.frontends.preparing import prepare_source
 from fhecast.frontends.t2.source import built_in
-from fhecast.measure.lock import measuring
-from fhecast.measure.process import Region, Worker
-from fhecast.model import libraries
+from fhecast.ir.backend import BACKENDS
+from fhecast.ir.parameters import Request
 from fhecast.model.fitting import fit_backends
-from fhecast.results.runs import Run
-from fhecast.studies.preparing import prepare_source
+from fhecast.papers.t2 import tables as libraries
+from fhecast.profiler.lock import measuring
+from fhecast.profiler.process import Region, Worker
+from fhecast.store.runs import Run
 
 WIDE = ("t2/crc8", "t2/binary-pir", "t2/batcher-sort", "t2/hamming", "t2/manhattan-binary")
 PAIRS = 3

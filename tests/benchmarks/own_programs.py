@@ -14,14 +14,14 @@ from statistics import median
 from targets import command_seconds
 
 import fhecast as fc
-from fhecast.circuit.backends import BACKENDS
-from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import prepare
-from fhecast.frontends.python import built_in
-from fhecast.measure.job import Job, Sampling
-from fhecast.measure.lock import measuring
-from fhecast.measure.runner import run_job
-from fhecast.results.calibrations import reference_calibration
+from fhecast.compiler.program import prepare
+from fhecast.frontends.python.finding import built_in
+from fhecast.ir.backend import BACKENDS
+from fhecast.ir.parameters import Request
+from fhecast.profiler.job import Job, Sampling
+from fhecast.profiler.lock import measuring
+from fhecast.profiler.runner import run_job
+from fhecast.store.calibrations import reference_calibration
 
 SCRIPTS = Path(__file__).with_name("scripts")
 # Each with its size and the precision to ask for.

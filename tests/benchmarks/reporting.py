@@ -10,10 +10,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from fhecast.results.runs import MANIFEST, Run, result_path
+from fhecast.store.runs import MANIFEST, Run, result_path
 
 FHECAST = [sys.executable, "-P", "-m", "fhecast.cli"]
-LOAD = "import sys; from fhecast.results.runs import Run; run = Run.load(sys.argv[1])"
+LOAD = "import sys; from fhecast.store.runs import Run; run = Run.load(sys.argv[1])"
 FIT = f"{LOAD}; from fhecast.model.fitting import fit, fit_backends; fit(run); fit_backends(run)"
 
 

@@ -13,31 +13,33 @@ from pathlib import Path
 from statistics import median
 
 import fhecast as fc
-from fhecast.assets.environments import Environment
-from fhecast.assets.paths import PACKAGE
-from fhecast.assets.weights import read_weights
-from fhecast.circuit.backends import BACKENDS
-from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import prepare
-from fhecast.frontends.python import built_in
-from fhecast.measure.counters import EventCounter
-from fhecast.measure.lock import measuring
-from fhecast.measure.perf import Perf
-from fhecast.measure.process import Region, Worker
-from fhecast.model import published as published_fits
-from fhecast.model import reproduction, validation, workloads
+from fhecast.compiler.program import prepare
+from fhecast.frontends.python.finding import built_in
+from fhecast.ir.backend import BACKENDS
+from fhecast.ir.parameters import Request
+from fhecast.model import validation
 from fhecast.model.fitting import fit
 from fhecast.model.forecast import LEVEL_AWARE, price
+from fhecast.papers.cryptoracle import machines as published_fits
+from fhecast.papers.cryptoracle import measurements as published
+from fhecast.papers.cryptoracle import reproduction, workloads
+from fhecast.papers.cryptoracle.networks.weights import read_weights
+from fhecast.papers.cryptoracle.workload_figures import agreement
 from fhecast.plots import summaries
-from fhecast.plots.workloads import agreement
-from fhecast.results import published, tables
-from fhecast.results.calibrations import (
+from fhecast.profiler.counters import EventCounter
+from fhecast.profiler.lock import measuring
+from fhecast.profiler.perf import Perf
+from fhecast.profiler.process import Region, Worker
+from fhecast.store import tables
+from fhecast.store.calibrations import (
     published_calibration,
     published_machines,
     reference_calibration,
 )
-from fhecast.results.runs import Run
-from fhecast.results.statistics import estimate
+from fhecast.store.disk.paths import PACKAGE
+from fhecast.store.environments.conda import Environment
+from fhecast.store.runs import Run
+from fhecast.store.statistics import estimate
 
 PAIRS = 60
 

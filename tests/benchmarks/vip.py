@@ -8,11 +8,11 @@ import subprocess
 import sys
 import time
 
-from fhecast.measure.lock import measuring
-from fhecast.model import vip
 from fhecast.model.fitting import fit_backends
-from fhecast.results.runs import Run
-from fhecast.studies.vip import classified
+from fhecast.papers.vip import tables as vip
+from fhecast.papers.vip.classification import classified
+from fhecast.profiler.lock import measuring
+from fhecast.store.runs import Run
 
 
 def small_sizes(run):

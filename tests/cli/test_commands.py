@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import fhecast as fc
-from fhecast.assets.paths import SOURCES
-from fhecast.results.job import JobResult
-from fhecast.results.published import MACHINES
+from fhecast.papers.cryptoracle.measurements import MACHINES
+from fhecast.store.disk.paths import SOURCES
+from fhecast.store.job import JobResult
 from support.hardware import fake_environment
 from support.programs import fhecast
 

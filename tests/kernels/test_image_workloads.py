@@ -3,9 +3,8 @@ import pytest
 from PIL import Image
 
 import fhecast as fc
-from fhecast.assets import images, resnet
-from fhecast.assets.weights import read_weights
-from fhecast.studies import training
+from fhecast.papers.cryptoracle.networks import images, resnet, training
+from fhecast.papers.cryptoracle.networks.weights import read_weights
 from support.programs import built_in, counts, workload
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from fhecast.frontends import python
+from fhecast.frontends.python import finding as python
 from support.programs import built_in, counts
 
 TABLE_2 = """add add_plain sub sub_scalar mult mult_no_relin mult_plain mult_scalar square rotate

@@ -3,7 +3,7 @@
 import pytest
 
 import fhecast as fc
-from fhecast.assets import outside
+from fhecast.store import downloads as outside
 from support.programs import built_in, counts
 
 WORKLOADS = [

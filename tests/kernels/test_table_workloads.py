@@ -4,8 +4,8 @@ from scipy.special import expit
 from scipy.stats import chi2_contingency
 
 import fhecast as fc
-from fhecast.assets.genotypes import default_genotypes
-from fhecast.assets.records import default_records
+from fhecast.papers.cryptoracle.networks.genotypes import default_genotypes
+from fhecast.papers.cryptoracle.networks.records import default_records
 from support.programs import built_in, counts, workload
 
 

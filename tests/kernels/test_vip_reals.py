@@ -10,7 +10,8 @@ from _kepler import METHODS, bessel_weight
 from scipy import optimize, special, stats
 
 import fhecast as fc
-from fhecast.assets import mnist, outside
+from fhecast.papers.cryptoracle.networks import mnist
+from fhecast.store import downloads as outside
 from support.programs import built_in, counts
 from support.vip import benchmark, own_inputs
 

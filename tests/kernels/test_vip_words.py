@@ -9,9 +9,9 @@ import pytest
 from scipy import ndimage
 from scipy.spatial.distance import hamming, squareform
 
-from fhecast.circuit.typed.kernel import WordKernel, flattened
-from fhecast.frontends.python import built_in
-from fhecast.results.vipbench import BENCHMARKS
+from fhecast.frontends.python.finding import built_in
+from fhecast.frontends.python.words.kernel import WordKernel, flattened
+from fhecast.papers.vip.published import BENCHMARKS
 from support.vip import benchmark, own_inputs
 
 ON_WORDS = [name for name in BENCHMARKS if isinstance(benchmark(name), WordKernel)]

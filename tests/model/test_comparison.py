@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fhecast.api.comparing import compare_runs
 from fhecast.model.comparison import compare
-from fhecast.results.runs import Run
-from fhecast.studies.comparing import compare_runs
+from fhecast.store.runs import Run
 from support.programs import fhecast
 from support.runs import on_another_machine, reference, samples_of, some_jobs, stored
 

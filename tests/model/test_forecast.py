@@ -5,17 +5,17 @@ from dataclasses import replace
 import pytest
 
 import fhecast as fc
-from fhecast.assets.paths import Workspace
-from fhecast.circuit.parameters import Parameters
-from fhecast.circuit.plan import Operation
-from fhecast.measure.host import Host
+from fhecast.api.staleness import why_stale
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.plan import Operation
 from fhecast.model import routines, work
 from fhecast.model.fitting import Point, fit, fit_points
 from fhecast.model.forecast import price, seconds_of
-from fhecast.results.calibration import CALIBRATION
-from fhecast.results.calibrations import reference_calibration
-from fhecast.results.runs import Run
-from fhecast.studies.staleness import why_stale
+from fhecast.profiler.host import Host
+from fhecast.store.calibration import CALIBRATION
+from fhecast.store.calibrations import reference_calibration
+from fhecast.store.disk.paths import Workspace
+from fhecast.store.runs import Run
 
 
 def invented_seconds(level, parameters):

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from fhecast.circuit.parameters import Parameters
-from fhecast.circuit.plan import Operation
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.plan import Operation
 from fhecast.model import validation
 from fhecast.model.fitting import fit
 from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE, price
-from fhecast.results.calibrations import reference_calibration
+from fhecast.store.calibrations import reference_calibration
 from support.runs import reference, samples_of, some_jobs
 
 

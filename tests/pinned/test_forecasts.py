@@ -16,9 +16,16 @@ USUAL = {
     **dict.fromkeys(["size", "level", "degree", "approximation_error", "domain", "word_bits"]),
     **dict.fromkeys(["adder", "round_trips"]),
     **dict.fromkeys(["reduced", "synthetic", "synthetic_inputs", "insecure"], False),
-    "notes": [], "by_threads": [], "hazards": [], "extrapolated": False, "threads": 1,
-    "machine": "amd-epyc-2cpu", "calibration": "reference", "model": "level-aware",
-    "energy_source": "modelled", "energy_machine": "ryzen-9-7950x",
+    "notes": [],
+    "by_threads": [],
+    "hazards": [],
+    "extrapolated": False,
+    "threads": 1,
+    "machine": "amd-epyc-2cpu",
+    "calibration": "reference",
+    "model": "level-aware",
+    "energy_source": "modelled",
+    "energy_machine": "ryzen-9-7950x",
 }
 SIZES = (
     "evaluation_keys key_bytes bytes_per_key public_key_bytes ciphertext_bytes input_bytes "

@@ -13,7 +13,7 @@ from pinned.pinning import HERE, Pins, output_of
 
 PINS = Pins("stored")
 ROOT = HERE.parents[1]
-WORKSPACES = HERE.parent / "results" / "stored"
+WORKSPACES = HERE.parent / "store" / "stored"
 RUNS = {
     "reference": "reference",
     "second-machine": ROOT / "data/reference/second-machine",

@@ -5,11 +5,13 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from fhecast.model import libraries, validation, vip
+from fhecast.model import validation
+from fhecast.papers.t2 import tables as libraries
+from fhecast.papers.vip import tables as vip
 from fhecast.plots import findings, omissions
 from fhecast.plots.chapter import security
-from fhecast.results.calibrations import reference_calibration
-from fhecast.results.runs import Unmeasured, is_vip
+from fhecast.store.calibrations import reference_calibration
+from fhecast.store.runs import Unmeasured, is_vip
 from support.runs import reference, some_jobs
 
 

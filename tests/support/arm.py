@@ -4,9 +4,9 @@ import struct
 
 from hypothesis import strategies as st
 
-from fhecast.circuit.emulator.program import final_state, run_in_clear
-from fhecast.circuit.parameters import Request
-from fhecast.frontends.emulated import AssemblySource
+from fhecast.compiler.emulator.program import final_state, run_in_clear
+from fhecast.frontends.assembly.source import AssemblySource
+from fhecast.ir.parameters import Request
 
 CONDITIONS = ["eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls"]
 CONDITIONS += ["ge", "lt", "gt", "le", "al"]

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fhecast.assets.paths import SOURCES
-from fhecast.results.runs import MANIFEST, result_path
+from fhecast.store.disk.paths import SOURCES
+from fhecast.store.runs import MANIFEST, result_path
 from support.programs import fhecast, write_script
 
 WORD, NUMBER = "zqmarker", 1937465821
-VERSION_1 = Path(__file__).parents[1] / "results/stored/version-1/data/runs"
+VERSION_1 = Path(__file__).parents[1] / "store/stored/version-1/data/runs"
 KERNEL = f'''\
 import fhecast as fc
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import tenseal
 from tenseal import sealapi
 
-from fhecast.backends.seal_context import SealContext
-from fhecast.circuit.settings import parameters_from
+from fhecast.ir.parameter_sets import parameters_from
+from fhecast.libraries.seal.runtime.context import SealContext
 
 KINDS = ("SecretKey", "Ciphertext", "GaloisKeys", "RelinKeys")
 

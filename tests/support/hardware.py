@@ -7,8 +7,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from fhecast.measure.host import Host
-from fhecast.measure.perf import Perf
+from fhecast.profiler.host import Host
+from fhecast.profiler.perf import Perf
 
 POWERCAP = "sys/class/powercap"
 

@@ -7,13 +7,13 @@ import numpy as np
 from hypothesis import strategies as st
 
 import fhecast as fc
-from fhecast.backends import clear
-from fhecast.circuit.backends import BACKENDS
-from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import prepare
-from fhecast.frontends.python import KERNELS
-from fhecast.frontends.python import built_in as kernels
-from fhecast.measure.job import Job, Sampling
+from fhecast.compiler.program import prepare
+from fhecast.frontends.python.finding import KERNELS
+from fhecast.frontends.python.finding import built_in as kernels
+from fhecast.ir.backend import BACKENDS
+from fhecast.ir.parameters import Request
+from fhecast.libraries.plain.runtime import clear
+from fhecast.profiler.job import Job, Sampling
 from fhecast.worker.executor import Executor
 
 OPENFHE = BACKENDS["openfhe-ckks"]

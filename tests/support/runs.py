@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from fhecast.assets.paths import REFERENCE_RUN
-from fhecast.results.calibration import CALIBRATION, Calibration
-from fhecast.results.runs import MANIFEST, Manifest, Run, result_path
+from fhecast.store.calibration import CALIBRATION, Calibration
+from fhecast.store.disk.paths import REFERENCE_RUN
+from fhecast.store.runs import MANIFEST, Manifest, Run, result_path
 
 
 @cache

@@ -3,14 +3,14 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from fhecast.backends.clear import Backend
-from fhecast.circuit.backends import BACKENDS
-from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import Target
-from fhecast.circuit.words import clear
+from fhecast.compiler.program import Target
+from fhecast.compiler.words import clear
+from fhecast.frontends.preparing import prepare_source
 from fhecast.frontends.t2.source import T2Source
-from fhecast.measure.process import Region, Worker
-from fhecast.studies.preparing import prepare_source
+from fhecast.ir.backend import BACKENDS
+from fhecast.ir.parameters import Request
+from fhecast.libraries.plain.runtime.clear import Backend
+from fhecast.profiler.process import Region, Worker
 from fhecast.worker.executor import Executor
 
 ARITHMETIC = ["+", "-", "*"]

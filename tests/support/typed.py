@@ -7,11 +7,11 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 import fhecast as fc
-from fhecast.backends.clear import Backend
-from fhecast.circuit.backends import BACKENDS
-from fhecast.circuit.parameters import Request
-from fhecast.circuit.program import Target
-from fhecast.studies.preparing import prepare_source
+from fhecast.compiler.program import Target
+from fhecast.frontends.preparing import prepare_source
+from fhecast.ir.backend import BACKENDS
+from fhecast.ir.parameters import Request
+from fhecast.libraries.plain.runtime.clear import Backend
 from fhecast.worker.executor import Executor
 from support.t2 import trimmed
 

@@ -1,4 +1,4 @@
-from fhecast.frontends.python import built_in
+from fhecast.frontends.python.finding import built_in
 
 
 def benchmark(name):

@@ -200,7 +200,7 @@ def _outcome(snippet, folder):
 
 
 def _main(scratch, how, snippets):
-    from fhecast.worker.diversion import divert
+    from fhecast.frontends.scripts.diversion import divert
 
     header, none = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
     assert ctypes.CDLL(None).capset(header, none) == 0

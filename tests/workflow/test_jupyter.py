@@ -7,8 +7,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from fhecast.assets.environments import jupyter_folder
-from fhecast.assets.paths import SOURCES
+from fhecast.store.disk.paths import SOURCES
+from fhecast.store.environments.conda import jupyter_folder
 from support.book import sound_pages
 from support.programs import fhecast
 

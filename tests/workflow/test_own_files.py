@@ -9,13 +9,13 @@ import pytest
 from matplotlib.figure import Figure
 
 import fhecast as fc
-from fhecast.assets.paths import SHIPPED_FIGURES, Workspace
 from fhecast.cli import results
-from fhecast.results.export import as_csv, table_with
-from fhecast.results.figures import save_figure
-from fhecast.studies import startup
-from fhecast.studies.site import publish, report_path
-from fhecast.studies.takeover import take_over
+from fhecast.pipeline import startup
+from fhecast.pipeline.site import publish, report_path
+from fhecast.pipeline.takeover import take_over
+from fhecast.store.disk.paths import SHIPPED_FIGURES, Workspace
+from fhecast.store.export import as_csv, table_with
+from fhecast.store.figures import save_figure
 from support.hardware import write
 from support.programs import fhecast
 from support.runs import some_jobs, stored

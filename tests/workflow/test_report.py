@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
-from fhecast.assets.paths import SOURCES
-from fhecast.assets.privacy import LOG
-from fhecast.frontends import python
-from fhecast.measure import energy
-from fhecast.measure.runner import run_job
-from fhecast.results.runs import MANIFEST, result_path
+from fhecast.frontends.python import finding as python
+from fhecast.profiler import energy
+from fhecast.profiler.runner import run_job
+from fhecast.store.disk.paths import SOURCES
+from fhecast.store.disk.privacy import LOG
+from fhecast.store.runs import MANIFEST, result_path
 from support import canaries
 from support.book import sound_pages
 from support.hardware import metered_host, stand_in_perf, write

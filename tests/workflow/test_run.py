@@ -13,9 +13,9 @@ from types import SimpleNamespace
 import pytest
 
 import fhecast as fc
-from fhecast.assets.paths import SOURCES, Workspace
-from fhecast.results.runs import Run
-from fhecast.studies import workflow
+from fhecast.pipeline import workflow
+from fhecast.store.disk.paths import SOURCES, Workspace
+from fhecast.store.runs import Run
 from support.book import sound_pages
 from support.hardware import fake_environment
 from support.programs import command, fhecast

@@ -7,10 +7,10 @@ import sys
 import pytest
 
 import fhecast as fc
-from fhecast.assets.paths import SOURCES, Workspace
-from fhecast.results.runs import Run, result_path
-from fhecast.studies.schedule import Schedule, make_schedule, schedule_path
-from fhecast.studies.superseding import Consent
+from fhecast.pipeline.schedule import Schedule, make_schedule, schedule_path
+from fhecast.pipeline.superseding import Consent
+from fhecast.store.disk.paths import SOURCES, Workspace
+from fhecast.store.runs import Run, result_path
 from support.programs import fhecast
 from support.runs import some_jobs
 

@@ -6,13 +6,13 @@ from unittest.mock import patch
 
 import pytest
 
-from fhecast.assets.environments import Environment
-from fhecast.assets.paths import SOURCES
-from fhecast.circuit.errors import InputError
-from fhecast.measure.host import Host
-from fhecast.results.runs import Run
-from fhecast.studies.cluster import Node, join_cluster, slurm_settings, srun_options
-from fhecast.studies.schedule import Schedule, schedule_path
+from fhecast.errors import InputError
+from fhecast.pipeline.cluster import Node, join_cluster, slurm_settings, srun_options
+from fhecast.pipeline.schedule import Schedule, schedule_path
+from fhecast.profiler.host import Host
+from fhecast.store.disk.paths import SOURCES
+from fhecast.store.environments.conda import Environment
+from fhecast.store.runs import Run
 from support import slurm
 from support.book import sound_pages
 from support.hardware import executable, fake_environment

@@ -11,8 +11,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from fhecast.measure import lock
-from fhecast.results.runs import Run
+from fhecast.profiler import lock
+from fhecast.store.runs import Run
 from support.programs import command, fhecast, write_script
 
 PRESET = """

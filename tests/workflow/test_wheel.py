@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from fhecast.assets.environments import environments_folder
-from fhecast.assets.paths import SECOND_MACHINE, SOURCES
-from fhecast.results.runs import Run
+from fhecast.store.disk.paths import SECOND_MACHINE, SOURCES
+from fhecast.store.environments.conda import environments_folder
+from fhecast.store.runs import Run
 from support.book import sound_pages
 from support.programs import fhecast
 

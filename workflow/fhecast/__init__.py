@@ -9,25 +9,25 @@ __version__ = "0.1.0"
 
 # Names load on first use: a worker imports this package in an environment that has only numpy.
 _HOMES = {
-    "Bool": "circuit.typed.types",
-    "Char": "circuit.typed.types",
-    "Encrypted": "circuit.tracing",
-    "EncryptedWord": "circuit.typed.word",
-    "Fixed": "circuit.typed.types",
-    "InputError": "circuit.errors",
-    "Int": "circuit.typed.types",
-    "Reals": "circuit.inputs",
-    "RunError": "circuit.errors",
-    "UInt": "circuit.typed.types",
-    "Words": "circuit.typed.inputs",
-    "kernel": "circuit.declaring",
-    "measure": "api",
-    "polynomial": "circuit.polynomials",
-    "predict": "api",
-    "read_at": "circuit.typed.oblivious",
-    "select": "circuit.typed.oblivious",
-    "tune": "api",
-    "write_at": "circuit.typed.oblivious",
+    "Bool": "ir.typed.types",
+    "Char": "ir.typed.types",
+    "Encrypted": "frontends.python.tracing",
+    "EncryptedWord": "frontends.python.words.word",
+    "Fixed": "ir.typed.types",
+    "InputError": "errors",
+    "Int": "ir.typed.types",
+    "Reals": "frontends.python.inputs",
+    "RunError": "errors",
+    "UInt": "ir.typed.types",
+    "Words": "frontends.python.words.inputs",
+    "kernel": "frontends.python.declaring",
+    "measure": "api.programs",
+    "polynomial": "frontends.python.polynomials",
+    "predict": "api.programs",
+    "read_at": "frontends.python.words.oblivious",
+    "select": "frontends.python.words.oblivious",
+    "tune": "api.programs",
+    "write_at": "frontends.python.words.oblivious",
 }
 __all__ = [
     "Bool",
@@ -52,16 +52,16 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from fhecast.api import measure, predict, tune
-    from fhecast.circuit.declaring import kernel
-    from fhecast.circuit.errors import InputError, RunError
-    from fhecast.circuit.inputs import Reals
-    from fhecast.circuit.polynomials import polynomial
-    from fhecast.circuit.tracing import Encrypted
-    from fhecast.circuit.typed.inputs import Words
-    from fhecast.circuit.typed.oblivious import read_at, select, write_at
-    from fhecast.circuit.typed.types import Bool, Char, Fixed, Int, UInt
-    from fhecast.circuit.typed.word import EncryptedWord
+    from fhecast.api.programs import measure, predict, tune
+    from fhecast.errors import InputError, RunError
+    from fhecast.frontends.python.declaring import kernel
+    from fhecast.frontends.python.inputs import Reals
+    from fhecast.frontends.python.polynomials import polynomial
+    from fhecast.frontends.python.tracing import Encrypted
+    from fhecast.frontends.python.words.inputs import Words
+    from fhecast.frontends.python.words.oblivious import read_at, select, write_at
+    from fhecast.frontends.python.words.word import EncryptedWord
+    from fhecast.ir.typed.types import Bool, Char, Fixed, Int, UInt
 
 
 class _Package(ModuleType):

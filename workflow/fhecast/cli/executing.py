@@ -36,11 +36,11 @@ def exec_(
     json: o.Json = False,
 ) -> None:
     """Run a word kernel, T2 or assembly once under encryption, and print its results."""
-    from fhecast.circuit.program import Target
-    from fhecast.studies.executing import execute
-    from fhecast.studies.messages import tell
-    from fhecast.studies.preparing import chosen_backend
-    from fhecast.studies.programs import as_settings, find_source, make_request, thread_count
+    from fhecast.api.executing import execute
+    from fhecast.compiler.program import Target
+    from fhecast.frontends.finding import as_settings, find_source, make_request, thread_count
+    from fhecast.frontends.preparing import chosen_backend
+    from fhecast.messages import tell
 
     request = make_request(
         params,

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from fhecast.assets.environments import all_environments, jupyter_folder
-from fhecast.assets.paths import SOURCES, Workspace
-from fhecast.circuit.errors import RunError
 from fhecast.cli import options as o
 from fhecast.cli.main import run_app
-from fhecast.results.locating import find_run
-from fhecast.studies.messages import tell
+from fhecast.errors import RunError
+from fhecast.messages import tell
+from fhecast.store.disk.paths import SOURCES, Workspace
+from fhecast.store.environments.conda import all_environments, jupyter_folder
+from fhecast.store.locating import find_run
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 

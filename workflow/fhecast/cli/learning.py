@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from fhecast.assets.paths import Workspace
-from fhecast.circuit.errors import InputError, suggestion
 from fhecast.cli import options as o
 from fhecast.cli.output import print_json, print_table
+from fhecast.errors import InputError, suggestion
+from fhecast.store.disk.paths import Workspace
 
 if TYPE_CHECKING:
-    from fhecast.studies.ml.settings import Agenda, Holding, Venue
+    from fhecast.papers.ml.settings import Agenda, Holding, Venue
 
 _SHORTEST_TIMEOUT = 2
 
@@ -64,12 +64,12 @@ def ml(
     json_lines: Annotated[bool, Option("--json-lines", hidden=True)] = False,
 ) -> None:
     """Train and apply classifiers on encrypted records, between a client and a server."""
-    from fhecast.circuit.learning.experiments import CLIENT, DRIVER, ROLES, SERVER
-    from fhecast.measure.host import parse_cpus
-    from fhecast.measure.lock import measuring
-    from fhecast.studies.messages import tell
-    from fhecast.studies.ml import command, intake, parties, session
-    from fhecast.studies.ml.settings import Holding, Venue
+    from fhecast.messages import tell
+    from fhecast.papers.ml import command, intake, parties, session
+    from fhecast.papers.ml.learning.experiments import CLIENT, DRIVER, ROLES, SERVER
+    from fhecast.papers.ml.settings import Holding, Venue
+    from fhecast.profiler.host import parse_cpus
+    from fhecast.profiler.lock import measuring
 
     if role not in (None, *ROLES):
         raise InputError(f"There is no role '{role}'. {suggestion(str(role), ROLES)}")
@@ -121,9 +121,9 @@ def ml(
 
 
 def _be_client(venue: "Venue", holding: "Holding", as_json: bool, as_lines: bool) -> None:
-    from fhecast.studies.messages import tell
-    from fhecast.studies.ml import command, parties
-    from fhecast.studies.ml.client import Findings
+    from fhecast.messages import tell
+    from fhecast.papers.ml import command, parties
+    from fhecast.papers.ml.client import Findings
 
     rounds: list[Findings] = []
 
@@ -153,9 +153,9 @@ def _given(owner: str, role: str | None, **options: Any) -> dict[str, Any]:
 
 
 def _agenda(given: dict[str, Any]) -> "Agenda":
-    from fhecast.measure.counters import split_events
-    from fhecast.studies.measuring import require_known_events
-    from fhecast.studies.ml.settings import make_agenda
+    from fhecast.api.measuring import require_known_events
+    from fhecast.papers.ml.settings import make_agenda
+    from fhecast.profiler.counters import split_events
 
     if "events" in given:
         given["events"] = split_events(given["events"])

@@ -2,16 +2,16 @@
 
 import typer
 
-from fhecast.assets.paths import Workspace
 from fhecast.cli import options as o
 from fhecast.cli.output import print_json, print_table
+from fhecast.store.disk.paths import Workspace
 
 
 def doctor(dir: o.Dir = None, json: o.Json = False) -> None:
     """Say what this machine can measure, what it cannot, and how to change that."""
-    from fhecast.measure.host import Host
-    from fhecast.measure.perf import Perf
-    from fhecast.studies.doctor import examine
+    from fhecast.api.doctor import examine
+    from fhecast.profiler.host import Host
+    from fhecast.profiler.perf import Perf
 
     findings = list(examine(Workspace.find(dir), Host(), Perf()))
     print_json([finding._asdict() for finding in findings]) if json else print_table(findings)
@@ -21,11 +21,11 @@ def doctor(dir: o.Dir = None, json: o.Json = False) -> None:
 
 def setup(dir: o.Dir = None) -> None:
     """Build every environment and fetch the data ahead of time, for nodes without a network."""
-    from fhecast.assets import outside
-    from fhecast.assets.environments import all_environments
-    from fhecast.circuit.errors import RunError
-    from fhecast.measure.lock import beside_no_measurement
-    from fhecast.studies.messages import tell
+    from fhecast.errors import RunError
+    from fhecast.messages import tell
+    from fhecast.profiler.lock import beside_no_measurement
+    from fhecast.store import downloads as outside
+    from fhecast.store.environments.conda import all_environments
 
     for environment in all_environments():
         if not environment.is_built and (obstacle := environment.obstacle):

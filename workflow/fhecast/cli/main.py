@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from fhecast import __version__
-from fhecast.assets.documents import speed_up_jsonschema
-from fhecast.assets.files import FREE_SOME_SPACE, is_out_of_space
-from fhecast.assets.platforms import require_linux
-from fhecast.assets.signals import unwinding_at_a_signal
-from fhecast.circuit.errors import InputError, RunError
 from fhecast.cli import executing, learning, machine, profiling, programs, results, workflow
+from fhecast.errors import InputError, RunError
+from fhecast.signals import unwinding_at_a_signal
+from fhecast.store.disk.files import FREE_SOME_SPACE, is_out_of_space
+from fhecast.store.environments.platforms import require_linux
+from fhecast.store.readers.documents import speed_up_jsonschema
 
 app = typer.Typer(
     add_completion=False,

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from fhecast.assets.paths import Workspace
 from fhecast.cli import options as o
 from fhecast.cli.output import print_outcome
+from fhecast.store.disk.paths import Workspace
 
 
 def profile(
@@ -28,13 +28,13 @@ def profile(
     json: o.Json = False,
 ) -> None:
     """Time any command, with counters, energy and a flame graph."""
-    from fhecast.measure.counters import DEFAULT_EVENTS, split_events
-    from fhecast.measure.host import parse_cpus
-    from fhecast.measure.job import Sampling
-    from fhecast.studies.messages import tell
-    from fhecast.studies.profiling import profile_command
-    from fhecast.studies.programs import at_least_one, positive
-    from fhecast.studies.storing import checked_label
+    from fhecast.api.profiling import profile_command
+    from fhecast.frontends.finding import at_least_one, positive
+    from fhecast.messages import tell
+    from fhecast.profiler.counters import DEFAULT_EVENTS, split_events
+    from fhecast.profiler.host import parse_cpus
+    from fhecast.profiler.job import Sampling
+    from fhecast.store.storing import checked_label
 
     sampling = Sampling(
         repeats=at_least_one("--repeats", repeats),

@@ -9,16 +9,16 @@ from typing import Annotated, Any
 import typer
 
 import fhecast
-from fhecast.assets.paths import Workspace, as_run_name
-from fhecast.circuit.backends import DEFAULT_BACKEND
 from fhecast.cli import options as o
 from fhecast.cli.output import print_json, print_outcome, print_table
+from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.store.disk.paths import Workspace, as_run_name
 
 
 def list_programs(json: o.Json = False) -> None:
     """List the built-in programs."""
-    from fhecast.studies.preparing import backends_of
-    from fhecast.studies.programs import built_in
+    from fhecast.frontends.finding import built_in
+    from fhecast.frontends.preparing import backends_of
 
     programs = [
         {

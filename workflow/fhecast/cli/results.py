@@ -8,13 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
-from fhecast.assets.files import write_output
-from fhecast.assets.ownership import require_own_output
-from fhecast.assets.paths import Workspace
-from fhecast.circuit.errors import InputError
 from fhecast.cli import options as o
 from fhecast.cli.output import print_json, print_outcome
-from fhecast.results.units import counted
+from fhecast.errors import InputError
+from fhecast.store.disk.files import write_output
+from fhecast.store.disk.ownership import require_own_output
+from fhecast.store.disk.paths import Workspace
+from fhecast.units import counted
 
 
 def import_(
@@ -27,7 +27,7 @@ def import_(
     json: o.Json = False,
 ) -> None:
     """Bring in runs from other machines, or CryptOracle's measurements."""
-    from fhecast.studies.importing import import_files
+    from fhecast.api.importing import import_files
 
     workspace = Workspace.find(dir)
     reports = import_files(files, workspace, name)
@@ -60,10 +60,10 @@ def compare(
     json: o.Json = False,
 ) -> None:
     """Give the ratios of two runs' times, with intervals and a test of significance."""
-    from fhecast.results.export import as_csv, table_with
-    from fhecast.results.locating import find_run
-    from fhecast.results.runs import Run
-    from fhecast.studies.comparing import compare_runs
+    from fhecast.api.comparing import compare_runs
+    from fhecast.store.export import as_csv, table_with
+    from fhecast.store.locating import find_run
+    from fhecast.store.runs import Run
 
     if not 0 <= threshold < math.inf:
         raise InputError(
@@ -94,10 +94,10 @@ def export(
     dir: o.Dir = None,
 ) -> None:
     """Write stored results as a tidy CSV table."""
-    from fhecast.results import export as tidy
-    from fhecast.results.locating import find_run
-    from fhecast.results.runs import Run
-    from fhecast.studies.messages import tell
+    from fhecast.messages import tell
+    from fhecast.store import export as tidy
+    from fhecast.store.locating import find_run
+    from fhecast.store.runs import Run
 
     if output:
         require_own_output(output, tidy.table_with("run", "machine", "job"), "export", "--output")

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from fhecast.assets.paths import Workspace, checked_run_name
 from fhecast.cli import options as o
 from fhecast.cli.output import print_json
+from fhecast.store.disk.paths import Workspace, checked_run_name
 
 
 def run(
@@ -39,7 +39,7 @@ def calibrate(
     json: o.Json = False,
 ) -> None:
     """Measure a preset's primitives and fit this machine's model."""
-    from fhecast.results.calibration import CALIBRATION
+    from fhecast.store.calibration import CALIBRATION
 
     workspace, name = Workspace.find(dir), name or "calibration"
     config = _sweep_config("calibrate", preset, name, repeats, events, cpus) | {"replace": replace}
@@ -56,7 +56,7 @@ def report(
     json: o.Json = False,
 ) -> None:
     """Build the report from stored runs, measuring nothing."""
-    from fhecast.results.locating import find_run
+    from fhecast.store.locating import find_run
 
     workspace = Workspace.find(dir)
     config = {"command": "report", "runs": [str(find_run(workspace, run)) for run in runs or []]}
@@ -71,10 +71,10 @@ def _sweep_config(
     events: str | None,
     cpus: str | None,
 ) -> dict[str, Any]:
-    from fhecast.measure.counters import split_events
-    from fhecast.studies.measuring import require_known_events
-    from fhecast.studies.presets import preset_path
-    from fhecast.studies.programs import at_least_one
+    from fhecast.api.measuring import require_known_events
+    from fhecast.frontends.finding import at_least_one
+    from fhecast.pipeline.presets import preset_path
+    from fhecast.profiler.counters import split_events
 
     if events is not None:
         require_known_events(split_events(events))
@@ -97,8 +97,8 @@ def _execute(
     json: bool,
 ) -> None:
     """The product is the report, unless it is given."""
-    from fhecast.studies.site import report_path
-    from fhecast.studies.workflow import run_workflow
+    from fhecast.pipeline.site import report_path
+    from fhecast.pipeline.workflow import run_workflow
 
     product = product or report_path(workspace)
     outcome = run_workflow(workspace, config, arguments or [])

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from fhecast.assets.text import ODD_SPACE, as_text, read_bytes
-from fhecast.circuit.errors import InputError
+from fhecast.errors import InputError
+from fhecast.store.readers.text import ODD_SPACE, as_text, read_bytes
 
 MOST_BYTES = 4_000_000
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from fhecast.circuit.plan import ROUND_TRIP, Operation
-from fhecast.circuit.settings import LOOKUPS, BootstrappedParameters
-from fhecast.results.calibration import Calibration
-from fhecast.results.job import JobResult
+from fhecast.ir.parameter_sets import LOOKUPS, BootstrappedParameters
+from fhecast.ir.plan import ROUND_TRIP, Operation
+from fhecast.store.calibration import Calibration
+from fhecast.store.job import JobResult
 
 # Each call of a compiled function makes Concrete transform its bootstrapping key anew.
 CALL = Operation("call", 1)

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from fhecast.circuit.backends import BACKENDS
-from fhecast.circuit.settings import weakest_of
-from fhecast.results.export import task
-from fhecast.results.job import Case, JobResult
-from fhecast.results.runs import Run
-from fhecast.results.statistics import COVERAGE
+from fhecast.ir.backend import BACKENDS
+from fhecast.ir.parameter_sets import weakest_of
+from fhecast.store.export import task
+from fhecast.store.job import Case, JobResult
+from fhecast.store.runs import Run
+from fhecast.store.statistics import COVERAGE
 
 SLOWER, FASTER, SAME, UNTESTED = "slower", "faster", "same", "untested"
 FALSE_DISCOVERY_RATE = 0.05

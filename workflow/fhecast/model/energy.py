@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fhecast.results.calibration import Calibration
-from fhecast.results.calibrations import published_calibration
-from fhecast.results.machine import Machine
+from fhecast.store.calibration import Calibration
+from fhecast.store.calibrations import published_calibration
+from fhecast.store.machine import Machine
 
 
 class Energy(NamedTuple):

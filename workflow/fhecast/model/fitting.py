@@ -12,17 +12,17 @@ import pandas as pd
 from scipy.optimize import nnls
 from statsmodels.regression.linear_model import OLS, WLS
 
-from fhecast.circuit.backends import DEFAULT_BACKEND
-from fhecast.circuit.errors import InputError
-from fhecast.circuit.parameters import Parameters
-from fhecast.circuit.plan import Operation
-from fhecast.circuit.settings import BootstrappedParameters
+from fhecast.errors import InputError
+from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.parameter_sets import BootstrappedParameters
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.plan import Operation
 from fhecast.model import bootstrapped
 from fhecast.model.forecast import features_of
 from fhecast.model.routines import ROUTINES
-from fhecast.results.calibration import Calibration, Fit
-from fhecast.results.job import JobResult
-from fhecast.results.runs import Run
+from fhecast.store.calibration import Calibration, Fit
+from fhecast.store.job import JobResult
+from fhecast.store.runs import Run
 
 # For a fit with too few points to judge itself by.
 _UNKNOWN_SPREAD = 0.1

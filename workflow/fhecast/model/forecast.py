@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from fhecast.circuit.backends import DEFAULT_BACKEND
-from fhecast.circuit.errors import InputError, suggestion
-from fhecast.circuit.parameters import Parameters
-from fhecast.circuit.plan import Operation, Plan
-from fhecast.circuit.settings import BootstrappedParameters, PlainParameters
+from fhecast.errors import InputError, suggestion
+from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.parameter_sets import BootstrappedParameters, PlainParameters
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.plan import Operation, Plan
 from fhecast.model import bootstrapped, memory, routines, work
-from fhecast.results.calibration import Calibration, Fit
+from fhecast.store.calibration import Calibration, Fit
 
 LEVEL_AWARE, ADDITIVE = "level-aware", "additive"
 MODELS = (LEVEL_AWARE, ADDITIVE)

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fhecast.circuit.parameters import Parameters
-from fhecast.circuit.plan import Operation, Plan, Step
-from fhecast.circuit.settings import GATES, BootstrappedParameters, PlainParameters
+from fhecast.ir.parameter_sets import GATES, BootstrappedParameters, PlainParameters
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.plan import Operation, Plan, Step
 from fhecast.model import routines
 
 _WORD_BYTES = 8

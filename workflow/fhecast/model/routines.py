@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from fhecast.circuit.parameters import Parameters
-from fhecast.circuit.plan import Operation
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.plan import Operation
 
 ROUTINES = frozenset({"bootstrap", "chebyshev_function", "chebyshev_series"})
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from fhecast.circuit.backends import backend_of
-from fhecast.circuit.exact.script_parameters import (
+from fhecast.ir.backend import backend_of
+from fhecast.ir.parameter_sets import GateScriptParameters
+from fhecast.ir.plan import Operation
+from fhecast.libraries.openfhe.exact_script_parameters import (
     AnyScriptParameters,
     script_parameters_from,
 )
-from fhecast.circuit.plan import Operation
-from fhecast.circuit.script_parameters import ScriptParameters
-from fhecast.circuit.settings import GateScriptParameters
+from fhecast.libraries.openfhe.script_parameters import ScriptParameters
 from fhecast.model import memory, routines
 from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE, Priced, price, seconds_of
-from fhecast.results.calibration import Calibration
-from fhecast.results.job import EVALUATION, Call
+from fhecast.store.calibration import Calibration
+from fhecast.store.job import EVALUATION, Call
 
 Part = tuple[AnyScriptParameters, Operation, float]
 Calibrations = Mapping[str, Calibration]  # by backend

@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fhecast.circuit.errors import InputError
+from fhecast.errors import InputError
 from fhecast.model.fitting import fit
 from fhecast.model.forecast import LEVEL_AWARE, MODELS, Priced, price
-from fhecast.results.calibration import Calibration
-from fhecast.results.job import Case, JobResult, OperationCount
-from fhecast.results.runs import Run
-from fhecast.results.tables import identity, valid_cases
+from fhecast.store.calibration import Calibration
+from fhecast.store.job import Case, JobResult, OperationCount
+from fhecast.store.runs import Run
+from fhecast.store.tables import identity, valid_cases
 
 _BOOTSTRAP = "primitives/bootstrap"
 # The quick preset's largest ring.

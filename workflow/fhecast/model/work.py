@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from fhecast.circuit.parameters import Parameters
-from fhecast.circuit.settings import BFV, BGV, SEAL_BFV, SEAL_CKKS
+from fhecast.ir.parameter_sets import BFV, BGV, SEAL_BFV, SEAL_CKKS
+from fhecast.ir.parameters import Parameters
 
 # About this many ciphertexts pass through the cache between two uses of one.
 _VALUES_IN_FLIGHT = 24

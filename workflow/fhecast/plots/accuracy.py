@@ -7,10 +7,10 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from fhecast import units
 from fhecast.model import validation
 from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE
 from fhecast.plots import style
-from fhecast.results import units
 
 _SMALLEST_NAMED_SHARE = 0.03
 _MODELS = {LEVEL_AWARE: "level-aware, all programs", ADDITIVE: "additive, top-level programs"}

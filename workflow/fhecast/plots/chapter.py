@@ -14,12 +14,13 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
+from fhecast import units
 from fhecast.plots import style
 from fhecast.plots.marks import ABSENT, BORROWED, CONTENT, FORECAST, MEASURED, OWN
 from fhecast.plots.summaries import verdict
-from fhecast.results import tables, units
-from fhecast.results.figures import PNG_DPI, save_figure
-from fhecast.results.runs import Run, shipped_figure
+from fhecast.store import tables
+from fhecast.store.figures import PNG_DPI, save_figure
+from fhecast.store.runs import Run, shipped_figure
 
 _LONG_CELL = re.compile(r"<td>(?=[^<]{50})")
 

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from fhecast import units
 from fhecast.plots import style
-from fhecast.results import units
 
 HEADLINE_PRIMITIVES = ("add", "add_plain", "mult", "mult_plain", "rescale", "rotate", "fast_rotate")
 _AXES: dict[str, tuple[str, Callable[[float], str]]] = {

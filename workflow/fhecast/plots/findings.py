@@ -2,13 +2,14 @@
 
 import pandas as pd
 
-from fhecast.model import validation, vip
+from fhecast import units
+from fhecast.model import validation
 from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE
+from fhecast.papers.vip import tables as vip
+from fhecast.papers.vip.figures import ratio
+from fhecast.papers.vip.published import BENCHMARKS
 from fhecast.plots import summaries
-from fhecast.plots.vip import ratio
-from fhecast.results import units
-from fhecast.results.runs import Run
-from fhecast.results.vipbench import BENCHMARKS
+from fhecast.store.runs import Run
 
 
 def slowdowns(benchmarks: pd.DataFrame) -> list[str]:

@@ -10,8 +10,8 @@ from matplotlib.ticker import EngFormatter
 
 from fhecast.model.comparison import FASTER, SLOWER, compare, tasks
 from fhecast.plots import costs, style, summaries
-from fhecast.results import tables
-from fhecast.results.runs import Run
+from fhecast.store import tables
+from fhecast.store.runs import Run
 
 THRESHOLD = 0.05
 

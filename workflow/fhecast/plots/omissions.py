@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from fhecast import units
 from fhecast.plots.summaries import listed, why_no
-from fhecast.results import units
-from fhecast.results.job import Case, JobResult
-from fhecast.results.runs import Run, Unmeasured
+from fhecast.store.job import Case, JobResult
+from fhecast.store.runs import Run, Unmeasured
 
 # The size of a random circuit is its seed.
 _SEEDED = "validation/"

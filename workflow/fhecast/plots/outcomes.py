@@ -9,9 +9,9 @@ import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
 
+from fhecast import units
 from fhecast.plots import flame, style
-from fhecast.results import units
-from fhecast.results.job import JobResult
+from fhecast.store.job import JobResult
 
 Facts = Sequence[tuple[str, ...]]
 

@@ -10,7 +10,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fhecast.results import units
+from fhecast import units
 
 WIDTH = 8
 # Paul Tol's "muted" scheme, then three of his "light" one. Both suit colour-blind readers.

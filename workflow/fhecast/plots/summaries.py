@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from fhecast import units
 from fhecast.model import validation
 from fhecast.model.forecast import LEVEL_AWARE
-from fhecast.results import cryptoracle, tables, units
-from fhecast.results.runs import Run
+from fhecast.papers.cryptoracle import published as cryptoracle
+from fhecast.store import tables
+from fhecast.store.runs import Run
 
 
 def machine_table(run: Run) -> pd.DataFrame:

@@ -26,4 +26,4 @@ if __name__ == "__main__":
     if sys.hexversion < 0x030A0000:
         sys.exit("fhecast needs Python 3.10 or newer here. Name another with --python.")
     _import_package_alone()
-    importlib.import_module(f"fhecast.worker.{sys.argv[1]}").main(*sys.argv[2:])
+    importlib.import_module(f"fhecast.{sys.argv[1]}").main(*sys.argv[2:])

@@ -12,8 +12,8 @@ from importlib import import_module
 from multiprocessing.connection import Connection, Listener
 from typing import Any
 
-from fhecast.circuit.emulator.listing import CLIENT_SOCKET, KEY_PIPE
-from fhecast.circuit.settings import parameters_from
+from fhecast.ir.listing import CLIENT_SOCKET, KEY_PIPE
+from fhecast.ir.parameter_sets import parameters_from
 from fhecast.worker.protocol import PerfGate, Reply, serve
 
 
@@ -24,7 +24,7 @@ class Client:
         self._reveals_branches = False
 
     def open(self, module: str, parameters: dict[str, Any]) -> Reply:
-        keyholder = import_module(f"fhecast.backends.{module}").Keyholder
+        keyholder = import_module(f"fhecast.libraries.{module}").Keyholder
         self._keyholder = keyholder(parameters_from(parameters))
         listener = Listener(CLIENT_SOCKET)
         threading.Thread(target=self._answer, args=(listener,), daemon=True).start()

@@ -13,12 +13,12 @@ from multiprocessing.connection import Client
 from time import perf_counter
 from typing import Any
 
-from fhecast.backends.memories import new_memory
-from fhecast.circuit.emulator.listing import CLIENT_SOCKET, KEY_PIPE, Listing
-from fhecast.circuit.emulator.stages import Stage, Stages
-from fhecast.circuit.settings import parameters_from
+from fhecast.compiler.emulator.stages import Stage, Stages
+from fhecast.ir.listing import CLIENT_SOCKET, KEY_PIPE, Listing
+from fhecast.ir.parameter_sets import parameters_from
 from fhecast.worker.client import receive_all, send_all
 from fhecast.worker.executor import Values
+from fhecast.worker.memories import new_memory
 from fhecast.worker.pool import Pool, side_by_side
 from fhecast.worker.protocol import Reply, serve
 from fhecast.worker.server import Server
@@ -147,7 +147,7 @@ class EmulatorServer(Server):
     library: Any
 
     def join(self, folder: str, module: str, parameters: dict[str, Any], processes: int) -> Reply:
-        evaluator = import_module(f"fhecast.backends.{module}").Evaluator
+        evaluator = import_module(f"fhecast.libraries.{module}").Evaluator
         self.channel, self.scheme, self._processes = (
             Channel(folder),
             parameters["scheme"],

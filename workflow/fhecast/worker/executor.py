@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from time import perf_counter
 from typing import Any
 
-from fhecast.backends import Library
-from fhecast.circuit.plan import Plan
+from fhecast.ir.plan import Plan
+from fhecast.worker.library import Library
 
 Values = dict[int, Any]
 

@@ -13,9 +13,9 @@ from multiprocessing.connection import Connection, Pipe, wait
 from time import perf_counter
 from typing import Any
 
-from fhecast.backends import Library
-from fhecast.circuit.plan import Plan, Step
+from fhecast.ir.plan import Plan, Step
 from fhecast.worker.executor import Executor, Values
+from fhecast.worker.library import Library
 
 _PR_SET_PDEATHSIG = 1
 # Pausing for the probe leaves cores idle for part of a gate, so it is done seldom.

@@ -6,10 +6,10 @@ from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any
 
-from fhecast.backends import Library
-from fhecast.circuit.plan import Plan
-from fhecast.circuit.settings import parameters_from
+from fhecast.ir.parameter_sets import parameters_from
+from fhecast.ir.plan import Plan
 from fhecast.worker.executor import Executor, Values
+from fhecast.worker.library import Library
 from fhecast.worker.pacing import Pacer, time_probe
 from fhecast.worker.pool import Pool, PoolExecutor
 from fhecast.worker.protocol import (
@@ -152,7 +152,7 @@ class Server:
 
 
 def _backend(module: str) -> Any:
-    return import_module(f"fhecast.backends.{module}").Backend
+    return import_module(f"fhecast.libraries.{module}").Backend
 
 
 def _executor(library: Library, plan: Plan, pool: Pool | None) -> Executor:

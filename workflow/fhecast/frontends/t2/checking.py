@@ -1,8 +1,8 @@
 """The type checker. It sees every branch, whether it runs or not."""
 
-from fhecast.circuit.errors import suggestion
-from fhecast.circuit.words.graph import BINARY, REAL
+from fhecast.errors import suggestion
 from fhecast.frontends.t2.syntax import SourceError, Tree
+from fhecast.ir.words import BINARY, REAL
 
 INT, DOUBLE, BOOLEAN, ENC_INT, ENC_DOUBLE = "int", "double", "boolean", "EncInt", "EncDouble"
 ENCRYPTED = (ENC_INT, ENC_DOUBLE)

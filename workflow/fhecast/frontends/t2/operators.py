@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from fhecast.circuit.errors import InputError
-from fhecast.circuit.words.graph import BINARY, TRUTH, WordCircuit
+from fhecast.errors import InputError
+from fhecast.ir.words import BINARY, TRUTH, WordCircuit
 
 MOST_OPERATIONS = 1_000_000
 _INT_BITS = 64

@@ -9,14 +9,14 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fhecast.circuit.errors import InputError, suggestion
-from fhecast.circuit.parameters import Request
-from fhecast.circuit.words import ranges
-from fhecast.circuit.words.conditions import warn_of_even_conditions, with_tested_conditions
-from fhecast.circuit.words.graph import BINARY, INTEGER, REAL, Domain, WordCircuit
-from fhecast.circuit.words.program import Compiled
-from fhecast.frontends.python import KERNELS
+from fhecast.compiler.words import ranges
+from fhecast.compiler.words.conditions import warn_of_even_conditions, with_tested_conditions
+from fhecast.compiler.words.program import Compiled
+from fhecast.errors import InputError, suggestion
+from fhecast.frontends.python.finding import KERNELS
 from fhecast.frontends.text import read_source, summary_of
+from fhecast.ir.parameters import Request
+from fhecast.ir.words import BINARY, INTEGER, REAL, Domain, WordCircuit
 
 if TYPE_CHECKING:
     from fhecast.frontends.t2.syntax import Tree

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import lark
 
-from fhecast.circuit.errors import InputError
+from fhecast.errors import InputError
 
 MOST_NESTING = 200
 _MOST_DIGITS = 400

@@ -6,12 +6,12 @@ Each tree is first turned into a closure, since a large program's loops run a mi
 from collections.abc import Callable
 from typing import Any
 
-from fhecast.circuit.errors import InputError
-from fhecast.circuit.words.clear import number_text
-from fhecast.circuit.words.graph import MOST_SLOTS, Reveal, WordCircuit
+from fhecast.compiler.words.clear import number_text
+from fhecast.errors import InputError
 from fhecast.frontends.t2.checking import BOOLEAN, DOUBLE, ENC_INT, ENCRYPTED, INT, Checker
 from fhecast.frontends.t2.operators import PLAIN, PLAIN_UNARY, Encrypted, Secret, bounded
 from fhecast.frontends.t2.syntax import SourceError, Tree
+from fhecast.ir.words import MOST_SLOTS, Reveal, WordCircuit
 
 # Each turn of a loop is a step, and so is each statement in it and each element that is copied.
 MOST_STEPS = 3_000_000

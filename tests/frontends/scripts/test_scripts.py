@@ -1,0 +1,193 @@
+import json
+import sys
+
+import pytest
+
+import fhecast as fc
+from fhecast.store.runs import Run
+from support.programs import fhecast, write_script
+
+SQUARE = "show(cc.EvalMult(x, x))"
+
+
+def test_json_stays_clean_and_arguments_arrive(tmp_path, workspace):
+    script = write_script(tmp_path, f"import sys\nprint(sys.argv[1:])\n{SQUARE}")
+    for command in (["predict"], ["measure", "--repeats", 2]):
+        done = fhecast(*command, "--script", script, "--json", "--", "--size", "a b")
+        assert done.stderr.count("['--size', 'a b']") == 1
+        answer = json.loads(done.stdout)
+        assert (answer["operations"], answer["insecure"]) == ({"mult": 1}, True)
+        (line,) = (line for line in answer["lines"] if line["phase"] == "evaluation")
+        assert (line["file"], line["line"], line["code"]) == ("my script.py", 18, SQUARE)
+        assert min(answer["setup_seconds"].values()) > 0
+    assert (answer["correct"], len(answer["samples"])) == (None, 2)
+    (job,) = Run.load(workspace / "data/runs/measurements").jobs
+    assert (job.cases[0].kind, job.threads_observed) == ("script", 1)
+    assert job.probe_times()
+
+
+@pytest.mark.parametrize(
+    ("options", "wanted"),
+    [
+        ({"log_n": 15, "depth": 9}, {"log_n": 15, "depth": 9, "insecure": False}),
+        ({"security": 256, "depth": 3}, {"log_n": 15, "security": 256}),
+        ({"security": "none"}, {"log_n": 8, "insecure": True}),
+    ],
+)
+def test_options_replace_the_scripts_settings(tmp_path, options, wanted):
+    assert (
+        fc.predict(script=write_script(tmp_path, SQUARE), **options).parameters.items()
+        >= wanted.items()
+    )
+
+
+def test_silent_rescales_are_priced_and_in_place_calls_spare_a_copy(tmp_path):
+    body = "y = cc.EvalMult(x, 0.5)\ncc.EvalMult(y, 0.5)\ncc.EvalAdd(x, x)\ncc.EvalAddInPlace(x, x)"
+    script = write_script(tmp_path, body, "parameters.SetScalingTechnique(FLEXIBLEAUTO)")
+    lines = fc.predict(script=script, log_n=15).to_frame("line").query("phase == 'evaluation'")
+    fresh, rescaling, copying, in_place = lines.seconds
+    assert rescaling > 2 * fresh
+    assert copying > in_place > 0
+
+
+def test_memory_follows_what_the_script_keeps(tmp_path):
+    def peak(body):
+        return fc.predict(script=write_script(tmp_path, body), log_n=16).peak_bytes
+
+    kept, dropped = peak("v = [x + x for _ in range(100)]"), peak("for _ in range(100): x + x")
+    assert kept - dropped == pytest.approx(99 * 2 * 8 * 8 * 2**16, rel=0.02)
+
+
+def test_serialization_is_named_and_touches_no_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "secret.key").write_text("precious")
+    body = """import os, shutil
+SerializeToFile("secret.key", keys.secretKey, BINARY)
+SerializeToFile("x.bin", x, BINARY)
+print(os.path.getsize("x.bin"))
+y, ok = DeserializeCiphertext(shutil.copy("x.bin", "y.bin"), BINARY)
+DeserializeEvalMultKeyString(SerializeEvalMultKeyString(BINARY, ""), BINARY)
+show(DeserializeCiphertextString(Serialize(y + y, BINARY), BINARY))"""
+    forecast = fc.predict(script=write_script(tmp_path, body))
+    size, _, _, _, first, *_ = capsys.readouterr().err.split()
+    assert (int(size), float(first)) == (2 * 8 * 8 * 256, pytest.approx(0.2))
+    assert "SerializeToFile (my script.py:17)" in forecast.unpriced
+    assert "Not priced: SerializeToFile" in str(forecast)
+    assert (tmp_path / "secret.key").read_text() == "precious"
+    assert not (tmp_path / "x.bin").exists()
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (
+            "try: cc.MultipartyKeyGen(keys.publicKey)\nexcept Exception: pass",
+            ":16: MultipartyKeyGen cannot be priced",
+        ),
+        ("SchSwchParams()", ":16: SchSwchParams cannot be priced"),
+        ("DeserializeCiphertext(__file__, BINARY)", "the file my script.py is not from this run"),
+        ("for _ in range(7): x = cc.EvalSquare(x)", ":16: .* more levels than the depth of 6"),
+        ("cc.EvalRotate(x, 3)", ":16: .* no key to rotate by 3"),
+        ("cc.EvalRotate(x, 0)", "no key to rotate by 0"),
+        (
+            "cc.EvalSumKeyGen(keys.secretKey)\ncc.EvalRotate(cc.EvalMultNoRelin(x, x), 1)",
+            "relinearized before",
+        ),
+        ("import not_installed", ":16: ModuleNotFoundError.* --python"),
+        ("1 +", "SyntaxError"),
+        ("raise SystemExit(3)", "exited with status 3"),
+        ("import os; os._exit(0)", "ended the interpreter early"),
+        ("", "made no homomorphic call"),
+    ],
+)
+def test_what_stops_a_forecast_is_named_with_its_line(tmp_path, body, message):
+    with pytest.raises(fc.InputError, match=message):
+        fc.predict(script=write_script(tmp_path, body))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"size": 8}, "--size does not apply to a script"),
+        ({"python": "no-such-python"}, "--python names no-such-python"),
+        ({"program": "micro/sign"}, "Name one program"),
+        ({"backend": "clear"}, "Leave out --backend"),
+        ({"log_n": 12, "security": 128}, "does not meet HEStd_128_classic"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(tmp_path, options, message):
+    with pytest.raises(fc.InputError, match=message):
+        fc.predict(script=write_script(tmp_path, SQUARE), **options)
+
+
+def test_a_script_given_as_a_kernel_is_pointed_to_its_option(tmp_path):
+    with pytest.raises(fc.InputError, match="Name it with --script"):
+        fc.predict(write_script(tmp_path, SQUARE))
+
+
+def test_a_failing_script_is_a_failed_and_stored_run(tmp_path, workspace):
+    done = fhecast("measure", "--script", write_script(tmp_path, "cc.EvalRotate(x, 3)"))
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "my script.py:16: RuntimeError" in done.stderr
+    assert len(Run.load(workspace / "data/runs/measurements").problems) == 1
+
+
+def test_the_users_python_and_neighbours_are_used(tmp_path, openfhe, monkeypatch):
+    (tmp_path / "helper.py").write_text("def twice(cc, x):\n    return cc.EvalAdd(x, x)\n")
+    script = write_script(tmp_path, "import helper\nhelper.twice(cc, x)")
+    monkeypatch.setenv("LD_LIBRARY_PATH", openfhe.variables()["LD_LIBRARY_PATH"])
+    for function in (fc.predict, fc.measure):
+        files = (
+            function(script=script, python=openfhe.python)
+            .to_frame("line")
+            .query("phase == 'evaluation'")
+            .file
+        )
+        assert list(files) == ["helper.py"]
+    with pytest.raises(fc.RunError, match="cannot import openfhe"):
+        fc.measure(script=script, python=sys.executable)
+
+
+@pytest.mark.parametrize(
+    ("settings", "body", "flaw"),
+    [
+        ("parameters.SetMultiplicativeDepth(1)", "show(cc.EvalMult(x, 9000.0))", "too large for"),
+        (
+            "parameters.SetScalingTechnique(FIXEDMANUAL)",
+            "show(cc.EvalMult(x, x) + x)",
+            "different scales",
+        ),
+    ],
+)
+def test_what_the_library_gets_wrong_in_silence_is_named(tmp_path, capsys, settings, body, flaw):
+    script = write_script(tmp_path, body, settings)
+    forecast = fc.predict(script=script)
+    intended = float(capsys.readouterr().err.split()[-1])
+    fc.measure(script=script, repeats=1, events=[])
+    printed = capsys.readouterr().err.partition("Stored as")[0]
+    assert abs(float(printed.split()[-1]) - intended) > 0.1
+    assert forecast.precision_bits is None
+    assert any(each.startswith("my script.py:1") and flaw in each for each in forecast.hazards)
+    with pytest.raises(fc.InputError, match=flaw):
+        fc.tune(script=script)
+
+
+def test_a_result_that_just_fits_is_no_flaw(tmp_path):
+    script = write_script(
+        tmp_path, "show(cc.EvalMult(x, 1000.0))", "parameters.SetMultiplicativeDepth(1)"
+    )
+    assert fc.predict(script=script).precision_bits > 20
+
+
+@pytest.mark.parametrize("command", ["predict", "measure", "tune"])
+def test_a_script_that_outlasts_its_timeout_is_stopped(tmp_path, command):
+    script = write_script(tmp_path, "import time\ntime.sleep(600)")
+    done = fhecast(command, "--script", script, "--timeout", 1)
+    assert done.returncode
+    assert "timed out after 1 s, and was stopped. Raise --timeout." in done.stderr
+
+
+@pytest.mark.parametrize("function", [fc.predict, fc.tune])
+def test_a_timeout_needs_a_script(function):
+    with pytest.raises(fc.InputError, match="--timeout limits a script"):
+        function("primitives/mult", timeout=5)

@@ -1,0 +1,79 @@
+import os
+
+import pytest
+
+from fhecast.papers.cryptoracle import workloads
+from fhecast.pipeline import fingerprint, schedule
+from fhecast.pipeline.presets import load_preset, preset_path
+from fhecast.store.calibrations import reference_calibration
+from fhecast.store.disk.paths import SOURCES, Workspace
+from fhecast.store.runs import Run
+from support.programs import fhecast
+
+PRESET = """
+max_memory_gb: 1
+repeats: 3
+passes: []
+sweeps:
+  - {programs: [primitives/mult, primitives/add], log_n: 10, depth: 2}
+  - {programs: [micro/sign], log_n: 15, measure: false}
+  - {programs: [primitives/bootstrap], log_n: 17, depth: 10}
+"""
+
+
+@pytest.fixture
+def preset(tmp_path):
+    (tmp_path / "mine.yaml").write_text(PRESET)
+    return tmp_path / "mine.yaml"
+
+
+def plan(preset):
+    wanted = schedule.Schedule(preset=str(preset), overrides={}, primitives_only=False)
+    return schedule.make_schedule(Workspace.find(), "mine", wanted), wanted
+
+
+def test_what_is_not_measured_is_forecast(preset, workspace):
+    manifest, _ = plan(preset)
+    assert (len(manifest.jobs), len(manifest.notes)) == (1, 1)
+    rows = workloads.unmeasured(Run.load(workspace / "data/runs/mine"), reference_calibration())
+    assert list(rows.program) == ["micro/sign", "primitives/bootstrap"]
+    assert (rows.low < rows.forecast).all()
+    assert rows.forecast_bytes.iloc[1] > 1e9
+
+
+def test_a_run_states_its_time_and_memory_before_it_starts(preset):
+    done = fhecast("run", "--preset", preset, "--", "-n")
+    assert done.returncode == 0, done.stderr
+    assert "forecast" in done.stderr
+    assert " MB" in done.stderr
+
+
+def test_a_finished_run_is_planned_again_only_after_a_change(preset, monkeypatch):
+    first, _ = plan(preset)
+    monkeypatch.setattr(schedule, "finished_result", lambda folder, job: True)
+    with monkeypatch.context() as patched:
+        patched.delattr(schedule, "plan_point")
+        assert plan(preset)[0].jobs == first.jobs
+    preset.write_text(PRESET.replace("depth: 2", "depth: 3"))
+    assert plan(preset)[0].jobs != first.jobs
+
+
+@pytest.mark.parametrize(
+    "suffix", sorted({path.suffix for path in SOURCES.glob("kernels/*/[!_]*")} - {".pyc"})
+)
+def test_an_edit_to_a_built_in_program_is_noticed(preset, tmp_path, monkeypatch, suffix):
+    program = tmp_path / "kernels/suite" / f"program{suffix}"
+    program.parent.mkdir(parents=True)
+    program.touch()
+    monkeypatch.setattr(fingerprint, "SOURCES", tmp_path)
+    before = plan(preset)[1].fingerprint
+    assert plan(preset)[1].fingerprint == before
+    os.utime(program, (1, 1))
+    assert plan(preset)[1].fingerprint != before
+
+
+def test_only_a_users_own_file_rules_out_the_earlier_plan(preset, tmp_path):
+    assert not load_preset(preset_path("quick")).reads_own_files
+    (tmp_path / "own.s").write_text("add r0, r0, r1")
+    preset.write_text("sweeps: [{programs: [own.s]}]")
+    assert load_preset(preset).reads_own_files

@@ -1,0 +1,38 @@
+import io
+
+import pandas as pd
+import pytest
+
+from fhecast.store import export
+from support.programs import fhecast
+from support.runs import reference, samples_of, some_jobs, stored
+
+
+def test_every_case_of_every_backend_is_one_row():
+    table = pd.read_csv(io.StringIO(export.as_csv(list(export.cases(reference())))))
+    cases = [case for job in reference().jobs for case in job.cases]
+    assert list(table.program) == [case.program for case in cases]
+    medians = [case.seconds().median for case in cases if case.seconds()]
+    assert list(table.seconds.dropna()) == pytest.approx(medians)
+    assert set(table.backend) == {job.backend for job in reference().jobs}
+
+
+def test_samples_give_back_their_medians(tmp_path):
+    (job,) = jobs = some_jobs(1)
+    done = fhecast("export", stored(tmp_path / "one", jobs), "--samples")
+    table = pd.read_csv(io.StringIO(done.stdout))
+    assert len(table) == len(samples_of(jobs))
+    first = table.head(len(job.cases[0].samples)).query("purpose == 'time'")
+    assert first.seconds.median() == pytest.approx(job.cases[0].seconds().median)
+
+
+def test_formulas_stay_text_and_a_void_time_is_empty(tmp_path):
+    failed, job = jobs = some_jobs()
+    failed.status, failed.failure, failed.cases = "failed", "The worker hung.", []
+    job.cases[0].program, job.cases[1].correct = "=1+1", False
+    fhecast("export", stored(tmp_path / "@odd", jobs), "-o", tmp_path / "new/out.csv")
+    table = pd.read_csv(tmp_path / "new/out.csv", dtype=str)
+    assert (table.status[0], table.run[1], table.program[1]) == ("failed", "'@odd", "'=1+1")
+    assert (table.failure[0], table.threads[0]) == ("The worker hung.", str(failed.threads))
+    assert list(table.seconds.isna()[:4]) == [True, False, True, False]
+    assert table.level.dropna().str.isdigit().all()

@@ -1,0 +1,77 @@
+"""What each version of the formats has stored must open, whole, in this fhecast."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import fhecast as fc
+from fhecast.papers.cryptoracle.imports import Imported
+from fhecast.store.calibration import Calibration
+from fhecast.store.job import JobResult
+from fhecast.store.runs import Manifest
+from support.programs import fhecast
+
+STORED = sorted((Path(__file__).parent / "stored").iterdir())
+KINDS = {kind.FORMAT: kind for kind in (Manifest, JobResult, Calibration, Imported)}
+
+
+def documents(folder):
+    return {path: json.loads(path.read_text()) for path in folder.glob("data/runs/**/*.json")}
+
+
+def leaves(value, place=()):
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return {leaf for key, item in items for leaf in leaves(item, (*place, key))}
+    return {(place, value)}
+
+
+def test_every_formats_present_version_has_a_stored_file():
+    kept = {(d["format"], d["format_version"]) for f in STORED for d in documents(f).values()}
+    assert kept >= {(name, kind.VERSION) for name, kind in KINDS.items()}
+
+
+@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
+def test_no_stored_value_is_lost_in_loading(folder):
+    for path, document in documents(folder).items():
+        kind = KINDS[document.pop("format")]
+        del document["format_version"]
+        assert leaves(document) <= leaves(kind.load(path).model_dump(mode="json")), path
+
+
+@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
+def test_the_commands_work_on_what_was_stored(folder, workspace):
+    shutil.copytree(folder, workspace)
+    forecast = fc.predict("primitives/mult", log_n=11, depth=4, machine="calibration")
+    assert forecast.calibration == "calibration"
+    assert 0 < forecast.seconds_low < forecast.seconds < forecast.seconds_high < 1
+
+    exported = fhecast("export", "calibration", "measurements", "ml").stdout.splitlines()
+    cases = sum(len(document.get("cases", [])) for document in documents(folder).values())
+    assert len(exported) == 1 + cases
+
+    tuned = workspace / "parameters.json"
+    done = fhecast("predict", "micro/logistic", "--params", tuned, "--machine=reference", "--json")
+    assert json.loads(done.stdout)["parameters"]["security"] == 128
+
+
+def test_a_calibration_of_version_1_keeps_its_interval_on_every_thread_count(tmp_path):
+    document = json.loads((STORED[0] / "data/runs/calibration/calibration.json").read_text())
+    assert document["format_version"] == 1
+    document |= {"probe_seconds": {"1": 0.002, "4": 0.001}, "drift": [0.8, 1.3]}
+    (tmp_path / "old.json").write_text(json.dumps(document))
+    migrated = Calibration.load(tmp_path / "old.json")
+    assert migrated.probe_range == {1: (0.8, 1.3), 4: (0.8, 1.3)}
+    migrated.save(tmp_path / "new.json")
+    assert json.loads((tmp_path / "new.json").read_text())["format_version"] == 2
+    assert Calibration.load(tmp_path / "new.json") == migrated
+
+
+@pytest.mark.parametrize("damage", [{"probe_seconds": 3}, {"drift": "fast"}])
+def test_a_damaged_calibration_of_version_1_is_named(tmp_path, damage):
+    document = json.loads((STORED[0] / "data/runs/calibration/calibration.json").read_text())
+    (tmp_path / "old.json").write_text(json.dumps(document | damage))
+    with pytest.raises(fc.InputError, match=f"is damaged at {next(iter(damage))}"):
+        Calibration.load(tmp_path / "old.json")

@@ -1,0 +1,146 @@
+"""The checked measurement of one program."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from fhecast.api.outcomes import Measurement
+from fhecast.api.staleness import newest_calibration, why_stale
+from fhecast.errors import InputError
+from fhecast.frontends.finding import describe, require_timed_work
+from fhecast.ir.backend import AES, CLEAR, NATIVE
+from fhecast.model import energy
+from fhecast.model.admission import Limits, add_forecast_inputs
+from fhecast.profiler.counters import DEFAULT_EVENTS, UNKNOWN_EVENT, EventCounter
+from fhecast.profiler.host import Host
+from fhecast.profiler.job import Job
+from fhecast.profiler.lock import measuring
+from fhecast.profiler.perf import Perf
+from fhecast.profiler.runner import run_job
+from fhecast.store.disk.paths import Workspace
+from fhecast.store.environments.conda import Environment
+from fhecast.store.job import Case, JobResult
+from fhecast.store.storing import store_measurement
+
+UNSTABLE = (
+    "The time is unstable: its interval reaches over 10% from the median. Close other programs, "
+    "or raise --repeats."
+)
+UNAVAILABLE = "Some counters or the energy meter are unavailable; `fhecast doctor` says why."
+
+
+def measure_program(
+    job: Job, workspace: Workspace, tell: Callable[[str], None], label: str | None = None
+) -> Measurement:
+    require_timed_work(job.programs[0])
+    limits = Limits.of(Host(), job.cpus)
+    limits.require_threads(job.threads)
+    limits.require_memory(job)
+    require_known_events(job.sampling.events)
+    for hazard in job.programs[0].hazards:
+        tell(f"HAZARD: {hazard}")
+    with measuring(tell), workspace.in_use():
+        if job.backend.environment:
+            Environment(job.backend.environment).build(tell)
+        result = run_job(job, tell)
+        add_forecast_inputs(result, job)
+        file, notes = store_measurement(result, workspace, label, tell)
+    (case,) = result.cases
+    is_void = case.correct is False
+    fields = describe(job.programs[0])
+    fields["insecure"] |= not job.backend.encrypts
+    return Measurement(
+        **fields,
+        **measured_fields(result, job.sampling.events, file, notes, workspace),
+        breakdown=[
+            {
+                "operation": entry.op,
+                "level": entry.level,
+                "count": entry.count,
+                "seconds": None if is_void else entry.seconds,
+            }
+            for entry in case.operations
+        ],
+        setup_seconds={} if is_void else case.setup_seconds,
+        tolerance=case.tolerance,
+        answer={} if is_void else case.answer,
+    )
+
+
+def require_known_events(events: tuple[str, ...]) -> None:
+    own = [event for event in events if event not in DEFAULT_EVENTS]
+    for event, reason in EventCounter(Perf(), own).unavailable.items():
+        if reason == UNKNOWN_EVENT:
+            raise InputError(f"--events names '{event}'. {reason}")
+
+
+def _energy(result: JobResult) -> energy.Energy:
+    seconds, joules = result.cases[0].seconds(), result.cases[0].joules()
+    if joules is not None:
+        return energy.Energy(joules, "measured", result.machine.name)
+    if seconds is None or result.backend in (CLEAR, AES, NATIVE):
+        return energy.UNAVAILABLE
+    return energy.modelled(seconds.median, result.threads, result.machine)
+
+
+def counters_of(result: JobResult, case: Case, events: tuple[str, ...]) -> dict[str, float | None]:
+    """With None for each event that the machine lacks."""
+    missing: dict[str, float | None] = {e: None for e in events if e in result.unavailable}
+    if "instructions" in missing:
+        missing["ipc"] = None
+    return missing | case.counters()
+
+
+def measured_fields(
+    result: JobResult,
+    events: tuple[str, ...],
+    file: Path | None,
+    notes: list[str],
+    workspace: Workspace,
+) -> dict[str, Any]:
+    """The fields of a `Measurement` that kernels and scripts share."""
+    (case,), threads = result.cases, result.threads
+    seconds, used = case.seconds(), _energy(result)
+    pace = steady = None
+    calibration = newest_calibration(workspace, result.machine, threads, result.backend)
+    if calibration and result.probe_times():
+        probe_seconds = median(result.probe_times())
+        pace = probe_seconds / calibration.probe_seconds[threads]
+        steady = case.steady_seconds(calibration.probe_seconds[threads])
+        notes += filter(None, [why_stale(calibration, result.library, threads, probe_seconds)])
+    reasons = {c.event: c.reason for s in case.samples for c in s.counters if c.reason}
+    if result.failure:
+        notes.append(result.failure)
+    if seconds and seconds.unstable:
+        notes.append(UNSTABLE)
+    if result.unavailable:
+        notes.append(UNAVAILABLE)
+    return {
+        "backend": result.backend,
+        "threads": threads,
+        "threads_observed": result.threads_observed,
+        "machine": result.machine.name,
+        "seconds": seconds.median if seconds else None,
+        "seconds_low": seconds.low if seconds else None,
+        "seconds_high": seconds.high if seconds else None,
+        "unstable": bool(seconds and seconds.unstable),
+        "samples": [sample.seconds / sample.calls for sample in case.valid_samples("time")],
+        "cpu_seconds": case.cpu_seconds(),
+        "pace": pace,
+        "steady_seconds": steady.median if steady else None,
+        "joules": used.joules,
+        "watts": case.watts(),
+        "energy_source": used.source,
+        "energy_machine": used.machine,
+        "peak_bytes": case.peak_bytes,
+        "counters": counters_of(result, case, events),
+        "unavailable": result.unavailable | reasons,
+        "correct": case.correct,
+        "max_error": case.max_error,
+        "precision_bits": -math.log2(case.max_error) if case.max_error else None,
+        "exact_answer": case.exact_answer,
+        "notes": notes + result.notes,
+        "result_file": str(file) if file else None,
+    }

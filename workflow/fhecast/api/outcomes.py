@@ -1,0 +1,203 @@
+"""What `predict` and `measure` return, as fields, as JSON and as a table."""
+
+from dataclasses import dataclass
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from fhecast import units
+from fhecast.api.display import Rows, Shown
+from fhecast.ir.backend import AES, CLEAR, NATIVE
+from fhecast.ir.parameter_sets import GATES, LOOKUPS, parameters_from
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+_WITHOUT_FHE = {
+    CLEAR: "not encrypted",
+    NATIVE: "not encrypted, and not oblivious",
+    AES: "AES-128, not FHE: whoever computes holds the key",
+}
+_ANSWER_WIDTH = 160
+BREAKDOWN_HEADER: tuple[str, ...] = ("Operation", "Count", "Levels", "Time", "Share")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Outcome(Shown):
+    _KIND: ClassVar[str]
+
+    program: str
+    backend: str
+    size: int | None
+    reduced: bool  # a smaller instance than the real one
+    level: int | None
+    synthetic: bool  # a replay of counts, not a real program
+    synthetic_inputs: bool
+    parameters: dict[str, Any]
+    insecure: bool
+    threads: int
+    machine: str
+    seconds: float | None
+    seconds_low: float | None
+    seconds_high: float | None
+    joules: float | None
+    energy_source: str
+    energy_machine: str | None  # whose meter the joules come from
+    peak_bytes: int | None
+    operations: dict[str, int]
+    breakdown: list[dict[str, Any]]  # operation, level, count, seconds
+    setup_seconds: dict[str, float]
+    degree: int | None
+    approximation_error: float | None
+    domain: str | None = None  # of T2 or assembly
+    word_bits: int | None = None
+    adder: str | None = None  # of assembly on gates
+    round_trips: int | None = None  # of assembly; each tells the server a branch's direction
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The breakdown: a row for each operation and level."""
+        import pandas as pd
+
+        return pd.DataFrame(self.breakdown)
+
+    def plot(self) -> "Axes":
+        """The time by operation."""
+        from fhecast.plots.outcomes import time_by_operation
+
+        return time_by_operation(self.to_frame(), self._title(), self._facts()[:2])
+
+    def _tables(self) -> list[Rows]:
+        rows = self._breakdown_rows()
+        header = BREAKDOWN_HEADER
+        if self.parameters.get("scheme") in (GATES, LOOKUPS):
+            header = tuple("At once" if title == "Levels" else title for title in header)
+        return [[header, *rows]] if len(rows) > 1 else []
+
+    def _describe_parameters(self) -> str:
+        words = f", {self.word_bits}-bit words" * bool(self.word_bits)
+        return (
+            parameters_from(self.parameters).describe()
+            + words
+            + f", {self.adder} adder" * bool(self.adder)
+            + (", branches revealed" if self.round_trips else "")
+        )
+
+    def _title(self) -> str:
+        size = f", size {self.size}{' (reduced)' * self.reduced}" if self.size else ""
+        level = f", level {self.level}" if self.level is not None else ""
+        kind = " (a synthetic mix of operations)" if self.synthetic else ""
+        return f"{self._KIND} of {self.program}{kind}{size}{level}, on {self.backend}"
+
+    def _facts(self) -> Rows:
+        parameters = _WITHOUT_FHE.get(self.backend) or self._describe_parameters()
+        rows: Rows = [
+            ("Parameters", parameters),
+            ("Machine", f"{self.machine}, {units.counted(self.threads, 'thread')}"),
+        ]
+        if chance := self.parameters.get("failure_log2"):
+            stated = f"2^{chance:g} for each bootstrap, by the library's figures (not measured)"
+            rows.insert(1, ("Failure chance", stated))
+        if self.seconds and self.seconds_low and self.seconds_high:
+            rows.append(("Time", units.within(self.seconds, self.seconds_low, self.seconds_high)))
+        rows.append(("Energy", units.energy(self.joules, self.energy_source, self.energy_machine)))
+        if self.peak_bytes:
+            rows.append(("Peak memory", units.size(self.peak_bytes)))
+        if self.setup_seconds:
+            parts = (f"{name} {units.duration(s)}" for name, s in self.setup_seconds.items())
+            rows.append(("Not included", ", ".join(parts)))
+        if self.approximation_error is not None:
+            degree = f", at degree {self.degree}" if self.degree else ""
+            rows.append(("Approximation", f"{self.approximation_error:.2g} from exact{degree}"))
+        return rows
+
+    def _breakdown_rows(self) -> Rows:
+        by_operation: dict[str, list[dict[str, Any]]] = {}
+        for item in self.breakdown:
+            if item["seconds"] is not None:
+                by_operation.setdefault(item["operation"], []).append(item)
+        spent = {op: sum(item["seconds"] for item in items) for op, items in by_operation.items()}
+        rows: Rows = []
+        for op in sorted(spent, key=spent.__getitem__, reverse=True):
+            levels = sorted({item["level"] for item in by_operation[op]})
+            span = f"{levels[0]}-{levels[-1]}" if levels[1:] else str(levels[0])
+            share = f"{spent[op] / (sum(spent.values()) or 1):.0%}"
+            count = sum(item["count"] for item in by_operation[op])
+            rows.append((op, f"{count:,}", span, units.duration(spent[op]), share))
+        return rows
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Forecast(Outcome):
+    _KIND = "Forecast"
+
+    model: str
+    calibration: str
+    extrapolated: bool  # outside the calibrated range
+    memory: dict[str, int]  # the sizes of keys and ciphertexts
+    by_threads: list[dict[str, Any]]  # where a counts file asks for a sweep
+    hazards: list[str]  # why it would give a wrong or imprecise answer, each with its line
+
+    def _hazards(self) -> list[str]:
+        return self.hazards
+
+    def _facts(self) -> Rows:
+        size = {name: units.size(value) for name, value in self.memory.items()}
+        keys = units.counted(self.memory["evaluation_keys"], "key")
+        rows = [
+            *super()._facts(),
+            ("Keys", f"{size['key_bytes']}: {keys} of {size['bytes_per_key']}"),
+            ("Ciphertexts", f"{size['input_bytes']} in, {size['output_bytes']} out"),
+        ]
+        for row in self.by_threads:
+            cost = f"{units.duration(row['seconds'])}, {units.three_digits(row['joules'])} J"
+            rows.append((units.counted(row["threads"], "thread"), cost))
+        return rows
+
+    def _title(self) -> str:
+        return f"{super()._title()} ({self.model} model, calibration '{self.calibration}')"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Measurement(Outcome):
+    _KIND = "Measurement"
+
+    correct: bool | None
+    max_error: float | None
+    tolerance: float | None
+    precision_bits: float | None
+    pace: float | None  # the drift probe's time, over its time in this machine's calibration
+    steady_seconds: float | None  # the time with drift taken out, at the calibration's pace
+    cpu_seconds: float | None
+    watts: float | None
+    counters: dict[str, float | None]
+    unavailable: dict[str, str]
+    unstable: bool
+    samples: list[float]
+    threads_observed: int | None
+    answer: dict[str, Any]  # what the decrypted result means, where the kernel says
+    exact_answer: dict[str, Any]
+    result_file: str | None
+
+    def _facts(self) -> Rows:
+        rows = super()._facts()
+        if self.steady_seconds and self.pace:
+            steady = f"{units.duration(self.steady_seconds)} at the calibrated pace"
+            rows.append(("Without drift", f"{steady} (the probe ran at {self.pace:.2f} of it)"))
+        if self.cpu_seconds is not None:
+            rows.append(("CPU time", units.duration(self.cpu_seconds)))
+        if self.watts:
+            rows.append(("Power", f"{units.three_digits(self.watts)} W"))
+        counts = (f"{k} {units.three_digits(v)}" for k, v in self.counters.items() if v is not None)
+        rows.append(("Counters", ", ".join(counts) or "unavailable"))
+        answer = {True: "correct", False: "WRONG", None: "not checked"}[self.correct]
+        if self.max_error is not None and self.domain in (None, "real"):
+            bits = f"{self.precision_bits:.0f} bits; " if self.precision_bits else ""
+            answer += f": error {self.max_error:.2g} ({bits}tolerance {self.tolerance:.2g})"
+        rows.append(("Answer", answer + ", on synthetic inputs" * self.synthetic_inputs))
+        for name, value in self.answer.items():
+            exact = units.brief(self.exact_answer.get(name))
+            aside = "" if exact == units.brief(value) else f" (exactly: {exact})"
+            rows.append(
+                (name[:1].upper() + name[1:], shorten(units.brief(value) + aside, _ANSWER_WIDTH))
+            )
+        return rows

@@ -1,1 +1,0 @@
-"""Files that ship with the project, files that users bring, and the libraries' environments."""

@@ -1,0 +1,249 @@
+"""Chooses CKKS parameters that work for a packed circuit, and lowers it to a plan."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from fhecast.compiler.ckks import levels, noise
+from fhecast.compiler.ckks.bootstrapping import with_bootstraps
+from fhecast.compiler.ckks.encoding import magnitude_bits
+from fhecast.compiler.ckks.hazards import judge
+from fhecast.compiler.ckks.lowering import lower
+from fhecast.compiler.ckks.rescaling import SCALING_LEVELS, with_scaled_bootstraps
+from fhecast.compiler.ckks.tolerances import default_tolerances
+from fhecast.errors import InputError, TooDeepError, UnsupportedError
+from fhecast.ir.backend import DEFAULT_BACKEND, BackendSpec
+from fhecast.ir.graph import CHEBYSHEV_OPERATIONS, PLAIN_OPERATIONS, Circuit, Vector
+from fhecast.ir.parameter_sets import SEAL_CKKS, SealCkksParameters
+from fhecast.ir.parameters import MAX_DEPTH, Parameters, Request, resolve
+from fhecast.ir.plan import Plan
+
+NOT_IN_SEAL = CHEBYSHEV_OPERATIONS | {
+    "fast_rotate",
+    "fast_rotate_precompute",
+    "keygen",
+    "switch_keygen",
+    "bootstrap",
+}
+WIDEST_PRIME = 60
+# In the order that they are tried. A bootstrap needs the widest, unless no ring holds them.
+_SCALES = (Parameters.scale_bits, 54, noise.WIDEST_SCALE)
+_SCALES_TO_BOOTSTRAP = (noise.WIDEST_SCALE, 56, 52)
+_HEADROOM = Parameters.first_bits - Parameters.scale_bits
+# SEAL encodes nothing whose bits, with the scale's, come nearer to the modulus than this.
+_SEALS_HEADROOM = 2
+_DEPTH_BETWEEN_BOOTSTRAPS = 10
+# A run's largest error is itself random, so a wider scale is taken before the limit is reached.
+_COMFORTABLE_STRAIN = 1 / 3
+_FIXED_BY_HAND = ("log_n", "depth", "scale_bits", "first_bits", "scaling")
+
+
+class Choice(NamedTuple):
+    parameters: Parameters
+    plan: Plan
+    tolerances: tuple[float, ...]
+    hazards: tuple[str, ...] = ()
+
+
+class _Fitted(NamedTuple):
+    parameters: Parameters
+    circuit: Circuit  # with its bootstraps placed
+    output_level: int
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """For either CKKS library."""
+
+    name: str
+    circuit: Circuit
+    inputs: dict[str, Vector]
+    expected: list[Vector]
+    request: Request
+    backend: BackendSpec
+    fresh_keys: bool = False
+    is_synthetic: bool = False  # its inputs
+
+    def choose(self) -> Choice:
+        """The first moduli that work. If none do, a refusal, or hazards where the user chose."""
+        if not self.backend.encrypts:
+            return self.unjudged()
+        tried = []
+        for fitted in self._fits(fills=False):
+            self._require_bootstrappable(fitted.parameters)
+            choice = self._lowered(fitted)
+            strain, hazards = judge(
+                choice.plan, choice.parameters, self.expected, choice.tolerances
+            )
+            placed = (self.name * hazard.startswith(":") + hazard for hazard in hazards)
+            tried.append((strain, choice._replace(hazards=tuple(placed))))
+            if strain <= _COMFORTABLE_STRAIN or (choice.parameters.level_budget and not hazards):
+                break
+        _, best = min(reversed(tried), key=lambda each: each[0])
+        if best.hazards and not any(getattr(self.request, name) for name in _FIXED_BY_HAND):
+            raise InputError(f"No parameters make {self.name} work. {best.hazards[0]}")
+        return best
+
+    def unjudged(self) -> Choice:
+        return self._lowered(next(self._fits(fills=False)))
+
+    def filled_slots(self) -> int:
+        return next(self._fits(fills=True)).parameters.slots
+
+    @property
+    def _is_seal(self) -> bool:
+        return self.backend.scheme == SEAL_CKKS
+
+    def _fits(self, fills: bool) -> Iterator[_Fitted]:
+        """For each pair of moduli that the ring and the depth allow."""
+        refusals, pairs = [], list(dict.fromkeys(self._moduli()))
+        for scale_bits, first_bits in pairs:
+            try:
+                yield self._fit(scale_bits, first_bits, fills)
+            except InputError as error:
+                refusals.append(error)
+        if len(refusals) == len(pairs):
+            raise refusals[-1 if self._bootstraps else 0]
+
+    def _moduli(self) -> Iterator[tuple[int, int]]:
+        scale_bits, first_bits = self.request.scale_bits, self.request.first_bits
+        for scale in _SCALES_TO_BOOTSTRAP if self._bootstraps else _SCALES:
+            if first_bits and first_bits <= scale:
+                scale = max(20, first_bits - (1 if self._bootstraps else _HEADROOM))
+            if self._is_seal:
+                scale = min(scale, (first_bits or WIDEST_PRIME) - _SEALS_HEADROOM)
+            scale = scale_bits or scale
+            least = 0 if self._bootstraps else Parameters.first_bits
+            yield scale, first_bits or max(least, min(scale + _HEADROOM, WIDEST_PRIME))
+
+    @cached_property
+    def _bootstraps(self) -> bool:
+        if self.request.bootstrap:
+            scale_bits = self.request.scale_bits or Parameters.scale_bits
+            first_bits = self.request.first_bits or scale_bits + _HEADROOM
+            needed = levels.required_depth(self.circuit, self._output_level(scale_bits, first_bits))
+            if needed > (self.request.depth or _DEPTH_BETWEEN_BOOTSTRAPS):
+                return True
+        return _has_bootstraps(self.circuit)
+
+    def _output_level(self, scale_bits: int, first_bits: int) -> int:
+        """The lowest level whose modulus is larger than the results."""
+        excess = magnitude_bits(self.expected) - max(first_bits - scale_bits - 1, 0)
+        if self._is_seal:
+            room = first_bits - scale_bits - _SEALS_HEADROOM
+            excess = max(
+                excess, *(bits - level * scale_bits - room for bits, level in self._encoded)
+            )
+        return max(0, math.ceil(excess / scale_bits))
+
+    @cached_property
+    def _encoded(self) -> list[tuple[float, int]]:
+        """The bits of each input and plain operand, and its level above the outputs'."""
+        circuit = self.circuit
+        plain = {position: self.inputs[name] for name, position in circuit.inputs.items()}
+        found = []
+        for position, level in levels.lowest_levels(circuit, [0] * len(circuit.outputs)).items():
+            node = circuit.nodes[position]
+            if node.op in PLAIN_OPERATIONS:
+                plain[position] = circuit.constants[node.constant]
+            if position in plain:
+                found.append(
+                    (magnitude_bits([plain[position]]), level + levels.cost(circuit, node))
+                )
+        return found
+
+    def _fit(self, scale_bits: int, first_bits: int, fills: bool) -> _Fitted:
+        request = replace(self.request, scale_bits=scale_bits, first_bits=first_bits)
+        output_level = self._output_level(scale_bits, first_bits)
+        circuit, depth = self._within_depth(output_level)
+        length = 1 if fills else max(map(len, self.inputs.values()))
+        if not self._is_seal:
+            parameters = resolve(request, depth, length, fills, _has_bootstraps(circuit))
+        elif _has_bootstraps(circuit):
+            raise UnsupportedError(f"it needs bootstrap, which SEAL lacks. Use {DEFAULT_BACKEND}.")
+        else:
+            # Each prime is a digit of its own.
+            request = replace(request, digits=min(depth + 1, MAX_DEPTH))
+            parameters = resolve(request, depth, length, fills, False, SealCkksParameters)
+        return _Fitted(parameters, circuit, output_level)
+
+    def _within_depth(self, output_level: int) -> tuple[Circuit, int]:
+        """The circuit with its bootstraps placed and scaled, and the depth that it gets."""
+        request, name, circuit = self.request, self.name, self.circuit
+        needed = levels.required_depth(circuit, output_level)
+        most = request.depth or (_DEPTH_BETWEEN_BOOTSTRAPS if request.bootstrap else MAX_DEPTH)
+        why = f" ({output_level} of them to hold its large results)" if output_level else ""
+        if request.level is not None and request.level > most:
+            raise TooDeepError(f"--level {request.level} is above --depth {most}. Lower --level.")
+        if request.level is not None and request.level < needed:
+            raise TooDeepError(f"{name} needs {needed} levels{why}. Use --level {needed} or more.")
+        if needed > most:
+            if not request.bootstrap:
+                remedy = "Raise --depth or pass" if needed <= MAX_DEPTH else "Pass"
+                raise TooDeepError(
+                    f"{name} needs {needed} levels{why} and has {most}. {remedy} --bootstrap."
+                )
+            circuit = with_bootstraps(circuit, most, output_level)
+        if _has_bootstraps(circuit) and request.level is None:
+            circuit = self._scaled(circuit, most, output_level) or circuit
+        needed = most if needed > most else levels.required_depth(circuit, output_level)
+        return circuit, request.depth or max(needed, request.level or 0, 1)
+
+    def _scaled(self, placed: Circuit, depth: int, output_level: int) -> Circuit | None:
+        """None where the depth leaves no room to scale."""
+        scaled = with_scaled_bootstraps(placed, self.inputs)
+        if levels.required_depth(scaled, output_level) <= depth:
+            return scaled
+        if not self.request.bootstrap or depth - SCALING_LEVELS < 2:
+            return None
+        try:
+            placed = with_bootstraps(self.circuit, depth - SCALING_LEVELS, output_level)
+        except InputError:
+            return None
+        return with_scaled_bootstraps(placed, self.inputs)
+
+    def _require_bootstrappable(self, parameters: Parameters) -> None:
+        most = noise.correction_bits(parameters)
+        if parameters.level_budget and parameters.first_bits - parameters.scale_bits > most:
+            raise InputError(
+                f"OpenFHE cannot bootstrap with first_bits {parameters.first_bits} and scale_bits "
+                f"{parameters.scale_bits}: in this ring they may differ by {most} at most. Raise "
+                "scale_bits, or lower first_bits."
+            )
+
+    def _lowered(self, fitted: _Fitted) -> Choice:
+        (parameters, circuit, output_level), request = fitted, self.request
+        if request.keep_levels:
+            top = parameters.depth if request.level is None else request.level
+            placed = levels.highest_levels(circuit, top, parameters.depth)
+        else:
+            placed = levels.lowest_levels(circuit, [output_level] * len(circuit.outputs))
+        plan = lower(
+            circuit,
+            self.inputs,
+            placed,
+            parameters.depth,
+            keep_levels=request.keep_levels,
+            fresh_keys=self.fresh_keys,
+            hoists=not self._is_seal,
+        )
+        if self._is_seal and (lacking := NOT_IN_SEAL.intersection(s.op for s in plan.steps)):
+            raise UnsupportedError(
+                f"it needs {min(lacking)}, which SEAL lacks. Use {DEFAULT_BACKEND}."
+            )
+        if request.tolerance:
+            return Choice(parameters, plan, (request.tolerance,) * len(self.expected))
+        bootstraps = parameters.level_budget is not None
+        return Choice(
+            parameters,
+            plan,
+            default_tolerances(
+                self.circuit, self.inputs, self.expected, bootstraps, self.is_synthetic
+            ),
+        )
+
+
+def _has_bootstraps(circuit: Circuit) -> bool:
+    return any(circuit.nodes[position].op == "bootstrap" for position in circuit.live())

@@ -1,0 +1,148 @@
+"""Runs a CKKS plan in the clear with the errors of its parameters, to see whether it would work."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fhecast.compiler.ckks import noise
+from fhecast.compiler.ckks.clear import step_function
+from fhecast.compiler.ckks.encoding import coefficients, slot_values
+from fhecast.ir.graph import Vector
+from fhecast.ir.parameter_sets import SealCkksParameters
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.plan import ROTATIONS, Plan, Step
+
+# The trials are as many as fit in this many steps times slots.
+_MOST_TRIALS, _WORK_FOR_TRIALS, _MOST_SLOTS = 8, 2_000_000, 1 << 16
+# OpenFHE's Decrypt throws once the coefficients' error is this large, in units of the scale.
+_DECRYPTS_BELOW = 2.0**-5
+# SEAL's one special prime is no wider than the first, so its rotations add more than OpenFHE's.
+_SEALS_ROTATION = 8
+
+
+class Verdict(NamedTuple):
+    strain: float  # the largest ratio of an error to its limit
+    hazards: tuple[str, ...]
+
+
+def judge(
+    plan: Plan,
+    parameters: Parameters,
+    expected: list[Vector],
+    tolerances: Sequence[float],
+) -> Verdict:
+    is_openfhe = not isinstance(parameters, SealCkksParameters)
+    run = _NoisyRun(plan, parameters)
+    strain, hazards = 0.0, []
+    for number, (want, tolerance) in enumerate(zip(expected, tolerances, strict=True)):
+        position = plan.outputs[number]
+        errors = run.values[position][:, : len(want)] - want
+        rounding = noise.DOUBLE_ERROR * float(np.abs(want).max())
+        with np.errstate(all="ignore"):
+            error = _finite(noise.largest_decrypted(errors, not run.bootstraps).max() + rounding)
+            typical = _finite(np.sqrt((errors**2).mean(axis=1)).max() + rounding / 16)
+        unreadable = typical / math.sqrt(parameters.slots) / _DECRYPTS_BELOW if is_openfhe else 0
+        strain = max(strain, error / tolerance, unreadable)
+        what = f"output {number + 1}" if expected[1:] else "the result"
+        place = plan.steps[plan.steps[position].args[0]].source
+        if error > tolerance:
+            off = f"off by about {error:.1g}" if error < math.inf else "lost"
+            miss = f"{what} would be {off} (simulated), and its tolerance is {tolerance:.2g}"
+            hazards.append(run.explained(miss, place))
+        elif unreadable > 1:
+            hazards.append(
+                f"{place}: {what} reaches {np.abs(want).max():.2g}, and OpenFHE does not decrypt "
+                f"with an error of {typical:.1g} (simulated). {_remedy(parameters, 'smaller')}"
+            )
+    return Verdict(strain, tuple(hazards))
+
+
+class _NoisyRun:
+    """Each row of a value is one trial."""
+
+    def __init__(self, plan: Plan, parameters: Parameters) -> None:
+        self._is_seal = isinstance(parameters, SealCkksParameters)
+        if self._is_seal:  # it fills every slot, and tracks each level's scale
+            parameters = replace(
+                parameters, slots=1 << parameters.log_n - 1, scaling="FLEXIBLEAUTO"
+            )
+        self._parameters, self._draws = parameters, noise.Draws()
+        self._unit = noise.unit_error(parameters)
+        width = max(len(plan.constants[s.constant]) for s in plan.steps if s.op == "encode")
+        affordable = min(_WORK_FOR_TRIALS // len(plan.steps), _MOST_SLOTS) // width
+        self._shape = max(1, min(_MOST_TRIALS, affordable)), width
+        self.bootstraps: list[_Bootstrap] = []
+        self.values: dict[int, Vector] = {}
+        for position, step in enumerate(plan.steps):
+            operands = [self.values[arg] for arg in step.args]
+            with np.errstate(all="ignore"):
+                value = step_function(self._as_encoded(step), plan, width)(*operands)
+                self.values[position] = self._disturbed(value, step)
+            for freed in plan.freed_after[position]:
+                del self.values[freed]
+
+    def explained(self, miss: str, place: str) -> str:
+        parameters = self._parameters
+        if not self.bootstraps:
+            return f"{place}: {miss}: noise drowns it. {_remedy(parameters, 'nearer to 1')}"
+        worst = max(self.bootstraps)
+        if worst.distortion > 4 * noise.bootstrap_error(parameters):
+            return (
+                f"{worst.source}: values of up to {worst.largest:.3g} are too large for a "
+                f"bootstrap, so {miss}. Divide them first, or raise --depth by 2."
+            )
+        return (
+            f"{place}: {miss}, since each bootstrap adds an error of about "
+            f"{noise.bootstrap_error(parameters):.1g}. {_remedy(parameters, 'nearer to 1')}"
+        )
+
+    def _as_encoded(self, step: Step) -> Step:
+        """A plain factor is rounded to a multiple of one over the scale."""
+        if step.op != "mult_scalar":
+            return step
+        grain = 2.0**-self._parameters.scale_bits
+        return step._replace(number=step.number - math.remainder(step.number, grain))
+
+    def _disturbed(self, value: Vector, step: Step) -> Vector:
+        if step.op == "bootstrap":
+            return self._bootstrapped(value, step)
+        if step.op not in noise.ADDED_BY:
+            return value
+        if step.op == "rescale":
+            value = value * (1 + noise.prime_offset(self._parameters, step.level))
+        draws = self._draws(math.prod(self._shape)).reshape(self._shape)
+        factor = _SEALS_ROTATION if self._is_seal and step.op in ROTATIONS else 1
+        value = value + factor * noise.ADDED_BY[step.op] * self._unit * draws
+        if step.op in ROTATIONS:
+            slot = 0 if self._is_seal else -int(step.number) % self._shape[1]
+            value[:, slot] += factor * noise.rotation_bias(self._parameters)
+        return value
+
+    def _bootstrapped(self, value: Vector, step: Step) -> Vector:
+        """A sine stands in for the reduction by the first prime, and is straight only near 0."""
+        period = 2.0 ** noise.correction_bits(self._parameters) / (2 * math.pi)
+        bent = slot_values(period * np.sin(coefficients(value) / period))
+        sizes = (_finite(np.abs(each).max()) for each in (bent - value, value))
+        self.bootstraps.append(_Bootstrap(next(sizes), next(sizes), step.source))
+        random = np.random.default_rng(len(self.bootstraps))
+        return bent + random.normal(0, noise.bootstrap_error(self._parameters), self._shape)
+
+
+class _Bootstrap(NamedTuple):
+    distortion: float
+    largest: float
+    source: str
+
+
+def _finite(error: float) -> float:
+    return math.inf if math.isnan(error) else float(error)
+
+
+def _remedy(parameters: Parameters, sizes: str) -> str:
+    own = f"keep the values {sizes}" + ", or declare a tolerance" * (sizes != "smaller")
+    if parameters.scale_bits < noise.WIDEST_SCALE:
+        return f"Raise scale_bits from {parameters.scale_bits}, or {own}."
+    return f"No scale is wider, so {own}."

@@ -1,0 +1,109 @@
+"""The smallest BFV or BGV parameters whose modulus holds a graph's noise."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from fhecast.compiler.modular import noise
+from fhecast.compiler.modular.arithmetic import Arithmetic, Public, Value
+from fhecast.compiler.modular.primes import SMALLEST_LOG_N, has_slots, slotted_prime
+from fhecast.errors import NoisyError, UnsupportedError
+from fhecast.ir.parameter_sets import BFV, BGV, ExactParameters
+from fhecast.ir.parameters import MAX_LOG_N, Request, splits_evenly
+from fhecast.ir.security import modulus_limit
+from fhecast.libraries.openfhe import moduli as openfhe_moduli
+
+_PRIME_BITS = range(60, 29, -1)
+# SEAL's own limit. OpenFHE's keys would take tens of gigabytes beyond it.
+_MOST_PRIMES = 63
+_FEWEST_DIGITS, _MOST_DIGITS = 2, 6
+
+
+def choose(graph: Arithmetic, scheme: str, slots: int, request: Request) -> ExactParameters:
+    """With --depth they are those of so many squarings, whatever the graph."""
+    depth, standard = request.depth or graph.depth(), request.standard
+    graph = _squarings(graph.modulus, request.depth) if request.depth else graph
+    rings = _rings(graph.modulus, slots, request)
+    for log_n in rings:
+        limit = modulus_limit(standard, log_n) if standard else math.inf
+        if depth * (math.log2(graph.modulus) + log_n) > limit:
+            continue
+        base = ExactParameters(
+            log_n, depth, slots, standard, scheme=scheme, plain_modulus=graph.modulus
+        )
+        sets = _bgv_sets(graph, base) if scheme == BGV else _bfv_sets(graph, base)
+        if fitting := [p for p in sets if p.log_qp <= limit and p.primes <= _MOST_PRIMES]:
+            if request.log_n not in (None, log_n):
+                raise UnsupportedError(
+                    f"N = 2^{request.log_n} is not {standard}-bit secure at depth {depth}. Use "
+                    f"--log-n {log_n}, or --security none."
+                )
+            return min(fitting, key=lambda p: (p.primes, -p.digit_limbs, p.special_primes))
+    demand = f"with {standard}-bit security" if standard else f"in {_MOST_PRIMES} primes"
+    remedy = "Lower --depth" if request.depth else "Use openfhe-gates or concrete, which bootstrap"
+    if standard and request.plain_modulus and rings[-1] < MAX_LOG_N:
+        demand += ", and that prime has no slots in a larger one"
+    raise NoisyError(
+        f"it is too noisy: no ring up to N = 2^{rings[-1]} holds depth {depth} at p = "
+        f"{graph.modulus} {demand}. {remedy}."
+    )
+
+
+def _rings(modulus: int, slots: int, request: Request) -> list[int]:
+    """Those to try. Without a standard to meet, the first is as good as any."""
+    least = slots.bit_length()
+    if request.log_n and request.log_n < least:
+        raise UnsupportedError(
+            f"its {slots} slots do not fit N = 2^{request.log_n}. Use --log-n {least}, or leave "
+            "it out."
+        )
+    first = request.log_n or max(SMALLEST_LOG_N, least)
+    if slots > 1 and not has_slots(modulus, first):
+        other = slotted_prime(0, first)
+        raise UnsupportedError(
+            f"p = {modulus} has no slots at N = 2^{first}, since it is not 1 modulo 2N. Use "
+            f"--plain-modulus {other}."
+        )
+    last = MAX_LOG_N if request.standard else first
+    return [log_n for log_n in range(first, last + 1) if slots == 1 or has_slots(modulus, log_n)]
+
+
+def _bfv_sets(graph: Arithmetic, base: ExactParameters) -> Iterator[ExactParameters]:
+    analysis, p = noise.BfvNoise(graph, base.log_n), graph.modulus
+    for bits in _PRIME_BITS:
+        candidate = replace(base, scale_bits=bits, first_bits=bits)
+        primes = analysis.primes(candidate)
+        if bits <= p.bit_length() or primes > _MOST_PRIMES:
+            continue
+        if base.scheme == BFV:
+            depth = openfhe_moduli.bfv_depth_for(base.log_n, p, primes, bits)
+            primes = openfhe_moduli.bfv_primes(base.log_n, p, depth, bits)
+        yield replace(candidate, primes=primes, digits=primes)
+
+
+def _bgv_sets(graph: Arithmetic, base: ExactParameters) -> Iterator[ExactParameters]:
+    plain = math.log2(graph.modulus)
+    # Its primes must be 1 modulo both 2N and p, which makes them rare.
+    rare = math.ceil(plain * (plain > 1)) + base.log_n + 9 + ((base.depth + 2) // 8).bit_length()
+    least = min(60, max(rare, math.ceil(plain) + base.log_n + 10))
+    for bits in dict.fromkeys((least, min(least + 6, 60), max(least, 56))):
+        candidate = replace(base, scale_bits=bits, first_bits=bits)
+        primes = max(noise.place(graph, candidate).primes, _FEWEST_DIGITS)
+        for digits in range(_FEWEST_DIGITS, _MOST_DIGITS + 1):
+            if splits_evenly(primes, digits):
+                yield replace(candidate, primes=primes, digits=digits)
+
+
+def _squarings(modulus: int, depth: int) -> Arithmetic:
+    """With room at each step for the sums between two products."""
+    graph = Arithmetic(modulus)
+    x: Value = graph.input(np.zeros(1))
+    for _ in range(depth):
+        x = graph.mult(x, x)
+        x = graph.add(x, x)
+        x = graph.add(graph.add(x, x), Public(1))
+    return graph

@@ -1,0 +1,193 @@
+"""From a word circuit and a request to a program for one backend."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fhecast.compiler.gates.plan import lower_to_gates
+from fhecast.compiler.lookups.plan import lower_to_lookups
+from fhecast.compiler.modular.plan import can_batch, lower_exactly
+from fhecast.compiler.modular.primes import with_slots
+from fhecast.compiler.program import Program, Target
+from fhecast.compiler.words import clear, ranges
+from fhecast.compiler.words.lanes import one_slot_each
+from fhecast.compiler.words.lowered import EXACT_TOLERANCE, Lowered, Piece
+from fhecast.compiler.words.real_plan import lower_reals, without_noise
+from fhecast.errors import InputError, UnsupportedError
+from fhecast.ir.backend import BACKENDS, CLEAR, BackendSpec
+from fhecast.ir.graph import Vector
+from fhecast.ir.parameter_sets import GATES, LOOKUPS, BootstrappedParameters
+from fhecast.ir.parameters import Request
+from fhecast.ir.words import BINARY, INTEGER, REAL, Slots, WordCircuit
+
+NATURAL_BACKENDS = {INTEGER: "openfhe-bfv", BINARY: "openfhe-gates", REAL: "openfhe-ckks"}
+CKKS_OPTIONS = ("scale_bits", "first_bits", "digits", "scaling", "level_budget", "bootstrap")
+_RING_OPTIONS = ("log_n", "depth", "slots", "keep_levels")
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    """A source program as a circuit, with what it is called."""
+
+    name: str
+    summary: str
+    size: int | None
+    circuit: WordCircuit
+    is_primitive: bool = False
+    synthetic_inputs: bool = False
+    reduced: bool = False
+    # What the values of its outputs mean, if not the lines that it prints.
+    answer: Callable[[Mapping[int, Slots]], dict[str, Any]] | None = None
+
+    @cached_property
+    def values(self) -> dict[int, Slots]:
+        values = clear.evaluate(self.circuit)
+        if not all(math.isfinite(slot) for slots in values.values() for slot in slots):
+            raise InputError(f"{self.name} overflows in the clear. Use smaller values.")
+        return values
+
+
+def backends_for(kind: str) -> list[str]:
+    """Those that can run a domain, if its depth allows."""
+    able = (n for n, spec in BACKENDS.items() if spec.encrypts and spec.is_ckks == (kind == REAL))
+    return [*able, CLEAR]
+
+
+def prepare_words(
+    compiled: Compiled, request: Request, target: Target, as_bits: bool = False
+) -> Program:
+    circuit, backend = compiled.circuit, target.backend
+    if backend.name not in backends_for(circuit.domain.kind):
+        what = (
+            "reals"
+            if circuit.domain.kind == REAL
+            else "whole numbers, which CKKS only approximates"
+        )
+        others = ", ".join(backends_for(circuit.domain.kind))
+        raise UnsupportedError(f"it computes on {what}. Use one of {others}.")
+    if not circuit.outputs:
+        raise InputError(f"{compiled.name} computes nothing under encryption. Use `exec`.")
+    if not backend.encrypts:
+        # The cleartext backend runs the plan of the domain's usual one.
+        backend, request = (
+            BACKENDS[NATURAL_BACKENDS[circuit.domain.kind]],
+            replace(request, security="none"),
+        )
+
+    def lower(reach: int) -> tuple[WordCircuit, _Restore, dict[int, Slots], Lowered]:
+        run, restore = _as_it_runs(circuit, backend, request, reach)
+        values = compiled.values if run is circuit else clear.evaluate(run)
+        if backend.is_ckks:
+            lowered = lower_reals(run, values, compiled.name, request, target.backend)
+        else:
+            lowered = _lower_whole(run, request, target._replace(backend=backend), reach)
+        return run, restore, values, lowered
+
+    picks_prime = not (backend.is_ckks or backend.is_scheduled or circuit.domain.modulus)
+    run, restore, values, lowered = with_slots(lower, request, picks_prime and circuit.is_batched)
+    expected = [piece_of(values[piece.word], piece) for piece in lowered.pieces]
+
+    def answer(words: Mapping[int, Slots]) -> dict[str, Any]:
+        if compiled.answer:
+            return compiled.answer(words)
+        return {"output": clear.printed_lines(circuit, words, as_bits)}
+
+    def read(outputs: list[Vector]) -> dict[str, Any]:
+        if lowered.tolerance:
+            outputs = list(map(without_noise, outputs, expected, lowered.tolerance))
+        return answer(restore(assembled(outputs, lowered.pieces, circuit.domain.kind == REAL)))
+
+    return Program(
+        name=compiled.name,
+        summary=compiled.summary,
+        is_primitive=compiled.is_primitive,
+        synthetic_inputs=compiled.synthetic_inputs,
+        size=compiled.size,
+        keep_levels=request.keep_levels,
+        parameters=lowered.parameters,
+        plan=lowered.plan,
+        expected=expected,
+        tolerance=lowered.tolerance or EXACT_TOLERANCE,
+        hazards=lowered.hazards,
+        approximation_error=None,
+        degree=None,
+        whole_tally=lowered.whole_tally,
+        reduced=compiled.reduced,
+        read_answer=read,
+        exact_answer=answer(compiled.values),
+        depth=lowered.depth,
+        domain=circuit.domain.describe(),
+        word_bits=run.domain.bits or None,
+    )
+
+
+_Restore = Callable[[dict[int, Slots]], Mapping[int, Slots]]
+
+
+def _as_it_runs(
+    circuit: WordCircuit, backend: BackendSpec, request: Request, reach: int
+) -> tuple[WordCircuit, _Restore]:
+    """The circuit in the terms that the library has, and the way back for its outputs."""
+    is_bootstrapped, decoded = backend.scheme in (GATES, LOOKUPS), None
+    if circuit.domain.kind == INTEGER and is_bootstrapped:
+        circuit, decoded = ranges.as_words(circuit)
+    elif circuit.domain.kind == INTEGER and not circuit.domain.modulus:
+        circuit, decoded = ranges.as_residues(circuit, reach)
+    lanes = {word: [word] for word in circuit.outputs}
+    if not backend.is_ckks and (is_bootstrapped or not can_batch(circuit, request)):
+        circuit, lanes = one_slot_each(circuit)
+
+    def restored(values: dict[int, Slots], parts: list[int]) -> Slots:
+        slots = tuple([slot for part in parts for slot in values[part]])
+        return tuple(map(decoded, slots)) if decoded else slots
+
+    return circuit, lambda values: {word: restored(values, parts) for word, parts in lanes.items()}
+
+
+def _lower_whole(circuit: WordCircuit, request: Request, target: Target, reach: int) -> Lowered:
+    backend = target.backend
+    if not backend.is_scheduled:
+        refuse_options(request, CKKS_OPTIONS, "is for CKKS")
+        return lower_exactly(circuit, backend.scheme, request, reach)
+    lower = lower_to_gates if backend.scheme == GATES else lower_to_lookups
+    return lower(circuit, bootstrapped_parameters(backend, request), target.threads, target.to_run)
+
+
+def bootstrapped_parameters(backend: BackendSpec, request: Request) -> BootstrappedParameters:
+    refuse_options(request, CKKS_OPTIONS, "is for CKKS")
+    refuse_options(request, _RING_OPTIONS, "does not apply, since it bootstraps at every step")
+    if backend.scheme == LOOKUPS and request.standard not in (None, 128):
+        raise UnsupportedError("it has 128-bit parameters only. Leave out --security.")
+    return BootstrappedParameters.of(
+        backend.scheme, request.standard if backend.scheme == GATES else 128
+    )
+
+
+def refuse_options(request: Request, names: tuple[str, ...], why: str) -> None:
+    for name in names:
+        if getattr(request, name):
+            is_key = name in CKKS_OPTIONS[:-1]
+            option = name if is_key else f"--{name.replace('_', '-')}"
+            raise UnsupportedError(f"{option} {why}. Leave it out.")
+
+
+def piece_of(slots: Slots, piece: Piece) -> Vector:
+    if piece.bits:
+        slots = tuple(slot >> piece.shift & ((1 << piece.bits) - 1) for slot in slots)
+    return np.array(slots, dtype=float)
+
+
+def assembled(outputs: list[Vector], pieces: list[Piece], is_real: bool) -> dict[int, Slots]:
+    words: dict[int, Slots] = {}
+    for output, piece in zip(outputs, pieces, strict=True):
+        part = [slot if is_real else round(slot) << piece.shift for slot in output.tolist()]
+        words[piece.word] = tuple(
+            map(sum, zip(part, words.get(piece.word, [0] * len(part)), strict=True))
+        )
+    return words

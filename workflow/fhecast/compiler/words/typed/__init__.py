@@ -1,0 +1,1 @@
+"""From a typed trace to circuits of words."""

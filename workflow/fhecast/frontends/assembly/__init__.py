@@ -1,0 +1,1 @@
+"""ARM assembly, for the emulator."""

@@ -1,0 +1,61 @@
+"""Finds kernels: the built-in ones by name, and a user's by file."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from fhecast.errors import InputError, suggestion
+from fhecast.frontends.python.kernel import Kernel
+from fhecast.frontends.python.loading import run_file
+from fhecast.store.disk.paths import SOURCES
+
+KERNELS = SOURCES / "kernels"
+_SCRIPT = re.compile(rb"^\s*(import|from) openfhe\b", re.MULTILINE)
+
+
+@cache
+def built_in() -> dict[str, Kernel]:
+    """A file with one kernel lends it its name; in a file with several, each has its own."""
+    found = {}
+    for path in sorted(KERNELS.glob("*/*.py")):
+        kernels = _kernels_in(path)
+        for name, kernel in kernels.items():
+            found[f"{path.parent.name}/{path.stem if len(kernels) == 1 else name}"] = kernel
+    return found
+
+
+def is_file_reference(reference: str) -> bool:
+    return reference.endswith(".py") or ".py:" in reference
+
+
+def find_in_file(reference: str, folder: Path = Path()) -> tuple[str, Kernel]:
+    """The name and kernel of `file.py` or `file.py:name`."""
+    file, _, wanted = (
+        (reference, "", "") if reference.endswith(".py") else reference.rpartition(":")
+    )
+    path = folder / Path(file).expanduser()
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path.")
+    kernels = _kernels_in(path.resolve())
+    if not kernels:
+        raise InputError(f"{path} defines no kernel. Decorate a function with @fc.kernel(...).")
+    if not wanted and len(kernels) > 1:
+        raise InputError(
+            f"{path} defines {', '.join(kernels)}. Name one, as in {file}:{next(iter(kernels))}."
+        )
+    wanted = wanted or next(iter(kernels))
+    if wanted not in kernels:
+        raise InputError(f"{path} has no kernel '{wanted}'. {suggestion(wanted, kernels)}")
+    return f"{path.name}:{wanted}", kernels[wanted]
+
+
+def _kernels_in(path: Path) -> dict[str, Kernel]:
+    if _SCRIPT.search(path.read_bytes()) and b"fhecast" not in path.read_bytes():
+        raise InputError(
+            f"{path} is an openfhe-python script, not a kernel. Name it with --script."
+        )
+    # A kernel may import its neighbours, and a copy of a built-in one the helpers that they share.
+    module = run_file(path, [str(path.parent), str(KERNELS)])
+    kernels = {name: value for name, value in vars(module).items() if isinstance(value, Kernel)}
+    own = {n: k for n, k in kernels.items() if k.function.__module__ == module.__name__}
+    return own or kernels

@@ -1,0 +1,149 @@
+"""From a word kernel and a request to a program for one backend."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from fhecast.compiler.modular.translation import require_at_most
+from fhecast.compiler.program import Program, Target
+from fhecast.compiler.words.lowered import EXACT_TOLERANCE, require_runnable, scaled_tally
+from fhecast.compiler.words.program import NATURAL_BACKENDS, Compiled, backends_for, prepare_words
+from fhecast.compiler.words.typed import plain
+from fhecast.compiler.words.typed.binary import to_binary
+from fhecast.compiler.words.typed.integers import plain_modulus, to_integers
+from fhecast.compiler.words.typed.thinning import MOST_LOWERED_WHOLE, Thinned
+from fhecast.errors import InputError, UnsupportedError
+from fhecast.frontends.python.kernel import Instance
+from fhecast.frontends.python.native import native_program
+from fhecast.frontends.python.words.kernel import Traced, WordKernel
+from fhecast.ir.backend import AES, CLEAR, NATIVE
+from fhecast.ir.parameter_sets import WORDS, BootstrappedParameters, PlainParameters
+from fhecast.ir.parameters import Request
+from fhecast.ir.typed.trace import Trace
+from fhecast.ir.words import BINARY, INTEGER, Reveal, Slots, WordCircuit
+
+DOMAIN = "typed words"
+
+
+class _Checked(NamedTuple):
+    instance: Instance
+    traced: Traced
+    distance: float | None  # from the native form
+
+
+def word_backends(kernel: WordKernel) -> list[str]:
+    return [*backends_for(BINARY), AES, *[NATIVE] * (kernel.exact is not None)]
+
+
+def natural_backend(kernel: WordKernel, request: Request) -> str:
+    """BFV for sums and products that never wrap, and gates for the rest."""
+    trace = kernel.traced(kernel.instance(request.size, request.data)).trace
+    return NATURAL_BACKENDS[INTEGER if plain_modulus(trace) else BINARY]
+
+
+def checked(kernel: WordKernel, size: int | None, file: str | None) -> _Checked:
+    instance = kernel.instance(size, file)
+    traced = kernel.traced(instance)
+    return _Checked(instance, traced, kernel.distance_from_native(traced, instance))
+
+
+def prepare_typed(kernel: WordKernel, request: Request, name: str, target: Target) -> Program:
+    refuse_foreign_options(name, request)
+    backend = target.backend
+    if backend.name not in (able := word_backends(kernel)):
+        why = "it has no exact=" if backend.name == NATIVE else "CKKS only approximates words"
+        raise UnsupportedError(f"{why}. Use one of {', '.join(able)}.")
+    instance, traced, distance = checked(kernel, request.size, request.data)
+
+    def answer(raws: Sequence[int]) -> dict[str, Any]:
+        return kernel.answer_of(traced, instance, traced.decoded(raws))
+
+    if backend.name == NATIVE:
+        program = native_program(kernel, request, traced.numbers, kernel.tolerance or 0)
+    elif backend.name in (CLEAR, AES):
+        program = _word_by_word(traced.unrolled, answer)
+    elif backend.is_scheduled:
+        program = _on_bootstraps(traced.unrolled, name, request, target, answer)
+    else:
+        program = _on_rings(traced.trace, name, request, target, answer)
+    return replace(
+        program,
+        **kernel.description(name, instance, request.data),
+        approximation_error=distance or None,
+        exact_answer=kernel.answer_of(traced, instance, traced.numbers),
+        domain=DOMAIN,
+    )
+
+
+def refuse_foreign_options(name: str, request: Request) -> None:
+    given = {"--word-bits": request.word_bits, "--plain-modulus": request.plain_modulus}
+    for option in (option for option, value in given.items() if value):
+        raise InputError(f"{option} is for T2 programs, and {name} has types. Leave it out.")
+    if request.level is not None:
+        raise InputError(f"--level is for primitives, and {name} is not one. Leave it out.")
+
+
+_Answer = Callable[[Sequence[int]], dict[str, Any]]
+
+
+def _word_by_word(trace: Trace, answer: _Answer) -> Program:
+    program = Program.bare(
+        PlainParameters.of(WORDS),
+        plain.word_plan(trace),
+        list(map(plain.in_halves, trace.evaluate())),
+        EXACT_TOLERANCE,
+    )
+    return replace(program, read_answer=lambda got: answer(list(map(plain.from_halves, got))))
+
+
+def _on_rings(
+    trace: Trace, name: str, request: Request, target: Target, answer: _Answer
+) -> Program:
+    if modulus := plain_modulus(trace, request.log_n):
+        return _lowered(trace, to_integers(trace, modulus), name, request, target, answer)
+    require_at_most(Thinned(trace).weight)
+    return _lowered(trace, to_binary(trace), name, request, target, answer)
+
+
+def _on_bootstraps(
+    trace: Trace, name: str, request: Request, target: Target, answer: _Answer
+) -> Program:
+    if (thinned := Thinned(trace)).weight > MOST_LOWERED_WHOLE:
+        estimate = _estimated(thinned, name, request, target._replace(to_run=False))
+        if not target.to_run:
+            parameters = estimate.parameters
+            assert isinstance(parameters, BootstrappedParameters)
+            sizes = (parameters.word_bytes(trace.nodes[p].span.bits) for p in trace.outputs)
+            return replace(estimate, thinned_output_bytes=sum(sizes))
+        require_runnable(estimate.tally.total())
+    return _lowered(trace, to_binary(trace), name, request, target, answer)
+
+
+def _estimated(thinned: Thinned, name: str, request: Request, target: Target) -> Program:
+    def lowered(part: Trace) -> Program:
+        return prepare_words(Compiled(name, "", None, to_binary(part)), request, target)
+
+    sample, scale = thinned.sample()
+    opening, sampled = lowered(thinned.opening()), lowered(sample)
+    plan = opening.plan if opening.tally else sampled.plan
+    tally = scaled_tally(plan, round(sampled.tally.total() * scale))
+    return replace(opening, whole_tally=tally, read_answer=None)
+
+
+def _lowered(
+    trace: Trace, circuit: WordCircuit, name: str, request: Request, target: Target, answer: _Answer
+) -> Program:
+    def read(words: Mapping[int, Slots]) -> dict[str, Any]:
+        """Each residue stands for one value of its output's span."""
+        raws = []
+        for line, output in zip(circuit.lines, trace.outputs, strict=True):
+            assert isinstance(line, Reveal)
+            span = trace.nodes[output].span
+            modulus = circuit.domain.modulus or 1 << span.bits
+            slots = words[line.word][: line.count_of_slots]
+            raws += [span.low + (slot - span.low) % modulus for slot in slots]
+        return answer(raws)
+
+    return prepare_words(Compiled(name, "", None, circuit, answer=read), request, target)

@@ -1,0 +1,38 @@
+"""Notices what may write without being diverted."""
+
+from __future__ import annotations
+
+import _posixsubprocess
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from fhecast.frontends.scripts.diversion.rebinding import rebind
+
+_STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
+# Common packages whose compiled code opens files by name.
+_OPEN_THEIR_OWN = {"cv2", "duckdb", "h5py", "netCDF4", "polars", "safetensors", "tables"}
+_OPEN_THEIR_OWN |= {"pyarrow._parquet", "tenseal", "tensorflow", "torch"}
+_UNDIVERTED = (
+    "What that writes cannot be diverted, so it is real in every run. Nor does it see the "
+    "script's diverted files."
+)
+
+
+def watch(note: Callable[[str], None]) -> None:
+    fork_exec = _posixsubprocess.fork_exec
+
+    def hear(event: str, details: tuple[Any, ...]) -> None:
+        if event in _STARTS_A_PROGRAM:
+            note(f"The script starts another program. {_UNDIVERTED}")
+        elif event == "import" and details[0] in _OPEN_THEIR_OWN:
+            package = details[0].partition(".")[0]
+            note(f"The script loads {package}, whose compiled code can open files. {_UNDIVERTED}")
+
+    def start(*args: Any) -> Any:
+        """How multiprocessing starts a fresh Python, with no event."""
+        hear("subprocess.Popen", ())
+        return fork_exec(*args)
+
+    sys.addaudithook(hear)
+    rebind({fork_exec: start})

@@ -1,0 +1,143 @@
+"""Runs a user's script on the library or on its stand-in, and reports its calls."""
+
+from __future__ import annotations
+
+import atexit
+import json
+import os
+import runpy
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fhecast.frontends.scripts.diversion import divert, escapes
+from fhecast.frontends.scripts.openfhe_calls import Recorder, Refusal
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.plan import Plan
+from fhecast.worker.executor import Executor
+from fhecast.worker.pacing import Pacer
+from fhecast.worker.protocol import PerfGate, peak_resident_bytes
+from fhecast.worker.supervisor import GATE_VARIABLE
+
+
+def main(order_file: str) -> None:
+    order = json.loads(Path(order_file).read_bytes())
+    script, own_pid = order["script"], os.getpid()
+    sys.argv, sys.path[0] = [script, *order["arguments"]], os.path.dirname(os.path.realpath(script))
+
+    def write(report: dict[str, Any]) -> None:
+        if os.getpid() == own_pid:
+            Path(order["report"]).write_text(json.dumps(report))
+
+    def fail(fault: str) -> None:
+        atexit.unregister(finish)
+        write({"fault": fault})
+        # The other threads may wait for ever on the one that failed.
+        if threading.active_count() > 1 and os.getpid() == own_pid:
+            os._exit(0)
+
+    def fail_in_thread(stop: threading.ExceptHookArgs) -> None:
+        if stop.exc_value is not None and stop.exc_type is not SystemExit:
+            fail(_located(stop.exc_value, script))
+
+    def finish() -> None:
+        write({"fault": None} | recorder.report() | {"resident_bytes": peak_resident_bytes()})
+
+    try:
+        recorder = _timer(order) if order["real"] else _tracer(order)
+    except ImportError as error:
+        fail(f"{sys.executable} cannot import {error.name or 'openfhe'}: {error}")
+        return
+    if order["writes"] != "real":
+        _protect_files(order, recorder)
+    # Python calls this once the script's threads and its own exit handlers are done.
+    atexit.register(finish)
+    threading.excepthook = fail_in_thread
+    if fault := _run(script):
+        fail(fault)
+
+
+def _protect_files(order: dict[str, Any], recorder: Recorder) -> None:
+    def note(text: str) -> None:
+        if text not in recorder.notes:
+            recorder.notes[text] = None
+            # Said at once too, since it may explain why the script then fails.
+            place = _place(traceback.extract_stack(), order["script"])
+            print(f"fhecast: {place}: {text}", file=sys.__stderr__)
+
+    # The stand-in opens its files through Python.
+    library = recorder.library if order["real"] else None
+    is_journaled = order["writes"] == "journaled"
+    divert(order["scratch"], order["layer"], is_journaled=is_journaled, openfhe=library)
+    escapes.watch(note)
+
+
+def _run(script: str) -> str | None:
+    """Returns what stopped it, if anything."""
+    try:
+        runpy.run_path(script, run_name="__main__")
+    except SystemExit as stop:
+        if stop.code:
+            how = (
+                f"with status {stop.code}" if isinstance(stop.code, int) else f"saying: {stop.code}"
+            )
+            return f"{os.path.basename(script)} exited {how}"
+    except (Exception, Refusal) as error:
+        return _located(error, script)
+    return None
+
+
+def _located(error: BaseException, script: str) -> str:
+    place = _place(traceback.extract_tb(error.__traceback__), script)
+    kind = "" if isinstance(error, Refusal) else f"{type(error).__name__}: "
+    remedy = ". Name a Python that has it with --python." * isinstance(error, ModuleNotFoundError)
+    return f"{place}: {kind}{error}{remedy}"
+
+
+def _place(stack: traceback.StackSummary, script: str) -> str:
+    folder = os.path.dirname(script)
+    frames = [frame for frame in stack if frame.filename.startswith(folder)]
+    own = [
+        frame
+        for frame in frames
+        if frame.filename == script or "/fhecast/" not in frame.filename[len(folder) :]
+    ]
+    own = [
+        frame
+        for frame in own
+        if "-packages/" not in frame.filename and "/lib/python" not in frame.filename
+    ]
+    return (
+        f"{os.path.basename(own[-1].filename)}:{own[-1].lineno}"
+        if own
+        else os.path.basename(script)
+    )
+
+
+def _tracer(order: dict[str, Any]) -> Recorder:
+    from fhecast.frontends.scripts.stand_in import Tracer
+
+    np.seterr(over="ignore", invalid="ignore")
+    return Tracer(order["overrides"])
+
+
+def _timer(order: dict[str, Any]) -> Recorder:
+    from fhecast.frontends.scripts.openfhe_timed import CallGate, Timer
+    from fhecast.libraries.openfhe.runtime.ckks import Backend
+
+    if channel := os.environ.pop(GATE_VARIABLE, None):
+        gate = CallGate(PerfGate(*map(int, channel.split(","))), order["input_encodings"])
+        return Timer(order["overrides"], None, gate)
+    pacer = None
+    # Another version of the library may lack what the probe calls.
+    with suppress(AttributeError, TypeError, RuntimeError):
+        backend = Backend(Parameters.from_summary(order["probe_parameters"]))
+        probe = Executor(backend, Plan.load(Path(order["probe_plan"])))
+        probe.make_inputs({})
+        pacer = Pacer(probe, order["stretch_seconds"])
+    return Timer(order["overrides"], pacer, None)

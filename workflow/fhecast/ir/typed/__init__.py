@@ -1,0 +1,1 @@
+"""The trace of a kernel on typed words."""

@@ -1,0 +1,1 @@
+"""Zama's Concrete."""

@@ -1,0 +1,245 @@
+"""The wider range of CKKS sets that a script can ask OpenFHE for."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from fhecast.ir.parameters import (
+    DENSE_REDUCTION,
+    MAX_LOG_N,
+    SPARSE_REDUCTION,
+    SPECIAL_MARGIN_BITS,
+    SPECIAL_PRIME_BITS,
+    Parameters,
+    Reduction,
+    splits_evenly,
+)
+from fhecast.ir.security import STANDARD_DEVIATION, modulus_limit, standard_met
+
+# The prime that FLEXIBLEAUTOEXT adds above the others.
+EXTRA_PRIME_BITS = 20
+_RINGS = range(10, MAX_LOG_N + 1)
+# For noise flooding, OpenFHE takes the widest primes in place of those that it is asked for.
+_FLOODING_SCALE_BITS, _FLOODING_FIRST_BITS = 59, 60
+
+FLOODING, FROM_A_FILE = "noise flooding", "a context read from a file"
+
+_Kind = TypeVar("_Kind", bound="ScriptParameters")
+
+
+@dataclass(frozen=True)
+class ScriptParameters(Parameters):
+    """Without a level budget, `depth` is the script's own, with any bootstrapping in it."""
+
+    composite_degree: int = 1
+    word_bits: int = 64
+    secret: str = "UNIFORM_TERNARY"
+    is_complex: bool = False
+    # BV key switching, in place of the hybrid kind: the bits of a digit, or 0 for a whole limb.
+    bv_bits: int | None = None
+    # What the standard's tables do not allow for, beside a sparse secret.
+    departure: str | None = None
+    modulus_bits: int | None = None  # log2(QP), where the sizes above give another
+
+    @property
+    def extra_limbs(self) -> int:
+        return int(self.scaling == "FLEXIBLEAUTOEXT")
+
+    @property
+    def is_manual(self) -> bool:
+        return self.scaling == "FIXEDMANUAL"
+
+    @property
+    def reduction(self) -> Reduction:
+        return DENSE_REDUCTION if self.secret == "UNIFORM_TERNARY" else SPARSE_REDUCTION
+
+    @property
+    def limbs_per_level(self) -> int:
+        return self.composite_degree
+
+    @cached_property
+    def limbs(self) -> int:
+        return (self.total_depth + 1) * self.composite_degree + self.extra_limbs
+
+    @cached_property
+    def special_primes(self) -> int:
+        if self.bv_bits is not None:
+            return 0
+        widest = self.first_bits + (self.digit_limbs / self.composite_degree - 1) * self.scale_bits
+        return math.ceil((min(widest, self.log_q) + SPECIAL_MARGIN_BITS) / self._special_bits)
+
+    @cached_property
+    def log_qp(self) -> int:
+        return self.modulus_bits or self.log_q + 1 + self.log_p
+
+    @property
+    def log_p(self) -> int:
+        return self.special_primes * self._special_bits
+
+    @property
+    def secure_bits(self) -> int | None:
+        return None if self.unrated else standard_met(self.log_qp, self.log_n, self._table)
+
+    @property
+    def unrated(self) -> str | None:
+        # A file leaves the special primes unknown, so its modulus cannot condemn it either.
+        fits = standard_met(self.log_qp, self.log_n, self._table) or self.departure == FROM_A_FILE
+        reasons = ("a sparse secret" if self.secret.startswith("SPARSE") else None, self.departure)
+        return (", ".join(filter(None, reasons)) or None) if fits else None
+
+    @property
+    def ciphertext_bytes(self) -> int:
+        return 16 * self.limbs << self.log_n
+
+    @property
+    def key_digits(self) -> int:
+        return self.digits if self.bv_bits is None else self.bv_digits(self.limbs)
+
+    def bv_digits(self, limbs: int) -> int:
+        each = self.scale_bits / self.composite_degree
+        return limbs * math.ceil(each / (self.bv_bits or each))
+
+    def levels_left(self, used_limbs: int, scale_degree: int) -> int:
+        """From what OpenFHE's GetLevel and GetNoiseScaleDeg give."""
+        used = used_limbs // self.composite_degree + scale_degree - 1 - self.extra_limbs
+        return max(0, min(self.depth, self.depth - used))
+
+    def for_bootstrap(self, slots: int, budget: tuple[int, int]) -> ScriptParameters:
+        depth = self.total_depth - sum(budget) - self.reduction.depth
+        return replace(self, slots=slots, depth=depth, level_budget=budget)
+
+    def with_modulus(self: _Kind, log_qp: int) -> _Kind:
+        return self if log_qp == self.log_qp else replace(self, modulus_bits=log_qp)
+
+    def limit(self, log_n: int, quantum: bool = False) -> int:
+        """On log2(QP) in that ring, as OpenFHE enforces it under the set's standard."""
+        assert self.security
+        return modulus_limit(self.security, log_n, self._table, quantum)
+
+    def in_smallest_ring(self, quantum: bool = False) -> ScriptParameters | None:
+        """The smallest that OpenFHE accepts under its standard."""
+        rings = (log_n for log_n in _RINGS if self.log_qp <= self.limit(log_n, quantum))
+        return next((replace(self, log_n=log_n) for log_n in rings), None)
+
+    def describe(self) -> str:
+        return f"{super().describe()}, {self.scaling}"
+
+    def summary(self) -> dict[str, Any]:
+        """`log_qp` stands for `modulus_bits`."""
+        fields = super().summary()
+        del fields["modulus_bits"], fields["departure"]
+        reasons = {"departure": self.departure, "unrated": self.unrated}
+        return fields | {name: reason for name, reason in reasons.items() if reason}
+
+    @classmethod
+    def from_summary(cls, summary: dict[str, Any]) -> ScriptParameters:
+        fields = {name: summary[name] for name in cls.__dataclass_fields__ if name in summary}
+        budget = fields.pop("level_budget")
+        rebuilt = cls(**fields, level_budget=(budget[0], budget[1]) if budget else None)
+        return rebuilt.with_modulus(summary["log_qp"])
+
+    @property
+    def log_q(self) -> int:
+        middle = self.total_depth * self.scale_bits
+        return self.first_bits + middle + self.extra_limbs * EXTRA_PRIME_BITS
+
+    @property
+    def _special_bits(self) -> int:
+        return min(SPECIAL_PRIME_BITS, self.word_bits - 1)
+
+    @property
+    def _table(self) -> str:
+        return "gaussian" if self.secret == "GAUSSIAN" else "ternary"
+
+
+def default_digits(depth: int) -> int:
+    return 3 if depth > 3 else 2 if depth else 1
+
+
+def rated_fields(settings: Any) -> dict[str, Any]:
+    """The fields that the label depends on, beside the ring and the modulus."""
+    standard, deviation = settings.GetSecurityLevel().name, settings.GetStandardDeviation()
+    modes = settings.GetDecryptionNoiseMode(), settings.GetMultipartyMode(), settings.GetPREMode()
+    reasons = []
+    if any(mode.name.startswith("NOISE_FLOODING") for mode in modes):
+        reasons.append(FLOODING)
+    # The library keeps it in single precision.
+    if not math.isclose(deviation, STANDARD_DEVIATION, rel_tol=1e-6):
+        reasons.append(f"a standard deviation of {deviation:g}")
+    return {
+        "security": None if standard == "HEStd_NotSet" else int(standard.split("_")[1]),
+        "secret": settings.GetSecretKeyDist().name,
+        "departure": ", ".join(reasons) or None,
+    }
+
+
+def flooding_bits(settings: Any) -> float | None:
+    """log2 of the deviation that a CKKS decryption adds to each coefficient, if it floods."""
+    modes = settings.GetDecryptionNoiseMode().name, settings.GetExecutionMode().name
+    if modes != ("NOISE_FLOODING_DECRYPT", "EXEC_EVALUATION"):
+        return None
+    margin = settings.GetStatisticalSecurity() + math.log2(12 * settings.GetNumAdversarialQueries())
+    return float(settings.GetNoiseEstimate() + margin / 2)
+
+
+def from_settings(settings: Any) -> ScriptParameters:
+    """What OpenFHE builds from a CCParamsCKKSRNS. It refuses as the library does."""
+    depth, scaling = settings.GetMultiplicativeDepth(), settings.GetScalingTechnique().name
+    scale, first = settings.GetScalingModSize(), settings.GetFirstModSize()
+    if (flooding := flooding_bits(settings)) is not None:
+        scale, first = _FLOODING_SCALE_BITS, _FLOODING_FIRST_BITS
+        _require(settings.GetNoiseEstimate() != 0, "noise flooding needs SetNoiseEstimate")
+        _require(flooding <= scale - 3, f"the flooding noise of {flooding:.0f} bits is too large")
+    standard = settings.GetSecurityLevel().name
+    # Versions before 1.3, which --python may name, have no composite scaling.
+    word = getattr(settings, "GetRegisterWordSize", lambda: 64)()
+    composite = {
+        "COMPOSITESCALINGAUTO": math.ceil(scale / min(word, SPECIAL_PRIME_BITS)),
+        "COMPOSITESCALINGMANUAL": getattr(settings, "GetCompositeDegree", int)(),
+    }.get(scaling, 1)
+    is_bv = settings.GetKeySwitchTechnique().name == "BV"
+    ring, batch = settings.GetRingDim(), settings.GetBatchSize()
+    chosen = ScriptParameters(
+        log_n=ring.bit_length() - 1,
+        depth=depth,
+        slots=batch,
+        scale_bits=scale,
+        first_bits=first,
+        digits=1 if is_bv else settings.GetNumLargeDigits() or default_digits(depth),
+        scaling=scaling,
+        composite_degree=composite,
+        word_bits=word,
+        is_complex=hasattr(settings, "GetCKKSDataType")
+        and settings.GetCKKSDataType().name == "COMPLEX",
+        bv_bits=settings.GetDigitSize() if is_bv else None,
+        **rated_fields(settings),
+    )
+    _require(scaling != "NORESCALE", "CKKS has no NORESCALE")
+    _require(scale <= first <= 60 * composite, "FirstModSize must be from ScalingModSize to 60")
+    _require(scale < 60 * composite, "ScalingModSize must be below 60")
+    _require(ring & (ring - 1) == 0 == batch & (batch - 1), "ring and batch must be powers of two")
+    _require(
+        splits_evenly(chosen.limbs, chosen.digits),
+        f"{chosen.limbs} limbs do not split into {chosen.digits} digits",
+    )
+    if chosen.security:
+        secure = chosen.in_smallest_ring(quantum=standard.endswith("quantum"))
+        _require(secure is not None, f"no ring up to 2^{MAX_LOG_N} meets {standard} at this depth")
+        assert secure
+        _require(
+            not ring or chosen.log_n >= secure.log_n,
+            f"N = 2^{chosen.log_n} does not meet {standard}, which needs N = 2^{secure.log_n}",
+        )
+        chosen = chosen if ring else secure
+    _require(chosen.log_n > 0, "it needs a ring dimension or a security level")
+    most = 1 << (chosen.log_n - 1)
+    _require(batch <= most, f"the batch size is {batch}, and N = 2^{chosen.log_n} holds {most}")
+    return replace(chosen, slots=batch or most)
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise RuntimeError(f"OpenFHE refuses these parameters: {otherwise}.")

@@ -1,0 +1,1 @@
+"""What its worker runs, in the library's own environment."""

@@ -1,0 +1,18 @@
+"""Runs a kernel's native form: the ordinary algorithm in Python and numpy, with no encryption."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fhecast.frontends.python.native import native_call
+from fhecast.frontends.python.words.kernel import flattened
+from fhecast.ir.plan import Plan, Step
+from fhecast.libraries.plain.runtime import clear
+
+
+class Backend(clear.Backend):
+    def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
+        if step.op == "decrypt":
+            return lambda result: np.array(flattened(result)[int(step.number) :], dtype=float)
+        return native_call(step)

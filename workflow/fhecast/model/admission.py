@@ -1,0 +1,75 @@
+"""Whether this machine can run a job, decided before any key is made."""
+
+from dataclasses import dataclass
+
+from fhecast import units
+from fhecast.errors import InputError
+from fhecast.model.forecast import setup_tallies
+from fhecast.model.memory import footprint
+from fhecast.profiler.host import Host
+from fhecast.profiler.job import Job
+from fhecast.profiler.sampler import new_case
+from fhecast.store.job import JobResult, OperationCount
+from fhecast.store.runs import Unmeasured
+
+# The rest is for the system, the manager and the forecast's error.
+_USABLE_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Limits:
+    cores: int
+    memory: int
+
+    @classmethod
+    def of(cls, host: Host, cpus: list[int] | None, max_memory: int | None = None) -> "Limits":
+        return cls.within(host.usable_cores(cpus), host.usable_memory(), max_memory)
+
+    @classmethod
+    def within(cls, cores: int, memory: int, max_memory: int | None) -> "Limits":
+        usable = int(memory * _USABLE_SHARE)
+        return cls(cores, min(usable, max_memory or usable))
+
+    def require_threads(self, threads: int) -> None:
+        if threads > self.cores:
+            raise InputError(
+                f"{threads} threads were asked for, and this process may use "
+                f"{units.counted(self.cores, 'core')}. Use {self.cores} or fewer."
+            )
+
+    def require_memory(self, job: Job) -> None:
+        needed = peak_bytes(job)
+        if job.backend.encrypts and needed > self.memory:
+            raise InputError(
+                f"It would need about {units.size(needed)} of memory (forecast), and "
+                f"{units.size(self.memory)} is usable. Use a smaller ring or depth, or fewer slots."
+            )
+
+
+def peak_bytes(job: Job) -> int:
+    return footprint(job.parameters, [program.plan for program in job.programs]).peak_bytes
+
+
+def as_unmeasured(job: Job) -> Unmeasured:
+    """Its programs, and its primitives at their top level."""
+    cases = []
+    for program in filter(job.is_profiled, job.programs):
+        cases.append(new_case(program))
+        cases[-1].forecast_peak_bytes = footprint(job.parameters, [program.plan]).peak_bytes
+    return Unmeasured(
+        backend=job.backend.name,
+        parameters=job.parameters.summary(),
+        threads=job.threads,
+        cases=cases,
+    )
+
+
+def add_forecast_inputs(result: JobResult, job: Job) -> None:
+    """Store what validating memory and set-up forecasts needs of each plan."""
+    for case, program in zip(result.cases, job.programs, strict=False):
+        if case.peak_bytes:
+            case.forecast_peak_bytes = footprint(job.parameters, [program.plan]).peak_bytes
+            tallies = setup_tallies(program.plan, job.parameters)
+            case.setup_operations = {
+                phase: OperationCount.all_of(t) for phase, t in tallies.items()
+            }

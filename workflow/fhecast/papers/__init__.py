@@ -1,0 +1,1 @@
+"""Each paper's published numbers, tables, figures and roles."""

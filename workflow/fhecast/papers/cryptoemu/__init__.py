@@ -1,0 +1,1 @@
+"""CryptoEmu, by Gong and Negrut."""

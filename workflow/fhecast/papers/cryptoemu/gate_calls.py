@@ -1,0 +1,76 @@
+"""Single calls to the library of gates, and loads and stores: CryptoEmu's Tables I and II."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fhecast.compiler.program import Program, Target
+from fhecast.compiler.words.lowered import EXACT_TOLERANCE
+from fhecast.compiler.words.program import bootstrapped_parameters
+from fhecast.ir.listing import BUFFER, FILE
+from fhecast.ir.parameters import Request
+from fhecast.ir.plan import Plan, Step
+
+_BITS = (1, 0, 1)
+# Each one's operands, and its result on those bits.
+_GATES = {
+    "and": (2, 0),
+    "or": (2, 1),
+    "xor": (2, 1),
+    "nand": (2, 1),
+    "nor": (2, 0),
+    "xnor": (2, 0),
+    "majority": (3, 1),
+    "cmux": (3, 0),
+    "not": (1, 0),
+}
+_DEFAULT_WORD_BITS = 32
+
+
+@dataclass(frozen=True)
+class GateCall:
+    op: str
+    backend = "openfhe-gates"
+
+    @property
+    def summary(self) -> str:
+        verb, _, memory = self.op.partition("_")
+        if memory:
+            return f"One {verb} of a word, with memory in a {memory}. It has no forecast."
+        return f"One call of the library's {self.op}, on bits. It has no forecast."
+
+    def prepare(self, name: str, request: Request, target: Target) -> Program:
+        memory = self.op.partition("_")[2]
+        width = (request.word_bits or _DEFAULT_WORD_BITS) if memory else None
+        count, result = _GATES.get(self.op, (width or 1, _BITS[0]))
+        bits = np.resize(_BITS, count).tolist()
+        steps = [Step("encrypt", (), 0, 0, number=i, constant=bit) for i, bit in enumerate(bits)]
+        middle = (
+            [f"store_{memory}", f"load_{memory}"] if memory else [self.op] * (self.op in _GATES)
+        )
+        for op in [*middle, "decrypt"]:
+            args = tuple(range(count)) if len(steps) == count else (len(steps) - 1,)
+            steps.append(Step(op, args, 0, 0))
+        timed = [step.op for step in steps].index(self.op)
+        plan = Plan(steps, [np.zeros(1), np.ones(1)], [len(steps) - 1], timed, timed + 1)
+        return Program(
+            name=name,
+            summary=self.summary,
+            is_primitive=False,
+            synthetic_inputs=True,
+            size=None,
+            keep_levels=False,
+            parameters=bootstrapped_parameters(target.backend, request),
+            plan=plan,
+            expected=[np.array([result], dtype=float)],
+            tolerance=EXACT_TOLERANCE,
+            approximation_error=None,
+            degree=None,
+            domain=f"{width}-bit words" if width else "bits",
+            word_bits=width,
+        )
+
+
+def built_in() -> dict[str, GateCall]:
+    transfers = [f"{verb}_{memory}" for verb in ("load", "store") for memory in (BUFFER, FILE)]
+    return {f"gates/{op}": GateCall(op) for op in (*_GATES, "encrypt", "decrypt", *transfers)}

@@ -1,0 +1,1 @@
+"""CryptOracle, by Brynds et al."""

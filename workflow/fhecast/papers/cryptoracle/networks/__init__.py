@@ -1,0 +1,1 @@
+"""The workloads' networks and data."""

@@ -1,0 +1,91 @@
+"""Forecasts of what a run planned, measured or not, and comparisons that rest on them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+import pandas as pd
+
+from fhecast.errors import InputError
+from fhecast.ir.plan import Operation
+from fhecast.model.forecast import price
+from fhecast.papers.cryptoracle import published as cryptoracle
+from fhecast.store.calibration import Calibration
+from fhecast.store.job import Case, JobResult
+from fhecast.store.runs import Run, Unmeasured, is_vip
+from fhecast.store.tables import identity, valid_cases
+
+Planned = tuple[JobResult | Unmeasured, Case]
+
+
+def unmeasured(run: Run, calibration: Calibration) -> pd.DataFrame:
+    """One row for each case that was left out. Its time is missing if the model cannot price it."""
+    rows = []
+    for job in run.manifest.unmeasured:
+        for case in job.cases:
+            if job.backend != calibration.backend or case.domain or is_vip(case):
+                continue
+            row = identity(job, case) | {"forecast_bytes": case.forecast_peak_bytes}
+            row |= dict.fromkeys(("forecast", "low", "high"), float("nan"))
+            with suppress(InputError):
+                priced = price(calibration, case.tally, job.parameter_set, job.threads)
+                row |= {"forecast": priced.seconds, "low": priced.low, "high": priced.high}
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def fullest(run: Run, program: str) -> Planned | None:
+    """The program on its default data: at full size if it can be, measured, in the largest ring."""
+
+    def merit(planned: Planned) -> tuple[bool, bool, int, int]:
+        job, case = planned
+        return not case.reduced, bool(case.samples), job.parameters["log_n"], job.threads
+
+    found = (p for p in _planned(run) if p[1].program == program and not p[1].data_file)
+    return max(found, key=merit, default=None)
+
+
+def operations(run: Run, programs: list[str]) -> pd.DataFrame:
+    """The counts of each program's fullest case."""
+    return pd.DataFrame(
+        identity(job, case) | {"op": entry.op, "count": entry.count}
+        for job, case in filter(None, (fullest(run, program) for program in programs))
+        for entry in case.operations
+    )
+
+
+def resnet_anchor(job: JobResult | Unmeasured, calibration: Calibration) -> float:
+    """An estimate of the ResNet-20 that CryptOracle ran, in seconds.
+
+    Its counts are priced at the levels left after its bootstraps. It is given the job's moduli and
+    level budget, so that our tuning of those does not count as a gain.
+    """
+    paper = cryptoracle.APPLICATIONS["resnet20"]
+    degree = {"chebyshev_function": cryptoracle.CHEBYSHEV_DEGREE}
+    tally = Counter(
+        {Operation(op, paper.depth, degree=degree.get(op, 0)): n for op, n in paper.counts.items()}
+    )
+    parameters = replace(job.parameter_set, depth=paper.depth)
+    return price(calibration, tally, parameters, job.threads).seconds
+
+
+def gains(slow: Planned, fast: Planned, machines: Mapping[str, Calibration]) -> pd.DataFrame:
+    """Forecast ratios of time, and of energy where a machine had a meter."""
+    rows = []
+    for machine, calibration in machines.items():
+        for threads in calibration.thread_counts:
+            with suppress(InputError):
+                before, after = (
+                    price(calibration, case.tally, job.parameter_set, threads)
+                    for job, case in (slow, fast)
+                )
+                energy = before.joules / after.joules if before.joules and after.joules else None
+                rows.append((machine, threads, before.seconds / after.seconds, energy))
+    table = pd.DataFrame(rows, columns=["machine", "threads", "time", "energy"])
+    return table.astype({"energy": float})
+
+
+def _planned(run: Run) -> Iterator[Planned]:
+    yield from valid_cases(run)
+    yield from ((job, case) for job in run.manifest.unmeasured for case in job.cases)

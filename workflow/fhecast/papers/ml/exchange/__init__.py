@@ -1,0 +1,1 @@
+"""How the roles pass messages through a shared folder."""

@@ -1,0 +1,1 @@
+"""The T2 benchmarks and their comparison of libraries."""

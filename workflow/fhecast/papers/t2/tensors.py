@@ -1,0 +1,71 @@
+"""Two of the T2 benchmarks on TenSEAL's own tensors, with the compiled programs' parameters."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fhecast.compiler.program import Program, Target
+from fhecast.compiler.words.program import prepare_words
+from fhecast.frontends.t2 import source as t2
+from fhecast.ir.parameters import Request
+from fhecast.ir.plan import Plan, Step
+from fhecast.ir.words import REAL
+
+_FORMS = {
+    "matmul": ("matmul", "as tensors, with a ciphertext for each element"),
+    "euclidean": ("euclidean", "as tensors, with a ciphertext for each element"),
+    "euclidean-packed": ("euclidean", "as vectors, with one ciphertext for each point"),
+}
+
+
+@dataclass(frozen=True)
+class TensorSource:
+    benchmark: str
+    form: str
+
+    @property
+    def twin(self) -> t2.T2Source:
+        return t2.built_in()[self.benchmark]
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"`{self.benchmark}` in TenSEAL's own API, {_FORMS[self.form][1]}. It has no forecast."
+        )
+
+    @property
+    def size(self) -> int | None:
+        return self.twin.size
+
+    @property
+    def backend(self) -> str:
+        return "tenseal-ckks" if self.twin.kind == REAL else "tenseal-bfv"
+
+    def prepare(self, name: str, request: Request, target: Target) -> Program:
+        compiled = self.twin.compile(name, request)
+        # TenSEAL's contexts always enforce 128 bits.
+        twin = prepare_words(compiled, replace(request, security=128), target)
+        slots = [node.slots[0] for node in compiled.circuit.nodes if node.op == "input"]
+        rows = {"matmul": compiled.size or 1, "euclidean": 1, "euclidean-packed": 0}[self.form]
+        steps = [Step("tensor_encrypt", (), 0, 0, number=rows, constant=i) for i in range(2)]
+        for op in ["product"] if self.form == "matmul" else ["sub", "square", "sum"]:
+            steps.append(Step(f"tensor_{op}", (len(steps) - 1,) if steps[2:] else (0, 1), 0, 0))
+        stop = len(steps)
+        steps.append(Step("tensor_decrypt", (stop - 1,), 0, 0))
+        operands = list(np.array(slots, dtype=float).reshape(2, -1))
+        return replace(
+            twin,
+            summary=self.summary,
+            plan=Plan(steps, operands, [stop], 2, stop),
+            expected=[np.concatenate(twin.expected)],
+            read_answer=None,
+            exact_answer={},
+        )
+
+
+def built_in() -> dict[str, TensorSource]:
+    return {
+        f"tensors/{form}{real}": TensorSource(f"t2/{benchmark}{real}", form)
+        for form, (benchmark, _) in _FORMS.items()
+        for real in ("", "-real")
+    }

@@ -1,0 +1,1 @@
+"""VIP-Bench, by Biernacki et al."""

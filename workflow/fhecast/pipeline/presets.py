@@ -1,0 +1,226 @@
+"""Reads a preset: which programs to measure at which parameters."""
+
+import os
+from dataclasses import dataclass, replace
+from fnmatch import filter as matching
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from fhecast.errors import InputError, suggestion
+from fhecast.frontends.finding import (
+    as_settings,
+    built_in,
+    find_source,
+    is_file_reference,
+    without_header,
+)
+from fhecast.frontends.preparing import Source, is_primitive
+from fhecast.frontends.python.kernel import Kernel
+from fhecast.frontends.t2.source import T2Source
+from fhecast.ir.backend import ALL_BACKENDS, BACKENDS, backend_spec
+from fhecast.ir.parameters import Request
+from fhecast.papers.ml.scheduled import Study
+from fhecast.papers.ml.settings import Holding, Venue, make_agenda
+from fhecast.profiler.host import parse_cpus
+from fhecast.profiler.job import Sampling
+from fhecast.store.disk.paths import SOURCES
+from fhecast.store.readers.documents import read_document
+
+DEFAULT_PRESET = "quick"
+_BUILT_IN = SOURCES / "workflow" / "config"
+_AXES = (
+    *("log_n", "depth", "slots", "security", "plain_modulus", "word_bits"),
+    *("loop_bound", "reveal_branches"),
+)
+_SAMPLING_KEYS = ("repeats", "profile_repeats", "min_seconds", "passes", "events")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A program of a sweep, at one size."""
+
+    name: str
+    source: Source
+    size: int | None
+    keep_levels: bool
+    bootstrap: bool
+    data: str | None
+    word_bits: int | None
+    adder: str | None
+    inputs: tuple[str, ...] | None
+    is_listed_by_pattern: bool
+    is_own_file: bool
+
+
+@dataclass(frozen=True)
+class Sweep:
+    entries: list[Entry]
+    points: list[Request]
+    threads: list[int | str]
+    levels: list[int | None]  # for primitives; None is the top
+    sampling: Sampling
+    measure: bool  # or only forecast
+    backends: list[str]  # none leaves each program on its usual one
+
+
+@dataclass(frozen=True)
+class Preset:
+    path: Path
+    sweeps: list[Sweep]
+    cpus: list[int] | None
+    timeout: float | None
+    max_memory: int | None
+    study: Study | None  # of machine learning
+
+    @property
+    def reads_own_files(self) -> bool:
+        entries = (entry for sweep in self.sweeps for entry in sweep.entries)
+        has_table = bool(self.study and self.study.holding.data)
+        return has_table or any(entry.data or entry.is_own_file for entry in entries)
+
+    def primitives_only(self) -> "Preset":
+        """What calibration needs."""
+        sweeps = [
+            replace(sweep, entries=[entry for entry in sweep.entries if is_primitive(entry.source)])
+            for sweep in self.sweeps
+        ]
+        if not any(sweep.entries for sweep in sweeps):
+            raise InputError(f"{self.path} lists no primitives. Add primitives/* to a sweep.")
+        return replace(self, sweeps=sweeps, study=None)
+
+
+def preset_path(reference: str) -> Path:
+    names = [path.stem for path in _BUILT_IN.glob("*.yaml")]
+    if reference in names:
+        return _BUILT_IN / f"{reference}.yaml"
+    path = Path(os.path.abspath(os.path.expanduser(reference)))
+    if not path.is_file():
+        raise InputError(
+            f"'{reference}' is neither a preset nor a file. {suggestion(reference, names)}"
+        )
+    return path
+
+
+def load_preset(path: Path, overrides: dict[str, Any] | None = None) -> Preset:
+    """`overrides` are the command line's cpus, events and repeats, which beat the file's."""
+    overrides = overrides or {}
+    document = read_document(path, "preset") | overrides
+    if "sweeps" not in document and "ml" not in document:
+        raise InputError(f"{path} has nothing to measure. Give it a list of sweeps, or ml.")
+    sweeps = []
+    for number, sweep in enumerate(document.get("sweeps", [])):
+        try:
+            sweeps.append(_sweep(document | sweep | overrides, path.parent))
+        except InputError as error:
+            raise InputError(f"{path}, in sweeps[{number}]: {error}") from error
+    gigabytes = document.get("max_memory_gb")
+    cpus = parse_cpus(str(document["cpus"])) if "cpus" in document else None
+    return Preset(
+        path=path,
+        sweeps=sweeps,
+        cpus=cpus,
+        timeout=document.get("timeout_seconds"),
+        max_memory=int(gigabytes * 1e9) if gigabytes else None,
+        study=_study(document, overrides, path, cpus) if "ml" in document else None,
+    )
+
+
+def _study(
+    document: dict[str, Any], overrides: dict[str, Any], path: Path, cpus: list[int] | None
+) -> Study:
+    """The top's `repeats` is for sweeps, whose rounds are far shorter."""
+    events = {"events": document["events"]} if "events" in document else {}
+    settings = events | document["ml"] | overrides
+    data = path.parent / Path(settings["data"]).expanduser() if "data" in settings else None
+    target = str(settings["target"]) if "target" in settings else None
+    holding = Holding(data=data, target=target, seed=settings.get("seed", 0))
+    try:
+        return Study(make_agenda(settings), holding, Venue(cpus=cpus))
+    except InputError as error:
+        raise InputError(f"{path}, in ml: {error}") from error
+
+
+def _sweep(settings: dict[str, Any], folder: Path) -> Sweep:
+    excluded = {name for pattern in settings.get("exclude", []) for name in _expand(pattern)}
+    entries = [
+        entry
+        for listed in settings["programs"]
+        for entry in _entries(listed if isinstance(listed, dict) else {"program": listed}, folder)
+        if entry.name not in excluded
+    ]
+    if not entries:
+        raise InputError("exclude leaves no program. Exclude fewer.")
+    names = {entry.name for entry in entries}
+    for name in settings.get("stacks", []):
+        if name not in names:
+            raise InputError(
+                f"stacks names '{name}', which is not swept. {suggestion(name, names)}"
+            )
+    axes = {axis: _as_list(settings[axis]) for axis in _AXES if axis in settings}
+    points = [
+        Request(**without_header(own) | dict(zip(axes, values, strict=True)))
+        for own in _as_list(settings.get("parameters", {}))
+        for values in product(*axes.values())
+    ]
+    sampling: dict[str, Any] = {
+        key: tuple(settings[key]) if isinstance(settings[key], list) else settings[key]
+        for key in (*_SAMPLING_KEYS, "stacks")
+        if key in settings
+    }
+    levels = [
+        None if level == "top" else level for level in _as_list(settings.get("levels", "top"))
+    ]
+    threads = _as_list(settings.get("threads", 1))
+    backends = _as_list(settings.get("backends", []))
+    if ALL_BACKENDS in backends:
+        backends = [name for name, spec in BACKENDS.items() if spec.encrypts]
+    measure = settings.get("measure", True)
+    names_known = [backend_spec(name).name for name in backends]
+    return Sweep(entries, points, threads, levels, Sampling(**sampling), measure, names_known)
+
+
+def _entries(listed: dict[str, Any], folder: Path) -> list[Entry]:
+    reference = listed["program"]
+    references = [reference] if is_file_reference(reference) else _expand(reference)
+    data = str(folder / Path(listed["data"]).expanduser()) if "data" in listed else None
+    options = listed.get("keep_levels", False), listed.get("bootstrap", False), data
+    is_pattern = references != [reference]
+    assembly = listed.get("adder"), as_settings(listed.get("set"))
+    return [
+        Entry(
+            name,
+            source,
+            _checked_size(source, size),
+            *options,
+            listed.get("word_bits"),
+            *assembly,
+            is_pattern,
+            is_file_reference(reference),
+        )
+        for name, source in (find_source(each, folder) for each in references)
+        for size in _sizes(source, listed.get("sizes", [None]))
+    ]
+
+
+def _sizes(source: Source, listed: list[int] | str) -> list[int | None]:
+    """`paper` stands for the sizes that a T2 file lists, or a kernel's full size."""
+    own = source.paper_sizes if isinstance(source, T2Source) else []
+    if isinstance(source, Kernel) and source.full_size:
+        own = [source.full_size]
+    return [*(own if isinstance(listed, str) else listed)] or [None]
+
+
+def _checked_size(source: Source, size: int | None) -> int | None:
+    if isinstance(source, Kernel | T2Source):
+        source.checked_size(size)
+    return size
+
+
+def _expand(pattern: str) -> list[str]:
+    """The built-in programs that match; `find_source` words the refusal when none does."""
+    return matching(built_in(), pattern) or [find_source(pattern)[0]]
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,83 @@
+"""The passes beside timing: counters, energy and call stacks."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fhecast.profiler import stacks
+from fhecast.profiler.counters import EventCounter
+from fhecast.profiler.energy import Meter, NoMeterError, find_meter
+from fhecast.profiler.host import Host
+from fhecast.profiler.job import Sampling
+from fhecast.profiler.perf import Perf, PerfError
+from fhecast.profiler.process import Region, Worker
+from fhecast.store.job import Case, JobResult, Purpose, Sample
+
+
+class Instruments:
+    """Fills in `result` as it goes."""
+
+    def __init__(
+        self, sampling: Sampling, worker: Worker, result: JobResult, host: Host, perf: Perf
+    ) -> None:
+        self.worker, self.result, self.perf = worker, result, perf
+        self._began = time.monotonic()
+        self._counter: EventCounter | None = None
+        self._meter: Meter | None = None
+        if "counters" in sampling.passes:
+            self._counter = EventCounter(perf, sampling.events)
+            result.unavailable.update(self._counter.unavailable)
+        if "energy" in sampling.passes:
+            with self._optional("energy"):
+                meter = find_meter(host, perf)
+                result.idle_watts = meter.idle_watts()
+                self._meter, result.meter = meter, meter.name
+
+    def count(self, case: Case, region: Region, number: int) -> None:
+        if self._counter is None or not self._counter.passes:
+            return
+        with self._optional("counters"):
+            for timing, counters in self._counter.sample(self.worker, region):
+                self.keep(case, "counters", number, timing, counters=counters)
+
+    def meter_energy(self, case: Case, region: Region, number: int) -> None:
+        if self._meter is not None:
+            with self._optional("energy"):
+                timing, joules = self._meter.sample(self.worker, region)
+                # Around each of a script's calls, the meter also runs while it is switched.
+                share = timing["seconds"] / timing.get("metered_seconds", timing["seconds"])
+                self.keep(case, "energy", number, timing, joules=joules * share)
+
+    def record_stacks(self, case: Case, region: Region) -> None:
+        with self._optional("stacks"):
+            cpu_seconds, whole = case.cpu_seconds() or 0, case.kind == "command"
+            case.stacks = stacks.record(self.perf, self.worker, region, cpu_seconds, whole)
+
+    def keep(
+        self, case: Case, purpose: Purpose, number: int, timing: dict[str, Any], **more: Any
+    ) -> None:
+        sample = Sample(
+            purpose=purpose,
+            round=number,
+            at=round(time.monotonic() - self._began, 2),
+            calls=timing["calls"],
+            seconds=trimmed(timing["seconds"]),
+            cpu_seconds=trimmed(timing["cpu_seconds"]),
+            probe_seconds=trimmed(timing["probe_seconds"] or 0) or None,
+            **more,
+        )
+        case.samples.append(sample)
+
+    @contextmanager
+    def _optional(self, what: str) -> Iterator[None]:
+        """An instrument that fails leaves a reason, and the timing goes on."""
+        try:
+            yield
+        except (PerfError, NoMeterError) as error:
+            self.result.unavailable[what] = str(error)
+
+
+def trimmed(seconds: float) -> float:
+    """Six digits are far more than any machine repeats, and keep the files small."""
+    return float(f"{seconds:.6g}")

@@ -1,0 +1,43 @@
+"""The drift probe: a small piece of the job's library, timed around every sample."""
+
+from fhecast.compiler.program import Program, Target, prepare
+from fhecast.compiler.words.program import Compiled, prepare_words
+from fhecast.frontends.python.declaring import kernel
+from fhecast.frontends.python.inputs import Reals
+from fhecast.frontends.python.tracing import Encrypted
+from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND, BackendSpec
+from fhecast.ir.parameters import Parameters, Request
+from fhecast.ir.words import BINARY, Domain, WordCircuit
+
+_PRIME_BITS = (41, 43, 45, 47)
+
+
+@kernel(x=Reals(8), primitive="rescale")
+def _probe(x: Encrypted) -> Encrypted:
+    return x * 0.75
+
+
+def probe_for(backend: BackendSpec, beside: Parameters, threads: int) -> tuple[str, Program]:
+    """The probe of a job, and the module that runs it."""
+    if backend.is_scheduled:
+        # Two of OpenFHE's toy gates, or one lookup, for each thread.
+        circuit = WordCircuit(Domain(BINARY, 2 * threads))
+        circuit.apply("and", *(circuit.leaf("input", (value,)) for value in (1, 3)))
+        compiled = Compiled("probe", "", None, circuit)
+        program = prepare_words(compiled, Request(security="none"), Target(backend, threads))
+        return backend.module, program
+    alike = (spec for spec in BACKENDS.values() if spec.environment == backend.environment)
+    ckks = next(spec for spec in alike if spec.is_ckks)
+    return ckks.module, drift_probe(beside, ckks)
+
+
+def drift_probe(beside: Parameters, backend: BackendSpec = BACKENDS[DEFAULT_BACKEND]) -> Program:
+    """A rescale is mostly NTTs, as FHE is, and needs no evaluation key.
+
+    Its primes must differ from the job's: OpenFHE keeps one NTT table for each prime, and would
+    rebuild it at every change of ring.
+    """
+    taken = (beside.scale_bits, beside.first_bits)
+    scale_bits, first_bits, *_ = (bits for bits in _PRIME_BITS if bits not in taken)
+    request = Request(log_n=12, depth=7, scale_bits=scale_bits, first_bits=first_bits)
+    return prepare(_probe, request, backend=backend)

@@ -1,0 +1,181 @@
+"""Samples the cases of one job in interleaved rounds, and checks their answers."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fhecast.compiler.program import Program, largest_error
+from fhecast.ir.plan import Operation
+from fhecast.profiler.host import Host
+from fhecast.profiler.instruments import Instruments, trimmed
+from fhecast.profiler.job import Job
+from fhecast.profiler.perf import Perf
+from fhecast.profiler.process import LibraryError, Region, Worker
+from fhecast.store.job import Case, JobResult, OperationCount
+
+# A longer region is bracketed by more calls of the probe, up to a limit.
+_SECONDS_FOR_EACH_PROBE = 0.05
+_MOST_PROBES = 30
+# A program of several such stretches is probed between them too.
+STRETCH_SECONDS = 0.15
+# A program that lasts this long is its own warm-up, and timing its steps costs it nothing.
+VERY_LONG_SECONDS = 5.0
+# A program never finds its operands where the same call just left them, in the nearest cache.
+# Measured on one pair, additions and scalar products come out a quarter too fast.
+_OPERAND_COPIES = 8
+_COPIES_BELOW_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Loaded:
+    program: Program
+    case: Case
+    region: Region
+    is_long: bool = False
+    is_very_long: bool = False
+
+
+class Sampler(Instruments):
+    def __init__(self, job: Job, worker: Worker, result: JobResult, host: Host, perf: Perf) -> None:
+        super().__init__(job.sampling, worker, result, host, perf)
+        self.job = job
+        self.loaded: list[Loaded] = []
+
+    def warm_up(self, program: Program) -> tuple[Loaded, dict[str, Any]]:
+        """Load a program and run it once. Also returns the worker's reply to the loading."""
+        reply = self.worker.load(program.plan)
+        if program.is_primitive:
+            first = self.worker.sample(Region(reply["case"]))
+        else:
+            first = self._in_stretches(reply["case"])
+        seconds = first["seconds"]
+        probes = min(math.ceil(seconds / _SECONDS_FOR_EACH_PROBE), _MOST_PROBES)
+        copies = _OPERAND_COPIES if program.is_primitive and seconds < _COPIES_BELOW_SECONDS else 1
+        is_long = not program.is_primitive and seconds > max(
+            2 * STRETCH_SECONDS, self.job.sampling.min_seconds
+        )
+        region = Region(reply["case"], self.job.sampling.min_seconds, copies, probes)
+        is_very_long = is_long and seconds > VERY_LONG_SECONDS
+        loaded = Loaded(program, new_case(program), region, is_long, is_very_long)
+        if is_very_long:
+            self.keep(loaded.case, "time", 0, first)
+            _record_steps(loaded, first["steps"])
+        self.loaded.append(loaded)
+        self.result.cases.append(loaded.case)
+        return loaded, reply
+
+    def sample_round(self, number: int) -> None:
+        """Everything once, in an order of its own, so that drift falls on all alike."""
+        turns: list[tuple[Callable[[Loaded, int], None], Loaded]] = []
+        for loaded in self.loaded:
+            if number or not loaded.is_very_long:
+                turns.append((self._time, loaded))
+            if number < self.job.sampling.profile_repeats and self.job.is_profiled(loaded.program):
+                turns += [(self._count, loaded), (self._meter_energy, loaded)]
+        random.Random(number).shuffle(turns)
+        for take, loaded in turns:
+            take(loaded, number)
+
+    def itemize(self, loaded: Loaded) -> None:
+        """Time each step apart. Reading the clock so often is kept out of the timing pass."""
+        if not loaded.is_very_long:
+            _record_steps(loaded, self.worker.ask("itemize", case=loaded.region.case)["seconds"])
+            check(self.worker, loaded)
+
+    def _time(self, loaded: Loaded, number: int) -> None:
+        if loaded.is_long:
+            timing = self._in_stretches(loaded.region.case)
+        else:
+            timing = self.worker.sample(loaded.region)
+        self.keep(loaded.case, "time", number, timing)
+        # Decrypting costs more than most primitives, which repeat one call on the same operands.
+        if loaded.case.kind == "program" or number == self.job.sampling.repeats - 1:
+            check(self.worker, loaded)
+
+    def _in_stretches(self, case: int) -> dict[str, Any]:
+        return self.worker.ask("sample_long", case=case, stretch_seconds=STRETCH_SECONDS)
+
+    def _count(self, loaded: Loaded, number: int) -> None:
+        self.count(loaded.case, loaded.region, number)
+
+    def _meter_energy(self, loaded: Loaded, number: int) -> None:
+        self.meter_energy(loaded.case, loaded.region, number)
+
+
+def new_case(program: Program) -> Case:
+    return Case(
+        program=program.name,
+        kind="primitive" if program.is_primitive else "program",
+        summary=program.summary,
+        size=program.size,
+        level=program.level,
+        keep_levels=program.keep_levels,
+        synthetic_inputs=program.synthetic_inputs,
+        reduced=program.reduced,
+        data_file=program.data_file,
+        exact_answer=program.exact_answer,
+        plan=program.plan.digest,
+        operations=OperationCount.all_of(program.tally),
+        rotation_keys=len(program.plan.rotations),
+        tolerance=min(program.tolerances, default=0),
+        approximation_error=program.approximation_error,
+        degree=program.degree,
+        depth=program.depth,
+        adder=program.adder,
+        hides_branches=bool(program.plan.listing and program.plan.listing.hides_branches),
+        domain=program.domain,
+        word_bits=program.word_bits,
+    )
+
+
+def check(worker: Worker, loaded: Loaded) -> float | None:
+    """Compare the last sample's output with the cleartext run. Returns the time to decrypt."""
+    case = loaded.case
+    try:
+        reply = worker.ask("finish", case=loaded.region.case)
+    except LibraryError as refusal:
+        case.correct, case.fault = False, f"its result does not decrypt ({refusal})"
+        return None
+    program, case.readings = loaded.program, reply["readings"]
+    if len(reply["outputs"]) != len(program.expected):
+        case.correct, case.fault = False, "it took another path than the cleartext run"
+        return None
+    outputs = [
+        np.array(values[: len(expected)])
+        for values, expected in zip(reply["outputs"], program.expected, strict=True)
+    ]
+    errors = [
+        largest_error([got], [want]) for got, want in zip(outputs, program.expected, strict=True)
+    ]
+    pairs = list(zip(errors, program.tolerances, strict=True))
+    wrong = [number for number, (error, limit) in enumerate(pairs) if not error <= limit]
+    # The error and the tolerance that are kept are one output's: a wrong one's, or the largest.
+    error, limit = pairs[wrong[0]] if wrong else max(pairs)
+    if wrong or (case.correct is not False and error >= (case.max_error or 0)):
+        case.max_error, case.tolerance = error if math.isfinite(error) else None, limit
+    if wrong:
+        whose = f"the error of its output {wrong[0] + 1}" if pairs[1:] else "its error"
+        case.correct, case.fault = (
+            False,
+            f"{whose} is {error:.3g}, and the tolerance is {limit:.3g}",
+        )
+    else:
+        case.correct = case.correct is not False
+        case.answer = program.read_answer(outputs) if program.read_answer else {}
+    return float(reply["seconds"])
+
+
+def _record_steps(loaded: Loaded, steps: list[float]) -> None:
+    plan = loaded.program.plan
+    seconds: dict[Operation, float] = defaultdict(float)
+    if len(steps) != len(plan.region):  # compiled into one call
+        steps = [sum(steps) / len(plan.region)] * len(plan.region)
+    for position, spent in zip(plan.region, steps, strict=True):
+        seconds[plan.operation(position)] += spent
+    for entry in loaded.case.operations:
+        entry.seconds = trimmed(seconds[entry.operation])

@@ -1,0 +1,67 @@
+"""A machine's fitted model, as it is stored."""
+
+from functools import cached_property
+from typing import Any
+
+from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.store.formats import Record, StoredFile
+from fhecast.store.machine import Machine
+
+CALIBRATION = "calibration.json"
+
+
+def calibration_name(backend: str) -> str:
+    return CALIBRATION if backend == DEFAULT_BACKEND else f"calibration-{backend}.json"
+
+
+class Fit(Record):
+    """One operation's seconds at one thread count, as a sum of coefficients times features."""
+
+    op: str
+    threads: int
+    lanes: int  # the threads that its features share the limbs among
+    coefficients: dict[str, float]
+    spread: float  # the relative standard deviation of its residuals
+    observations: int
+    log_n: tuple[int, int]  # the calibrated range
+    levels: tuple[int, int]
+    watts: float | None = None
+    borrowed_from: str | None = None  # the machine whose fit was scaled to stand in for it
+
+
+class Calibration(StoredFile):
+    FORMAT = "fhecast-calibration"
+    VERSION = 2
+    REMEDY = "Run `fhecast calibrate` again."
+
+    run: str
+    backend: str
+    library: dict[str, Any]
+    machine: Machine
+    measured: str  # when its last job began
+    fits: list[Fit]
+    # For each thread count: the part of the fits' spread that a parameter set's operations share.
+    shared_spread: dict[int, float] = {}
+    power: dict[int, float] = {}  # package watts for each thread count, where there is a meter
+    probe_seconds: dict[int, float] = {}  # for each thread count: the machine's pace in the fits
+    drift: tuple[float, float] = (1, 1)  # nine in ten jobs ran within these of that pace
+    # For each thread count: nine in ten single probes ran within these of that pace.
+    probe_range: dict[int, tuple[float, float]] = {}
+
+    @cached_property
+    def by_operation(self) -> dict[tuple[str, int], Fit]:
+        return {(fit.op, fit.threads): fit for fit in self.fits}
+
+    def with_fits(self, fits: list[Fit]) -> "Calibration":
+        """Not model_copy, which would carry `by_operation` over."""
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return Calibration.model_validate(fields | {"fits": list(fits)})
+
+    def probe_range_at(self, threads: int) -> tuple[float, float]:
+        """Of the nearest thread count, since gates are scheduled for any number of cores."""
+        counts = sorted(self.probe_range, key=lambda count: abs(count - threads))
+        return self.probe_range[counts[0]] if counts else (1, 1)
+
+    @property
+    def thread_counts(self) -> list[int]:
+        return sorted({fit.threads for fit in self.fits})

@@ -1,0 +1,124 @@
+"""Finds the stored calibration that suits a forecast."""
+
+from dataclasses import dataclass
+
+from fhecast.errors import InputError, suggestion
+from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
+from fhecast.store.calibration import Calibration, calibration_name
+from fhecast.store.disk.paths import PUBLISHED_MACHINES, REFERENCE_RUN, Workspace
+from fhecast.store.formats import DamagedFileError
+
+REFERENCE = "reference"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    machine: str | None  # a run's or a machine's name; None is this machine
+    fingerprint: str  # of this machine
+    backend: str
+    log_n: int
+    threads: int
+    operations: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Chosen:
+    calibration: Calibration
+    notes: list[str]
+
+
+def stored_calibrations(
+    workspace: Workspace, backend: str = DEFAULT_BACKEND
+) -> tuple[list[Calibration], list[str]]:
+    """Those of the workspace, and a note on each that cannot be read."""
+    calibrations, notes = [], []
+    for path in sorted(workspace.runs.glob(f"*/{calibration_name(backend)}")):
+        try:
+            calibrations.append(Calibration.load(path))
+        except DamagedFileError as error:
+            notes.append(str(error))
+    return [calibration for calibration in calibrations if calibration.fits], notes
+
+
+def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
+    """The one that covers the request best, on the build in use, and of those the newest."""
+    stored, notes = stored_calibrations(workspace, wanted.backend)
+    if wanted.machine is None:
+        candidates = [c for c in stored if c.machine.fingerprint == wanted.fingerprint]
+    else:
+        candidates = [c for c in stored if wanted.machine in (c.run, c.machine.name)]
+    if candidates:
+        build = _build_in_use(wanted.backend) if wanted.machine is None else None
+        best = max(candidates, key=lambda c: _suitability(c, wanted, build))
+        if not _is_of_build(best, build):
+            notes.append(
+                f"The calibration '{best.run}' is of another build of the library than the one in "
+                "use. `fhecast calibrate --name NEW` makes one of this build."
+            )
+        return Chosen(best, notes)
+
+    if wanted.machine in published_machines():
+        if wanted.backend != DEFAULT_BACKEND:
+            raise InputError(
+                f"{wanted.machine} was measured on {DEFAULT_BACKEND} only, not on "
+                f"{wanted.backend}. Leave out --machine."
+            )
+        return Chosen(published_calibration(wanted.machine), notes)
+    shipped = reference_calibration(wanted.backend)
+    if wanted.machine is None:
+        notes.append(
+            "This machine has no calibration, so the forecast is for the shipped reference "
+            f"machine, {shipped.machine.name}. `fhecast calibrate` makes one."
+        )
+    elif wanted.machine not in (REFERENCE, shipped.machine.name):
+        names = {n for c in (*stored, shipped) for n in (c.run, c.machine.name)}
+        whose = f" of {wanted.backend}" * (wanted.backend != DEFAULT_BACKEND)
+        hint = suggestion(wanted.machine, {REFERENCE, *names, *published_machines()})
+        raise InputError(
+            " ".join([f"There is no calibration '{wanted.machine}'{whose}. {hint}", *notes])
+        )
+    return Chosen(shipped, notes)
+
+
+def reference_calibration(backend: str = DEFAULT_BACKEND) -> Calibration:
+    path = REFERENCE_RUN / calibration_name(backend)
+    if not path.exists():
+        raise InputError(
+            f"No calibration of {backend} is shipped. Run `fhecast calibrate` with a preset that "
+            "has its primitives."
+        )
+    return Calibration.load(path)
+
+
+def published_machines() -> list[str]:
+    return sorted(path.stem for path in PUBLISHED_MACHINES.glob("*.json"))
+
+
+def published_calibration(machine: str) -> Calibration:
+    """Coefficients that the project fitted on CryptOracle's measurements, and ships."""
+    return Calibration.load(PUBLISHED_MACHINES / f"{machine}.json")
+
+
+def _build_in_use(backend: str) -> str | None:
+    from fhecast.store.environments.conda import Environment
+
+    name = BACKENDS[backend].environment
+    try:
+        return Environment(name).digest if name else None
+    except InputError:  # a forecast needs no working library
+        return None
+
+
+def _is_of_build(calibration: Calibration, build: str | None) -> bool:
+    """True where either is unknown."""
+    return not build or calibration.library.get("build", build) == build
+
+
+def _suitability(
+    calibration: Calibration, wanted: Wanted, build: str | None
+) -> tuple[bool, bool, bool, int, str]:
+    fits = [fit for fit in calibration.fits if fit.threads == wanted.threads]
+    rings = [log_n for fit in fits for log_n in fit.log_n] or [0]
+    distance = max(min(rings) - wanted.log_n, wanted.log_n - max(rings), 0)
+    covers = wanted.operations <= {fit.op for fit in fits}
+    return bool(fits), covers, _is_of_build(calibration, build), -distance, calibration.measured

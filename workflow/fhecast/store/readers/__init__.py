@@ -1,0 +1,1 @@
+"""The readers of users' text, documents and tables."""

@@ -1,1 +1,0 @@
-"""What joins measuring and modelling: sweeps, single programs, and the report."""
