@@ -1,8 +1,107 @@
-"""The names of operations in counts files and in CryptOracle's data."""
+"""The one table of operations: all that a plan, a counts file or a price may name."""
+
+from __future__ import annotations
 
 import re
+from enum import Enum, auto
+from typing import NamedTuple
 
 from fhecast.errors import InputError, suggestion
+
+# The client decrypts one bit for the server, in the middle of the region.
+ROUND_TRIP = "round_trip"
+
+
+class Cost(Enum):
+    """What an operation's time is made of."""
+
+    ELEMENTWISE = auto()
+    KEY_SWITCH = auto()
+    RAISE_MODULUS = auto()  # the first half of a key switch, which rotations of one value share
+    APPLY_KEY = auto()  # its second half
+    RESCALE = auto()
+    TRANSFORM = auto()  # an NTT of each limb
+    DECRYPT = auto()
+    CONTEXT = auto()
+    KEY_PAIR = auto()
+    SWITCHING_KEY = auto()
+    ROUTINE = auto()  # the simple operations that the library composes it of
+    IN_ROUNDS = auto()  # one bootstrap, of several that run at once
+    CALL = auto()  # of compiled code
+    UNPRICED = auto()
+
+
+class Key(Enum):
+    RELINEARIZATION = auto()
+    ROTATION = auto()
+
+
+class Declaration(NamedTuple):
+    name: str
+    schemes: tuple[str, ...]  # whose plans may hold it
+    cost: Cost = Cost.ELEMENTWISE
+    key: Key | None = None
+    per_part: bool = False  # a three-part ciphertext costs it half as much again
+    makes_input: bool = False
+    aliases: tuple[str, ...] = ()  # in CryptOracle's data
+
+
+_CKKS, _EXACT = ("ckks",), ("bfv", "bgv")
+_RINGS, _GATES, _LOOKUPS, _WORDS = _CKKS + _EXACT, ("gates",), ("lookups",), ("words",)
+_ALL = _RINGS + _GATES + _LOOKUPS + _WORDS
+
+
+def _unpriced(names: str, schemes: tuple[str, ...]) -> list[Declaration]:
+    return [Declaration(name, schemes, Cost.UNPRICED) for name in names.split()]
+
+
+_DECLARATIONS = (
+    Declaration("add", _RINGS + _WORDS, per_part=True),
+    Declaration("add_plain", _RINGS, aliases=("add_plaintext",)),
+    Declaration("add_scalar", _CKKS),
+    Declaration("sub", _RINGS + _WORDS, per_part=True),
+    Declaration("sub_scalar", _CKKS),
+    Declaration("negate", _RINGS + _WORDS, per_part=True),
+    Declaration("mult", _RINGS + _WORDS, Cost.KEY_SWITCH, Key.RELINEARIZATION),
+    Declaration("mult_no_relin", _RINGS),
+    Declaration("mult_plain", _RINGS, aliases=("mult_plaintext",)),
+    Declaration("mult_scalar", _CKKS),
+    Declaration("square", _RINGS, Cost.KEY_SWITCH, Key.RELINEARIZATION),
+    Declaration("rotate", _RINGS, Cost.KEY_SWITCH, Key.ROTATION),
+    Declaration("fast_rotate", _CKKS, Cost.APPLY_KEY, Key.ROTATION, aliases=("fast_rotation",)),
+    Declaration(
+        "fast_rotate_precompute", _CKKS, Cost.RAISE_MODULUS, aliases=("fast_rotation_precompute",)
+    ),
+    Declaration("rescale", _RINGS, Cost.RESCALE),
+    Declaration("relinearize", _RINGS, Cost.KEY_SWITCH, Key.RELINEARIZATION, aliases=("relin",)),
+    Declaration("drop", ("ckks", "bgv")),
+    Declaration("bootstrap", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION),
+    Declaration("chebyshev_function", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION),
+    Declaration("chebyshev_series", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION),
+    Declaration("encode", _RINGS + _WORDS, Cost.TRANSFORM, makes_input=True),
+    Declaration("encode_scalar", _EXACT, Cost.TRANSFORM, makes_input=True),
+    Declaration("encrypt", _ALL, Cost.TRANSFORM, makes_input=True, aliases=("encryption",)),
+    Declaration("decrypt", (*_ALL, "native"), Cost.DECRYPT, aliases=("decryption",)),
+    Declaration("keygen", _CKKS, Cost.KEY_PAIR, aliases=("key_generation",)),
+    Declaration("switch_keygen", _CKKS, Cost.SWITCHING_KEY),
+    Declaration("key_switch", _CKKS, Cost.KEY_SWITCH),
+    Declaration("lookup", _LOOKUPS, Cost.IN_ROUNDS),
+    Declaration("call", _LOOKUPS, Cost.CALL),
+    # Prices that no step is named for. The gates of a compiled circuit share the first.
+    Declaration("gate_bootstrap", (), Cost.IN_ROUNDS),
+    Declaration("context", (), Cost.CONTEXT),
+    Declaration("evaluation_key", (), Cost.SWITCHING_KEY),
+    *_unpriced(ROUND_TRIP, _GATES + _LOOKUPS),
+    *_unpriced("and or xor", _GATES + _WORDS),
+    *_unpriced("majority nand nor xnor cmux not", _GATES),
+    *_unpriced("load_buffer load_file store_buffer store_file", _GATES),
+    *_unpriced("abs divide remainder scale shift_left shift_right equal less select", _WORDS),
+    *_unpriced("tensor_encrypt tensor_decrypt", ("ckks", "bfv")),
+    *_unpriced("tensor_sub tensor_square tensor_sum tensor_product", ("ckks", "bfv")),
+    *_unpriced("native", ("native",)),
+)
+TABLE = {each.name: each for each in _DECLARATIONS}
+ROTATIONS = frozenset(name for name, each in TABLE.items() if each.key is Key.ROTATION)
 
 # The library calls that CryptOracle measures apart, as so many of one of our primitives.
 EQUIVALENTS = {
@@ -11,25 +110,24 @@ EQUIVALENTS = {
     "mod_reduce": ("rescale", 1),
     "level_reduce": ("drop", 1),
 }
+# What a counts file may name. A bare key switch only checks a new key, and has no primitive.
 OPERATIONS = (
-    *("add", "add_plain", "add_scalar", "sub", "sub_scalar", "negate"),
-    *("mult", "mult_no_relin", "mult_plain", "mult_scalar", "square"),
-    *("rotate", "fast_rotate", "fast_rotate_precompute"),
-    *("rescale", "relinearize", "drop", "bootstrap", "chebyshev_function", "chebyshev_series"),
-    *("encode", "encrypt", "decrypt", "keygen", "switch_keygen"),
+    *(
+        name
+        for name, each in TABLE.items()
+        if "ckks" in each.schemes and each.cost is not Cost.UNPRICED and name != "key_switch"
+    ),
     *EQUIVALENTS,
 )
-_SYNONYMS = {
-    "addplaintext": "add_plain",
-    "multplaintext": "mult_plain",
-    "fastrotation": "fast_rotate",
-    "fastrotationprecompute": "fast_rotate_precompute",
-    "relin": "relinearize",
-    "encryption": "encrypt",
-    "decryption": "decrypt",
-    "keygeneration": "keygen",
+_BY_LETTERS = {name.replace("_", ""): name for name in OPERATIONS} | {
+    alias.replace("_", ""): each.name for each in _DECLARATIONS for alias in each.aliases
 }
-_BY_LETTERS = {name.replace("_", ""): name for name in OPERATIONS} | _SYNONYMS
+
+
+def declared(op: str) -> Declaration:
+    if op not in TABLE:
+        raise InputError(f"unknown operation '{op:.40}'. {suggestion(op, TABLE)}")
+    return TABLE[op]
 
 
 def operation_named(text: str) -> str:
