@@ -1,0 +1,99 @@
+"""The usage table: what a program asks of its libraries. It is all that the cost model reads."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fhecast.ir.parameters import Parameters
+
+# A program's time is that of its evaluation.
+KEYGEN, ENCRYPT, EVALUATION, DECRYPT = "keygen", "encrypt", "evaluation", "decrypt"
+SETUP_PHASES = (KEYGEN, ENCRYPT, DECRYPT)
+
+
+class Operation(NamedTuple):
+    """All that a call's cost depends on, beside its context."""
+
+    op: str
+    level: int = 0  # the primes of its operands, less one
+    parts: int = 2  # polynomials in a ciphertext
+    degree: int = 0  # of a polynomial that it evaluates
+    at_once: int = 0  # the bootstraps in its round, on gates and lookups
+
+
+class Context(NamedTuple):
+    backend: str
+    parameters: Parameters
+
+
+class Work(NamedTuple):
+    """Low-level work, in limbs of N words."""
+
+    ntt: float = 0
+    conversion: float = 0  # products of one limb by one constant, in basis conversions
+    limb_passes: float = 0  # element-wise passes
+    shared_passes: float = 0  # those of an element-wise operation that the threads share
+
+
+class Site(NamedTuple):
+    """A recorded program's calls of one kind, from one line and at one level."""
+
+    context: int  # a position in `Memory.keys`
+    phase: str
+    op: str  # as the program called it. Its rows have the operations that the library then runs
+    level: int  # the levels left
+    file: str
+    line: int
+    code: str
+    calls: int
+
+
+class Row(NamedTuple):
+    context: Context
+    operation: Operation
+    times: float  # fractional or negative, where it corrects another row
+    phase: str = EVALUATION
+    site: Site | None = None
+    work: Work | None = None  # of one operation, where a recorder observed it
+
+
+class Keys(NamedTuple):
+    """A context that is held throughout, and its evaluation keys beside those of bootstraps."""
+
+    context: Context
+    number: int
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What the program itself holds. The model adds what its libraries hold for it."""
+
+    keys: Sequence[Keys] = ()
+    # The most bytes of values that are alive while each operation runs.
+    live_bytes: Mapping[tuple[Context, Operation], float] = field(default_factory=dict)
+    input_bytes: int = 0
+    output_bytes: int = 0
+    plan_steps: Sequence[int] = ()  # the length of each plan that a worker keeps
+
+
+@dataclass(frozen=True)
+class Usage:
+    rows: Sequence[Row]
+    memory: Memory = field(default_factory=Memory)
+    sites: Sequence[Site] = ()  # those without rows too
+
+    @classmethod
+    def of(cls, context: Context, tally: Mapping[Operation, float]) -> Usage:
+        """Of an evaluation alone."""
+        return cls(rows_of(context, tally))
+
+    def during(self, phase: str) -> list[Row]:
+        return [row for row in self.rows if row.phase == phase]
+
+
+def rows_of(
+    context: Context, tally: Mapping[Operation, float], phase: str = EVALUATION
+) -> list[Row]:
+    return [Row(context, operation, times, phase) for operation, times in tally.items()]
