@@ -4,10 +4,11 @@ import _learning
 from _learning import Block
 
 import fhecast as fc
-from fhecast.papers.ml.learning.layout import Layout
-from fhecast.papers.ml.learning.models import CUBE, Cubic
 
-BY_ROWS, BY_FEATURES = Layout(14, 4096, True), Layout(14, 4096, False)
+WIDTH, HEIGHT = 16, 256
+BY_ROWS, BY_FEATURES = ((1, WIDTH), (WIDTH, HEIGHT)), ((HEIGHT, WIDTH), (1, HEIGHT))
+# The mean over the records of one less the sigmoid, as 0.004 (z^3 - 49.25 z + 125).
+CUBIC = (0.004 / HEIGHT, -49.25, 125)
 RECORDS, MODEL = fc.Reals(4096, low=-2, high=2), fc.Reals(4096, low=-0.5, high=0.5)
 
 
@@ -26,8 +27,7 @@ def distance_gaps(x: fc.Encrypted, a: fc.Encrypted, b: fc.Encrypted) -> fc.Encry
 @fc.kernel(x=RECORDS, weights=MODEL)
 def gradient(x: fc.Encrypted, weights: fc.Encrypted) -> fc.Encrypted:
     """One step in the training of logistic regression, with the cubic sigmoid."""
-    cubic = Cubic.of_reals(CUBE / BY_FEATURES.height)
-    return _learning.gradient([[x]], [weights], BY_FEATURES, cubic)[0]
+    return _learning.gradient([[x]], [weights], BY_FEATURES, CUBIC)[0]
 
 
 @fc.kernel(x=RECORDS, weights=MODEL)

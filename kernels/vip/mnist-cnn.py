@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from _fhecast_workloads import mnist
 from _packing import dense, repeated, total
 
 import fhecast as fc
-from fhecast.papers.cryptoracle.networks import mnist
-from fhecast.store.downloads import MissingError
+from fhecast.data import MissingError
 
 TAPS, WINDOWS = mnist.WIDTH**2, mnist.MAP_SIDE**2
 SLOTS = mnist.FILTERS * WINDOWS

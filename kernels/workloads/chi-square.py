@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from _packing import total
-
-import fhecast as fc
-from fhecast.papers.cryptoracle.networks.genotypes import (
+from _fhecast_workloads.genotypes import (
     Genotypes,
     default_genotypes,
     read_genotypes,
 )
-from fhecast.store.downloads import MissingError
+from _packing import total
+
+import fhecast as fc
+from fhecast.data import MissingError
 
 PEOPLE, SNPS, MOST_SNPS = 84, 16384, 65536
 

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from _convolution import Layout, convolve
+from _fhecast_workloads.classifier import POOL, Classifier
+from _fhecast_workloads.images import CLASSES, held_out_images, read_image
+from _fhecast_workloads.layers import normalized
 from _packing import dense, repeated
 
 import fhecast as fc
-from fhecast.papers.cryptoracle.networks.classifier import POOL, Classifier
-from fhecast.papers.cryptoracle.networks.images import CLASSES, held_out_images, read_image
-from fhecast.papers.cryptoracle.networks.layers import normalized
-from fhecast.papers.cryptoracle.networks.weights import read_weights
-from fhecast.store.downloads import MissingError
+from fhecast.data import MissingError, read_weights
 
 SLOTS = 4096
 PIXELS = Layout(np.arange(4).reshape(4, 1, 1), pages=4, side=32)

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from _fhecast_workloads.records import Records, default_records, read_records
 from _packing import fold, padded_length, repeated
 
 import fhecast as fc
-from fhecast.papers.cryptoracle.networks.records import Records, default_records, read_records
-from fhecast.store.downloads import MissingError
+from fhecast.data import MissingError
 
 RECORDS, FEATURES, MOST_SLOTS = 1024, 10, 65536
 ITERATIONS, MOMENTUM = 10, 0.9

@@ -11,14 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 from _convolution import Layout, convolve, join, shortcut
+from _fhecast_workloads.images import CLASSES, held_out_images, read_image
+from _fhecast_workloads.layers import normalized
+from _fhecast_workloads.resnet import Layer, ResNet, pretrained, seeded
 from _packing import dense, repeated
 
 import fhecast as fc
-from fhecast.papers.cryptoracle.networks.images import CLASSES, held_out_images, read_image
-from fhecast.papers.cryptoracle.networks.layers import normalized
-from fhecast.papers.cryptoracle.networks.resnet import Layer, ResNet, pretrained, seeded
-from fhecast.papers.cryptoracle.networks.weights import read_weights
-from fhecast.store.downloads import MissingError
+from fhecast.data import MissingError, read_weights
 
 PAGES, SIDE, DEGREE = 16, 32, 30
 # A bootstrap's error does not grow with the values, so they pass through it enlarged.

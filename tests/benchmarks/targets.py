@@ -14,6 +14,7 @@ from statistics import median
 
 import fhecast as fc
 from fhecast.compiler.program import prepare
+from fhecast.data import read_weights
 from fhecast.frontends.python.finding import built_in
 from fhecast.ir.backend import BACKENDS
 from fhecast.ir.parameters import Request
@@ -23,7 +24,6 @@ from fhecast.model.forecast import LEVEL_AWARE, price
 from fhecast.papers.cryptoracle import machines as published_fits
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle import reproduction, workloads
-from fhecast.papers.cryptoracle.networks.weights import read_weights
 from fhecast.papers.cryptoracle.workload_figures import agreement
 from fhecast.plots import summaries
 from fhecast.profiler.counters import EventCounter

@@ -3,9 +3,9 @@ import struct
 
 import numpy as np
 import pytest
+from _fhecast_workloads.checkpoints import read_checkpoint
 
 from fhecast.errors import InputError
-from fhecast.papers.cryptoracle.networks.checkpoints import read_checkpoint
 
 STORAGE = np.arange(8, dtype="<f4")
 

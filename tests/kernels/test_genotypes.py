@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from _fhecast_workloads import genotypes
+from _fhecast_workloads.genotypes import default_genotypes, read_genotypes
 
 from fhecast.errors import InputError
-from fhecast.papers.cryptoracle.networks import genotypes
-from fhecast.papers.cryptoracle.networks.genotypes import default_genotypes, read_genotypes
 
 CLEAN = "rs1,rs2,phenotype\n0,2,1\n1,0,0\n2,1,1\n"
 PLINK = """\
@@ -24,7 +24,7 @@ def read(tmp_path):
 
 
 @pytest.fixture
-def extractions(monkeypatch):
+def extractions(monkeypatch, tmp_path):
     """A stand-in for the source with two lines, and a list that grows when it is unpacked."""
     calls = []
 
@@ -32,7 +32,8 @@ def extractions(monkeypatch):
         calls.append(source)
         return "1" + "2" * 16384 + "0" + "1" * 16384
 
-    monkeypatch.setattr(genotypes.outside, "fetch", lambda collection, name, cache: name)
+    (tmp_path / "source").touch()
+    monkeypatch.setattr(genotypes, "fetch", lambda collection, name: tmp_path / "source")
     monkeypatch.setattr(genotypes, "_extract_window", extract)
     return calls
 
@@ -59,7 +60,7 @@ def test_the_window_is_extracted_once(extractions):
 @pytest.mark.parametrize("ending", [b"", b"0", b"\xff"])
 def test_a_damaged_window_is_rebuilt(extractions, workspace, ending):
     default_genotypes()
-    (kept,) = workspace.glob("data/cache/gwas/*")
+    (kept,) = workspace.glob("data/cache/extracts/*")
     whole = kept.read_bytes()
     kept.write_bytes(whole[:-1] + ending)
     assert default_genotypes().dosages[1, -1] == 1

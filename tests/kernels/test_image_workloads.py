@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from _fhecast_workloads import fitting, images, resnet
 from PIL import Image
 
 import fhecast as fc
-from fhecast.papers.cryptoracle.networks import images, resnet, training
-from fhecast.papers.cryptoracle.networks.weights import read_weights
+from fhecast.data import read_weights
+from fhecast.papers.cryptoracle import training
 from support.programs import built_in, counts, workload
 
 
@@ -25,7 +26,7 @@ def test_the_classifier_scores_what_was_shipped_and_over_45_percent(mirror):
 
 
 def test_training_remakes_the_shipped_classifier(mirror):
-    fitted = training.fit_classifier(*training.mirrored_training_images())
+    fitted = fitting.fit_classifier(*fitting.mirrored_training_images())
     pictures = images.held_out_images()[0][:50]
     shipped = workload("cifar10").load(None, None).network
     np.testing.assert_allclose(fitted.scores(pictures), shipped.scores(pictures), atol=1e-3)

@@ -4,16 +4,16 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
-
-from fhecast.errors import InputError
-from fhecast.papers.cryptoracle.networks.images import (
+from _fhecast_workloads.images import (
     CLASSES,
     held_out_images,
     read_image,
     training_images,
 )
-from fhecast.store.downloads import MissingError
+from PIL import Image
+
+from fhecast.data import MissingError
+from fhecast.errors import InputError
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (32, 32, 3), dtype=np.uint8)
 GREY = PIXELS[..., 0]

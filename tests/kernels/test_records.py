@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from _fhecast_workloads.records import default_records, read_records
 
 from fhecast.errors import InputError
-from fhecast.papers.cryptoracle.networks.records import default_records, read_records
 
 FEATURES = [[0.5, -0.25, 1], [-1, 0.125, 1], [0, 1, 1]]
 ROWS = "0.5,-0.25,1\n-1,0.125,0\n0,1,1\n"

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from _fhecast_workloads.genotypes import default_genotypes
+from _fhecast_workloads.records import default_records
 from scipy.special import expit
 from scipy.stats import chi2_contingency
 
 import fhecast as fc
-from fhecast.papers.cryptoracle.networks.genotypes import default_genotypes
-from fhecast.papers.cryptoracle.networks.records import default_records
 from support.programs import built_in, counts, workload
 
 

@@ -6,11 +6,11 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from _fhecast_workloads import mnist
 from _kepler import METHODS, bessel_weight
 from scipy import optimize, special, stats
 
 import fhecast as fc
-from fhecast.papers.cryptoracle.networks import mnist
 from fhecast.store import downloads as outside
 from support.programs import built_in, counts
 from support.vip import benchmark, own_inputs

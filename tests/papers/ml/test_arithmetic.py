@@ -1,5 +1,8 @@
 """The packing, the server's kernels and the bounds, without encryption."""
 
+import runpy
+from pathlib import Path
+
 import _learning
 import numpy as np
 import pytest
@@ -40,9 +43,9 @@ def integers(rows, features, seed):
 def test_the_packed_gradient_and_scores_are_the_plain_ones(shape):
     rows, layout, cubic = integers(*shape), Layout(shape[1], 64, False), models.Cubic.of_integers(2)
     weights, table = slots(layout.in_every_row(rows[0])), packed(rows, layout)
-    sums = _learning.gradient(table, weights, layout, cubic)
+    sums = _learning.gradient(table, weights, layout.tile, cubic)
     assert layout.first_row(sums).tolist() == models.gradient(rows, rows[0], cubic).tolist()
-    scores = [layout.first_column(_learning.scores(block, weights, layout)) for block in table]
+    scores = [layout.first_column(_learning.scores(block, weights, layout.tile)) for block in table]
     assert np.concatenate(scores)[: len(rows)].tolist() == (rows @ rows[0]).tolist()
 
 
@@ -52,10 +55,19 @@ def test_the_packed_sums_fill_every_row_and_give_the_distances(shape):
     labels, table = np.arange(len(rows)) % 2, packed(rows, layout)
     narrow = layout._replace(features=layout.width)
     tiles = [block[0] for block in packed(np.outer(labels, [1] * layout.width), narrow)]
-    sums = _learning.class_sums(table, tiles, layout)
-    gaps = [layout.first_column(_learning.distance_gaps(block, sums, layout)) for block in table]
+    sums = _learning.class_sums(table, tiles, layout.tile)
+    gaps = [
+        layout.first_column(_learning.distance_gaps(block, sums, layout.tile)) for block in table
+    ]
     expected = models.scores(rows, models.class_sums(rows, labels))
     assert np.concatenate(gaps)[: len(rows)].tolist() == expected.tolist()
+
+
+def test_the_built_in_programs_have_the_servers_tiles_and_cubic():
+    programs = runpy.run_path(str(Path(_learning.__file__).parent / "ml" / "server.py"))
+    by_rows, by_features = Layout(14, 4096, True), Layout(14, 4096, False)
+    assert (programs["BY_ROWS"], programs["BY_FEATURES"]) == (by_rows.tile, by_features.tile)
+    assert programs["CUBIC"] == models.Cubic.of_reals(models.CUBE / by_features.height)
 
 
 def test_the_cubic_is_the_studys_in_reals_and_in_integers():

@@ -41,9 +41,14 @@ class Layout(NamedTuple):
     def row_stride(self) -> int:
         return self.width if self.rows_outermost else 1
 
+    @property
+    def tile(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """As the server's kernels take it: the stride and number of features, and of rows."""
+        return (self.feature_stride, self.width), (self.row_stride, self.height)
+
     def rotations(self, over_rows: bool) -> list[int]:
         """That a sum over features takes, and one over rows."""
-        axes = [(self.feature_stride, self.width)] + [(self.row_stride, self.height)] * over_rows
+        axes = self.tile if over_rows else self.tile[:1]
         return [stride << bit for stride, count in axes for bit in range(count.bit_length() - 1)]
 
     def tiles(self, block: np.ndarray) -> list[np.ndarray]:

@@ -12,7 +12,6 @@ from fhecast.frontends.python.loading import run_file
 from fhecast.ir.parameter_sets import parameters_from
 from fhecast.papers.ml.learning.experiments import INBOX, OUTBOX
 from fhecast.papers.ml.learning.layout import Layout
-from fhecast.papers.ml.learning.models import Cubic
 from fhecast.papers.ml.runtime.seal_parties import Evaluator, Value
 from fhecast.papers.ml.runtime.steps import Stepper, numbered, received
 from fhecast.worker.protocol import Reply, serve
@@ -33,18 +32,18 @@ class Server(Stepper):
         self._labels = [self._evaluator.load(path, self._depth) for path in received("labels")]
 
     def class_sums(self) -> None:
-        sums = self._kernels.class_sums(self._table, self._labels, self._layout)
+        sums = self._kernels.class_sums(self._table, self._labels, self._layout.tile)
         _reply("sums", (tile for block in sums for tile in block))
 
     def class_means(self) -> None:
         """The client sends one over each class's size, encrypted like a model."""
-        sums = self._kernels.class_sums(self._table, self._labels, self._layout)
+        sums = self._kernels.class_sums(self._table, self._labels, self._layout.tile)
         pairs = zip(sums, self._blocks("model", self._depth - 1), strict=True)
         self._model = [[x * factor for x, factor in zip(*pair, strict=True)] for pair in pairs]
 
     def gradient(self, cubic: list[float]) -> None:
         (weights,) = self._blocks("model", self._depth)
-        _reply("sums", self._kernels.gradient(self._table, weights, self._layout, Cubic(*cubic)))
+        _reply("sums", self._kernels.gradient(self._table, weights, self._layout.tile, cubic))
 
     def keep_model(self, clear: list[list[float]] | None = None) -> None:
         if clear is None:
@@ -56,7 +55,8 @@ class Server(Stepper):
         kernels, has_means = self._kernels, len(self._model) == 2
         score = kernels.distance_gaps if has_means else kernels.scores
         model = self._model if has_means else self._model[0]
-        _reply("scores", (score(block, model, self._layout) for block in self._blocks("query", 1)))
+        queries = self._blocks("query", 1)
+        _reply("scores", (score(block, model, self._layout.tile) for block in queries))
 
     def _blocks(self, name: str, products: int) -> Iterator[list[Value]]:
         paths, groups = received(name), self._layout.groups

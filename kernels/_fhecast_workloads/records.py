@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fhecast.errors import InputError
-from fhecast.store import downloads as outside
-from fhecast.store.disk.paths import Workspace
-from fhecast.store.readers.columns import LABEL_NAMES, select
-from fhecast.store.readers.tables import Row, Table, parse_number, read_numeric_table, report
+from fhecast import InputError
+from fhecast.data import Row, Table, fetch, read_table
 
+_LABEL_NAMES = ("label", "target", "class", "outcome", "y")
 _ROUNDING = 1e-6  # scaling to [-1, 1] can overshoot by a last digit, in single precision too
 
 
@@ -23,26 +21,24 @@ class Records(NamedTuple):
 
 def default_records() -> Records:
     """1,024 US births of 2014, labelled by the infant's death. They are not shuffled."""
-    cache = Workspace.find().cache
     features, labels = (
-        read_numeric_table(outside.fetch("logreg", name, cache), ())
-        for name in ("X_norm_1024.csv", "y_1024.csv")
+        read_table(fetch("logreg", name)) for name in ("X_norm_1024.csv", "y_1024.csv")
     )
     return _records(features, features.columns, _labels(labels, labels.columns[0]))
 
 
 def read_records(path: Path) -> Records:
     """One row a record. The label is the column named as one, or else the last."""
-    chosen = select(read_numeric_table(path, (*LABEL_NAMES, "y")))
-    if not chosen.features:
+    table, features, target = read_table(path, _LABEL_NAMES).for_learning()
+    if not features:
         raise InputError(f"{path} has only a label. Give it at least one feature too.")
-    records = _records(chosen.table, chosen.features, _labels(chosen.table, chosen.target))
-    notes = chosen.notes
-    if chosen.target.lower() not in (*LABEL_NAMES, "y"):
-        notes.append(f"The label is column '{chosen.target}'.")
-    if len(records.names) > len(chosen.features):
+    records = _records(table, features, _labels(table, target))
+    notes = []
+    if target.lower() not in _LABEL_NAMES:
+        notes.append(f"The label is column '{target}'.")
+    if len(records.names) > len(features):
         notes.append("Added a last feature of ones, for the intercept.")
-    report(path, notes)
+    table.report(*notes)
     return records
 
 
@@ -92,7 +88,7 @@ def _labels(table: Table, column: str) -> NDArray[np.float64]:
 def _label(table: Table, row: Row, column: str) -> float:
     text = row.cells[column]
     try:
-        value = parse_number(text, table.decimal_mark)
+        value = table.number(row, column)
     except InputError:
         value = np.nan
     if value is None:

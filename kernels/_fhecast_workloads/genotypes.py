@@ -1,21 +1,15 @@
 """Genotypes of cases and controls for an association test: the default set, or a user's table."""
 
-import hashlib
-from contextlib import suppress
+import math
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fhecast.errors import InputError, RunError
-from fhecast.store import downloads as outside
-from fhecast.store.disk.files import write_atomically
-from fhecast.store.disk.paths import Workspace
-from fhecast.store.readers.tables import Row, Table, is_missing, read_table, report
-from fhecast.store.readers.tables.table import is_identifier
+from fhecast import InputError
+from fhecast.data import Row, Table, cached, fetch, read_table
 
-_SOURCE = "Arabidopsis.rda"
 _WINDOW = range(81920, 98304)  # as many SNPs as the paper used, around the strongest association
 _PHENOTYPE_NAMES = ("phenotype", "case", "status", "label", "y")
 _IDENTIFIERS = frozenset({"sample", "fid", "iid", "pat", "mat", "sex", "gender"})
@@ -30,16 +24,8 @@ class Genotypes(NamedTuple):
 
 def default_genotypes() -> Genotypes:
     """84 lines of Arabidopsis. A SNP is named by its position, from 0, among all 216,100."""
-    cache = Workspace.find().cache
-    source = outside.fetch("gwas", _SOURCE, cache)
-    digest = outside.files_of("gwas")[_SOURCE][:16]
     # Unpacking the whole source takes seconds, so the window is kept.
-    kept = cache / "gwas" / f"window-{_WINDOW.start}-{_WINDOW.stop}-{digest}.txt"
-    digits = _read_kept(kept)
-    if digits is None:
-        digits = _extract_window(source)
-        with suppress(RunError):  # a read-only cache only costs time
-            write_atomically(kept, f"{_checksum(digits)}\n{digits}")
+    digits = cached(f"genotypes in {_WINDOW}", fetch("gwas", "Arabidopsis.rda"), _extract_window)
     values = np.frombuffer(digits.encode(), np.uint8).reshape(-1, 1 + len(_WINDOW)) - ord("0")
     dosages, cases = values[:, 1:].astype(np.float64), values[:, 0].astype(np.float64)
     return Genotypes(dosages, cases, [str(position) for position in _WINDOW])
@@ -47,25 +33,17 @@ def default_genotypes() -> Genotypes:
 
 def read_genotypes(path: Path) -> Genotypes:
     """One row a person and one column a SNP, beside the phenotype and any identifiers."""
-
-    def is_header(cells: list[str]) -> bool:
-        return len(cells) > 1 and any(cell.lower() in _PHENOTYPE_NAMES for cell in cells)
-
-    expected = f"with a column for each SNP and one named {' or '.join(_PHENOTYPE_NAMES)}"
-    table = read_table(path, is_header, expected, spaces=True)
+    header = f"a column for each SNP and one named {' or '.join(_PHENOTYPE_NAMES)}"
+    table = read_table(path, _PHENOTYPE_NAMES, header=header)
     phenotype = str(table.column_among(_PHENOTYPE_NAMES))
-    names = [
-        name
-        for name in table.columns_without_index()
-        if name != phenotype and name.lower() not in _IDENTIFIERS and not is_identifier(name)
-    ]
+    names = [n for n in table.variables() if n != phenotype and n.lower() not in _IDENTIFIERS]
     if not names or not table.rows:
         raise InputError(
             f"{path} holds no genotypes. Give it one row a person and one column a SNP."
         )
     cases = _cases(table, phenotype)
     dosages = _dosages(table, names)
-    report(path, table.notes_on_columns([phenotype, *names], "not a SNP"))
+    table.report(used=[phenotype, *names], why="not a SNP")
     return Genotypes(dosages, cases, names)
 
 
@@ -84,11 +62,11 @@ def _dosages(table: Table, names: list[str]) -> NDArray[np.float64]:
 
 def _dosage(table: Table, row: Row, column: str) -> float:
     place, text = table.place(row, column), row.cells[column]
-    if is_missing(text):
+    if (value := _code(table, row, column)) is None:
         raise InputError(
             f"{place}: the dosage is missing. Impute it, or remove the SNP or the person."
         )
-    if (value := _code(table, row, column)) is None:
+    if math.isnan(value):
         raise InputError(
             f"{place}: '{text:.40}' is not a dosage. Write 0, 1 or 2 copies of the allele, or "
             "remove the column if it is no SNP."
@@ -97,12 +75,12 @@ def _dosage(table: Table, row: Row, column: str) -> float:
 
 
 def _code(table: Table, row: Row, column: str) -> float | None:
-    """The cell's 0, 1 or 2, however it is spelt, or None for anything else."""
+    """The cell's 0, 1 or 2, however it is spelt. None if it is missing, and NaN for all else."""
     try:
         value = table.number(row, column)
     except InputError:
-        return None
-    return value if value in (0, 1, 2) else None
+        return math.nan
+    return value if value in (0, 1, 2, None) else math.nan
 
 
 def _cases(table: Table, column: str) -> NDArray[np.float64]:
@@ -110,9 +88,10 @@ def _cases(table: Table, column: str) -> NDArray[np.float64]:
     values = []
     for row in table.rows:
         place, text = table.place(row, column), row.cells[column]
-        if is_missing(text) or text == "-9":  # PLINK's code for a missing phenotype
+        value = _code(table, row, column)
+        if value is None or text == "-9":  # PLINK's code for a missing phenotype
             raise InputError(f"{place}: the phenotype is missing. Fill it in or remove the person.")
-        if (value := _code(table, row, column)) is None:
+        if math.isnan(value):
             raise InputError(f"{place}: '{text:.40}' is not a phenotype. {_CODING}")
         first_rows.setdefault(value, row)
         values.append(value)
@@ -140,16 +119,3 @@ def _extract_window(source: Path) -> str:
     dosages = np.asarray(objects["Z"])[:, _WINDOW.start : _WINDOW.stop] + 1
     values = np.column_stack([np.asarray(objects["y"]), dosages])
     return (values + ord("0")).astype(np.uint8).tobytes().decode()
-
-
-def _read_kept(path: Path) -> str | None:
-    """None where the file is absent or damaged."""
-    try:
-        checksum, _, digits = path.read_text().partition("\n")
-    except (OSError, UnicodeDecodeError):
-        return None
-    return digits if checksum == _checksum(digits) else None
-
-
-def _checksum(digits: str) -> str:
-    return hashlib.sha256(digits.encode()).hexdigest()

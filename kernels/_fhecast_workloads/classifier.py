@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fhecast.papers.cryptoracle.networks.layers import convolve, normalized
+from _fhecast_workloads.layers import convolve, normalized
 
 FILTERS, WIDTH, STRIDE, POOL = 16, 3, 2, 4
 

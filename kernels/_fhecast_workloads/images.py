@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from fhecast.errors import InputError
-from fhecast.store import downloads as outside
-from fhecast.store.disk.paths import Workspace
+from fhecast import InputError
+from fhecast.data import fetch
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -86,12 +85,11 @@ def _as_rgb(image: "Image", path: Path) -> NDArray[np.uint8]:
 def _batches(numbers: Sequence[int]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     from PIL import Image
 
-    cache = Workspace.find().cache
-    script = outside.fetch("cifar10", "cifar10_labels.js", cache).read_text()
+    script = fetch("cifar10", "cifar10_labels.js").read_text()
     labels = np.array(json.loads(script[script.index("[") : script.rindex("]") + 1]), np.int64)
     batches = []
     for number in numbers:
         # Each row of the sheet's pixels is one whole image.
-        with Image.open(outside.fetch("cifar10", f"cifar10_batch_{number}.png", cache)) as sheet:
+        with Image.open(fetch("cifar10", f"cifar10_batch_{number}.png")) as sheet:
             batches.append(np.asarray(sheet).reshape(_BATCH, _SIDE, _SIDE, 3))
     return np.concatenate(batches), labels.reshape(-1, _BATCH)[list(numbers)].ravel()

@@ -7,11 +7,8 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fhecast.errors import InputError
-from fhecast.store import downloads as outside
-from fhecast.store.disk.paths import Workspace
-from fhecast.store.readers.tables import Row, Table, read_numeric_table, report
-from fhecast.store.readers.tables.table import is_identifier
+from fhecast import InputError
+from fhecast.data import Row, Table, fetch, read_table
 
 SIDE, DIGITS = 28, 10
 FILTERS, WIDTH, STRIDE, HIDDEN = 4, 7, 3, 64
@@ -56,7 +53,7 @@ def windows(images: np.ndarray) -> np.ndarray:
 
 
 def trained_network() -> Network:
-    with _fetch("ConvMNIST-0.1.pickle").open("rb") as file:
+    with fetch("mnist", "ConvMNIST-0.1.pickle").open("rb") as file:
         saved = _PlainUnpickler(file).load()
     # The dense layers are saved to multiply a row vector.
     parts = {key: np.array(saved[key]).T if "fc" in key else saved[key] for key in SHAPES}
@@ -65,15 +62,15 @@ def trained_network() -> Network:
 
 def held_out_digits() -> tuple[np.ndarray, np.ndarray]:
     """100 test images, and their labels."""
-    table = read_numeric_table(_fetch("mnist_test.csv"), _LABEL_NAMES)
+    table = read_table(fetch("mnist", "mnist_test.csv"), _LABEL_NAMES)
     return _images(table), np.array([int(row.cells[table.columns[0]]) for row in table.rows])
 
 
 def read_digits(path: Path) -> np.ndarray:
     """The first images of a table that has a row for each."""
-    table = read_numeric_table(path, _LABEL_NAMES, most_lines=_MOST_LINES)
+    table = read_table(path, _LABEL_NAMES, most_lines=_MOST_LINES)
     images = _images(table)
-    report(path, table.notes_on_columns(_pixel_columns(table), "not a pixel"))
+    table.report(used=_pixel_columns(table), why="not a pixel")
     return images
 
 
@@ -91,8 +88,7 @@ def _images(table: Table) -> np.ndarray:
 
 def _pixel_columns(table: Table) -> list[str]:
     label = table.column_among(_LABEL_NAMES)
-    named = table.columns_without_index()
-    columns = [name for name in named if name != label and not is_identifier(name)]
+    columns = [name for name in table.variables() if name != label]
     if label is None and len(columns) == SIDE**2 + 1:
         # An image's corners are black, so the end that is not holds the labels.
         first, last = (
@@ -115,10 +111,6 @@ def _pixel(table: Table, row: Row, column: str) -> int:
             "number from 0 for black to 255 for white."
         )
     return int(value)
-
-
-def _fetch(name: str) -> Path:
-    return outside.fetch("mnist", name, Workspace.find().cache)
 
 
 class _PlainUnpickler(pickle.Unpickler):

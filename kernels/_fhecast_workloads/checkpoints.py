@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fhecast.errors import InputError
+from fhecast import InputError
 
 _MAGIC = 0x1950A86A20F9469CFC6C
 _ELEMENT_TYPES = {

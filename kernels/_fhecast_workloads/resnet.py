@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fhecast.papers.cryptoracle.networks.checkpoints import read_checkpoint
-from fhecast.papers.cryptoracle.networks.layers import convolve, normalized
-from fhecast.store import downloads as outside
-from fhecast.store.disk.paths import Workspace
+from _fhecast_workloads.checkpoints import read_checkpoint
+from _fhecast_workloads.layers import convolve, normalized
+from fhecast.data import fetch
 
 _WIDTHS = (16,) * 7 + (32,) * 6 + (64,) * 6
 _NORM_EPSILON = 1e-5
@@ -54,8 +53,7 @@ class ResNet(NamedTuple):
 
 
 def pretrained() -> ResNet:
-    (name,) = outside.files_of("resnet20")
-    state = read_checkpoint(outside.fetch("resnet20", name, Workspace.find().cache))
+    state = read_checkpoint(fetch("resnet20", "resnet20-12fca82f.th"))
     blocks = [f"layer{stage}.{block}." for stage in (1, 2, 3) for block in range(3)]
     layers = []
     for block, number in [("", 1), *((block, number) for block in blocks for number in (1, 2))]:
