@@ -11,7 +11,7 @@ from fhecast.papers.vip import tables as vip
 from fhecast.plots import findings, omissions
 from fhecast.plots.chapter import security
 from fhecast.store.calibrations import reference_calibration
-from fhecast.store.runs import Unmeasured, is_vip
+from fhecast.store.runs import Unmeasured
 from support.runs import reference, some_jobs
 
 
@@ -27,7 +27,7 @@ def with_jobs(jobs, **manifest):
 
 def gates_only_forecast():
     """Like a short run, which measures the cheap benchmarks and plans the rest."""
-    jobs = [job for job in reference().jobs if any(map(is_vip, job.cases))]
+    jobs = [job for job in reference().jobs if job.is_held_out]
     planned = [
         Unmeasured(
             backend=job.backend,

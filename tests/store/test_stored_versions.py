@@ -28,6 +28,15 @@ def leaves(value, place=()):
     return {(place, value)}
 
 
+def moved(place, value, document):
+    """Where version 3 keeps a value."""
+    if place[0] == "learning":
+        return ("findings", *place[1:]), value
+    if document.get("backend") == "openfhe-gates" and place[-1] == "level" and len(place) > 3:
+        return (*place[:-1], "at_once"), value
+    return place, value
+
+
 def test_every_formats_present_version_has_a_stored_file():
     kept = {(d["format"], d["format_version"]) for f in STORED for d in documents(f).values()}
     assert kept >= {(name, kind.VERSION) for name, kind in KINDS.items()}
@@ -37,8 +46,9 @@ def test_every_formats_present_version_has_a_stored_file():
 def test_no_stored_value_is_lost_in_loading(folder):
     for path, document in documents(folder).items():
         kind = KINDS[document.pop("format")]
-        del document["format_version"]
-        assert leaves(document) <= leaves(kind.load(path).model_dump(mode="json")), path
+        is_old = document.pop("format_version") < kind.VERSION
+        loaded = leaves(kind.load(path).model_dump(mode="json"))
+        assert {moved(*leaf, document) if is_old else leaf for leaf in leaves(document)} <= loaded, path
 
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)

@@ -124,7 +124,7 @@ def test_a_stored_result_holds_the_costs_and_the_shape(tmp_path, workspace):
     assert row["quantization"]["integer_columns"] == ["canary_debt", "canary_age"]
     (file,) = (workspace / "data/runs/ml/results").iterdir()
     assert not re.search(b"canary", file.read_bytes())
-    stored = json.loads(file.read_text())["learning"]
+    stored = json.loads(file.read_text())["findings"]
     assert not [name for name, value in stored.items() if isinstance(value, float)]
     assert (stored["features"], stored["plain_bytes"]) == (5, 23 * 5 * 8)
     (job,) = Run.load(workspace / "data/runs/ml").jobs

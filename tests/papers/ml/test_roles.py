@@ -246,8 +246,8 @@ def test_a_crashed_worker_fails_one_job_of_a_preset(
     assert "The server stopped. The worker crashed (SIGSEGV)" in (workspace / LOG).read_text()
     retried, kept = finish()
     assert (retried["status"], kept) == ("ok", sound)
-    assert retried["learning"]["accuracy"] is None
-    assert json.loads((workspace / LOG).read_text().splitlines()[-1])["learning"]["accuracy"] > 0.5
+    assert retried["findings"]["accuracy"] is None
+    assert json.loads((workspace / LOG).read_text().splitlines()[-1])["findings"]["accuracy"] > 0.5
 
 
 @pytest.mark.parametrize(

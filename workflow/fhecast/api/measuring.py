@@ -19,9 +19,10 @@ from fhecast.profiler.job import Job
 from fhecast.profiler.lock import measuring
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.runner import run_job
+from fhecast.store.case import Case
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.environments.conda import Environment
-from fhecast.store.job import Case, JobResult
+from fhecast.store.job import JobResult
 from fhecast.store.storing import store_measurement
 
 UNSTABLE = (

@@ -15,6 +15,7 @@ from fhecast.errors import InputError
 from fhecast.frontends.scripts.running import run_script, trace_script
 from fhecast.frontends.scripts.source import Script
 from fhecast.ir.parameter_sets import describe_contexts
+from fhecast.ir.usage import EVALUATION
 from fhecast.model.admission import Limits
 from fhecast.model.scripts import Trace, backend_for, price_calls, price_script, script_footprint
 from fhecast.profiler.host import Host
@@ -23,7 +24,7 @@ from fhecast.profiler.lock import measuring
 from fhecast.store.calibrations import Chosen, Wanted, choose_calibration
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.environments.conda import Environment
-from fhecast.store.job import EVALUATION, Call
+from fhecast.store.readings import Call
 from fhecast.store.storing import store_measurement
 
 if TYPE_CHECKING:

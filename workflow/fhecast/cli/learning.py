@@ -123,11 +123,11 @@ def ml(
 def _be_client(venue: "Venue", holding: "Holding", as_json: bool, as_lines: bool) -> None:
     from fhecast.messages import tell
     from fhecast.papers.ml import command, parties
-    from fhecast.papers.ml.client import Findings
+    from fhecast.papers.ml.client import Round
 
-    rounds: list[Findings] = []
+    rounds: list[Round] = []
 
-    def keep(findings: Findings) -> None:
+    def keep(findings: Round) -> None:
         if as_lines:
             print(dumps(findings.fields()), flush=True)
         else:

@@ -9,7 +9,8 @@ from fhecast.model.memory import footprint
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job
 from fhecast.profiler.sampler import new_case
-from fhecast.store.job import JobResult, OperationCount
+from fhecast.store.job import JobResult
+from fhecast.store.readings import OperationCount
 from fhecast.store.runs import Unmeasured
 
 # The rest is for the system, the manager and the forecast's error.

@@ -16,8 +16,9 @@ from scipy import stats
 
 from fhecast.ir.backend import BACKENDS
 from fhecast.ir.parameter_sets import weakest_of
+from fhecast.store.case import Case
 from fhecast.store.export import task
-from fhecast.store.job import Case, JobResult
+from fhecast.store.job import JobResult
 from fhecast.store.runs import Run
 from fhecast.store.statistics import COVERAGE
 

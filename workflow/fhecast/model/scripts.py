@@ -9,6 +9,7 @@ from typing import Any
 from fhecast.ir.backend import backend_of
 from fhecast.ir.parameter_sets import GateScriptParameters
 from fhecast.ir.plan import Operation
+from fhecast.ir.usage import EVALUATION
 from fhecast.libraries.openfhe.exact_script_parameters import (
     AnyScriptParameters,
     script_parameters_from,
@@ -17,7 +18,7 @@ from fhecast.libraries.openfhe.script_parameters import ScriptParameters
 from fhecast.model import memory, routines
 from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE, Priced, price, seconds_of
 from fhecast.store.calibration import Calibration
-from fhecast.store.job import EVALUATION, Call
+from fhecast.store.readings import Call
 
 Part = tuple[AnyScriptParameters, Operation, float]
 Calibrations = Mapping[str, Calibration]  # by backend

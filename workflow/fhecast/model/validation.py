@@ -12,7 +12,9 @@ from fhecast.errors import InputError
 from fhecast.model.fitting import fit
 from fhecast.model.forecast import LEVEL_AWARE, MODELS, Priced, price
 from fhecast.store.calibration import Calibration
-from fhecast.store.job import Case, JobResult, OperationCount
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
+from fhecast.store.readings import OperationCount
 from fhecast.store.runs import Run
 from fhecast.store.tables import identity, valid_cases
 

@@ -9,6 +9,7 @@ from fhecast.messages import tell
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle.machines import fit_machines
 from fhecast.store.calibration import CALIBRATION, Calibration, calibration_name
+from fhecast.store.case import Case
 from fhecast.store.disk.ownership import Recogniser, is_own, is_stored_file, require_replaceable
 from fhecast.store.disk.paths import (
     IS_INSTALLED,
@@ -19,7 +20,7 @@ from fhecast.store.disk.paths import (
     Workspace,
 )
 from fhecast.store.figures import is_figure, save_figure
-from fhecast.store.job import Case, JobResult
+from fhecast.store.job import JobResult
 from fhecast.store.runs import MANIFEST, RESULTS, Manifest, Run, result_path
 
 _CRYPTORACLES_RING = 16

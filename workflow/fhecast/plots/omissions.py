@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from fhecast import units
 from fhecast.plots.summaries import listed, why_no
-from fhecast.store.job import Case, JobResult
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
 from fhecast.store.runs import Run, Unmeasured
 
 # The size of a random circuit is its seed.
@@ -116,12 +117,12 @@ def _tasks(jobs: Iterable[JobResult | Unmeasured]) -> set[_Task]:
 
 def _program(job: JobResult | Unmeasured, case: Case) -> str:
     """The cases of an experiment are its phases."""
-    return job.learning.experiment if isinstance(job, JobResult) and job.learning else case.program
+    return (job.experiment if isinstance(job, JobResult) else None) or case.program
 
 
 def _is_synthetic(job: JobResult | Unmeasured, case: Case) -> bool:
-    learning = job.learning if isinstance(job, JobResult) else None
-    return (learning or case).synthetic_inputs
+    findings = job.findings if isinstance(job, JobResult) else None
+    return (findings or case).synthetic_inputs
 
 
 def _by_backend(tasks: set[_Task]) -> dict[str, set[str]]:

@@ -9,9 +9,10 @@ from fhecast.profiler.instruments import Instruments
 from fhecast.profiler.job import Sampling
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.runner import new_result, recording
+from fhecast.store.case import Case
 from fhecast.store.disk.paths import as_run_name
 from fhecast.store.disk.privacy import keyed_digest
-from fhecast.store.job import EXECUTABLE, Case, JobResult
+from fhecast.store.job import EXECUTABLE, JobResult
 
 
 def result_name(kind: str, file: str, threads: int, *identity: object) -> str:

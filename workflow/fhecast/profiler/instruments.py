@@ -12,7 +12,9 @@ from fhecast.profiler.host import Host
 from fhecast.profiler.job import Sampling
 from fhecast.profiler.perf import Perf, PerfError
 from fhecast.profiler.process import Region, Worker
-from fhecast.store.job import Case, JobResult, Purpose, Sample
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
+from fhecast.store.readings import Purpose, Sample
 
 
 class Instruments:

@@ -18,8 +18,9 @@ from fhecast.profiler.perf import Perf
 from fhecast.profiler.probe import probe_for
 from fhecast.profiler.process import Region, Worker, WorkerError, own_cpu_seconds
 from fhecast.profiler.sampler import Loaded, Sampler, check
+from fhecast.store.case import Case
 from fhecast.store.environments.conda import Environment
-from fhecast.store.job import Case, JobResult
+from fhecast.store.job import JobResult
 from fhecast.store.publishing import publishable_case
 
 _MORE_PRECISION = (

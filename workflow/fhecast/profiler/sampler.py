@@ -16,7 +16,9 @@ from fhecast.profiler.instruments import Instruments, trimmed
 from fhecast.profiler.job import Job
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.process import LibraryError, Region, Worker
-from fhecast.store.job import Case, JobResult, OperationCount
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
+from fhecast.store.readings import OperationCount
 
 # A longer region is bracketed by more calls of the probe, up to a limit.
 _SECONDS_FOR_EACH_PROBE = 0.05

@@ -8,7 +8,8 @@ from typing import Any, BinaryIO
 import pandas as pd
 
 from fhecast.ir.parameter_sets import weakest_of
-from fhecast.store.job import Case, JobResult
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
 from fhecast.store.runs import Run
 
 EXPORT_VERSION = 1
@@ -23,7 +24,7 @@ def task(job: JobResult, case: Case) -> dict[str, Any]:
     """What was measured. Cases of two runs are the same where this and the parameters are."""
     return {
         "backend": job.backend,
-        "experiment": job.learning and job.learning.experiment,
+        "experiment": job.experiment,
         **case.model_dump(include=_OF_A_PROGRAM),
         "threads": job.threads,
     }

@@ -1,9 +1,6 @@
 """Reads and writes versioned JSON files."""
 
 import json
-import re
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,12 +8,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from fhecast.errors import InputError
 from fhecast.store.disk.files import write_atomically
-
-_OUTSIDE_JOB = re.compile(r"(?:executable|script)_(?P<file>.+)_t\d+_[0-9a-f]{10}(?:_\d+)?")
+from fhecast.store.migrations import MIGRATIONS
 
 
 class DamagedFileError(InputError):
     """A stored file is cut short, or is not what its name says."""
+
+
+class NewerFormatError(Exception):
+    """A part of a file is from a later fhecast. No ValueError, which would pass for damage."""
 
 
 class Record(BaseModel):
@@ -59,9 +59,11 @@ class StoredFile(Record):
                 f"{cls.VERSION}. Upgrade fhecast."
             )
         for older in range(version, cls.VERSION):
-            document = _MIGRATIONS[cls.FORMAT, older](document)
+            document = MIGRATIONS[cls.FORMAT, older](document)
         try:
             return cls.model_validate(document)
+        except NewerFormatError as error:
+            raise InputError(f"{path} {error}. Upgrade fhecast.") from error
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
@@ -72,45 +74,6 @@ class StoredFile(Record):
 def amend(path: Path, **fields: Any) -> None:
     """Changes those fields of a stored file, and leaves its version and all else as they are."""
     write_atomically(path, _one_item_a_line(json.loads(path.read_bytes()) | fields))
-
-
-def _with_probe_ranges(calibration: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 had one range for all thread counts, so its intervals stay as they were."""
-    counts = calibration.get("probe_seconds")
-    if not isinstance(counts, dict) or "drift" not in calibration:
-        return calibration
-    return calibration | {"probe_range": dict.fromkeys(counts, calibration["drift"])}
-
-
-def _with_guessable_name(job: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 hashed the inputs with no key, and rated a context that came from a file.
-
-    Only its job's name tells which script or command failed.
-    """
-    job = job | {"is_guessable": True}
-    if job.get("status") == "failed" and (named := _OUTSIDE_JOB.fullmatch(str(job.get("name")))):
-        job["program"] = named["file"]
-    # What is damaged stays so, for validation to name.
-    with suppress(AttributeError, KeyError, TypeError):
-        if any(note.startswith("A context came from a file") for note in job.get("notes", [])):
-            contexts = (each for case in job["cases"] for each in case.get("contexts", []))
-            for context in (job["parameters"], *contexts):
-                if "secret" in context:
-                    context["departure"] = "a context read from a file"
-    return job
-
-
-def _with_private_reasons(manifest: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 kept every refusal word for word."""
-    return manifest | {"is_whole": True}
-
-
-# From a format's version to its next.
-_MIGRATIONS: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {
-    ("fhecast-calibration", 1): _with_probe_ranges,
-    ("fhecast-job", 1): _with_guessable_name,
-    ("fhecast-run", 1): _with_private_reasons,
-}
 
 
 def _one_item_a_line(document: dict[str, Any]) -> str:

@@ -1,200 +1,31 @@
 """The result of one job: one backend, parameter set and thread count."""
 
-import os
-from collections import Counter as Tally
+from collections.abc import Iterable
 from statistics import median
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
 from fhecast.ir.parameter_sets import describe_contexts, parameters_from
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Operation
-from fhecast.papers.ml.findings import Learning
-from fhecast.store.counters import Counter, event_counts
-from fhecast.store.formats import Record, StoredFile
+from fhecast.ir.usage import EVALUATION  # noqa: F401 TEMP
+from fhecast.store.case import Case
+from fhecast.store.formats import StoredFile
 from fhecast.store.machine import Machine
-from fhecast.store.publishing import is_private, publishable_job
-from fhecast.store.statistics import Estimate, estimate
+from fhecast.store.papers import StoredFindings
+from fhecast.store.publishing import publishable_job
+from fhecast.store.readings import Call, OperationCount, Purpose, Sample  # noqa: F401 TEMP
 from fhecast.units import counted
 
-Purpose = Literal["time", "counters", "energy"]
-# The backend of an outside command, and the phase of a script that `seconds` covers.
-EXECUTABLE, EVALUATION = "executable", "evaluation"
-# The backend of an experiment of `ml`, which no fit or other chapter takes for its own.
-ML = "ml"
-
-
-class Sample(Record):
-    """Totals over `calls` runs of the region."""
-
-    purpose: Purpose
-    round: int
-    at: float  # seconds since the job began
-    calls: int = Field(gt=0)
-    seconds: float = Field(gt=0)
-    cpu_seconds: float
-    probe_seconds: float | None = None  # of one call of the drift probe, around the sample
-    joules: float | None = None
-    counters: list[Counter] = []
-
-
-class OperationCount(Record):
-    op: str
-    level: int
-    parts: int
-    degree: int
-    count: int
-    seconds: float | None = None  # of all `count`, from the pass that times each step
-
-    @classmethod
-    def all_of(cls, tally: Tally[Operation]) -> list["OperationCount"]:
-        return [cls(**operation._asdict(), count=count) for operation, count in tally.items()]
-
-    @staticmethod
-    def tally_of(entries: list["OperationCount"]) -> Tally[Operation]:
-        return Tally({entry.operation: entry.count for entry in entries})
-
-    @property
-    def operation(self) -> Operation:
-        return Operation(self.op, self.level, self.parts, self.degree)
-
-
-class Call(Record):
-    """A script's calls of one kind, from one line and at one level."""
-
-    context: int
-    phase: str  # keygen, encrypt, evaluation or decrypt
-    op: str
-    level: int
-    file: str
-    line: int
-    code: str
-    count: int
-    seconds: float
-
-    @classmethod
-    def of(cls, reported: dict[str, Any], seconds: float) -> "Call":
-        return cls(**reported | {"file": os.path.basename(reported["file"]), "seconds": seconds})
-
-    @staticmethod
-    def busiest_context(calls: list["Call"]) -> int:
-        spent = [call for call in calls if call.phase == EVALUATION]
-        return max(
-            {c.context for c in spent},
-            key=lambda n: sum(c.seconds for c in spent if c.context == n),
-        )
-
-
-class Case(Record):
-    """One program, one primitive at one level, an outside script or command, or a role's phase."""
-
-    program: str
-    kind: Literal["primitive", "program", "script", "command", "setup", "phase"]
-    summary: str
-    label: str | None = None  # the user's, or a number: the name under which it is stored
-    size: int | None = None
-    level: int | None = None
-    keep_levels: bool = False
-    synthetic_inputs: bool = False
-    reduced: bool = False
-    data_file: str | None = None
-    plan: str = ""
-    operations: list[OperationCount] = []
-    rotation_keys: int = 0
-    tolerance: float = 0
-    approximation_error: float | None = None
-    degree: int | None = None
-    domain: str | None = None  # of T2 or assembly: integer, real, or words of so many bits
-    depth: int | None = None  # its longest chain of products, on BFV and BGV
-    adder: str | None = None  # of an emulated program on gates
-    hides_branches: bool = False  # an emulated program whose server learnt no branch's direction
-    word_bits: int | None = None  # that it ran in
-    readings: dict[str, float] = {}  # of the noise, where the library gives any
-    correct: bool | None = None
-    max_error: float | None = None
-    fault: str | None = None  # why it is not correct
-    # What the result means, where the kernel says: decrypted, and by the exact function.
-    answer: dict[str, Any] = {}
-    exact_answer: dict[str, Any] = {}
-    samples: list[Sample] = []
-    peak_bytes: int | None = None
-    # Computed from the plan, of which a result holds only the tally.
-    forecast_peak_bytes: int | None = None
-    setup_operations: dict[str, list[OperationCount]] = {}
-    setup_seconds: dict[str, float] = {}  # keygen, encrypt and decrypt, in a worker of its own
-    stacks: dict[str, int] = {}  # samples for each call stack, outermost frame first
-    # Of a script: the parameters of each of its contexts, and its calls.
-    contexts: list[dict[str, Any]] = []
-    calls: list[Call] = []
-
-    @property
-    def is_outside(self) -> bool:
-        return self.kind in ("script", "command", "setup")
-
-    @property
-    def is_private(self) -> bool:
-        """Whether the program or its inputs are the user's own."""
-        if self.kind == "phase":
-            return False
-        own = is_private(self.program, self.data_file, self.synthetic_inputs)
-        return own or self.is_outside or self.label is not None
-
-    @property
-    def tally(self) -> Tally[Operation]:
-        return OperationCount.tally_of(self.operations)
-
-    def valid_samples(self, purpose: Purpose) -> list[Sample]:
-        """None at all after a wrong answer."""
-        return [s for s in self.samples if s.purpose == purpose and self.correct is not False]
-
-    def seconds(self, purpose: Purpose = "time") -> Estimate | None:
-        times = [sample.seconds / sample.calls for sample in self.valid_samples(purpose)]
-        return estimate(times) if times else None
-
-    def steady_seconds(self, probe_seconds: float, purpose: Purpose = "time") -> Estimate | None:
-        """The time with drift taken out: as if the probe had always taken `probe_seconds`."""
-        times = [
-            sample.seconds / sample.calls * probe_seconds / sample.probe_seconds
-            for sample in self.valid_samples(purpose)
-            if sample.probe_seconds
-        ]
-        return estimate(times) if times else None
-
-    def cpu_seconds(self) -> float | None:
-        return _median([s.cpu_seconds / s.calls for s in self.valid_samples("time")])
-
-    def joules(self) -> float | None:
-        return _median([s.joules / s.calls for s in self._metered() if s.joules is not None])
-
-    def watts(self) -> float | None:
-        return _median([s.joules / s.seconds for s in self._metered() if s.joules is not None])
-
-    def counters(self) -> dict[str, float | None]:
-        """The median of each event for one call, and instructions per cycle."""
-        readings: dict[str, list[float]] = {}
-        for sample in self.valid_samples("counters"):
-            for event, count in event_counts(sample.counters).items():
-                values = readings.setdefault(event, [])
-                if count is not None:
-                    values.append(count / sample.calls)
-        counts = {event: _median(values) for event, values in readings.items()}
-        for event, instructions in list(counts.items()):
-            if "instructions" in event.split("/"):
-                names = (event.replace("instructions", name) for name in ("cpu-cycles", "cycles"))
-                cycles = next((counts[name] for name in names if counts.get(name)), None)
-                ratio = instructions / cycles if instructions is not None and cycles else None
-                counts[event.replace("instructions", "ipc")] = ratio
-        return counts
-
-    def _metered(self) -> list[Sample]:
-        return self.valid_samples("energy")
+# The backend of an outside command.
+EXECUTABLE = "executable"
+ML = "ml"  # TEMP
 
 
 class JobResult(StoredFile):
     FORMAT = "fhecast-job"
-    VERSION = 2
+    VERSION = 3
     REMEDY = "Run the same sweep again to measure it anew."
 
     name: str
@@ -202,7 +33,7 @@ class JobResult(StoredFile):
     failure: str | None = None
     program: str | None = None  # the public name of what failed, which leaves no cases
     output: str = Field(default="", exclude=True)  # a failed command's, for the private log
-    # Whether its name, and the plaintext modulus of `ml`, follow from the inputs with no key.
+    # Whether its name, and an experiment's plaintext modulus, follow from the inputs with no key.
     is_guessable: bool = False
     backend: str
     parameters: dict[str, Any]
@@ -223,7 +54,7 @@ class JobResult(StoredFile):
     unavailable: dict[str, str] = {}  # the reason for each event or pass that has no values
     notes: list[str] = []  # on what the figures leave out
     cases: list[Case] = []
-    learning: Learning | None = None  # of an experiment of `ml`
+    findings: StoredFindings | None = None  # of a paper's experiment
 
     @field_validator("parameters")
     @classmethod
@@ -241,8 +72,16 @@ class JobResult(StoredFile):
 
     @property
     def is_private(self) -> bool:
-        has_own_table = self.learning is not None and self.learning.is_private
-        return has_own_table or any(case.is_private for case in self.cases)
+        has_own_data = self.findings is not None and self.findings.is_private
+        return has_own_data or any(case.is_private for case in self.cases)
+
+    @property
+    def is_held_out(self) -> bool:
+        return bool(self.cases) and all(case.is_held_out for case in self.cases)
+
+    @property
+    def experiment(self) -> str | None:
+        return self.findings.experiment if self.findings else None
 
     @property
     def parameter_set(self) -> Parameters:
@@ -255,7 +94,7 @@ class JobResult(StoredFile):
 
     @property
     def label(self) -> str:
-        if not self.parameters or self.backend == ML:
+        if not self.parameters or self.backend not in BACKENDS:
             return f"{self.program or self.name}, {counted(self.threads, 'thread')}"
         conditions = job_label(self.backend, self.parameter_set, self.threads)
         return f"{self.program}, {conditions}" if self.program else conditions
@@ -270,10 +109,13 @@ class JobResult(StoredFile):
         return (times[-1 - cut] - times[cut]) / median(times) if len(times) > 1 else None
 
 
+def named_together(programs: Iterable[str]) -> str:
+    """For a failed job's `program`."""
+    names = list(dict.fromkeys(programs))
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return ", ".join(names[:3]) + more
+
+
 def job_label(backend: str, parameters: Parameters, threads: int) -> str:
-    library = f"{backend}, " * (backend != DEFAULT_BACKEND)
+    library = "" if backend == DEFAULT_BACKEND else f"{backend}, "
     return f"{library}{parameters.describe()}, {counted(threads, 'thread')}"
-
-
-def _median(values: list[float]) -> float | None:
-    return median(values) if values else None

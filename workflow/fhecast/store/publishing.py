@@ -10,7 +10,8 @@ from fhecast.ir.words import INTEGER
 from fhecast.store.disk.privacy import keyed_digest, number_of, without_folders
 
 if TYPE_CHECKING:
-    from fhecast.store.job import Case, JobResult
+    from fhecast.store.case import Case
+    from fhecast.store.job import JobResult
 
 WITHHELD = "The rest of the message is private."
 VOID = "Wrong answer, so the timing is void."
@@ -48,8 +49,8 @@ def publishable_job(job: "JobResult") -> "JobResult":
         "output": "",
         "is_guessable": False,
     }
-    if job.learning and job.learning.is_private:
-        changes |= {"learning": job.learning.publishable(), "notes": []}
+    if job.findings and job.findings.is_private:
+        changes |= {"findings": job.findings.publishable(), "notes": []}
         if job.is_guessable and "plain_modulus" in job.parameters:
             changes["parameters"] = job.parameters | {"plain_modulus": 0}
     if changes["parameters"].get("plain_modulus") == 0:
@@ -128,7 +129,7 @@ def _failure(job: "JobResult", cases: list["Case"]) -> str:
     if job.status == "wrong":
         if not job.is_private:
             return failure
-        wrong = [case.program for case in cases if case.correct is False and not job.learning]
+        wrong = [case.program for case in cases if case.correct is False and not job.findings]
         return " ".join([VOID, *(f"{name} is wrong." for name in wrong[:3]), WITHHELD])
     if _WHOLE_FAILURE.match(failure):
         return failure

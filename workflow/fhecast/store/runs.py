@@ -15,9 +15,10 @@ from fhecast.errors import InputError
 from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
 from fhecast.ir.parameter_sets import parameters_from
 from fhecast.ir.parameters import Parameters
+from fhecast.store.case import Case
 from fhecast.store.disk.paths import REFERENCE_RUN, SHIPPED_FIGURES
 from fhecast.store.formats import DamagedFileError, Record, StoredFile
-from fhecast.store.job import EXECUTABLE, Case, JobResult
+from fhecast.store.job import EXECUTABLE, JobResult
 from fhecast.store.machine import Machine
 from fhecast.store.publishing import (
     WITHHELD,
@@ -31,7 +32,6 @@ from fhecast.store.statistics import trimmed_mean
 
 MANIFEST = "run.json"
 RESULTS = "results"
-VIP = "vip/"
 
 
 class Unmeasured(Record):
@@ -71,7 +71,7 @@ class Manifest(StoredFile):
     """Which results belong to the run. Those of earlier presets stay in the folder, unlisted."""
 
     FORMAT = "fhecast-run"
-    VERSION = 2
+    VERSION = 3
 
     name: str
     preset: str
@@ -174,11 +174,8 @@ class Run:
 
     @property
     def encrypted_jobs(self) -> list[JobResult]:
-        """Those of its backend. Without one, all that CryptOracle's chapters show.
-
-        VIP-Bench has a chapter of its own, and must not move the model that it tests.
-        """
-        jobs = [job for job in self.alike_jobs if not (job.cases and all(map(is_vip, job.cases)))]
+        """Those of its backend, less the held out. Without one, the default's on plain reals."""
+        jobs = [job for job in self.alike_jobs if not job.is_held_out]
         # A script that failed has no parameters.
         jobs = [job for job in jobs if job.parameters or job.backend == EXECUTABLE]
         if self.backend not in (None, DEFAULT_BACKEND):
@@ -206,10 +203,6 @@ class Run:
     def why_unavailable(self, what: str) -> str | None:
         """The machine's reason for lacking an event, `energy` or `stacks`."""
         return next((job.unavailable[what] for job in self.jobs if what in job.unavailable), None)
-
-
-def is_vip(case: Case) -> bool:
-    return case.program.startswith(VIP)
 
 
 def shipped_figure(name: str) -> Path:

@@ -16,7 +16,7 @@ from fhecast.store.transfer import move_import_aside
 
 RUN_NAME = "measurements"
 _LONGEST_LABEL = 80
-_LOGGED_OF_A_JOB = {"program", "parameters", "failure", "notes", "learning"}
+_LOGGED_OF_A_JOB = {"program", "parameters", "failure", "notes", "findings"}
 _LOGGED_OF_A_CASE = {
     *("program", "data_file", "answer", "exact_answer", "fault"),
     *("max_error", "tolerance", "approximation_error"),

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from fhecast.papers.cryptoracle.imports import Imported
-from fhecast.store.job import Case, JobResult
-from fhecast.store.runs import Run, Unmeasured, is_vip
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
+from fhecast.store.runs import Run, Unmeasured
 
 # What tells one parameter set and thread count from another.
 AXES = ("log_n", "depth", "slots", "security", "moduli", "threads")
@@ -16,7 +17,7 @@ AXES = ("log_n", "depth", "slots", "security", "moduli", "threads")
 
 def valid_cases(run: Run) -> Iterator[tuple[JobResult, Case]]:
     for job in run.encrypted_jobs:
-        yield from ((job, case) for case in job.cases if case.correct and not is_vip(case))
+        yield from ((job, case) for case in job.cases if case.correct and not case.is_held_out)
 
 
 def identity(job: JobResult | Unmeasured, case: Case) -> dict[str, Any]:
@@ -100,7 +101,8 @@ def counters(run: Run) -> pd.DataFrame:
 def operations(run: Run) -> pd.DataFrame:
     """One row for each program, operation and level."""
     return pd.DataFrame(
-        identity(job, case) | entry.model_dump(include={"op", "level", "count", "seconds"})
+        identity(job, case)
+        | entry.model_dump(include={"op", "level", "at_once", "count", "seconds"})
         for job, case in valid_cases(run)
         if case.kind == "program"
         for entry in case.operations

@@ -13,6 +13,7 @@ from typing import Any, Literal
 from fhecast.errors import InputError
 from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND, backend_of
 from fhecast.ir.parameters import Parameters
+from fhecast.ir.usage import EVALUATION
 from fhecast.profiler.commands import Command, Supervisor, callers_variables
 from fhecast.profiler.executables import result_name
 from fhecast.profiler.host import Host
@@ -23,8 +24,10 @@ from fhecast.profiler.probe import drift_probe
 from fhecast.profiler.process import MAIN, Region, WorkerError
 from fhecast.profiler.runner import new_result, recording
 from fhecast.profiler.sampler import STRETCH_SECONDS
+from fhecast.store.case import Case
 from fhecast.store.environments.conda import Environment
-from fhecast.store.job import EVALUATION, Call, Case, JobResult
+from fhecast.store.job import JobResult
+from fhecast.store.readings import Call
 
 Report = dict[str, Any]
 # Journaled writes are real, and what they replace is kept for later runs to start from.

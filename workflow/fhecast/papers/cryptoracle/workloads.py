@@ -12,8 +12,9 @@ from fhecast.ir.plan import Operation
 from fhecast.model.forecast import price
 from fhecast.papers.cryptoracle import published as cryptoracle
 from fhecast.store.calibration import Calibration
-from fhecast.store.job import Case, JobResult
-from fhecast.store.runs import Run, Unmeasured, is_vip
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
+from fhecast.store.runs import Run, Unmeasured
 from fhecast.store.tables import identity, valid_cases
 
 Planned = tuple[JobResult | Unmeasured, Case]
@@ -24,7 +25,7 @@ def unmeasured(run: Run, calibration: Calibration) -> pd.DataFrame:
     rows = []
     for job in run.manifest.unmeasured:
         for case in job.cases:
-            if job.backend != calibration.backend or case.domain or is_vip(case):
+            if job.backend != calibration.backend or case.domain or case.is_held_out:
                 continue
             row = identity(job, case) | {"forecast_bytes": case.forecast_peak_bytes}
             row |= dict.fromkeys(("forecast", "low", "high"), float("nan"))

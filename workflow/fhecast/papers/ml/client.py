@@ -32,12 +32,12 @@ _MOST_BASELINE_RECORDS = 128
 _ACCURACY_GAP = 0.01
 
 
-class Findings(NamedTuple):
+class Round(NamedTuple):
     learning: Learning
     notes: list[str]
 
-    def publishable(self) -> "Findings":
-        return Findings(self.learning.publishable(), [] if self.learning.is_private else self.notes)
+    def publishable(self) -> "Round":
+        return Round(self.learning.publishable(), [] if self.learning.is_private else self.notes)
 
     def fields(self) -> dict[str, Any]:
         return {"learning": self.learning.model_dump(mode="json"), "notes": self.notes}
@@ -45,7 +45,7 @@ class Findings(NamedTuple):
 
 def conduct(
     order: Order, dataset: Dataset, holding: Holding, worker: RoleWorker, mailbox: Mailbox
-) -> tuple[Findings, dict[str, Any]]:
+) -> tuple[Round, dict[str, Any]]:
     """Runs one experiment. Returns what it found, and the parameters and library that it used."""
     task = Task(EXPERIMENTS[order.experiment], dataset, order.steps)
     hides_model = dataset.is_private and not holding.reveal_model
@@ -64,7 +64,7 @@ def conduct(
             learning.correct = False
     mailbox.send(SERVER, END)
     setting = {"parameters": task.encoding.parameters.summary(), "library": worker.ask("describe")}
-    return Findings(learning, dataset.notes + _on_rounding(learning)), setting
+    return Round(learning, dataset.notes + _on_rounding(learning)), setting
 
 
 def _on_rounding(learning: Learning) -> list[str]:

@@ -5,13 +5,14 @@ from contextlib import closing
 from typing import Any
 
 from fhecast import units
-from fhecast.papers.ml.client import Findings
+from fhecast.papers.ml.client import Round
 from fhecast.papers.ml.datasets import Dataset
+from fhecast.papers.ml.findings import ML
 from fhecast.papers.ml.intake import in_words
 from fhecast.papers.ml.learning.experiments import BFV
 from fhecast.papers.ml.tables import experiment_row
 from fhecast.store.disk.paths import Workspace
-from fhecast.store.job import ML, JobResult
+from fhecast.store.job import JobResult
 from fhecast.store.storing import store
 
 _HEADINGS = (
@@ -31,7 +32,7 @@ def gather(results: Generator[JobResult], workspace: Workspace) -> list[dict[str
     return rows
 
 
-def client_rows(rounds: list[Findings]) -> list[dict[str, Any]]:
+def client_rows(rounds: list[Round]) -> list[dict[str, Any]]:
     """A row for each experiment. A wrong round stands for them all."""
     rows: dict[str, dict[str, Any]] = {}
     for learning, notes in rounds:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 from fhecast.papers.ml.exchange.mailbox import Mailbox
-from fhecast.papers.ml.findings import Learning
+from fhecast.papers.ml.findings import ML, Learning, learning_of
 from fhecast.papers.ml.learning.experiments import CLIENT, SERVER
 from fhecast.papers.ml.server import END
 from fhecast.papers.ml.settings import Agenda
 from fhecast.profiler.host import Host
 from fhecast.profiler.runner import new_result
-from fhecast.store.job import ML, Case, JobResult
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
 from fhecast.store.machine import Machine
 
 
@@ -49,11 +50,11 @@ def _add_round(
     result: JobResult, number: int, client: dict[str, Any], server: dict[str, Any]
 ) -> None:
     # A wrong round stands for them all.
-    if result.learning is None or result.learning.correct:
-        result.learning = Learning(**client["learning"])
+    if result.findings is None or learning_of(result).correct:
+        result.findings = Learning(**client["learning"])
     result.machine, result.cpus = Machine(**server["machine"]), server["cpus"]
     if (other := Machine(**client["machine"])).fingerprint != result.machine.fingerprint:
-        result.learning.client_machine = other
+        learning_of(result).client_machine = other
     result.parameters, result.library = client["parameters"], client["library"]
     result.notes = client["notes"]
     result.unavailable |= client["unavailable"] | server["unavailable"]
@@ -68,8 +69,7 @@ def _add_round(
 
 
 def _conclude(result: JobResult, passes_left: list[list[str]], passes: int) -> None:
-    learning = result.learning
-    assert learning
+    learning = learning_of(result)
     reason = f"Each round counts a few events. `--repeats {passes}` counts them all."
     result.unavailable |= {event: reason for events in passes_left for event in events}
     for case in result.cases:

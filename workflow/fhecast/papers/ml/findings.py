@@ -4,8 +4,12 @@ from typing import Self
 
 from fhecast.papers.ml.learning.experiments import BOSTON
 from fhecast.store.formats import Record
+from fhecast.store.job import JobResult
 from fhecast.store.machine import Machine
+from fhecast.store.papers import Findings
 
+# Also the backend of its jobs, which no fit or other chapter takes for its own.
+ML = "ml"
 _OWN_TABLE = "own table"
 # The fields that follow from the experiment, the table's shape and the machine. A field that is
 # not named here stays with the owner of the table.
@@ -29,8 +33,10 @@ class Quantization(Record):
     exact_columns: list[str]  # of those, the ones whose values the training table still tells apart
 
 
-class Learning(Record):
-    experiment: str
+class Learning(Findings):
+    PAPER = ML
+    VERSION = 1
+
     model: str
     scheme: str
     training: str
@@ -39,7 +45,6 @@ class Learning(Record):
 
     data: str
     own_table: bool = False
-    synthetic_inputs: bool
     seed: int
     training_records: int
     held_out_records: int
@@ -75,7 +80,7 @@ class Learning(Record):
 
     @property
     def is_private(self) -> bool:
-        """Of a user's table. In the first format, only its name says so."""
+        """Of a user's table. Its name says so, if its flag does not."""
         return self.own_table or not (self.synthetic_inputs or self.data == BOSTON)
 
     def publishable(self) -> Self:
@@ -99,3 +104,8 @@ class Learning(Record):
     def baseline_expansion(self) -> float | None:
         plain_bytes = 8 * self.baseline_records * self.features
         return self.baseline_bytes / plain_bytes if plain_bytes else None
+
+
+def learning_of(job: JobResult) -> Learning:
+    assert isinstance(job.findings, Learning)
+    return job.findings

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from fhecast.papers.ml.client import Findings, conduct
+from fhecast.papers.ml.client import Round, conduct
 from fhecast.papers.ml.exchange.mailbox import Mailbox
 from fhecast.papers.ml.exchange.presence import present
 from fhecast.papers.ml.exchange.shared_folder import make_shared_folder
@@ -22,7 +22,7 @@ from fhecast.store.environments.conda import Environment
 type Tell = Callable[[str], None]
 
 
-def be_client(venue: Venue, holding: Holding, tell: Tell, keep: Callable[[Findings], None]) -> None:
+def be_client(venue: Venue, holding: Holding, tell: Tell, keep: Callable[[Round], None]) -> None:
     """`keep` gets each round's findings whole, before the driver gets what may be published."""
     with attending(CLIENT, venue) as mailbox:
         dataset = holding.load()

@@ -13,8 +13,9 @@ from fhecast.profiler.counters import counting
 from fhecast.profiler.instruments import trimmed
 from fhecast.profiler.perf import SILENT, Perf, PerfError
 from fhecast.profiler.process import Worker
+from fhecast.store.case import Case
 from fhecast.store.counters import Counter
-from fhecast.store.job import Case, Sample
+from fhecast.store.readings import Sample
 
 BACKEND = BACKENDS["tenseal-ckks"]
 

@@ -8,12 +8,12 @@ from typing import Any
 from fhecast.errors import InputError
 from fhecast.frontends.finding import at_least_one
 from fhecast.papers.ml.datasets import Dataset, load_dataset
+from fhecast.papers.ml.findings import ML
 from fhecast.papers.ml.learning.experiments import OURS, chosen_experiments
 from fhecast.papers.ml.phases import BACKEND
 from fhecast.profiler.counters import DEFAULT_EVENTS
 from fhecast.store.environments.conda import Environment
 from fhecast.store.formats import Record
-from fhecast.store.job import ML
 from fhecast.store.machine import Machine
 
 _STEPS, _MOST_STEPS = 8, 1000

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fhecast.papers.ml.findings import Learning, learning_of
 from fhecast.papers.ml.learning.experiments import (
     BASELINE_INFERENCE,
     CLIENT,
@@ -10,14 +11,14 @@ from fhecast.papers.ml.learning.experiments import (
     PHASES,
     SERVER,
 )
-from fhecast.store.job import Case, JobResult
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
 from fhecast.store.runs import Run
 
 
 def experiment_row(job: JobResult) -> dict[str, Any]:
     """Times are both roles' together, and None after a wrong answer."""
-    learning = job.learning
-    assert learning
+    learning = learning_of(job)
     phases = [_phase_row(case) for case in job.cases]
 
     def seconds(phase: str) -> float | None:
@@ -60,14 +61,13 @@ def _phase_row(case: Case) -> dict[str, Any]:
 
 def latest_experiments(run: Run) -> list[JobResult]:
     """The last result of each experiment, on the machine, table and split that were used last."""
-    jobs = [job for job in run.jobs if job.learning and job.status == "ok"]
+    jobs = [job for job in run.jobs if isinstance(job.findings, Learning) and job.status == "ok"]
     jobs.sort(key=lambda job: job.started)
     alike = (job for job in jobs if _setting(job) == _setting(jobs[-1]))
-    latest = {job.learning.experiment: job for job in alike if job.learning}
+    latest = {job.experiment: job for job in alike}
     return [latest[name] for name in EXPERIMENTS if name in latest]
 
 
 def _setting(job: JobResult) -> tuple[object, ...]:
-    assert job.learning
-    split = job.learning.model_dump(include={"data", "seed", "training_records", "features"})
+    split = learning_of(job).model_dump(include={"data", "seed", "training_records", "features"})
     return job.machine.fingerprint, split

@@ -13,7 +13,8 @@ from fhecast.ir.parameter_sets import BootstrappedParameters
 from fhecast.ir.plan import ROUND_TRIP
 from fhecast.model.forecast import price
 from fhecast.store.calibration import Calibration
-from fhecast.store.job import Case, JobResult
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
 from fhecast.store.runs import Run, Unmeasured
 
 # What makes two rows the same task.
@@ -154,7 +155,7 @@ def _row(
     }
     if isinstance(parameters, BootstrappedParameters):
         row["ciphertext_bytes"] = parameters.word_bytes(case.word_bits or 1)
-        booted = [e for e in case.operations if e.op in ("gate_bootstrap", "lookup") and e.level]
+        booted = [e for e in case.operations if e.op in ("gate_bootstrap", "lookup") and e.at_once]
         row["bootstraps"] = sum(entry.count for entry in booted)
         row["round_trips"] = sum(e.count for e in case.operations if e.op == ROUND_TRIP)
     if raw:

@@ -5,8 +5,8 @@ import pandas as pd
 from fhecast.frontends.python.finding import built_in
 from fhecast.ir.typed.operations import BOOLEAN, LINEAR, OPERATOR_CLASSES
 from fhecast.papers.vip.published import BENCHMARKS, SHALLOW
+from fhecast.papers.vip.record import SUITE
 from fhecast.papers.vip.traits import traits_of
-from fhecast.store.runs import VIP
 
 _LOW_COMPLEXITY = {LINEAR, BOOLEAN}
 
@@ -15,7 +15,7 @@ def classified() -> pd.DataFrame:
     """A row for each benchmark at its small size, with a column for each operator class."""
     rows = {}
     for name in BENCHMARKS:
-        kernel = built_in()[VIP + name]
+        kernel = built_in()[f"{SUITE}/{name}"]
         traits = traits_of(kernel)
         rows[name] = {each: each in traits.operator_classes for each in OPERATOR_CLASSES} | {
             "small": kernel.size,

@@ -9,9 +9,11 @@ import pandas as pd
 from fhecast.errors import InputError
 from fhecast.model.forecast import price
 from fhecast.papers.vip.published import BENCHMARKS
+from fhecast.papers.vip.record import SUITE
 from fhecast.store.calibration import Calibration
-from fhecast.store.job import Case, JobResult
-from fhecast.store.runs import VIP, Run, Unmeasured, is_vip
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
+from fhecast.store.runs import Run, Unmeasured
 
 NATIVE, OBLIVIOUS, AES, FHE = MODES = ("native", "data-oblivious", "AES (not FHE)", "FHE")
 _MODE_OF_BACKEND = {"native": NATIVE, "clear": OBLIVIOUS, "aes": AES}
@@ -35,7 +37,9 @@ def benchmarks(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFram
         _row(job, case, calibrations.get(job.backend))
         for job in jobs
         for case in job.cases
-        if is_vip(case) and not case.data_file and (case.correct or isinstance(job, Unmeasured))
+        if case.suite == SUITE
+        and not case.data_file
+        and (case.correct or isinstance(job, Unmeasured))
     ]
     columns = list(dict.fromkeys((*_LABELS, *_SECURITY, *_COPIED, *_NUMBERS, "synthetic")))
     table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))
@@ -69,7 +73,7 @@ def _row(
 ) -> dict[str, Any]:
     mode, raw = _MODE_OF_BACKEND.get(job.backend, FHE), case.seconds()
     row = case.model_dump(include=set(_COPIED)) | {
-        "benchmark": case.program.removeprefix(VIP),
+        "benchmark": case.program.removeprefix(f"{SUITE}/"),
         "mode": mode,
         "backend": job.backend,
         "threads": job.threads,
@@ -84,7 +88,9 @@ def _row(
     if mode != FHE:
         return row
     parameters = job.parameter_set
-    booted = (e.count for e in case.operations if e.op in ("gate_bootstrap", "lookup") and e.level)
+    booted = (
+        e.count for e in case.operations if e.op in ("gate_bootstrap", "lookup") and e.at_once
+    )
     row |= {"setting": parameters.describe(), "secure_bits": parameters.secure_bits or 0}
     row |= {"security_label": parameters.security_label}
     row |= {"bootstraps": sum(booted) or None, "forecast_bytes": case.forecast_peak_bytes}

@@ -1,0 +1,75 @@
+"""What is recorded of a case: its samples, its operations, and a script's calls."""
+
+import os
+from collections import Counter as Tally
+from typing import Any, Literal
+
+from pydantic import Field
+
+from fhecast.ir.usage import EVALUATION, Operation
+from fhecast.store.counters import Counter
+from fhecast.store.formats import Record
+
+Purpose = Literal["time", "counters", "energy"]
+
+
+class Sample(Record):
+    """Totals over `calls` runs of the region."""
+
+    purpose: Purpose
+    round: int
+    at: float  # seconds since the job began
+    calls: int = Field(gt=0)
+    seconds: float = Field(gt=0)
+    cpu_seconds: float
+    probe_seconds: float | None = None  # of one call of the drift probe, around the sample
+    joules: float | None = None
+    counters: list[Counter] = []
+
+
+class OperationCount(Record):
+    op: str
+    level: int
+    parts: int
+    degree: int
+    at_once: int = 0  # of gates and lookups, which have no level: how many ran in one round
+    count: int
+    seconds: float | None = None  # of all `count`, from the pass that times each step
+
+    @classmethod
+    def all_of(cls, tally: Tally[Operation]) -> list["OperationCount"]:
+        return [cls(**operation._asdict(), count=count) for operation, count in tally.items()]
+
+    @staticmethod
+    def tally_of(entries: list["OperationCount"]) -> Tally[Operation]:
+        return Tally({entry.operation: entry.count for entry in entries})
+
+    @property
+    def operation(self) -> Operation:
+        return Operation(self.op, self.level, self.parts, self.degree, self.at_once)
+
+
+class Call(Record):
+    """A script's calls of one kind, from one line and at one level."""
+
+    context: int
+    phase: str  # keygen, encrypt, evaluation or decrypt
+    op: str
+    level: int
+    file: str
+    line: int
+    code: str
+    count: int
+    seconds: float
+
+    @classmethod
+    def of(cls, reported: dict[str, Any], seconds: float) -> "Call":
+        return cls(**reported | {"file": os.path.basename(reported["file"]), "seconds": seconds})
+
+    @staticmethod
+    def busiest_context(calls: list["Call"]) -> int:
+        spent = [call for call in calls if call.phase == EVALUATION]
+        return max(
+            {c.context for c in spent},
+            key=lambda n: sum(c.seconds for c in spent if c.context == n),
+        )
