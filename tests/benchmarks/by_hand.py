@@ -1,6 +1,7 @@
 """The executor against the same calls written by hand. Runs in the openfhe environment."""
 
 import json
+import sys
 from time import perf_counter
 
 import numpy as np
@@ -11,7 +12,7 @@ from fhecast.ir.parameters import Request
 from fhecast.libraries.openfhe.runtime.ckks import Backend
 from fhecast.worker.executor import Executor
 
-SLOTS, PAIRS = 1024, 150
+SLOTS, PAIRS = 1024, int(sys.argv[1])
 # Mostly cheap calls at few limbs, where an executor's own time would show the most.
 WEIGHTS = np.random.default_rng(0).uniform(-0.03, 0.03, (32, SLOTS))
 

@@ -1,35 +1,23 @@
-"""Prints the forecasts' errors on every reference run that was shipped. It times nothing.
+"""The forecasts' errors on every reference run that was shipped. It times nothing."""
 
-.envs/workflow/bin/python tests/benchmarks/history.py
-"""
-
-import io
-import subprocess
-import tarfile
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.shared import calibrations_of, git, unpack
 from fhecast.model import validation
-from fhecast.model.fitting import fit_backends
 from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE
 from fhecast.papers.t2 import tables as libraries
-from fhecast.store.disk.paths import REFERENCE_RUN, SOURCES
 from fhecast.store.runs import Run
-
-
-def git(*arguments):
-    return subprocess.run(["git", *arguments], cwd=SOURCES, check=True, capture_output=True).stdout
 
 
 def shipped_runs():
     """Oldest first. A run that was shipped again with more jobs counts once, in its last form."""
-    folder, runs = REFERENCE_RUN.relative_to(SOURCES), {}
+    folder, runs = Path("data/reference"), {}
     for commit in git("log", "--format=%h", "--", folder / "results").decode().split():
         with tempfile.TemporaryDirectory() as scratch:
-            with tarfile.open(fileobj=io.BytesIO(git("archive", commit, folder))) as archive:
-                archive.extractall(scratch, filter="data")
+            unpack(commit, scratch, folder)
             run = Run.load(Path(scratch, folder))
         if run.manifest.preset == "reference" and run.encrypted_jobs:
             runs.setdefault(min(job.started for job in run.encrypted_jobs), (commit, run))
@@ -64,11 +52,14 @@ def on_t2(run, calibrations):
     return libraries.accuracy(rows).assign(picks=f"{picks} of {len(winners)}")
 
 
-if __name__ == "__main__":
+def errors():
     ckks, t2 = {}, {}
     for commit, run in shipped_runs():
-        calibrations = {name: fitted.calibration for name, fitted in fit_backends(run).items()}
+        calibrations = calibrations_of(run)
         ckks[commit] = on_ckks(run, calibrations["openfhe-ckks"])
         t2[commit] = on_t2(run, calibrations)
     print(pd.DataFrame.from_dict(ckks, orient="index").round(4).to_string())
     print(pd.concat(t2).sort_values("backend", kind="stable").round(4).to_string())
+
+
+PARTS = [errors]

@@ -1,29 +1,21 @@
-"""Prints the manual's figures for private machine learning, beside their targets.
-
-.envs/workflow/bin/python tests/benchmarks/learning.py [RUN_FOLDER]
-"""
+"""Private machine learning, beside its targets."""
 
 import json
-import subprocess
-import sys
-import tempfile
-import time
 from collections import Counter
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.shared import (
+    fhecast,
+    load_run,
+)
+from fhecast.data import fetch
 from fhecast.papers.ml.datasets import load_dataset
 from fhecast.papers.ml.learning.experiments import EXPERIMENTS
 from fhecast.papers.ml.tables import experiment_row, latest_experiments
 from fhecast.papers.ml.task import Task
-from fhecast.store import downloads as outside
-from fhecast.store.disk.paths import Workspace
-from fhecast.store.runs import Run
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.learning import AWKWARD, write_awkward
 
 COSTS = ["work", "peak_bytes", "ciphertext_bytes", "client_message_bytes"]
@@ -39,7 +31,8 @@ def rows_of(found):
     )
 
 
-def targets(rows):
+def targets(run_folder):
+    rows = rows_of(map(experiment_row, latest_experiments(load_run(run_folder))))
     shown = ["accuracy", "clear_accuracy", "expansion", "speedup", "refresh_rounds"]
     print(rows[shown].round(3).to_string())
     print("Targets: accuracy within 1 point, expansion 50 at most, speed-up 20 at least")
@@ -61,7 +54,7 @@ def other_splits():
         print(f"{name}, splits by the records that rounding gains: {dict(changes)}")
 
 
-def awkward(folder):
+def awkward(scratch):
     """Made-up tables, with outliers, a rare class and the like. BFV is computed in integers."""
     for shape, seeds in (
         ((506, 13), 10),
@@ -72,15 +65,13 @@ def awkward(folder):
     ):
         gaps = []
         for kind, seed in product(AWKWARD, range(seeds)):
-            data = load_dataset(write_awkward(folder / "t.csv", kind, *shape, seed), None, 0)
+            data = load_dataset(write_awkward(scratch / "t.csv", kind, *shape, seed), None, 0)
             gaps += [100 * gained(name, data) / len(data.held_out) for name in ON_BFV]
         print(f"{len(gaps)} trainings on {shape}: {min(gaps):+.2f} to {max(gaps):+.2f} points")
 
 
-def tenfold(folder):
-    boston = np.loadtxt(
-        outside.fetch("boston", "boston_housing.csv", Workspace.find().cache), delimiter=","
-    )
+def tenfold(scratch):
+    boston = np.loadtxt(fetch("boston", "boston_housing.csv"), delimiter=",")
     tables = {
         "Boston": boston,
         "rows": np.tile(boston, (10, 1)),
@@ -88,13 +79,10 @@ def tenfold(folder):
     }
     costs, whole = {}, {}
     for name, table in tables.items():
-        np.savetxt(folder / f"{name}.csv", table, delimiter=",")
-        options = ["--no-baseline", "--data", folder / f"{name}.csv", "--dir", folder / name]
-        started = time.monotonic()
-        command = [sys.executable, "-m", "fhecast.cli", "ml", "--json", *options]
-        done = subprocess.run(command, check=True, capture_output=True)
-        whole[name] = time.monotonic() - started
-        rows = rows_of(json.loads(done.stdout))
+        np.savetxt(scratch / f"{name}.csv", table, delimiter=",")
+        options = ["--no-baseline", "--data", scratch / f"{name}.csv", "--dir", scratch / name]
+        whole[name], _, output = fhecast("ml", "--json", *options)
+        rows = rows_of(json.loads(output))
         costs[name] = rows[COSTS]
         if name != "Boston":
             worst = (costs[name] / costs["Boston"]).max().round(1).to_dict()
@@ -106,9 +94,4 @@ def tenfold(folder):
             )
 
 
-if __name__ == "__main__":
-    targets(rows_of(map(experiment_row, latest_experiments(Run.load(*sys.argv[1:2])))))
-    other_splits()
-    with tempfile.TemporaryDirectory() as scratch:
-        awkward(Path(scratch))
-        tenfold(Path(scratch))
+PARTS = [targets, other_splits, awkward, tenfold]

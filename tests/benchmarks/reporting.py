@@ -1,30 +1,12 @@
-"""Prints the manual's figures for the report. Run it on an idle machine.
+"""The report's time, and how it grows with the data."""
 
-.envs/workflow/bin/python tests/benchmarks/reporting.py [report] [scale]
-"""
-
-import os
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
 
+from benchmarks.shared import LAUNCHER, fhecast, timed
 from fhecast.store.runs import MANIFEST, Run, result_path
 
-FHECAST = [sys.executable, "-P", "-m", "fhecast.cli"]
 LOAD = "import sys; from fhecast.store.runs import Run; run = Run.load(sys.argv[1])"
 FIT = f"{LOAD}; from fhecast.model.fitting import fit, fit_backends; fit(run); fit_backends(run)"
-
-
-def cost(*command):
-    """Seconds, and the peak bytes of its largest process."""
-    started = time.monotonic()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed.")
-    return time.monotonic() - started, usage.ru_maxrss * 1024
 
 
 def multiplied(folder, times):
@@ -39,7 +21,7 @@ def multiplied(folder, times):
 
 
 def report(scratch):
-    seconds, _ = cost(*FHECAST, "report", "--dir", scratch)
+    seconds = fhecast("report", "--dir", scratch).seconds
     print(f"The reference report: {seconds:.0f} s (target: 120 s at most)")
 
 
@@ -48,19 +30,14 @@ def scale(scratch):
     commands = {
         "Loading": [sys.executable, "-c", LOAD],
         "Loading and fitting": [sys.executable, "-c", FIT],
-        "Reporting": [*FHECAST, "report", "--dir", scratch, "--run"],
+        "Reporting": [LAUNCHER, "report", "--dir", scratch, "--run"],
     }
     for what, command in commands.items():
-        once, tenfold = (cost(*command, folder) for folder in folders)
+        once, tenfold = (timed(*command, folder) for folder in folders)
         print(
-            f"{what} ten times the data: {tenfold[0] / once[0]:.1f} times the time and "
-            f"{tenfold[1] / once[1]:.1f} times the memory (target: 10 at most)",
-            flush=True,
+            f"{what} ten times the data: {tenfold.seconds / once.seconds:.1f} times the time and "
+            f"{tenfold.peak_bytes / once.peak_bytes:.1f} times the memory (target: 10 at most)",
         )
 
 
-if __name__ == "__main__":
-    sections = {"report": report, "scale": scale}
-    for section in sys.argv[1:] or sections:
-        with tempfile.TemporaryDirectory() as temporary:
-            sections[section](Path(temporary))
+PARTS = [report, scale]

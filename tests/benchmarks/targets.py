@@ -1,18 +1,21 @@
-"""Prints the figures of the manual's benchmark page. Run it on an otherwise idle machine.
-
-.envs/workflow/bin/python tests/benchmarks/targets.py [SECTION ...]
-"""
+"""Overheads, speed, forecasts on CKKS, the workloads and the default run."""
 
 import json
 import os
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
+from functools import partial
 from statistics import median
 
 import fhecast as fc
+from benchmarks.shared import (
+    CHECKOUT,
+    HERE,
+    fhecast,
+    load_run,
+    paired_ratios,
+    show_ratios,
+    timed,
+)
 from fhecast.compiler.program import prepare
 from fhecast.data import read_weights
 from fhecast.frontends.python.finding import built_in
@@ -36,17 +39,9 @@ from fhecast.store.calibrations import (
     published_machines,
     reference_calibration,
 )
-from fhecast.store.disk.paths import PACKAGE
 from fhecast.store.environments.conda import Environment
-from fhecast.store.runs import Run
-from fhecast.store.statistics import estimate
 
 PAIRS = 60
-
-
-def show_ratios(what, ratios):
-    middle, low, high = (ratio - 1 for ratio in estimate(ratios))
-    print(f"{what}: {middle:+.2%} ({low:+.2%} to {high:+.2%}), {len(ratios)} pairs")
 
 
 def show_errors(what, errors):
@@ -56,17 +51,15 @@ def show_errors(what, errors):
         print(f"{what}: mean {mean:.1%}, worst {worst:+.1%}, {len(errors)} cases")
 
 
-def command_seconds(*arguments):
-    started = time.perf_counter()
-    launcher = PACKAGE.parents[1] / "fhecast"
-    subprocess.run([launcher, *map(str, arguments)], check=True, capture_output=True)
-    return time.perf_counter() - started
+def counting():
+    def counted(region):
+        return counter.sample(worker, region)[0][0]["seconds"]
 
+    def plain(region):
+        return worker.sample(region)["seconds"]
 
-def overheads():
-    """Each ratio is of two neighbouring runs, in alternating order."""
-    environment, counter, ratios = Environment("openfhe"), EventCounter(Perf()), []
-    environment.build(print)
+    Environment("openfhe").build(print)
+    counter, ratios = EventCounter(Perf()), []
     request = Request(log_n=12, depth=10)
     with measuring(print), Worker(BACKENDS["openfhe-ckks"], threads=1) as worker:
         programs = [
@@ -75,23 +68,23 @@ def overheads():
         worker.open(programs[0].parameters)
         for region in (Region(worker.load(program.plan)["case"]) for program in programs):
             worker.sample(region)
-            for pair in range(PAIRS):
-                seconds = {}
-                for counted in (pair % 2, 1 - pair % 2):
-                    timing = (
-                        counter.sample(worker, region)[0][0] if counted else worker.sample(region)
-                    )
-                    seconds[counted] = timing["seconds"]
-                ratios.append(seconds[1] / seconds[0])
+            ratios += paired_ratios(partial(counted, region), partial(plain, region), PAIRS)
     show_ratios(f"Counting {', '.join(counter.passes[0])}", ratios)
 
-    own = {"PYTHONPATH": str(PACKAGE.parent), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+def executor(pairs_by_hand=150):
+    environment = Environment("openfhe")
+    environment.build(print)
+    own = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    variables = os.environ | environment.variables() | own
     with measuring(print):
-        output = subprocess.check_output(
-            [environment.python, Path(__file__).with_name("by_hand.py")],
-            env=os.environ | environment.variables() | own,
+        done = timed(
+            environment.python,
+            HERE / "by_hand.py",
+            pairs_by_hand,
+            env=variables | {"PYTHONPATH": str(CHECKOUT / "workflow")},
         )
-    show_ratios("The executor against calls by hand", json.loads(output))
+    show_ratios("The executor against calls by hand", json.loads(done.output))
 
 
 def speed():
@@ -112,12 +105,12 @@ def speed():
     print(
         f"Tallying and pricing {program.tally.total():,} operations: {median(times) * 1e3:.1f} ms"
     )
-    whole = median(command_seconds("predict", "micro/matmul") for _ in range(7))
+    whole = median(fhecast("predict", "micro/matmul").seconds for _ in range(7))
     print(f"./fhecast predict micro/matmul: {whole:.2f} s")
 
 
-def accuracy(run=None):
-    run = run or Run.load()
+def accuracy(run_folder):
+    run = load_run(run_folder)
     calibration = fit(run).calibration
     rows = validation.forecasts(run, calibration)
     ring, unseen = validation.unseen_rings(run)
@@ -155,8 +148,8 @@ def accuracy(run=None):
         print(f"{row.name}: {row.steady:.2f} s against {row.anchor:.1f} s, {row.speedup:.2f} times")
 
 
-def workloads_and_study():
-    run = Run.load()
+def workloads_and_study(run_folder):
+    run = load_run(run_folder)
     calibration = fit(run).calibration
     rows = validation.forecasts(run, calibration)
     rows = rows[rows.suite.isin(["workloads", "study"]) & (rows.model == LEVEL_AWARE)]
@@ -190,22 +183,10 @@ def published_data():
         show_errors(f"Energy of {group}s on {machine}, with the curve of {curve}", rows.error)
 
 
-def workflow():
-    with tempfile.TemporaryDirectory() as folder:
-        for what in ("run", "run", "calibrate"):
-            print(f"./fhecast {what}: {command_seconds(what, '--dir', folder):.1f} s", flush=True)
-        accuracy(Run.load(Path(folder, "data/runs/quick")))
+def workflow(scratch):
+    for what in ("run", "run", "calibrate"):
+        print(f"./fhecast {what}: {fhecast(what, '--dir', scratch).seconds:.1f} s")
+    accuracy(scratch / "data/runs/quick")
 
 
-if __name__ == "__main__":
-    sections = {
-        "overheads": overheads,
-        "speed": speed,
-        "accuracy": accuracy,
-        "workloads": workloads_and_study,
-        "published": published_data,
-        "workflow": workflow,
-    }
-    for section in sys.argv[1:] or sections:
-        print(f"== {section}", flush=True)
-        sections[section]()
+PARTS = [counting, executor, speed, accuracy, workloads_and_study, published_data, workflow]

@@ -1,0 +1,70 @@
+"""Prints the figures of the manual's page of benchmarks. Run it on an otherwise idle machine."""
+
+import argparse
+import inspect
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+# Each is a module here whose PARTS are functions. Its minutes are rough, and for two cores.
+BENCHMARKS = {
+    "targets": (15, "Overheads, speed, forecasts on CKKS, the workloads and the default run"),
+    "history": (1, "Forecasts on every reference run; needs a clone with its history"),
+    "own_programs": (10, "Scripts and `tune`; needs this machine's calibration"),
+    "libraries": (10, "T2, the emulator, and gates on two processes"),
+    "vip": (1, "VIP-Bench"),
+    "learning": (3, "Private machine learning"),
+    "reporting": (7, "The report's time, and how it grows"),
+    "regressions": (15, "This checkout's speed against a git revision's"),
+}
+
+
+def parser():
+    found = argparse.ArgumentParser(prog="./fhecast benchmark", description=__doc__)
+    add = found.add_argument
+    add("names", nargs="*", metavar="NAME[:PART]", help="or `all`; without any, they are listed")
+    add("--run", dest="run_folder", type=Path, help="a run's folder, in place of the reference")
+    add("--against", dest="revision", default="9f473ce", help="a revision (default: %(default)s)")
+    add("--pairs", type=int, default=9, help="of runs against it (default: %(default)s)")
+    return found
+
+
+def parts_of(reference):
+    name, _, wanted = reference.partition(":")
+    if name not in BENCHMARKS:
+        parser().error(f"There is no benchmark '{name}'. Choose from {', '.join(BENCHMARKS)}.")
+    module = import_module(f"benchmarks.{name}")
+    parts = {part.__name__: part for part in module.PARTS}
+    if wanted and wanted not in parts:
+        parser().error(f"{name} has no part '{wanted}'. Choose from {', '.join(parts)}.")
+    return {f"{name}:{key}": part for key, part in parts.items() if wanted in ("", key)}
+
+
+def run_part(part, options):
+    """A part is given the options that its arguments name, or an empty folder as `scratch`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        offered = options | {"scratch": Path(scratch)}
+        names = inspect.signature(part).parameters
+        part(**{name: value for name, value in offered.items() if name in names})
+
+
+def main():
+    options = parser().parse_args()
+    if options.pairs < 1:
+        parser().error("Give --pairs 1 or more.")
+    if not options.names:
+        for name, (minutes, summary) in BENCHMARKS.items():
+            print(f"{name:13} about {minutes:2} min  {summary}")
+    names = BENCHMARKS if "all" in options.names else options.names
+    # All are looked up first, so that a misspelt name does not end an hour's run.
+    chosen = {title: part for name in names for title, part in parts_of(name).items()}
+    for title, part in chosen.items():
+        print(f"== {title}")
+        run_part(part, vars(options))
+
+
+if __name__ == "__main__":
+    sys.path[0] = str(Path(__file__).resolve().parents[1])
+    sys.stdout.reconfigure(line_buffering=True)
+    main()
