@@ -1,5 +1,6 @@
 """Scripts and `tune`. It needs this machine's calibration, from `calibrate` or `run`."""
 
+import json
 from itertools import product
 from statistics import median
 
@@ -34,17 +35,19 @@ def scripts():
     print(f"One run takes {real:.1f} s and predict {quick:.2f} s, {real / quick:.0f} times less")
 
 
-def steady_seconds(name, size, params, threads, bits):
+def steady_seconds(scratch, name, size, params, threads, bits):
     """None for a set that is refused, or too imprecise."""
-    params = params | {"tolerance": 2.0**-bits}
+    file = scratch / "params.json"
+    file.write_text(json.dumps(params | {"tolerance": 2.0**-bits}))
+    options = {"size": size, "threads": threads, "repeats": 3, "events": "", "dir": scratch}
     try:
-        result = fc.measure(name, size=size, params=params, threads=threads, repeats=3, events="")
+        result = fc.measure(name, params=file, **options)
     except (fc.InputError, fc.RunError):
         return None
     return result.steady_seconds if result.correct else None
 
 
-def tuning():
+def tuning(scratch):
     """A grid of scales and digits, each in its smallest secure ring, at the winner's threads."""
     for name, (size, bits) in TUNED.items():
         search = fhecast("tune", name, "--size", size, "--precision-bits", bits).seconds
@@ -55,7 +58,10 @@ def tuning():
         }
         sets["winner"] = tuned.params
         rounds = [
-            {key: steady_seconds(name, size, p, tuned.threads, bits) for key, p in sets.items()}
+            {
+                key: steady_seconds(scratch, name, size, p, tuned.threads, bits)
+                for key, p in sets.items()
+            }
             for _ in range(3)
         ]
         times = {key: [each[key] for each in rounds] for key in sets}
