@@ -1,38 +1,45 @@
-"""Orders bootstraps so that independent ones run side by side.
-
-The level of such a step is the number that run in its round, which is what it is priced by.
-"""
+"""Orders bootstraps so that independent ones run side by side."""
 
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import GateStep, LookupStep, Step
+
+Bootstrap = TypeVar("Bootstrap", GateStep, LookupStep)
 
 
-def scheduled(plan: Plan, lanes: int, *, in_waves: bool = False) -> Plan:
-    """`in_waves` takes all the full rounds that are ready at once, and numbers each such wave."""
-    first = next((p for p, step in enumerate(plan.steps) if step.op != "encrypt"), len(plan.steps))
-    last = len(plan.steps) - len(plan.outputs)
-    steps, moved = plan.steps[:first], list(range(len(plan.steps)))
+def scheduled(plan: Plan, kind: type[Bootstrap], lanes: int) -> Plan:
+    """Lookups take all the full rounds that are ready at once, as one wave."""
+    given = plan.steps_of(kind)
+    first = next((p for p, step in enumerate(given) if step.op != "encrypt"), len(given))
+    last = len(given) - len(plan.outputs)
+    steps, moved = list(given[:first]), list(range(len(given)))
 
-    def move(step: Step, position: int) -> None:
+    def move(step: Bootstrap, position: int) -> None:
         moved[position] = len(steps)
         steps.append(step._replace(args=tuple([moved[arg] for arg in step.args])))
 
     for phase in (range(first, plan.start), plan.region, range(plan.stop, last)):
-        for number, wave in enumerate(waves(plan.steps, phase, lanes, in_waves)):
+        for number, wave in enumerate(waves(given, phase, lanes, kind is LookupStep)):
             for position in wave:
-                step = plan.steps[position]._replace(level=min(len(wave), lanes))
-                move(step._replace(number=number) if in_waves else step, position)
+                move(in_round(given[position], min(len(wave), lanes), number), position)
     for position in plan.outputs:
-        move(plan.steps[position], position)
+        move(given[position], position)
     return replace(plan, steps=steps)
 
 
-def waves(steps: list[Step], phase: range, lanes: int, widest: bool) -> Iterator[list[int]]:
+def in_round(step: Bootstrap, at_once: int, wave: int) -> Bootstrap:
+    if isinstance(step, LookupStep):
+        return step._replace(at_once=at_once, wave=wave)
+    return step._replace(at_once=at_once)
+
+
+def waves(steps: Sequence[Step], phase: range, lanes: int, widest: bool) -> Iterator[list[int]]:
     """The longest remaining chain goes first."""
     readers: dict[int, list[int]] = {position: [] for position in phase}
     waiting = dict.fromkeys(phase, 0)

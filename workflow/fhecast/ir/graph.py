@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fhecast.ir import dag
+from fhecast.ir.origins import Timing
+
 Vector = NDArray[np.float64]
 
 PLAIN_OPERATIONS = frozenset({"add_plain", "mult_plain"})
@@ -18,9 +21,12 @@ class Node(NamedTuple):
     op: str
     args: tuple[int, ...]
     length: int
-    number: float = 0  # a scalar operand, or a rotation's offset
+    scalar: float = 0
+    offset: int = 0  # of a rotation to the left
     constant: int = -1  # position in the circuit's constants
     interval: tuple[float, float] | None = None  # a polynomial's domain
+    identity: int = 0  # of an input
+    timing: Timing = Timing.TIMED
     source: str = ""  # file:line
 
 
@@ -56,7 +62,7 @@ class Circuit:
         return position
 
     def add_input(self, name: str, length: int) -> int:
-        self.inputs[name] = self.add(Node("input", (), length, number=len(self.inputs)))
+        self.inputs[name] = self.add(Node("input", (), length, identity=len(self.inputs)))
         return self.inputs[name]
 
     def add_constant(self, values: Vector) -> int:
@@ -70,12 +76,7 @@ class Circuit:
         return alike[-1]
 
     def live(self) -> list[int]:
-        """The nodes that some output depends on, in order."""
-        needed = set(self.outputs)
-        for position in reversed(range(len(self.nodes))):
-            if position in needed:
-                needed.update(self.nodes[position].args)
-        return sorted(needed)
+        return dag.live(self.nodes, self.outputs)
 
     def consumers(self) -> dict[int, set[int]]:
         """For each live node, the live nodes that read it."""

@@ -1,94 +1,86 @@
-"""The plan: every library call of a program, with its level. It is what is run and priced."""
+"""The plan: every library call of a program. It is what is run and priced."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, TypeVar, cast
 
 import numpy as np
 
-from fhecast.ir.graph import CHEBYSHEV_OPERATIONS, Vector
+from fhecast.ir.graph import Vector
 from fhecast.ir.listing import Listing
+from fhecast.ir.operations import ROTATIONS, Key, declared
+from fhecast.ir.operations import ROUND_TRIP as ROUND_TRIP
+from fhecast.ir.origins import Timing
+from fhecast.ir.step_files import read_steps, write_steps
+from fhecast.ir.steps import GateStep, LookupStep, NativeStep, RingStep, TensorStep
+from fhecast.ir.steps import Step as Step
+from fhecast.ir.usage import Operation as Operation
 
-PLAN_FORMAT_VERSION = 1
-ROTATIONS = frozenset({"rotate", "fast_rotate"})
-NEEDS_RELINEARIZATION_KEY = CHEBYSHEV_OPERATIONS | {"mult", "square", "relinearize", "bootstrap"}
-# The client decrypts one bit for the server, in the middle of the region.
-ROUND_TRIP = "round_trip"
-GATE_KINDS = frozenset({"and", "xor", "majority"})
-# In place of a source line, these mark the steps that a program keeps out of its timed region.
-BEFORE_TIMER, AFTER_TIMER = "before the timer", "after the timer"
+S = TypeVar("S", bound=Step)
 
-
-class Step(NamedTuple):
-    """One library call. Its result is known by its position in the plan."""
-
-    op: str
-    args: tuple[int, ...]
-    level: int  # of the operands
-    result_level: int
-    raised: bool = False  # the result is at the squared scale, and awaits a rescale
-    parts: int = 2  # polynomials in the result: 3 until a product is relinearized
-    number: float = 0
-    constant: int = -1
-    interval: tuple[float, float] | None = None
-    dropped_from: int | None = None  # the level whose scale a dropped operand still carries
-    source: str = ""
-
-
-class Operation(NamedTuple):
-    """All that a step's cost depends on, beside the parameters."""
-
-    op: str
-    level: int
-    parts: int = 2
-    degree: int = 0
+# The gates that circuits are compiled to.
+_COMPILED_GATES = frozenset({"and", "xor", "majority"})
+_FLOAT = np.dtype("<f8")
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     """Steps before `start` make the inputs, and those from `stop` on decrypt."""
 
-    steps: list[Step]
+    steps: Sequence[Step]
     constants: list[Vector]
     outputs: list[int]
     start: int
     stop: int
-    # Of an emulated program: what its server is given, to grow these same steps from.
-    listing: Listing | None = None
+    # Whether a client and a server run it, in place of one worker.
+    is_emulated: ClassVar[bool] = False
+    listing = None
 
     @property
     def region(self) -> range:
         """The steps that are timed."""
         return range(self.start, self.stop)
 
-    def within_timer(self) -> Plan:
-        """With the region narrowed to the steps that are not marked as outside it."""
-        start = next((p for p in self.region if self.steps[p].source != BEFORE_TIMER), self.stop)
-        later = (p for p in range(start, self.stop) if self.steps[p].source == AFTER_TIMER)
-        return replace(self, start=start, stop=next(later, self.stop))
+    def steps_of(self, kind: type[S]) -> Sequence[S]:
+        """The steps, for code that serves one kind of plan."""
+        if not isinstance(self.steps[0], kind):
+            raise TypeError(f"the plan is not made of {kind.__name__}s")
+        return cast(Sequence[S], self.steps)
+
+    def within_timer(self, timings: Sequence[Timing]) -> Plan:
+        """With the region narrowed to the timed steps, given the timing of each of its own."""
+        before = next((n for n, t in enumerate(timings) if t is not Timing.BEFORE), len(timings))
+        later = (n for n in range(before, len(timings)) if timings[n] is Timing.AFTER)
+        return replace(self, start=self.start + before, stop=self.start + next(later, len(timings)))
 
     @cached_property
     def rotations(self) -> list[int]:
-        return sorted({int(step.number) for step in self.steps if step.op in ROTATIONS})
+        rotating = (step for step in self.steps if step.op in ROTATIONS)
+        return sorted({step.offset for step in rotating if isinstance(step, RingStep)})
 
     @cached_property
     def relinearizes(self) -> bool:
-        return any(step.op in NEEDS_RELINEARIZATION_KEY for step in self.steps)
+        keys = {declared(op).key for op in {step.op for step in self.steps}}
+        return Key.RELINEARIZATION in keys
 
     def operation(self, position: int) -> Operation:
         step = self.steps[position]
-        degree = len(self.constants[step.constant]) - 1 if step.interval else 0
-        parts = 2 if step.op == "mult_no_relin" else step.parts
-        # Plain words have an `and` and an `xor` too, whose constant is their type.
-        op = "gate_bootstrap" if step.op in GATE_KINDS and step.constant < 0 else step.op
-        return Operation(op, step.level, parts, degree)
+        if isinstance(step, RingStep):
+            degree = len(self.constants[step.constant]) - 1 if step.interval else 0
+            parts = 2 if step.op == "mult_no_relin" else step.parts
+            return Operation(step.op, step.level, parts, degree)
+        if isinstance(step, (GateStep, LookupStep)):
+            op = "gate_bootstrap" if step.op in _COMPILED_GATES else step.op
+            return Operation(op, at_once=step.at_once)
+        return Operation(step.op)
 
     @cached_property
     def tally(self) -> Counter[Operation]:
@@ -108,15 +100,16 @@ class Plan:
         return freed
 
     @cached_property
-    def recipes(self) -> list[object]:
+    def recipes(self) -> list[str]:
         """For each step before the region, a key that is equal wherever its value would be."""
-        recipes: list[object] = []
+        recipes: list[str] = []
         for step in self.steps[: self.start]:
-            data = self.constants[step.constant].tobytes() if step.constant >= 0 else b""
-            what = step._replace(args=(), constant=-1, source="")
+            data, what = b"", step._replace(args=(), source="")
+            if isinstance(what, (RingStep, TensorStep)) and what.constant >= 0:
+                data, what = self.constants[what.constant].tobytes(), what._replace(constant=-1)
             # A digest, since nested keys would grow exponentially with a deep preparation.
             origin = repr((what, [recipes[arg] for arg in step.args])).encode()
-            recipes.append(hashlib.sha256(origin + data).digest())
+            recipes.append(hashlib.sha256(origin + data).hexdigest())
         return recipes
 
     @cached_property
@@ -133,30 +126,61 @@ class Plan:
     @cached_property
     def outline(self) -> str:
         """The same for a plan made on another machine, where computed constants round otherwise."""
-        steps = [step._replace(number=round(step.number, 6) + 0.0) for step in self.steps]
+        steps = [
+            step._replace(scalar=round(step.scalar, 6) + 0.0)
+            if isinstance(step, RingStep)
+            else step
+            for step in self.steps
+        ]
         return self._digest(steps, (np.round(values, 6) + 0.0 for values in self.constants))
 
-    def _digest(self, steps: list[Step], constants: Iterable[Vector]) -> str:
-        shape = [[step[:-1] for step in steps], self.outputs, self.start, self.stop]
+    def _digest(self, steps: Sequence[Step], constants: Iterable[Vector]) -> str:
+        # The code counts, and not its place.
+        work = [step[: -2 if isinstance(step, NativeStep) else -1] for step in steps]
+        shape = [work, self.outputs, self.start, self.stop]
         digest = hashlib.sha256(json.dumps(shape).encode())
-        digest.update(self.listing.memory.encode() if self.listing else b"")
         for values in constants:
             digest.update(len(values).to_bytes(8) + values.tobytes())
         return digest.hexdigest()[:16]
 
-    def save(self, stem: Path) -> None:
-        fields = {name: getattr(self, name) for name in ("steps", "outputs", "start", "stop")}
-        document = {"format_version": PLAN_FORMAT_VERSION, **fields}
-        stem.with_suffix(".json").write_text(json.dumps(document), encoding="utf-8")
-        np.savez(stem.with_suffix(".npz"), *self.constants)
+    def save(self, stem: Path) -> tuple[Path, Path]:
+        """Writes the steps' file and the constants', as a worker reads them."""
+        steps, constants = stem.with_suffix(".jsonl"), stem.with_suffix(".f64")
+        header = {
+            "start": self.start,
+            "stop": self.stop,
+            "outputs": self.outputs,
+            "constants": [len(values) for values in self.constants],
+            "rotations": self.rotations,
+            "relinearizes": self.relinearizes,
+        }
+        hints = (
+            {"frees": freed, "recipe": self.recipes[position] if position < self.start else None}
+            for position, freed in enumerate(self.freed_after)
+        )
+        write_steps(steps, header, self.steps, hints)
+        with constants.open("wb") as file:
+            file.writelines(values.astype(_FLOAT).tobytes() for values in self.constants)
+        return steps, constants
 
     @classmethod
     def load(cls, stem: Path) -> Plan:
-        document = json.loads(stem.with_suffix(".json").read_text(encoding="utf-8"))
-        with np.load(stem.with_suffix(".npz"), allow_pickle=False) as arrays:
-            constants = [arrays[f"arr_{i}"] for i in range(len(arrays.files))]
-        steps = [
-            Step._make(tuple(field) if isinstance(field, list) else field for field in fields)
-            for fields in document["steps"]
-        ]
-        return cls(steps, constants, document["outputs"], document["start"], document["stop"])
+        header, steps = read_steps(stem.with_suffix(".jsonl"))
+        numbers = np.fromfile(stem.with_suffix(".f64"), _FLOAT)
+        constants = np.split(numbers, list(accumulate(header["constants"])))[:-1]
+        return cls(steps, constants, header["outputs"], header["start"], header["stop"])
+
+
+@dataclass(frozen=True, eq=False)
+class EmulatedPlan(Plan):
+    """The path of a cleartext run. The server's steps are grown anew from the listing."""
+
+    listing: Listing
+    is_emulated: ClassVar[bool] = True
+
+    def in_one_process(self) -> Plan:
+        return Plan(self.steps, self.constants, self.outputs, self.start, self.stop)
+
+    def _digest(self, steps: Sequence[Step], constants: Iterable[Vector]) -> str:
+        work = super()._digest(steps, constants) + self.listing.memory
+        return hashlib.sha256(work.encode()).hexdigest()[:16]

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from fhecast.errors import InputError
-from fhecast.ir.plan import AFTER_TIMER, BEFORE_TIMER
+from fhecast.ir.origins import Origin, Timing
 
 INTEGER, BINARY, REAL = "integer", "binary", "real"
 COMPARISONS = frozenset({"equal", "less", "less_signed"})
@@ -87,14 +87,15 @@ class WordCircuit:
         return self.nodes[position].bits or self.domain.bits
 
     def is_timed(self, position: int) -> bool:
-        return self.source_of(position) not in (BEFORE_TIMER, AFTER_TIMER)
+        return self._timing(position) is Timing.TIMED
 
-    def source_of(self, position: int) -> str:
-        """What a lowering marks the node's steps with."""
+    def origin(self, position: int) -> Origin:
+        return Origin(self.nodes[position].source, self._timing(position))
+
+    def _timing(self, position: int) -> Timing:
         if position < self.start:
-            return BEFORE_TIMER
-        is_after = self.stop is not None and position >= self.stop
-        return AFTER_TIMER if is_after else self.nodes[position].source
+            return Timing.BEFORE
+        return Timing.AFTER if self.stop is not None and position >= self.stop else Timing.TIMED
 
     @cached_property
     def printed(self) -> list[int]:

@@ -49,7 +49,7 @@ class Emulator(Worker):
 
     def load(self, plan: Plan) -> dict[str, Any]:
         """The server gets the listing, and not the path that the cleartext run took."""
-        inputs = [int(plan.constants[step.constant][0]) for step in plan.steps[: plan.start]]
+        inputs = [step.value for step in plan.steps[: plan.start]]
         assert plan.listing
         self._ask_client("load", inputs=inputs, reveals_branches=plan.listing.branches == REVEALED)
         listing = json.dumps(plan.listing.for_server())

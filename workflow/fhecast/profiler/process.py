@@ -132,7 +132,8 @@ class Worker:
         try:
             return self.ask("load", path=str(self.scratch / "plan"))
         finally:
-            (self.scratch / "plan.npz").unlink()  # the inputs, in the clear
+            for suffix in ("jsonl", "f64"):  # they hold the inputs, in the clear
+                (self.scratch / f"plan.{suffix}").unlink()
 
     def load_probe(self, module: str, parameters: Parameters, plan: Plan) -> None:
         path = self.scratch / "plan"

@@ -20,7 +20,7 @@ from fhecast.profiler.process import Region, Worker, WorkerError, own_cpu_second
 from fhecast.profiler.sampler import Loaded, Sampler, check
 from fhecast.store.case import Case
 from fhecast.store.environments.conda import Environment
-from fhecast.store.job import JobResult
+from fhecast.store.job import JobResult, named_together
 from fhecast.store.publishing import publishable_case
 
 _MORE_PRECISION = (
@@ -42,6 +42,8 @@ def run_job(
     result.parameters = job.parameters.summary()
     with recording(result):
         _measure(job, result, tell, host, perf or Perf())
+    if result.status == "failed":
+        result.program = named_together(program.name for program in job.programs)
     if wrong := [case for case in result.cases if case.correct is False]:
         faults = "; ".join(f"{case.program}: {case.fault}" for case in wrong[:3])
         result.status = "wrong"

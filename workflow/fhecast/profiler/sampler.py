@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from fhecast.compiler.program import Program, largest_error
-from fhecast.ir.plan import Operation
+from fhecast.ir.plan import EmulatedPlan
+from fhecast.ir.usage import Operation
 from fhecast.profiler.host import Host
 from fhecast.profiler.instruments import Instruments, trimmed
 from fhecast.profiler.job import Job
@@ -129,7 +130,8 @@ def new_case(program: Program) -> Case:
         degree=program.degree,
         depth=program.depth,
         adder=program.adder,
-        hides_branches=bool(program.plan.listing and program.plan.listing.hides_branches),
+        hides_branches=isinstance(program.plan, EmulatedPlan)
+        and program.plan.listing.hides_branches,
         domain=program.domain,
         word_bits=program.word_bits,
     )

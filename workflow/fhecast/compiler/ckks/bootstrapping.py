@@ -27,7 +27,9 @@ def with_bootstraps(circuit: Circuit, depth: int, output_level: int) -> Circuit:
         if node.op != "input":
             moved[position] = placed.add(node._replace(args=tuple(moved[a] for a in node.args)))
         if position in chosen:
-            bootstrap = Node("bootstrap", (moved[position],), node.length, source=node.source)
+            bootstrap = Node(
+                "bootstrap", (moved[position],), node.length, timing=node.timing, source=node.source
+            )
             moved[position] = placed.add(bootstrap)
     placed.outputs = [moved[position] for position in circuit.outputs]
     return placed

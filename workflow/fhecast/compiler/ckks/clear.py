@@ -8,7 +8,9 @@ import numpy as np
 from fhecast.compiler.ckks import chebyshev
 from fhecast.errors import InputError
 from fhecast.ir.graph import CHEBYSHEV_OPERATIONS, Circuit, Domain, Node, Vector
-from fhecast.ir.plan import ROTATIONS, Plan, Step
+from fhecast.ir.operations import ROTATIONS
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
 
 _DOMAIN_SLACK = 1e-9
 
@@ -58,17 +60,17 @@ def evaluate_chebyshev(op: str, constant: Vector, x: Vector, low: float, high: f
     return chebyshev.evaluate(coefficients, x, low, high)
 
 
-def step_function(step: Step, plan: Plan, slots: int) -> Callable[..., Any]:
+def step_function(step: RingStep, plan: Plan, slots: int) -> Callable[..., Any]:
     """What a step of a plan does to plain values, whose last axis is the slots."""
     op, interval = step.op, step.interval
     if op == "encode":
         return lambda: np.resize(plan.constants[step.constant], slots)
     if op in ROTATIONS:
-        return lambda x, *_: np.roll(x, -int(step.number), axis=-1)
+        return lambda x, *_: np.roll(x, -step.offset, axis=-1)
     if interval:
         return lambda x: evaluate_chebyshev(op, plan.constants[step.constant], x, *interval)
     if op.endswith("_scalar"):
-        return lambda x: ARITHMETIC[op](x, step.number)
+        return lambda x: ARITHMETIC[op](x, step.scalar)
     if op == "mult_no_relin":
         return np.multiply
     # What is left manages keys, noise and levels, and leaves the values alone.
@@ -77,7 +79,7 @@ def step_function(step: Step, plan: Plan, slots: int) -> Callable[..., Any]:
 
 def _apply(circuit: Circuit, node: Node, operands: list[Vector]) -> Vector:
     if node.op == "rotate":
-        return np.roll(operands[0], -int(node.number))
+        return np.roll(operands[0], -node.offset)
     if node.op == "sum":
         return np.full(node.length, operands[0].sum())
     if node.op in CHEBYSHEV_OPERATIONS:
@@ -87,7 +89,7 @@ def _apply(circuit: Circuit, node: Node, operands: list[Vector]) -> Vector:
     if node.op.endswith("_plain"):
         return ARITHMETIC[node.op](operands[0], circuit.constants[node.constant])
     if node.op.endswith("_scalar"):
-        return ARITHMETIC[node.op](operands[0], node.number)
+        return ARITHMETIC[node.op](operands[0], node.scalar)
     return ARITHMETIC[node.op](*operands)
 
 

@@ -11,9 +11,11 @@ from fhecast.compiler.ckks import noise
 from fhecast.compiler.ckks.clear import step_function
 from fhecast.compiler.ckks.encoding import coefficients, slot_values
 from fhecast.ir.graph import Vector
+from fhecast.ir.operations import ROTATIONS
 from fhecast.ir.parameter_sets import SealCkksParameters
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import ROTATIONS, Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
 
 # The trials are as many as fit in this many steps times slots.
 _MOST_TRIALS, _WORK_FOR_TRIALS, _MOST_SLOTS = 8, 2_000_000, 1 << 16
@@ -71,12 +73,14 @@ class _NoisyRun:
             )
         self._parameters, self._draws = parameters, noise.Draws()
         self._unit = noise.unit_error(parameters)
-        width = max(len(plan.constants[s.constant]) for s in plan.steps if s.op == "encode")
+        width = max(
+            len(plan.constants[s.constant]) for s in plan.steps_of(RingStep) if s.op == "encode"
+        )
         affordable = min(_WORK_FOR_TRIALS // len(plan.steps), _MOST_SLOTS) // width
         self._shape = max(1, min(_MOST_TRIALS, affordable)), width
         self.bootstraps: list[_Bootstrap] = []
         self.values: dict[int, Vector] = {}
-        for position, step in enumerate(plan.steps):
+        for position, step in enumerate(plan.steps_of(RingStep)):
             operands = [self.values[arg] for arg in step.args]
             with np.errstate(all="ignore"):
                 value = step_function(self._as_encoded(step), plan, width)(*operands)
@@ -99,14 +103,14 @@ class _NoisyRun:
             f"{noise.bootstrap_error(parameters):.1g}. {_remedy(parameters, 'nearer to 1')}"
         )
 
-    def _as_encoded(self, step: Step) -> Step:
+    def _as_encoded(self, step: RingStep) -> RingStep:
         """A plain factor is rounded to a multiple of one over the scale."""
         if step.op != "mult_scalar":
             return step
         grain = 2.0**-self._parameters.scale_bits
-        return step._replace(number=step.number - math.remainder(step.number, grain))
+        return step._replace(scalar=step.scalar - math.remainder(step.scalar, grain))
 
-    def _disturbed(self, value: Vector, step: Step) -> Vector:
+    def _disturbed(self, value: Vector, step: RingStep) -> Vector:
         if step.op == "bootstrap":
             return self._bootstrapped(value, step)
         if step.op not in noise.ADDED_BY:
@@ -117,11 +121,11 @@ class _NoisyRun:
         factor = _SEALS_ROTATION if self._is_seal and step.op in ROTATIONS else 1
         value = value + factor * noise.ADDED_BY[step.op] * self._unit * draws
         if step.op in ROTATIONS:
-            slot = 0 if self._is_seal else -int(step.number) % self._shape[1]
+            slot = 0 if self._is_seal else -step.offset % self._shape[1]
             value[:, slot] += factor * noise.rotation_bias(self._parameters)
         return value
 
-    def _bootstrapped(self, value: Vector, step: Step) -> Vector:
+    def _bootstrapped(self, value: Vector, step: RingStep) -> Vector:
         """A sine stands in for the reduction by the first prime, and is straight only near 0."""
         period = 2.0 ** noise.correction_bits(self._parameters) / (2 * math.pi)
         bent = slot_values(period * np.sin(coefficients(value) / period))

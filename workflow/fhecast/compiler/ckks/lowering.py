@@ -12,7 +12,9 @@ from typing import Any
 from fhecast.compiler.ckks.levels import BOOTSTRAP_ENTRY_LEVEL, PRODUCTS, cost
 from fhecast.compiler.ckks.packing import padded
 from fhecast.ir.graph import Circuit, Node, Vector
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.origins import NOWHERE, Origin, Timing
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
 
 _UPKEEP = frozenset({"relinearize", "rescale", "drop", "fast_rotate_precompute"})
 _ADDITIVE = frozenset({"add", "sub", "negate", "add_plain", "add_scalar", "sub_scalar"})
@@ -42,7 +44,8 @@ def lower(
     results = [lowering.settled(position, levels[position]) for position in circuit.outputs]
     stop = len(lowering.steps)
     outputs = [lowering.emit("decrypt", result) for result in results]
-    return Plan(lowering.steps, lowering.constants, outputs, start, stop)
+    plan = Plan(lowering.steps, lowering.constants, outputs, start, stop)
+    return plan.within_timer(lowering.timings[start:stop])
 
 
 class _Lowering:
@@ -55,11 +58,12 @@ class _Lowering:
             depth,
             keep_levels,
         )
-        self.steps: list[Step] = []
+        self.steps: list[RingStep] = []
         self.constants = list(circuit.constants)
         self._emitted: dict[tuple[object, ...], int] = {}
         self._results: dict[int, int] = {}
-        self._source = ""
+        self.timings: list[Timing] = []
+        self._origin = NOWHERE
         consumers = circuit.consumers()
         self._only_summed = {
             position
@@ -81,13 +85,14 @@ class _Lowering:
             state = {"level": first.result_level, "raised": first.raised, "parts": first.parts}
             fields = state | fields
         fields.setdefault("result_level", fields["level"])
-        step = Step(op, args, source=self._source, **fields)
-        is_upkeep = op in _UPKEEP or (op == "mult_scalar" and step.number == 1)
+        step = RingStep(op, args, source=self._origin.source, **fields)
+        is_upkeep = op in _UPKEEP or (op == "mult_scalar" and step.scalar == 1)
         position = len(self.steps)
         if self.circuit.shares or is_upkeep:
             position = self._emitted.setdefault(step[:-1], position)
         if position == len(self.steps):
             self.steps.append(step)
+            self.timings.append(self._origin.timing)
         return position
 
     def encrypt(self, position: int, values: Vector, fresh_keys: bool) -> None:
@@ -99,14 +104,13 @@ class _Lowering:
             encrypted = self.emit("encrypt", plain, pair, parts=2)
             result = self.emit("key_switch", encrypted, self.emit("switch_keygen", pair))
         else:
-            # The number keeps equal values apart, as two secret inputs would be.
-            number = 0 if self.circuit.shares else position
-            result = self.emit("encrypt", plain, parts=2, number=number)
+            identity = 0 if self.circuit.shares else position
+            result = self.emit("encrypt", plain, parts=2, identity=identity)
         self._results[position] = result
 
     def compute(self, position: int) -> None:
         node, level = self.circuit.nodes[position], self.levels[position]
-        self._source = node.source
+        self._origin = Origin(node.source, node.timing)
         if node.op in _ADDITIVE:
             result = self._sum(node, level)
         elif node.op in PRODUCTS:
@@ -148,11 +152,11 @@ class _Lowering:
 
     def _scaled(self, position: int, level: int, factor: float) -> int:
         value, origin = self._dropped(position, level)
-        return self.emit("mult_scalar", value, raised=True, number=factor, dropped_from=origin)
+        return self.emit("mult_scalar", value, raised=True, scalar=factor, dropped_from=origin)
 
     def _product(self, position: int, node: Node, level: int) -> int:
         if node.op == "mult_scalar":
-            return self._scaled(node.args[0], level, node.number)
+            return self._scaled(node.args[0], level, node.scalar)
         if node.op == "mult_plain":
             value, origin = self._dropped(node.args[0], level)
             fields = {"constant": node.constant, "dropped_from": origin}
@@ -178,14 +182,14 @@ class _Lowering:
         if node.op == "add_plain":
             state = {"level": first.result_level, "raised": first.raised}
             operands.append(self.emit("encode", parts=1, constant=node.constant, **state))
-        return self.emit(node.op, *operands, parts=parts, number=node.number)
+        return self.emit(node.op, *operands, parts=parts, scalar=node.scalar)
 
     def _rotation(self, node: Node, level: int) -> int:
         value = self.settled(node.args[0], level)
         if self.rotations[node.args[0], level] < 2:
-            return self.emit("rotate", value, number=node.number)
+            return self.emit("rotate", value, offset=node.offset)
         digits = self.emit("fast_rotate_precompute", value)
-        return self.emit("fast_rotate", value, digits, number=node.number)
+        return self.emit("fast_rotate", value, digits, offset=node.offset)
 
     def _settled_level(self, position: int) -> int:
         step = self.steps[self._results[position]]

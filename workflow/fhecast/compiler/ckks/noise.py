@@ -13,8 +13,10 @@ import numpy as np
 
 from fhecast.compiler.ckks.clear import step_function
 from fhecast.ir.graph import Vector
+from fhecast.ir.operations import ROTATIONS
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import ROTATIONS, Plan
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
 
 # In units of `unit_error`. Encryption's is 3.19 √(4/3), and a rounding's √(1/18). Encoding's
 # shrinks with the ring, and is taken at N = 2^12.
@@ -112,14 +114,14 @@ def sensitivity(plan: Plan, slots: int, expected: list[Vector]) -> Sensitivity:
     biased, ordinary, bootstrapped = 1, slice(2, 2 + trials), slice(2 + trials, None)
     rows = 2 + trials * (1 + any(step.op == "bootstrap" for step in plan.steps))
     values: dict[int, Vector] = {}
-    for position, step in enumerate(plan.steps):
+    for position, step in enumerate(plan.steps_of(RingStep)):
         value = step_function(step, plan, slots)(*(values[arg] for arg in step.args))
         if step.op in ADDED_BY or step.op == "bootstrap":
             value = np.array(np.broadcast_to(value, (rows, slots)))
             error = _SMALL * ADDED_BY.get(step.op, 1) * draws(trials * slots)
             value[bootstrapped if step.op == "bootstrap" else ordinary] += error.reshape(trials, -1)
         if step.op in ROTATIONS:
-            value[biased, -int(step.number) % slots] += _SMALL
+            value[biased, -step.offset % slots] += _SMALL
         values[position] = value
         for freed in plan.freed_after[position]:
             del values[freed]

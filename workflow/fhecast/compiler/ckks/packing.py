@@ -49,11 +49,13 @@ def _mask(period: int, start: int, stop: int) -> Vector:
 def _pack_node(packed: Circuit, node: Node, constants: list[Vector]) -> int:
     length, period = node.length, period_of(node.length)
 
-    def emit(op: str, *args: int, number: float = 0, constant: int = -1) -> int:
-        return packed.add(Node(op, args, period, number, constant, source=node.source))
+    def emit(op: str, *args: int, offset: int = 0, constant: int = -1) -> int:
+        return packed.add(
+            Node(op, args, period, offset=offset, constant=constant, source=node.source)
+        )
 
     def rotated(value: int, offset: int) -> int:
-        return emit("rotate", value, number=offset % period)
+        return emit("rotate", value, offset=offset % period)
 
     def masked(value: int, start: int, stop: int) -> int:
         return emit("mult_plain", value, constant=packed.add_constant(_mask(period, start, stop)))
@@ -64,7 +66,7 @@ def _pack_node(packed: Circuit, node: Node, constants: list[Vector]) -> int:
             total = emit("add", total, rotated(total, 1 << bit))
         return total
     if node.op == "rotate" and length != period:
-        offset = int(node.number)
+        offset = node.offset
         ahead = masked(rotated(node.args[0], offset), 0, period - offset)
         wrapped = masked(rotated(node.args[0], offset - length), period - offset, period)
         return emit("add", ahead, wrapped)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fhecast.compiler.ckks import clear
 from fhecast.compiler.ckks.encoding import largest_coefficient
 from fhecast.compiler.ckks.packing import padded
-from fhecast.ir.graph import Circuit, Node, Vector
+from fhecast.ir.graph import Circuit, Vector
 
 # One product before the bootstrap, and one after.
 SCALING_LEVELS = 2
@@ -36,9 +36,9 @@ def with_scaled_bootstraps(circuit: Circuit, inputs: Mapping[str, Vector]) -> Ci
         node = circuit.nodes[position]
         args = tuple(moved[argument] for argument in node.args)
         if factor := factors.get(position):
-            product = Node("mult_scalar", args, node.length, 1 / factor, source=node.source)
+            product = node._replace(op="mult_scalar", args=args, scalar=1 / factor)
             refreshed = scaled.add(node._replace(args=(scaled.add(product),)))
-            moved[position] = scaled.add(product._replace(args=(refreshed,), number=factor))
+            moved[position] = scaled.add(product._replace(args=(refreshed,), scalar=factor))
         elif node.op != "input":
             moved[position] = scaled.add(node._replace(args=args))
     scaled.outputs = [moved[position] for position in circuit.outputs]

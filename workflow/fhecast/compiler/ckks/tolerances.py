@@ -45,7 +45,7 @@ def _units(circuit: Circuit, inputs: Mapping[str, Vector], is_synthetic: bool) -
             units[position] = 1
         elif node.op != "input":
             unit = max(units[argument] for argument in node.args)
-            plain = constant(node.constant) if node.constant >= 0 else abs(node.number)
+            plain = constant(node.constant) if node.constant >= 0 else abs(node.scalar)
             if node.op.endswith(("_plain", "_scalar")):
                 unit = unit * plain if node.op.startswith("mult") else max(unit, plain)
             units[position] = unit

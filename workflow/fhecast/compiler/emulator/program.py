@@ -31,9 +31,11 @@ from fhecast.errors import RunError, UnsupportedError
 from fhecast.ir.backend import BACKENDS
 from fhecast.ir.graph import Vector
 from fhecast.ir.listing import BUFFER, FOLLOWED, PREFIX, RIPPLE, Listing
+from fhecast.ir.operations import ROUND_TRIP
 from fhecast.ir.parameter_sets import GATES
 from fhecast.ir.parameters import Request
-from fhecast.ir.plan import ROUND_TRIP, Operation, Plan
+from fhecast.ir.plan import EmulatedPlan, Plan
+from fhecast.ir.usage import Operation
 from fhecast.ir.words import Reveal
 
 HOME_BACKEND = "openfhe-gates"
@@ -97,9 +99,8 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
         for adder in adders
     ]
     plan = min(
-        plans, key=lambda each: sum(n / op.level for op, n in each.tally.items() if op.level)
+        plans, key=lambda each: sum(n / op.at_once for op, n in each.tally.items() if op.at_once)
     )
-    assert plan.listing
     bits, state = 1 if backend.scheme == GATES else 2, list(machine.state().values())
     pieces = [
         Piece(i, shift, bits) for i in range(len(state)) for shift in range(0, listing.bits, bits)
@@ -123,7 +124,7 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
         size=None,
         keep_levels=False,
         parameters=parameters,
-        plan=plan if target.backend.encrypts else replace(plan, listing=None),
+        plan=plan if target.backend.encrypts else plan.in_one_process(),
         expected=[piece_of((machine.values[state[piece.word]],), piece) for piece in pieces],
         tolerance=EXACT_TOLERANCE,
         approximation_error=None,
@@ -159,17 +160,18 @@ def _whole_tally(opening: Plan, scale: float, branches: int) -> Counter[Operatio
     tally = Counter(
         {op: round(n * scale) for op, n in opening.tally.items() if op.op != ROUND_TRIP}
     )
-    return tally + Counter({Operation(ROUND_TRIP, 0): branches})
+    return tally + Counter({Operation(ROUND_TRIP): branches})
 
 
 def _plan(
     listing: Listing, scheme: str, inputs: Mapping[str | int, int], last_step: int | None
-) -> Plan:
+) -> EmulatedPlan:
     stages = Stages(listing, scheme, inputs, last_step)
     while (stage := stages.next_stage()).asked is not None:
         stages.machine.resolve(bool(stages.machine.values[stage.asked]))
-    constants, outputs = stages.maker.constants, list(stage.reads)
-    return Plan(stages.steps, constants, outputs, stages.inputs, stage.reads.start, listing)
+    return EmulatedPlan(
+        stages.steps, [], list(stage.reads), stages.inputs, stage.reads.start, listing
+    )
 
 
 def _on_rings(

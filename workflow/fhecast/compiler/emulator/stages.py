@@ -13,14 +13,16 @@ from fhecast.compiler.emulator.hiding import new_machine
 from fhecast.compiler.gates import gates
 from fhecast.compiler.gates.plan import GateSteps
 from fhecast.compiler.lookups.plan import LookupSteps
-from fhecast.compiler.rounds import waves
+from fhecast.compiler.rounds import in_round, waves
 from fhecast.compiler.words.lowered import require_runnable
 from fhecast.ir.listing import PREFIX, Listing
+from fhecast.ir.operations import ROUND_TRIP
 from fhecast.ir.parameter_sets import GATES
-from fhecast.ir.plan import ROUND_TRIP, Step
+from fhecast.ir.steps import GateStep, LookupStep
 
 # The time to compile one call grows faster than the square of its lookups, or its results.
 DIGITS_IN_A_CALL = 32
+_CALL = LookupStep("call", (), at_once=1)
 
 
 class Stage(NamedTuple):
@@ -44,7 +46,7 @@ class Stages:
         style = gates.PREFIX if listing.adder == PREFIX else gates.LEAN
         circuit = self.machine.circuit
         self.maker: Any = LookupSteps(circuit) if self._in_waves else GateSteps(circuit, style)
-        self.steps: list[Step] = self.maker.encryptions()
+        self.steps: list[GateStep | LookupStep] = self.maker.encryptions()
         self.inputs = len(self.steps)
 
     def next_stage(self) -> Stage:
@@ -72,7 +74,7 @@ class Stages:
                 waiting += maker.operands(wire)
                 require_runnable(len(steps) + len(wanted))
         if self._in_waves:
-            steps.append(Step("call", (), 1, 0))
+            steps.append(_CALL)
         order, first = sorted(wanted), len(steps)
         # Once in any valid order, to be scheduled, and again in the order of the schedule.
         steps += [maker.step(wire, first + place) for place, wire in enumerate(order)]
@@ -82,15 +84,14 @@ class Stages:
         parts = (wave[at : at + most] for wave in schedule for at in range(0, len(wave), most))
         for number, wave in enumerate(parts):
             if self._in_waves and len(calls[-1]) + len(wave) > most:
-                steps.append(Step("call", (), 1, 0))
+                steps.append(_CALL)
                 calls.append(range(len(steps), len(steps)))
             for position in wave:
                 step = maker.step(order[position - first], len(steps))
-                step = step._replace(level=min(len(wave), self._lanes))
-                steps.append(step._replace(number=number) if self._in_waves else step)
+                steps.append(in_round(step, min(len(wave), self._lanes), number))
             calls[-1] = range(calls[-1].start, len(steps))
         more_calls = (len(digits) - 1) // DIGITS_IN_A_CALL if self._in_waves else 0
-        steps += [Step("call", (), 1, 0)] * more_calls
+        steps += [_CALL] * more_calls
         stop = len(steps)
         op = "decrypt" if asked is None else ROUND_TRIP
         steps += [maker.reading(digit)._replace(op=op) for digit in digits]

@@ -8,6 +8,7 @@ from fhecast.compiler.gates import units
 from fhecast.compiler.gates.gates import Bits, Gates, Style
 from fhecast.compiler.gates.netlist import Netlist, Unit
 from fhecast.compiler.words.lanes import shortest_offset
+from fhecast.ir.origins import Origin
 from fhecast.ir.words import HALVES, RESIZINGS, Word, WordCircuit
 
 _UNITS: dict[str, Unit] = {
@@ -44,7 +45,7 @@ class Lowering:
     def bits(self, word: int) -> list[int]:
         for position in range(len(self._words), word + 1):
             width = self.circuit.width(position)
-            bits = self._computed(self.circuit.nodes[position], self.circuit.source_of(position))
+            bits = self._computed(self.circuit.nodes[position], self.circuit.origin(position))
             self._words.append(bits[:width] + [0] * (width - len(bits)))
         return self._words[word]
 
@@ -56,7 +57,7 @@ class Lowering:
         )
         return {word: self.bits(word) for word in circuit.outputs}
 
-    def _computed(self, node: Word, source: str) -> list[int]:
+    def _computed(self, node: Word, origin: Origin) -> list[int]:
         netlist, width = self.netlist, node.bits or self.circuit.domain.bits
         operands = [self._words[arg] for arg in node.args]
         if node.op == "input":
@@ -67,28 +68,28 @@ class Lowering:
         if node.op == "rotate":
             offset = shortest_offset(node)
             return (
-                netlist.call(_rotation(offset), *operands, source=source) if offset else operands[0]
+                netlist.call(_rotation(offset), *operands, origin=origin) if offset else operands[0]
             )
         if node.op in RESIZINGS:
             (x,), fill = operands, operands[0][-1] if RESIZINGS[node.op] else 0
             places = range(node.offset, node.offset + width)
             return [0 if place < 0 else x[place] if place < len(x) else fill for place in places]
         if node.op == "mult_signed":
-            return netlist.call(_signed_multiplier(width), *operands, source=source)
+            return netlist.call(_signed_multiplier(width), *operands, origin=origin)
         if node.op in HALVES:
             whole, half = HALVES[node.op]
             if (whole, node.args) not in self._wide:
                 self._wide[whole, node.args] = netlist.call(
-                    getattr(units, whole), *operands, source=source
+                    getattr(units, whole), *operands, origin=origin
                 )
             return self._wide[whole, node.args][half * width :]
         if node.op != "select":
-            bits = netlist.call(_UNITS[node.op], *operands, source=source)
+            bits = netlist.call(_UNITS[node.op], *operands, origin=origin)
             return bits[width:] if node.op == "remainder" else bits
         if node.args in self._opposites:
             return self._opposites.pop(node.args)
         condition, yes, no = node.args
-        bits = netlist.call(units.swap, operands[0][:1], *operands[1:], source=source)
+        bits = netlist.call(units.swap, operands[0][:1], *operands[1:], origin=origin)
         self._opposites[condition, no, yes] = bits[width:]
         return bits
 

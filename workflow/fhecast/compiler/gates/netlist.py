@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from fhecast.compiler.gates.gates import Bits, Gate, Gates, Style
+from fhecast.ir.origins import NOWHERE, Origin
 
 Unit = Callable[..., list[int]]
 
@@ -42,7 +43,7 @@ class _Call(NamedTuple):
     subcircuit: _Subcircuit
     operands: tuple[int, ...]  # the netlist's bit for each of its wires, from wire 0
     shift: int  # from its gates' wires to the netlist's
-    source: str
+    origin: Origin
 
     def outer(self, bit: int) -> int:
         wire = bit >> 1
@@ -69,7 +70,7 @@ class Netlist:
         self.inputs[self._wires] = slots
         return 2 * self._wires
 
-    def call(self, unit: Unit, *words: Bits, source: str = "") -> list[int]:
+    def call(self, unit: Unit, *words: Bits, origin: Origin = NOWHERE) -> list[int]:
         inner, operands = {0: 0, 1: 1}, [0]
         for word in words:
             for bit in word:
@@ -81,7 +82,7 @@ class Netlist:
         if subcircuit is None:
             subcircuit = _Subcircuit(unit, pattern, len(operands) - 1, self.style)
             self._subcircuits[unit, pattern] = subcircuit
-        call = _Call(subcircuit, tuple(operands), self._wires - subcircuit.inputs, source)
+        call = _Call(subcircuit, tuple(operands), self._wires - subcircuit.inputs, origin)
         self._wires += len(subcircuit.gates)
         if subcircuit.gates:
             self._calls.append(call)
@@ -104,11 +105,11 @@ class Netlist:
         self._live.reverse()
         self.inputs = {wire: slots for wire, slots in self.inputs.items() if wire in live}
 
-    def counts(self) -> Iterator[tuple[str, int]]:
-        """The source and the number of gates of each call that is kept."""
-        return ((call.source, len(needed.gates)) for call, needed in self._live)
+    def counts(self) -> Iterator[tuple[Origin, int]]:
+        """The origin and the number of gates of each call that is kept."""
+        return ((call.origin, len(needed.gates)) for call, needed in self._live)
 
-    def gates(self) -> Iterator[tuple[int, Gate, str]]:
-        """Each gate that is kept, with the wire that it drives and its source."""
+    def gates(self) -> Iterator[tuple[int, Gate, Origin]]:
+        """Each gate that is kept, with the wire that it drives and its origin."""
         for call, needed in self._live:
-            yield from ((wire + call.shift, call.gate(wire), call.source) for wire in needed.gates)
+            yield from ((wire + call.shift, call.gate(wire), call.origin) for wire in needed.gates)

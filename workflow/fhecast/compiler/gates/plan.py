@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from itertools import islice
 
-import numpy as np
-
 from fhecast.compiler.gates.gates import LEAN, Gate, Style
 from fhecast.compiler.gates.lowering import Lowering
 from fhecast.compiler.rounds import scheduled
@@ -16,28 +14,26 @@ from fhecast.compiler.words.lowered import (
     require_runnable,
     scaled_tally,
 )
+from fhecast.ir.origins import Timing
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import AFTER_TIMER, BEFORE_TIMER, Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import GateStep
 from fhecast.ir.words import WordCircuit
 
 
 class GateSteps:
-    """Makes the steps of a circuit that may still grow. A digit is a bit.
-
-    In a gate's step and a decryption's, bit i of `number` negates operand i.
-    """
+    """Makes the steps of a circuit that may still grow. A digit is a bit."""
 
     def __init__(self, circuit: WordCircuit, style: Style) -> None:
         self.lowering = Lowering(circuit, style)
         self.netlist = self.lowering.netlist
-        self.constants = [np.zeros(1), np.ones(1)]
         self.made: dict[int, int] = {}  # each wire's place in the plan
 
-    def encryptions(self) -> list[Step]:
+    def encryptions(self) -> list[GateStep]:
         # Wire 0 is false, for an output that turns out to be constant.
         inputs = {0: (0,)} | self.netlist.inputs
         self.made = {wire: position for position, wire in enumerate(inputs)}
-        return [Step("encrypt", (), 0, 0, number=w, constant=bit) for w, (bit,) in inputs.items()]
+        return [GateStep("encrypt", (), value=bit, identity=w) for w, (bit,) in inputs.items()]
 
     def digits(self, word: int) -> list[int]:
         return self.lowering.bits(word)
@@ -54,18 +50,20 @@ class GateSteps:
     def operands(self, wire: int) -> list[int]:
         return [bit >> 1 for bit in self.netlist.gate(wire).operands]
 
-    def step(self, wire: int, position: int, gate: Gate | None = None, source: str = "") -> Step:
+    def step(
+        self, wire: int, position: int, gate: Gate | None = None, source: str = ""
+    ) -> GateStep:
         gate = gate or self.netlist.gate(wire)
         self.made[wire] = position
         return self._step(gate.kind, gate.operands, source)
 
-    def reading(self, bit: int) -> Step:
+    def reading(self, bit: int) -> GateStep:
         return self._step("decrypt", (bit,))
 
-    def _step(self, op: str, bits: tuple[int, ...], source: str = "") -> Step:
+    def _step(self, op: str, bits: tuple[int, ...], source: str = "") -> GateStep:
         negated = sum((bit & 1) << place for place, bit in enumerate(bits))
         args = tuple([self.made.get(bit >> 1, 0) for bit in bits])
-        return Step(op, args, 0, 0, number=negated, source=source)
+        return GateStep(op, args, negated, source=source)
 
 
 def lower_to_gates(
@@ -78,15 +76,16 @@ def lower_to_gates(
         require_runnable(total)
     most = total if to_run else SCHEDULED_BOOTSTRAPS
     steps = maker.encryptions()
-    start = len(steps)
-    for wire, gate, source in islice(netlist.gates(), most):
-        steps.append(maker.step(wire, len(steps), gate, source))
+    start, timings = len(steps), []
+    for wire, gate, origin in islice(netlist.gates(), most):
+        steps.append(maker.step(wire, len(steps), gate, origin.source))
+        timings.append(origin.timing)
     stop = len(steps)
     steps += [maker.reading(bit) for bits in words.values() for bit in bits]
-    plan = Plan(steps, maker.constants, list(range(stop, len(steps))), start, stop)
-    plan = scheduled(plan.within_timer(), processes)
+    plan = Plan(steps, [], list(range(stop, len(steps))), start, stop)
+    plan = scheduled(plan.within_timer(timings), GateStep, processes)
     pieces = [Piece(word, place, 1) for word, bits in words.items() for place in range(len(bits))]
     if total <= most:
         return Lowered(parameters, plan, pieces)
-    timed = sum(n for source, n in netlist.counts() if source not in (BEFORE_TIMER, AFTER_TIMER))
+    timed = sum(n for origin, n in netlist.counts() if origin.timing is Timing.TIMED)
     return Lowered(parameters, plan, pieces, scaled_tally(plan, timed))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from fhecast.ir.origins import NOWHERE, Origin
+
 # Four bits are Concrete's best trade. Each further bit doubles a lookup's time, or worse.
 TABLE_BITS = 4
 TOP = (1 << TABLE_BITS) - 1
@@ -61,16 +63,16 @@ class Wire(NamedTuple):
     terms: tuple[tuple[int, int], ...]
     offset: int
     table: tuple[int, ...]
-    source: str
+    origin: Origin
 
 
 class Lookups:
     def __init__(self) -> None:
         self.wires: list[Wire] = []
-        self.source = ""
+        self.origin = NOWHERE
 
     def input(self, value: int, most: int) -> Form:
-        return self._add(Wire((), value, (), ""), 0, most)
+        return self._add(Wire((), value, (), NOWHERE), 0, most)
 
     def lookup(self, x: Form, function: Callable[[int], int]) -> Form:
         """No lookup is spent on a function that is a straight line over the operand's range."""
@@ -107,7 +109,7 @@ class Lookups:
         assert max(len(table) - 1, high - low) <= TOP, "a unit overflows the table"
         assert x.is_quiet_enough, "a unit lets the noise grow too far"
         entries = tuple([value - low for value in table])
-        return self._add(Wire(x.terms, x.offset - x.low, entries, self.source), low, high)
+        return self._add(Wire(x.terms, x.offset - x.low, entries, self.origin), low, high)
 
     def _add(self, wire: Wire, low: int, high: int) -> Form:
         self.wires.append(wire)

@@ -43,7 +43,7 @@ class Lowering:
     def _catch_up(self) -> None:
         while (position := self._lowered) < len(self.circuit.nodes):
             node, self._lowered = self.circuit.nodes[position], position + 1
-            self.lookups.source = self.circuit.source_of(position)
+            self.lookups.origin = self.circuit.origin(position)
             if node.op not in ("add", "sub", "negate", "mult", "mult_signed"):
                 self._digits[position] = self._computed(node)
             elif position in self._only_summed:

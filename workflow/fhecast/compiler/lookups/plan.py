@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from fhecast.compiler.lookups.forms import Form, public
+from fhecast.compiler.lookups.forms import Form
 from fhecast.compiler.lookups.lowering import Lowering
 from fhecast.compiler.lookups.units import DIGIT_BITS
 from fhecast.compiler.rounds import scheduled
@@ -15,32 +13,28 @@ from fhecast.compiler.words.lowered import (
     require_runnable,
     scaled_tally,
 )
-from fhecast.ir.graph import Vector
+from fhecast.ir.origins import Timing
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import AFTER_TIMER, BEFORE_TIMER, Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import LookupStep
 from fhecast.ir.words import WordCircuit
 
 
 class LookupSteps:
-    """Makes the steps of a circuit that may still grow. A digit is a form.
-
-    A step's constant holds its operands' weights and an offset, then a lookup's table.
-    """
+    """Makes the steps of a circuit that may still grow. A digit is a form."""
 
     def __init__(self, circuit: WordCircuit, is_whole: bool = False) -> None:
         self.lowering = Lowering(circuit, is_whole)
         self.wires = self.lowering.lookups.wires
-        self.constants: list[Vector] = []
         self.made: dict[int, int] = {}  # each wire's place in the plan
-        self._known: dict[tuple[int, ...], int] = {}
 
-    def encryptions(self, live: set[int] | None = None) -> list[Step]:
+    def encryptions(self, live: set[int] | None = None) -> list[LookupStep]:
         inputs = [w for w, wire in enumerate(self.wires) if not wire.terms]
         inputs = inputs if live is None else [wire for wire in inputs if wire in live]
         self.made = {wire: position + 1 for position, wire in enumerate(inputs)}
         # The first is zero, for an output that turns out to be constant.
         values = [0, *(self.wires[wire].offset for wire in inputs)]
-        return [self._step("encrypt", public(v))._replace(number=i) for i, v in enumerate(values)]
+        return [LookupStep("encrypt", (), value=v, identity=i) for i, v in enumerate(values)]
 
     def digits(self, word: int) -> list[Form]:
         return self.lowering.readable(word)
@@ -57,21 +51,26 @@ class LookupSteps:
     def operands(self, wire: int) -> list[int]:
         return [operand for operand, _ in self.wires[wire].terms]
 
-    def step(self, wire: int, position: int) -> Step:
-        terms, offset, table, source = self.wires[wire]
+    def step(self, wire: int, position: int) -> LookupStep:
+        terms, offset, table, origin = self.wires[wire]
         self.made[wire] = position
-        return self._step("lookup", Form(terms, offset, 0, 0), table)._replace(source=source)
+        return self._step("lookup", terms, offset, table, origin.source)
 
-    def reading(self, digit: Form) -> Step:
-        return self._step("decrypt", digit._replace(terms=digit.terms or ((-1, 1),)))
+    def reading(self, digit: Form) -> LookupStep:
+        return self._step("decrypt", digit.terms or ((-1, 1),), digit.offset)
 
-    def _step(self, op: str, form: Form, table: tuple[int, ...] = ()) -> Step:
-        numbers = (*(weight for _, weight in form.terms), form.offset, *table)
-        if numbers not in self._known:
-            self._known[numbers] = len(self.constants)
-            self.constants.append(np.array(numbers, dtype=float))
-        args = tuple([self.made.get(wire, 0) for wire, _ in form.terms])
-        return Step(op, args, 0, 0, constant=self._known[numbers])
+    def _step(
+        self,
+        op: str,
+        terms: tuple[tuple[int, int], ...],
+        addend: int,
+        table: tuple[int, ...] = (),
+        source: str = "",
+    ) -> LookupStep:
+        args = tuple([self.made.get(wire, 0) for wire, _ in terms])
+        return LookupStep(
+            op, args, tuple([weight for _, weight in terms]), addend, table, source=source
+        )
 
 
 def lower_to_lookups(
@@ -90,8 +89,9 @@ def lower_to_lookups(
         steps.append(maker.step(wire, len(steps)))
     stop = len(steps)
     steps += [maker.reading(digit) for word in circuit.outputs for digit in maker.digits(word)]
-    plan = Plan(steps, maker.constants, list(range(stop, len(steps))), start, stop)
-    plan = scheduled(plan.within_timer(), threads, in_waves=True)
+    plan = Plan(steps, [], list(range(stop, len(steps))), start, stop)
+    timings = [maker.wires[wire].origin.timing for wire in looked_up]
+    plan = scheduled(plan.within_timer(timings[: stop - start]), LookupStep, threads)
     pieces = [
         Piece(word, shift, DIGIT_BITS)
         for word in circuit.outputs
@@ -99,5 +99,4 @@ def lower_to_lookups(
     ]
     if stop - start == len(looked_up):
         return Lowered(parameters, plan, pieces)
-    timed = sum(maker.wires[wire].source not in (BEFORE_TIMER, AFTER_TIMER) for wire in looked_up)
-    return Lowered(parameters, plan, pieces, scaled_tally(plan, timed))
+    return Lowered(parameters, plan, pieces, scaled_tally(plan, timings.count(Timing.TIMED)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fhecast.ir.graph import Vector
+from fhecast.ir.origins import NOWHERE, Origin
 
 
 class Public(NamedTuple):
@@ -25,8 +26,10 @@ Value = int | Negated | Public  # an int is a node's position
 class Node(NamedTuple):
     op: str
     args: tuple[int, ...]
-    number: int = 0  # a public operand, a rotation's offset, or an input's place in `inputs`
-    source: str = ""
+    scalar: int = 0
+    offset: int = 0  # of a rotation to the left
+    identity: int = 0  # an input's place in `inputs`
+    origin: Origin = NOWHERE
 
 
 class Arithmetic:
@@ -35,11 +38,11 @@ class Arithmetic:
         self.nodes: list[Node] = []
         self.inputs: list[Vector] = []
         self.outputs: list[int] = []
-        self.source = ""
+        self.origin = NOWHERE
 
     def input(self, slots: Vector) -> int:
         self.inputs.append(slots % self.modulus)
-        return self.node("input", number=len(self.inputs) - 1)
+        return self.node("input", identity=len(self.inputs) - 1)
 
     def public(self, value: int) -> Public:
         """The residue nearest to zero, which adds the least noise."""
@@ -54,7 +57,7 @@ class Arithmetic:
             return self.add(y, x) if is_plain else self.negate(self.sub(x.position, y))
         if isinstance(y, Public):
             number = self.public(y.value).value
-            return self.node("add_plain", x, number=number) if number else x
+            return self.node("add_plain", x, scalar=number) if number else x
         return self.node("sub", x, y.position) if isinstance(y, Negated) else self.node("add", x, y)
 
     def sub(self, x: Value, y: Value) -> Value:
@@ -82,7 +85,7 @@ class Arithmetic:
             return self.negate(self.mult(x, Public(-factor)))
         if factor < 2:
             return x if factor else Public(0)
-        return self.node("mult_plain", x, number=factor)
+        return self.node("mult_plain", x, scalar=factor)
 
     def complement(self, x: Value) -> Value:
         return self.sub(Public(1), x)
@@ -93,7 +96,7 @@ class Arithmetic:
     def rotate(self, x: Value, offset: int) -> Value:
         if isinstance(x, Negated):
             return self.negate(self.rotate(x.position, offset))
-        return x if isinstance(x, Public) or not offset else self.node("rotate", x, number=offset)
+        return x if isinstance(x, Public) or not offset else self.node("rotate", x, offset=offset)
 
     def ciphertext(self, x: Value) -> int:
         """A node that holds the value. One that turned out to be public is encrypted."""
@@ -101,8 +104,11 @@ class Arithmetic:
             return self.input(np.array([x.value], dtype=float))
         return self.node("negate", x.position) if isinstance(x, Negated) else x
 
-    def node(self, op: str, *args: int, number: int = 0) -> int:
-        self.nodes.append(Node(op, args, number, self.source))
+    def node(self, op: str, *args: int, scalar: int = 0, offset: int = 0, identity: int = 0) -> int:
+        return self.append(Node(op, args, scalar, offset, identity, self.origin))
+
+    def append(self, node: Node) -> int:
+        self.nodes.append(node)
         return len(self.nodes) - 1
 
     def depth(self) -> int:

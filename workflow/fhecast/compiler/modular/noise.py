@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 from fhecast.compiler.modular.arithmetic import Arithmetic, Node
+from fhecast.ir.origins import Origin
 from fhecast.ir.parameter_sets import BFV, BGV, ExactParameters
 
 _PRODUCTS = ("mult", "square", "mult_no_relin")
@@ -55,7 +56,7 @@ class BfvNoise:
         self._growths = [
             plain + log_n + (node.op == "square")
             if node.op in _PRODUCTS
-            else math.log2(node.number if node.op == "mult_plain" else 1)
+            else math.log2(node.scalar if node.op == "mult_plain" else 1)
             for node in graph.nodes
         ]
         gains = [-math.inf] * len(graph.nodes)
@@ -114,24 +115,24 @@ def _place_bgv(graph: Arithmetic, parameters: ExactParameters) -> Placed:
         noises.append(noise)
         return len(nodes) - 1
 
-    def quiet(value: int, source: str) -> int:
+    def quiet(value: int, origin: Origin) -> int:
         while noises[value] > floor + prime / 2:
             if value not in rescaled:
                 noise = _sum(noises[value] - prime, floor)
-                rescaled[value] = add(Node("rescale", (value,), 0, source), noise)
+                rescaled[value] = add(Node("rescale", (value,), origin=origin), noise)
             value = rescaled[value]
         return value
 
     for node in graph.nodes:
         args = [moved[arg] for arg in node.args]
         if node.op in _PRODUCTS:
-            args = [quiet(arg, node.source) for arg in args]
+            args = [quiet(arg, node.origin) for arg in args]
             noise = noises[args[0]] + noises[args[-1]] + log_n / 2 + _PEAK
         elif node.op == "input":
             noise = plain + _fresh(log_n)
         else:
             noise = _sum(noises[args[0]], noises[args[1]]) if args[1:] else noises[args[0]]
-            noise += math.log2(node.number) if node.op == "mult_plain" else 0
+            noise += math.log2(node.scalar) if node.op == "mult_plain" else 0
         if node.op in _SWITCHES_KEYS:
             noise = _sum(noise, floor + _PEAK + log_n / 4)
         moved.append(add(node._replace(args=tuple(args)), noise))

@@ -13,9 +13,11 @@ from fhecast.compiler.modular.translation import translate
 from fhecast.compiler.words.lanes import Layout, layout
 from fhecast.compiler.words.lowered import Lowered
 from fhecast.errors import TooDeepError, UnsupportedError
+from fhecast.ir.origins import NOWHERE, Timing
 from fhecast.ir.parameter_sets import BGV, ExactParameters
 from fhecast.ir.parameters import Request
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
 from fhecast.ir.words import BINARY, WordCircuit
 
 # A plaintext is as large as half a ciphertext, so only the latest few are kept for reuse.
@@ -50,7 +52,7 @@ def _lower(
     graph = share_relinearizations(graph)
     parameters = choose(graph, scheme, places.slots, request)
     start = parameters.top_level if request.keep_levels else None
-    plan = to_plan(graph, parameters, start).within_timer()
+    plan = to_plan(graph, parameters, start)
     return Lowered(parameters, plan, pieces, depth=graph.depth())
 
 
@@ -79,14 +81,16 @@ def to_plan(graph: Arithmetic, parameters: ExactParameters, start: int | None = 
             results[position] = emitter.compute(node, operands, levels[position])
     stop = len(emitter.steps)
     decrypted = [emitter.emit("decrypt", results[position]) for position in outputs]
-    return Plan(emitter.steps, graph.inputs, decrypted, first, stop)
+    plan = Plan(emitter.steps, graph.inputs, decrypted, first, stop)
+    return plan.within_timer(emitter.timings[first:stop])
 
 
 class _Emitter:
     def __init__(self, parameters: ExactParameters) -> None:
         self.parameters = parameters
-        self.steps: list[Step] = []
-        self._source = ""
+        self.steps: list[RingStep] = []
+        self.timings: list[Timing] = []
+        self._origin = NOWHERE
         self._lowered: dict[tuple[int, int], int] = {}
         self._encodings: dict[tuple[int, int], int] = {}
 
@@ -95,27 +99,27 @@ class _Emitter:
             first = self.steps[args[0]]
             fields = {"level": first.result_level, "parts": first.parts} | fields
         fields.setdefault("result_level", fields["level"])
-        self.steps.append(Step(op, args, source=self._source, **fields))
+        self.steps.append(RingStep(op, args, source=self._origin.source, **fields))
+        self.timings.append(self._origin.timing)
         return len(self.steps) - 1
 
     def encrypt(self, graph: Arithmetic, node: Node, level: int) -> int:
-        values, top = graph.inputs[node.number], self.parameters.top_level
+        values, top = graph.inputs[node.identity], self.parameters.top_level
         if len(values) == 1:
             number = graph.public(int(values[0])).value
-            plain = self.emit("encode_scalar", level=top, parts=1, number=number)
+            plain = self.emit("encode_scalar", level=top, parts=1, scalar=number)
         else:
-            plain = self.emit("encode", level=top, parts=1, constant=node.number)
-        # The number keeps equal values apart, as two secret inputs would be.
-        return self._at(self.emit("encrypt", plain, parts=2, number=node.number), level)
+            plain = self.emit("encode", level=top, parts=1, constant=node.identity)
+        return self._at(self.emit("encrypt", plain, parts=2, identity=node.identity), level)
 
     def compute(self, node: Node, operands: list[int], level: int) -> int:
-        self._source = node.source
+        self._origin = node.origin
         args = [self._at(operand, level + (node.op == "rescale")) for operand in operands]
         if node.op.endswith("_plain"):
-            return self.emit(node.op, *args, self._encoded(node.number, level))
+            return self.emit(node.op, *args, self._encoded(node.scalar, level))
         parts = {"mult_no_relin": 3, "relinearize": 2}.get(node.op, self.steps[args[0]].parts)
-        offset = node.number % self.parameters.slots
-        return self.emit(node.op, *args, result_level=level, parts=parts, number=offset)
+        offset = node.offset % self.parameters.slots
+        return self.emit(node.op, *args, result_level=level, parts=parts, offset=offset)
 
     def _at(self, value: int, level: int) -> int:
         """BGV drops primes at once. BFV divides by each in turn."""
@@ -129,7 +133,7 @@ class _Emitter:
     def _encoded(self, number: int, level: int) -> int:
         plain = self._encodings.pop((number, level), None)
         if plain is None:
-            plain = self.emit("encode_scalar", level=level, parts=1, number=number)
+            plain = self.emit("encode_scalar", level=level, parts=1, scalar=number)
         self._encodings[number, level] = plain
         if len(self._encodings) > _ENCODINGS_KEPT:
             del self._encodings[next(iter(self._encodings))]

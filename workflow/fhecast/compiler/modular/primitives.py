@@ -16,6 +16,7 @@ from fhecast.ir.graph import Vector
 from fhecast.ir.parameter_sets import BGV, ExactParameters
 from fhecast.ir.parameters import Request
 from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
 
 _SLOTS = 64
 
@@ -28,14 +29,14 @@ _GRAPHS: dict[str, Callable[[Arithmetic, int, int], int]] = {
     "add": lambda graph, x, y: graph.node("add", x, y),
     "sub": lambda graph, x, y: graph.node("sub", x, y),
     "negate": lambda graph, x, _: graph.node("negate", x),
-    "add_plain": lambda graph, x, _: graph.node("add_plain", x, number=3),
-    "mult_plain": lambda graph, x, _: graph.node("mult_plain", x, number=3),
-    "encode_scalar": lambda graph, x, _: graph.node("add_plain", x, number=3),
+    "add_plain": lambda graph, x, _: graph.node("add_plain", x, scalar=3),
+    "mult_plain": lambda graph, x, _: graph.node("mult_plain", x, scalar=3),
+    "encode_scalar": lambda graph, x, _: graph.node("add_plain", x, scalar=3),
     "mult": lambda graph, x, y: graph.node("mult", x, y),
     "square": lambda graph, x, _: graph.node("square", x),
     "mult_no_relin": _product_in_two_steps,
     "relinearize": _product_in_two_steps,
-    "rotate": lambda graph, x, _: graph.node("rotate", x, number=1),
+    "rotate": lambda graph, x, _: graph.node("rotate", x, offset=1),
     **dict.fromkeys(["rescale", "drop", "encode", "encrypt", "decrypt"], lambda graph, x, _: x),
 }
 
@@ -70,9 +71,10 @@ def primitive(op: str, scheme: str, request: Request) -> tuple[ExactParameters, 
 
 
 def _with_one_prime_less(plan: Plan, op: str, lowest: Plan, top: int) -> Plan:
-    *steps, decrypt = plan.steps
-    if decrypt.level <= lowest.steps[-1].level:
-        option = "--level" if lowest.steps[-1].level < top else "--depth"
+    *steps, decrypt = plan.steps_of(RingStep)
+    least = lowest.steps_of(RingStep)[-1].level
+    if decrypt.level <= least:
+        option = "--level" if least < top else "--depth"
         raise TooDeepError(f"{op} needs a level to give up. Raise {option}.")
     lower = decrypt.level - 1
     steps.append(decrypt._replace(op=op, result_level=lower))

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from fhecast.compiler.modular.arithmetic import Arithmetic, Node
-from fhecast.ir.plan import AFTER_TIMER, BEFORE_TIMER
+from fhecast.compiler.modular.arithmetic import Arithmetic
 
 _PRODUCTS = ("mult", "square")
 
@@ -30,7 +29,7 @@ def share_relinearizations(graph: Arithmetic) -> Arithmetic:
         return value
 
     for position, node in enumerate(graph.nodes):
-        result.source = node.source
+        result.origin = node.origin
         value: tuple[int | None, int | None]
         if node.op in ("add", "sub"):
             x, y = (sums[arg] for arg in node.args)
@@ -40,7 +39,7 @@ def share_relinearizations(graph: Arithmetic) -> Arithmetic:
             if node.op in _PRODUCTS and position in waits:
                 value = None, result.node("mult_no_relin", args[0], args[-1])
             else:
-                value = result.node(node.op, *args, number=node.number), None
+                value = result.append(node._replace(args=tuple(args))), None
         sums.append(value if position in waits else (whole(*value), None))
     result.outputs = [whole(*sums[position]) for position in graph.outputs]
     return result
@@ -53,13 +52,9 @@ def _waiting(graph: Arithmetic) -> set[int]:
     for position in reversed(range(len(graph.nodes))):
         node = graph.nodes[position]
         for arg in node.args if node.op in ("add", "sub") else ():
-            if uses[arg] == 1 and _phase(graph.nodes[arg]) == _phase(node):
+            if uses[arg] == 1 and graph.nodes[arg].origin.timing is node.origin.timing:
                 root[arg] = root.get(position, position)
     products = Counter(
         top for position, top in root.items() if graph.nodes[position].op in _PRODUCTS
     )
     return {position for position, top in root.items() if products[top] > 1}
-
-
-def _phase(node: Node) -> str:
-    return node.source if node.source in (BEFORE_TIMER, AFTER_TIMER) else ""

@@ -25,7 +25,7 @@ def _integers(circuit: WordCircuit, layout: Layout, graph: Arithmetic) -> dict[P
     values: list[Value] = []
     ends = set(circuit.outputs + circuit.unread)
     for position, node in enumerate(circuit.nodes):
-        operands, graph.source = [values[arg] for arg in node.args], circuit.source_of(position)
+        operands, graph.origin = [values[arg] for arg in node.args], circuit.origin(position)
         if node.op == "input":
             values.append(graph.input(layout.spread(tuple(x % graph.modulus for x in node.slots))))
         elif node.op == "constant":
@@ -56,7 +56,7 @@ def _bits(circuit: WordCircuit, layout: Layout, graph: Arithmetic) -> dict[Piece
             values[bit] = graph.complement(values[bit ^ 1])
         return values[bit]
 
-    for wire, gate, graph.source in netlist.gates():
+    for wire, gate, graph.origin in netlist.gates():
         values[2 * wire] = _gate(graph, gate, list(map(value, gate.operands)))
     return {
         Piece(word, place, 1): value(bit)

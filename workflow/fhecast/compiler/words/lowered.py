@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from fhecast.errors import UnsupportedError
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Operation, Plan
+from fhecast.ir.plan import Plan
+from fhecast.ir.usage import Operation
 
 # A forecast schedules this many bootstraps, and takes the rest to run alike.
 SCHEDULED_BOOTSTRAPS = 50_000

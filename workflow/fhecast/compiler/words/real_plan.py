@@ -51,7 +51,7 @@ def lower_reals(
     whole = {line.word for line in circuit.lines if isinstance(line, Reveal) and line.is_whole}
     return Lowered(
         choice.parameters,
-        plan.within_timer(),
+        plan,
         [Piece(word) for word in circuit.outputs],
         tolerance=tuple(
             min(tolerance, EXACT_TOLERANCE) if word in whole else tolerance

@@ -9,6 +9,7 @@ import numpy as np
 
 from fhecast.compiler.words.lanes import layout, shortest_offset
 from fhecast.ir.graph import Circuit, Node, Vector
+from fhecast.ir.origins import NOWHERE
 from fhecast.ir.words import Word, WordCircuit
 
 _Value = int | np.float64  # a node's position, or a public number
@@ -35,7 +36,7 @@ def to_packed(words: WordCircuit) -> tuple[Circuit, dict[str, Vector]]:
     }
     sums: list[_Sum] = []
     for position, node in enumerate(words.nodes):
-        packer.source = words.source_of(position)
+        packer.origin = words.origin(position)
         total = packer.computed(node, [sums[arg] for arg in node.args])
         sums.append(total if position in summed else _Sum(rest=packer.whole(total)))
     packer.circuit.outputs = [packer.ciphertext(sums[position].rest) for position in ends]
@@ -44,7 +45,7 @@ def to_packed(words: WordCircuit) -> tuple[Circuit, dict[str, Vector]]:
 
 class _Packer:
     def __init__(self, words: WordCircuit) -> None:
-        self.circuit, self.source = Circuit(shares=False), ""
+        self.circuit, self.origin = Circuit(shares=False), NOWHERE
         self.inputs: dict[str, Vector] = {}
         self._places = layout(words)
 
@@ -65,7 +66,7 @@ class _Packer:
         if node.op == "rotate":
             offset, (x,) = shortest_offset(node) % self._places.slots, operands
             turns = offset and isinstance(x, int)
-            return _Sum(rest=self._emit("rotate", int(x), number=offset) if turns else x)
+            return _Sum(rest=self._emit("rotate", int(x), offset=offset) if turns else x)
         is_public = node.op == "constant"
         return _Sum(rest=np.float64(node.slots[0]) if is_public else self._input(node.slots))
 
@@ -92,9 +93,10 @@ class _Packer:
             return self._emit("square", x) if op == "mult" and x == y else self._emit(op, x, y)
         if y == (op == "mult"):
             return x
-        return self._emit(f"{op}_scalar", x, number=y) if y else _ZERO
+        return self._emit(f"{op}_scalar", x, scalar=y) if y else _ZERO
 
-    def _emit(self, op: str, *args: int, number: float = 0) -> int:
+    def _emit(self, op: str, *args: int, scalar: float = 0, offset: int = 0) -> int:
+        source, timing = self.origin
         return self.circuit.add(
-            Node(op, args, self._places.slots, float(number), source=self.source)
+            Node(op, args, self._places.slots, float(scalar), offset, timing=timing, source=source)
         )

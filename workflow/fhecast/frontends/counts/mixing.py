@@ -8,7 +8,9 @@ from dataclasses import replace
 from fhecast.compiler.program import Program
 from fhecast.errors import InputError
 from fhecast.ir.graph import Vector
-from fhecast.ir.plan import Operation, Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
+from fhecast.ir.usage import Operation
 
 MOST_STEPS = 200_000
 
@@ -49,7 +51,7 @@ def mix(name: str, primitives: Sequence[tuple[Program, int]], *, to_run: bool) -
 
 
 def _interleave(plans: list[Plan], order: list[int]) -> Plan:
-    steps: list[Step] = []
+    steps: list[RingStep] = []
     constants: list[Vector] = []
     first_constant = []
     for plan in plans:
@@ -59,7 +61,7 @@ def _interleave(plans: list[Plan], order: list[int]) -> Plan:
 
     def copy(number: int, positions: range) -> None:
         for position in positions:
-            step = plans[number].steps[position]
+            step = plans[number].steps_of(RingStep)[position]
             args = tuple(moved[number][arg] for arg in step.args)
             constant = step.constant + first_constant[number] * (step.constant >= 0)
             moved[number][position] = len(steps)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -20,7 +19,8 @@ from fhecast.frontends.python.loading import FOLDERS, run_file
 from fhecast.ir.backend import NATIVE
 from fhecast.ir.parameter_sets import PlainParameters
 from fhecast.ir.parameters import Request
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import KernelPlace, NativeStep
 
 
 def native_program(
@@ -43,35 +43,34 @@ def native_program(
             "the worker loads exact= from the kernel's file. Define the kernel at the top of a "
             "file of its own, and name or import that file."
         )
-    where = {
+    place: KernelPlace = {
         "file": str(file.resolve()),
         "name": name,
         "folders": namespace.get(FOLDERS) or list(map(os.path.abspath, sys.path)),
         "directory": os.getcwd(),
-        "size": request.size,
         "data": request.data,
         "slots": slots,
     }
-    # A plan's digest covers its constants and not its sources: the code counts, and not its place.
     numbers = np.array(expected, dtype=float)
-    code = np.array(list(hashlib.sha256(file.read_bytes()).digest()), dtype=float)
-    call = Step(NATIVE, (), 0, 0, number=request.size or 0, source=json.dumps(where))
+    code = hashlib.sha256(file.read_bytes()).hexdigest()
+    call = NativeStep(NATIVE, (), size=request.size, code=code, place=place)
     ends = list(accumulate(lengths[:-1]))
-    reads = [Step("decrypt", (0,), 0, 0, number=start) for start in (0, *ends)]
-    plan = Plan([call, *reads], [code, numbers], list(range(1, len(reads) + 1)), 0, 1)
+    reads = [NativeStep("decrypt", (0,), first) for first in (0, *ends)]
+    plan = Plan([call, *reads], [numbers], list(range(1, len(reads) + 1)), 0, 1)
     return Program.bare(PlainParameters.of(NATIVE), plan, np.split(numbers, ends), tolerance)
 
 
-def native_call(step: Step) -> Callable[[], Any]:
+def native_call(step: NativeStep) -> Callable[[], Any]:
     """Each call gets inputs of its own, since an ordinary algorithm may work in place."""
-    where = json.loads(step.source)
+    place = step.place
+    assert place
     scratch = os.getcwd()
-    os.chdir(where["directory"])
+    os.chdir(place["directory"])
     try:
-        kernel = vars(run_file(Path(where["file"]), where["folders"]))[where["name"]]
-        instance = kernel.instance(where["size"], where["data"])
+        kernel = vars(run_file(Path(place["file"]), place["folders"]))[place["name"]]
+        instance = kernel.instance(step.size, place["data"])
     finally:
         os.chdir(scratch)
-    inputs = kernel.sample_inputs(instance, where["slots"])
+    inputs = kernel.sample_inputs(instance, place["slots"])
     exact = bound(kernel.exact, inputs, instance)
     return lambda: exact({name: values.copy() for name, values in inputs.items()})

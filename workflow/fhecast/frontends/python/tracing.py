@@ -69,7 +69,7 @@ class Encrypted:
         if not isinstance(offset, numbers.Integral):
             raise InputError(f"rotate takes a whole number of places, not {offset!r}.")
         places = int(offset) % len(self)
-        return self._apply("rotate", number=places) if places else self
+        return self._apply("rotate", offset=places) if places else self
 
     def sum(self) -> Encrypted:
         """The sum of all elements, in every element."""
@@ -163,7 +163,7 @@ class Encrypted:
 
     def _with_plain(self, op: str, values: Vector) -> Encrypted:
         if not values.ndim:
-            return self._apply(f"{op}_scalar", number=float(values))
+            return self._apply(f"{op}_scalar", scalar=float(values))
         self._require_length(len(values))
         return self._apply(f"{op}_plain", constant=self._circuit.add_constant(values))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fhecast.ir import dag
 from fhecast.ir.typed.operations import Span, function_of, span_of
 from fhecast.ir.typed.types import WordType
 
@@ -16,7 +17,8 @@ class Node(NamedTuple):
     args: tuple[int, ...]
     type: WordType
     span: Span
-    number: int = 0  # an operation's places, a rotation's offset, or the lanes that are summed
+    places: int = 0  # by which the point moves
+    offset: int = 0  # of a rotation to the left
     lanes: int = 1
     may_wrap: bool = False
     values: tuple[int, ...] = ()  # of an input or a constant
@@ -38,14 +40,20 @@ class Trace:
     def add(self, node: Node) -> int:
         position = len(self.nodes)
         if node.op != "input":
-            key = node.op, node.args, node.type.name, node.number, node.values
+            key = node.op, node.args, node.type.name, node.places, node.offset, node.values
             position = self._known.setdefault(key, position)
         if position == len(self.nodes):
             self.nodes.append(node)
         return position
 
     def apply(
-        self, op: str, args: tuple[int, ...], kind: WordType, number: int = 0, source: str = ""
+        self,
+        op: str,
+        args: tuple[int, ...],
+        kind: WordType,
+        places: int = 0,
+        offset: int = 0,
+        source: str = "",
     ) -> int:
         operands = [self.nodes[arg] for arg in args]
         first, lanes = operands[0].span, max([operand.lanes for operand in operands])
@@ -54,18 +62,13 @@ class Trace:
         elif op == "sum":
             span, lanes = Span(first.low * lanes, first.high * lanes), 1
         else:
-            span = span_of(op, number, [operand.span for operand in operands])
+            span = span_of(op, places, [operand.span for operand in operands])
         may_wrap = span.low < kind.low or span.high > kind.high
         span = Span(kind.low, kind.high) if may_wrap else span
-        return self.add(Node(op, args, kind, span, number, lanes, may_wrap, (), source))
+        return self.add(Node(op, args, kind, span, places, offset, lanes, may_wrap, (), source))
 
     def live(self) -> list[int]:
-        """The nodes that some output depends on, in order."""
-        needed = set(self.outputs)
-        for position in reversed(range(len(self.nodes))):
-            if position in needed:
-                needed.update(self.nodes[position].args)
-        return sorted(needed)
+        return dag.live(self.nodes, self.outputs)
 
     def unrolled(self) -> Trace:
         """The same with a word for each lane, and an output for each lane of each output."""
@@ -77,7 +80,7 @@ class Trace:
             node = self.nodes[position]
             operands = [lanes[arg] for arg in node.args]
             if node.op == "rotate":
-                lanes[position] = operands[0][node.number :] + operands[0][: node.number]
+                lanes[position] = operands[0][node.offset :] + operands[0][: node.offset]
             elif node.op == "sum":
                 lanes[position] = [flat._total(operands[0], node)]
             else:
@@ -99,7 +102,7 @@ class Trace:
         values: list[int] = []
         for node in self.nodes:
             if node.args:
-                value = function_of(node.op, node.number)(*[values[arg] for arg in node.args])
+                value = function_of(node.op, node.places)(*[values[arg] for arg in node.args])
                 values.append(node.type.wrapped(value))
             else:
                 values.append(node.values[0])

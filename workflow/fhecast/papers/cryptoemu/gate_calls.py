@@ -9,7 +9,8 @@ from fhecast.compiler.words.lowered import EXACT_TOLERANCE
 from fhecast.compiler.words.program import bootstrapped_parameters
 from fhecast.ir.listing import BUFFER, FILE
 from fhecast.ir.parameters import Request
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import GateStep
 
 _BITS = (1, 0, 1)
 # Each one's operands, and its result on those bits.
@@ -44,15 +45,15 @@ class GateCall:
         width = (request.word_bits or _DEFAULT_WORD_BITS) if memory else None
         count, result = _GATES.get(self.op, (width or 1, _BITS[0]))
         bits = np.resize(_BITS, count).tolist()
-        steps = [Step("encrypt", (), 0, 0, number=i, constant=bit) for i, bit in enumerate(bits)]
+        steps = [GateStep("encrypt", (), value=bit, identity=i) for i, bit in enumerate(bits)]
         middle = (
             [f"store_{memory}", f"load_{memory}"] if memory else [self.op] * (self.op in _GATES)
         )
         for op in [*middle, "decrypt"]:
             args = tuple(range(count)) if len(steps) == count else (len(steps) - 1,)
-            steps.append(Step(op, args, 0, 0))
+            steps.append(GateStep(op, args))
         timed = [step.op for step in steps].index(self.op)
-        plan = Plan(steps, [np.zeros(1), np.ones(1)], [len(steps) - 1], timed, timed + 1)
+        plan = Plan(steps, [], [len(steps) - 1], timed, timed + 1)
         return Program(
             name=name,
             summary=self.summary,

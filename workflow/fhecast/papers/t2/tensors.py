@@ -8,7 +8,8 @@ from fhecast.compiler.program import Program, Target
 from fhecast.compiler.words.program import prepare_words
 from fhecast.frontends.t2 import source as t2
 from fhecast.ir.parameters import Request
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import TensorStep
 from fhecast.ir.words import REAL
 
 _FORMS = {
@@ -47,11 +48,11 @@ class TensorSource:
         twin = prepare_words(compiled, replace(request, security=128), target)
         slots = [node.slots[0] for node in compiled.circuit.nodes if node.op == "input"]
         rows = {"matmul": compiled.size or 1, "euclidean": 1, "euclidean-packed": 0}[self.form]
-        steps = [Step("tensor_encrypt", (), 0, 0, number=rows, constant=i) for i in range(2)]
+        steps = [TensorStep("tensor_encrypt", (), rows=rows, constant=i) for i in range(2)]
         for op in ["product"] if self.form == "matmul" else ["sub", "square", "sum"]:
-            steps.append(Step(f"tensor_{op}", (len(steps) - 1,) if steps[2:] else (0, 1), 0, 0))
+            steps.append(TensorStep(f"tensor_{op}", (len(steps) - 1,) if steps[2:] else (0, 1)))
         stop = len(steps)
-        steps.append(Step("tensor_decrypt", (stop - 1,), 0, 0))
+        steps.append(TensorStep("tensor_decrypt", (stop - 1,)))
         operands = list(np.array(slots, dtype=float).reshape(2, -1))
         return replace(
             twin,

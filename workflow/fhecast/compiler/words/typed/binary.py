@@ -22,7 +22,7 @@ def to_binary(trace: Trace) -> WordCircuit:
     """It has a line for each output."""
     live = trace.live()
     widest = max(trace.nodes[position].span.bits for position in live)
-    builder = _Builder(WordCircuit(Domain(BINARY, widest), keeps_unread=False))
+    builder = _Builder(WordCircuit(Domain(BINARY, widest), keeps_unread=False), trace)
     values: dict[int, _Value] = {}
     for position in live:
         node = trace.nodes[position]
@@ -46,8 +46,8 @@ def sum_of_lanes(word: int, lanes: int, apply: Callable[..., int]) -> int:
 
 
 class _Builder:
-    def __init__(self, circuit: WordCircuit) -> None:
-        self.circuit, self.source = circuit, ""
+    def __init__(self, circuit: WordCircuit, trace: Trace) -> None:
+        self.circuit, self.source, self._trace = circuit, "", trace
         self._known: dict[tuple[object, ...], int] = {}
 
     def computed(self, node: Node, operands: list[_Value]) -> int:
@@ -65,18 +65,20 @@ class _Builder:
             op = "less_signed" if op == "less" and both.is_signed else op
             return self._apply(op, self._resized(x, both.bits), self._resized(y, both.bits), bits=1)
         if op == "scale":
-            return self._resized(x, bits, -node.number)
+            return self._resized(x, bits, -node.places)
         if op == "abs":
             return self._negated_if(x, x, bits)
         if op == "mult":
-            return self._product(x, y, bits, node.number)
+            return self._product(x, y, bits, node.places)
         if op in ("divide", "remainder"):
-            return self._divided(op, x, y, bits, node.number)
+            return self._divided(op, x, y, bits, node.places)
         if op == "rotate":
-            return self._apply(op, x.word, bits=bits, offset=node.number)
+            return self._apply(op, x.word, bits=bits, offset=node.offset)
         if op == "sum":
             apply = partial(self._apply, bits=bits)
-            return sum_of_lanes(self._resized(x, bits), node.number, apply)
+            return sum_of_lanes(
+                self._resized(x, bits), self._trace.nodes[node.args[0]].lanes, apply
+            )
         return self._shifted(op, x, y, bits)
 
     def _product(self, x: _Value, y: _Value, bits: int, places: int) -> int:

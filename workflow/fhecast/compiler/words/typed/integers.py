@@ -32,16 +32,16 @@ def to_integers(trace: Trace, modulus: int) -> WordCircuit:
         if node.op in LEAVES:
             word = circuit.leaf(node.op, tuple([value % modulus for value in node.values]))
         elif node.op == "sum":
-            word = sum_of_lanes(args[0], node.number, apply)
+            word = sum_of_lanes(args[0], trace.nodes[node.args[0]].lanes, apply)
         elif node.op == "scale":
-            word = apply("mult", *args, circuit.leaf("constant", (pow(2, node.number, modulus),)))
+            word = apply("mult", *args, circuit.leaf("constant", (pow(2, node.places, modulus),)))
         else:
-            word = apply(node.op, *args, offset=node.number)
+            word = apply(node.op, *args, offset=node.offset)
         words[position] = word
     circuit.lines = [Reveal(words[p], trace.nodes[p].lanes, True) for p in trace.outputs]
     return circuit
 
 
 def _is_polynomial(node: Node) -> bool:
-    is_exact = {"mult": node.number == 0, "scale": node.number >= 0}
+    is_exact = {"mult": node.places == 0, "scale": node.places >= 0}
     return not node.may_wrap and is_exact.get(node.op, node.op in _RING_OPERATIONS)

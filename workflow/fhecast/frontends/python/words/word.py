@@ -51,13 +51,13 @@ def _product(x: Operand, y: Operand) -> EncryptedWord:
         if isinstance(word, EncryptedWord) and (real := _beyond(factor, word.type)) is not None:
             return _times(word, real)
     x, y = _alike(x, y, promotes=True)
-    return _apply("mult", LINEAR, x.type, x, y, number=x.type.fraction)
+    return _apply("mult", LINEAR, x.type, x, y, places=x.type.fraction)
 
 
 def _times(word: EncryptedWord, factor: Fraction) -> EncryptedWord:
     """The factor is rounded so finely that no product moves by half of its last bit."""
     numerator, places = _rounded(factor, word.type.bits)
-    return _apply("mult", LINEAR, word.type, word, numerator, number=places)
+    return _apply("mult", LINEAR, word.type, word, numerator, places=places)
 
 
 def _quotient(x: Operand, y: Operand) -> EncryptedWord:
@@ -91,7 +91,7 @@ def _floor_quotient(x: Operand, y: Operand) -> EncryptedWord:
     x, y = _alike(x, y, promotes=True)
     whole = _divided(x, y, 0)
     return (
-        _apply("scale", None, x.type, whole, number=x.type.fraction) if x.type.fraction else whole
+        _apply("scale", None, x.type, whole, places=x.type.fraction) if x.type.fraction else whole
     )
 
 
@@ -99,8 +99,8 @@ def _divided(
     x: EncryptedWord, y: EncryptedWord, places: int, kind: WordType | None = None
 ) -> EncryptedWord:
     if (exponent := _exponent_of_divisor(y)) is not None:
-        return _apply("scale", NONLINEAR, kind or x.type, x, number=places - exponent)
-    return _apply("divide", NONLINEAR, kind or x.type, x, y, number=places)
+        return _apply("scale", NONLINEAR, kind or x.type, x, places=places - exponent)
+    return _apply("divide", NONLINEAR, kind or x.type, x, y, places=places)
 
 
 def _remainder(x: Operand, y: Operand) -> EncryptedWord:
@@ -132,7 +132,7 @@ def _shifted(op: str, x: Operand, count: Operand) -> EncryptedWord:
     if not isinstance(count, numbers.Integral) or int(count) < 0:
         raise InputError(f"A shift takes a whole number of places from 0 up, not {count!r}.")
     places = min(int(count), x.type.bits)
-    return _apply("scale", BOOLEAN, x.type, x, number=places if op == "shift_left" else -places)
+    return _apply("scale", BOOLEAN, x.type, x, places=places if op == "shift_left" else -places)
 
 
 def _compared(op: str, x: Operand, y: Operand, *, negated: bool = False) -> EncryptedWord:
@@ -190,14 +190,14 @@ class EncryptedWord:
         if not isinstance(offset, numbers.Integral):
             raise InputError(f"rotate takes a whole number of places, not {offset!r}.")
         places = int(offset) % len(self)
-        return _apply("rotate", None, self.type, self, number=places) if places else self
+        return _apply("rotate", None, self.type, self, offset=places) if places else self
 
     def sum(self) -> EncryptedWord:
         """The sum of a batch's lanes, as one word."""
         x = _promoted(self)
         if len(x) == 1:
             return x
-        return _apply("sum", LINEAR, x.type, x, number=len(x))
+        return _apply("sum", LINEAR, x.type, x)
 
     __add__, __radd__ = _both_ways(lambda x, y: _arithmetic("add", x, y))
     __sub__, __rsub__ = _both_ways(lambda x, y: _arithmetic("sub", x, y))
@@ -286,7 +286,7 @@ class EncryptedWord:
         """A cast that changes no value is no operation."""
         places, span = kind.fraction - self.type.fraction, self._node.span
         if places or span.low < kind.low or span.high > kind.high:
-            return _apply("scale", operator_class, kind, self, number=places)
+            return _apply("scale", operator_class, kind, self, places=places)
         is_counted = operator_class and self._trace is not None
         classes = self._classes | {CAST} if is_counted else self._classes
         return EncryptedWord(kind, self._node, self._trace, self._position, self._depth, classes)
@@ -381,19 +381,20 @@ def _apply(
     operator_class: str | None,
     kind: WordType,
     *operands: EncryptedWord,
-    number: int = 0,
+    places: int = 0,
+    offset: int = 0,
 ) -> EncryptedWord:
     """Without a class, it is a part of another operation and adds no depth."""
     trace = next((each._trace for each in operands if each._trace is not None), None)
     if trace is None:
-        raw = function_of(op, number)(*[each._node.values[0] for each in operands])
+        raw = function_of(op, places)(*[each._node.values[0] for each in operands])
         return _public(kind.wrapped(raw), kind)
     if len(lanes := {each._node.lanes for each in operands} - {1}) > 1:
         raise InputError(
             f"The operands have {min(lanes)} and {max(lanes)} lanes. Give both the same length."
         )
     args = tuple([each._position_in(trace) for each in operands])
-    position = trace.apply(op, args, kind, number, caller())
+    position = trace.apply(op, args, kind, places, offset, caller())
     depth, classes = max([each._depth for each in operands]), operands[0]._classes
     for each in operands[1:]:
         classes = classes if each._classes <= classes else classes | each._classes

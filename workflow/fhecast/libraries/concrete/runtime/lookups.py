@@ -18,7 +18,8 @@ from concrete import fhe
 
 from fhecast.compiler.emulator.stages import Stage, Stages
 from fhecast.ir.parameter_sets import LOOKUP_FAILURE_LOG2, BootstrappedParameters
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import CompiledStep, LookupStep
 from fhecast.libraries.concrete.runtime import mlir as concrete_mlir
 
 
@@ -40,8 +41,7 @@ _keys: list[Any] = []
 
 class Backend:
     def __init__(self, parameters: BootstrappedParameters) -> None:
-        self._calls: dict[Plan, list[Callable[..., Any]]] = {}
-        self._server, self._client = _compiled(Plan([Step("encrypt", (), 0, 0)], [], [], 1, 1))
+        self._server, self._client = _compiled(Plan([LookupStep("encrypt", ())], [], [], 1, 1))
 
     def describe(self) -> dict[str, Any]:
         key = self._server.program_info.get_keyset_info().bootstrap_keys()[0]
@@ -66,14 +66,13 @@ class Backend:
         if server.size_of_bootstrap_keys != self._server.size_of_bootstrap_keys:
             raise RuntimeError("Concrete chose other keys for this program. Use openfhe-gates.")
         functions, keys = concrete_mlir.functions_of(plan), client.evaluation_keys
-        inputs = [plan.constants[plan.steps[p].constant][0] for p in functions[0].results]
-        steps: list[Step] = []
-        calls: list[Callable[..., Any]] = []
+        lookups = plan.steps_of(LookupStep)
+        inputs = [lookups[position].value for position in functions[0].results]
+        steps: list[CompiledStep] = []
 
         def add(call: Callable[..., Any], *args: int) -> int:
-            steps.append(Step("call", args, 0, 0, number=len(calls), dropped_from=len(self._calls)))
-            calls.append(call)
-            return len(calls) - 1
+            steps.append(CompiledStep("call", args, call))
+            return len(steps) - 1
 
         def runner(name: str) -> Callable[..., Any]:
             return lambda *x: server.run(*x, evaluation_keys=keys, function_name=name)
@@ -92,16 +91,14 @@ class Backend:
             opened = add(opener(function.name), number)
             homes |= {position: (opened, index) for index, position in enumerate(function.results)}
         outputs = []
-        for step in (plan.steps[position] for position in plan.outputs):
+        for step in (lookups[position] for position in plan.outputs):
             opened, index = homes[step.args[0]]
-            outputs.append(add(reader(index, *plan.constants[step.constant]), opened))
+            outputs.append(add(reader(index, step.weights[0], step.addend), opened))
         start = 1 + any(function.name == "before" for function in functions)
-        fused = Plan(steps, [], outputs, start, start + bool(plan.region))
-        self._calls[fused] = calls
-        return fused
+        return Plan(steps, [], outputs, start, start + bool(plan.region))
 
-    def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        return self._calls[plan][int(step.number)]
+    def bind(self, step: CompiledStep, plan: Plan) -> Callable[..., Any]:
+        return step.function
 
     def copy(self, value: Any) -> Any:
         return value
@@ -159,7 +156,7 @@ class _Runner:
 
     def __init__(self, library: Evaluator, stages: Stages, values: dict[int, bytes]) -> None:
         self._library, self._values = library, values
-        self._plan = Plan(stages.steps, stages.maker.constants, [], 0, 0)
+        self._plan = Plan(stages.steps, [], [], 0, 0)
         self._tensors = [range(stages.inputs)]
         self._revealed: list[bytes] = []
 
@@ -175,7 +172,9 @@ class _Runner:
     def _call(self, work: range, revealed: list[int]) -> None:
         read = [arg for position in work for arg in self._plan.steps[position].args] + revealed
         sources = list(dict.fromkeys(self._tensor_of(arg) for arg in read if arg not in work))
-        text = concrete_mlir.stage_module(self._plan, list(map(list, sources)), work, revealed)
+        text = concrete_mlir.stage_module(
+            self._plan.steps, list(map(list, sources)), work, revealed
+        )
         arguments = [fhe.Value.deserialize(self._values[source.start]) for source in sources]
         server, keys = self._library.compiled(text), self._library.keys
         results = server.run(*arguments, evaluation_keys=keys, function_name="stage")
@@ -188,7 +187,7 @@ class _Runner:
 
     def revealed(self, stage: Stage) -> tuple[list[bytes], list[list[float]]]:
         """What the client decrypts, with a weight and an offset for each value."""
-        forms = [self._plan.constants[self._plan.steps[p].constant].tolist() for p in stage.reads]
+        forms = [[self._plan.steps[p].weights[0], self._plan.steps[p].addend] for p in stage.reads]
         return self._revealed, forms
 
     def _tensor_of(self, position: int) -> range:

@@ -6,16 +6,19 @@ the ranges are known, so every integer has the table's width, and every plan get
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from fhecast.compiler.lookups.forms import MOST_WEIGHT, TABLE_BITS
 from fhecast.ir.plan import Plan
+from fhecast.ir.steps import LookupStep
 
 _SECRET = f"!FHE.eint<{TABLE_BITS}>"
 _CLEAR = f"i{TABLE_BITS + 1}"
 _ENTRIES = 1 << TABLE_BITS
+
+Steps = Sequence[LookupStep] | Mapping[int, LookupStep]  # by position
 
 
 class Function(NamedTuple):
@@ -46,7 +49,8 @@ def functions_of(plan: Plan) -> list[Function]:
 
 
 def module(plan: Plan, functions: list[Function]) -> str:
-    texts = [_function(plan, functions[n], functions[:n]) for n in range(1, len(functions))]
+    steps = plan.steps_of(LookupStep)
+    texts = [_function(steps, functions[n], functions[:n]) for n in range(1, len(functions))]
     return _module(_identity(len(functions[0].results)), *texts)
 
 
@@ -55,14 +59,14 @@ def identity_module(length: int) -> str:
     return _module(_identity(length))
 
 
-def stage_module(plan: Plan, sources: list[list[int]], work: range, revealed: list[int]) -> str:
+def stage_module(steps: Steps, sources: list[list[int]], work: range, revealed: list[int]) -> str:
     """It takes a tensor for each source, and returns anything revealed, then all that it made.
 
     Stages that do the same, as in a loop, get the same text.
     """
     earlier = [Function(f"a{i}", range(0), each) for i, each in enumerate(sources)]
     returned = (revealed, list(work)) if revealed else (list(work), None)
-    return _module(_function(plan, Function("stage", work, returned[0]), earlier, returned[1]))
+    return _module(_function(steps, Function("stage", work, returned[0]), earlier, returned[1]))
 
 
 def _module(*functions: str) -> str:
@@ -91,12 +95,12 @@ def _noisiest() -> str:
 
 
 def _function(
-    plan: Plan, own: Function, earlier: list[Function], also: list[int] | None = None
+    steps: Steps, own: Function, earlier: list[Function], also: list[int] | None = None
 ) -> str:
-    body = _Body(plan)
+    body = _Body(steps)
     for function in earlier:
         body.name_elements(f"%{function.name}", function.results)
-    for _, wave in groupby(own.steps, lambda position: plan.steps[position].number):
+    for _, wave in groupby(own.steps, lambda position: steps[position].wave):
         body.look_up(list(wave))
     arguments = ", ".join(f"%{each.name}: {_tensor(len(each.results))}" for each in earlier)
     returned = [own.results, also] if also else [own.results]
@@ -107,9 +111,9 @@ def _function(
 
 
 class _Body:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, steps: Steps) -> None:
         self.lines: list[str] = []
-        self._plan = plan
+        self._steps = steps
         self._names: dict[str, str] = {}
         self._homes: dict[int, tuple[str, int, int]] = {}
 
@@ -128,17 +132,15 @@ class _Body:
     def look_up(self, wave: list[int]) -> None:
         """As one operation on a tensor, whose loop Concrete shares among its threads."""
         operands, tables = [], []
-        for step in (self._plan.steps[position] for position in wave):
-            numbers = self._plan.constants[step.constant].astype(int).tolist()
-            count = len(step.args)
-            operands.append(self._sum(step.args, numbers[:count], numbers[count]))
-            tables.append((numbers[count + 1 :] + [0] * _ENTRIES)[:_ENTRIES])
+        for step in (self._steps[position] for position in wave):
+            operands.append(self._sum(step.args, step.weights, step.addend))
+            tables.append([*step.table, *[0] * _ENTRIES][:_ENTRIES])
         kind, shape = _tensor(len(wave)), f"tensor<{len(wave)}x{_ENTRIES}xi64>"
         arguments = self.gather(operands), self._define(f"arith.constant dense<{tables}> : {shape}")
         call = f'"FHELinalg.apply_multi_lookup_table"({", ".join(arguments)})'
         self.name_elements(self._define(f"{call} : ({kind}, {shape}) -> {kind}"), wave)
 
-    def _sum(self, args: tuple[int, ...], weights: list[int], offset: int) -> str:
+    def _sum(self, args: tuple[int, ...], weights: tuple[int, ...], offset: int) -> str:
         """A partial sum may leave the table's range, since the arithmetic wraps and comes back."""
         total = ""
         for arg, weight in zip(args, weights, strict=True):

@@ -10,7 +10,8 @@ import openfhe
 from fhecast.compiler.ckks import chebyshev
 from fhecast.compiler.ckks.encoding import vanishes
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
 
 _FEATURES = ("PKE", "KEYSWITCH", "LEVELEDSHE", "ADVANCEDSHE", "FHE")
 DIRECT_CALLS = {
@@ -96,13 +97,13 @@ class Backend:
             self._rotations.update(missing)
         return len(self._rotations) + self._relinearizes - held
 
-    def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def bind(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         if step.op in DIRECT_CALLS:
             call: Callable[..., Any] = getattr(self.context, DIRECT_CALLS[step.op])
             return call
         if step.op in _SCALAR_CALLS:
             method = getattr(self.context, _SCALAR_CALLS[step.op])
-            number = float(step.number) * self._scale_correction(step)
+            number = float(step.scalar) * self._scale_correction(step)
             return lambda x: method(x, number)
         binder: Callable[..., Callable[..., Any]] = getattr(self, f"_bind_{step.op}")
         return binder(step, plan)
@@ -119,13 +120,13 @@ class Backend:
     def _scale(self, level: int) -> float:
         return float(self.context.GetScalingFactorReal(self.parameters.total_depth - level))
 
-    def _scale_correction(self, step: Step) -> float:
+    def _scale_correction(self, step: RingStep) -> float:
         """Under FLEXIBLEAUTO each level has its own scale, and dropping limbs keeps the old one."""
         if step.dropped_from is None:
             return 1.0
         return self._scale(step.level) / self._scale(step.dropped_from)
 
-    def _bind_encode(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_encode(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         encode, slots = self.context.MakeCKKSPackedPlaintext, self.parameters.slots
         period, correction = plan.constants[step.constant], self._scale_correction(step)
         repeats = slots // len(period)
@@ -135,37 +136,37 @@ class Backend:
         correction *= not vanishes(period, self._scale(step.level) * correction)
         return lambda: encode(np.tile(period * correction, repeats), degree, consumed, None, slots)
 
-    def _bind_encrypt(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_encrypt(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         return lambda plain, pair=self.keys: self.context.Encrypt(pair.publicKey, plain)
 
-    def _bind_decrypt(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_decrypt(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         secret = self.keys.secretKey
         return lambda x: self.context.Decrypt(x, secret).GetRealPackedValueArray()
 
-    def _bind_switch_keygen(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_switch_keygen(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         return lambda pair: self.context.KeySwitchGen(pair.secretKey, self.keys.secretKey)
 
-    def _bind_rotate(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        rotate, offset = self.context.EvalRotate, int(step.number)
+    def _bind_rotate(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
+        rotate, offset = self.context.EvalRotate, step.offset
         return lambda x: rotate(x, offset)
 
-    def _bind_fast_rotate(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        rotate, offset = self.context.EvalFastRotation, int(step.number)
+    def _bind_fast_rotate(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
+        rotate, offset = self.context.EvalFastRotation, step.offset
         order = self.context.GetCyclotomicOrder()
         return lambda x, digits: rotate(x, offset, order, digits)
 
-    def _bind_rescale(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_rescale(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         # Rescale does nothing under the automatic techniques; Compress rescales under all.
         compress, limbs = self.context.Compress, step.result_level + 1
         return lambda x: compress(x, limbs)
 
-    def _bind_drop(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_drop(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         return lambda x: self._dropped(x, step.result_level)
 
-    def _bind_bootstrap(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_bootstrap(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         return lambda x: self._settled(self.context.EvalBootstrap(x), step.result_level)
 
-    def _bind_chebyshev_series(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_chebyshev_series(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         assert step.interval
         low, high = step.interval
         coefficients = plan.constants[step.constant].tolist()
@@ -173,7 +174,7 @@ class Backend:
         evaluate = self.context.EvalChebyshevSeries
         return lambda x: self._settled(evaluate(x, coefficients, low, high), step.result_level)
 
-    def _bind_chebyshev_function(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_chebyshev_function(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         assert step.interval
         low, high = step.interval
         samples = plan.constants[step.constant]

@@ -11,7 +11,8 @@ import numpy as np
 import openfhe
 
 from fhecast.ir.parameter_sets import BGV, ExactParameters
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
 from fhecast.libraries.openfhe.moduli import bfv_depth_for
 from fhecast.libraries.openfhe.runtime.ckks import DIRECT_CALLS, openmp_threads, security_level
 
@@ -70,15 +71,15 @@ class Backend:
             self._rotations.update(missing)
         return len(self._rotations) + self._relinearizes - held
 
-    def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        context, number = self.context, int(step.number)
+    def bind(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
+        context, number = self.context, int(step.scalar)
         used = self.parameters.top_level - step.level
         calls: dict[str, Callable[..., Any]] = {
             "encode": lambda: self._packed(plan.constants[step.constant]),
             "encode_scalar": lambda: context.MakeCoefPackedPlaintext([number], 1, used),
             "encrypt": self._encrypted,
             "decrypt": self._decrypted,
-            "rotate": lambda x: context.EvalRotate(x, number),
+            "rotate": lambda x: context.EvalRotate(x, step.offset),
             "rescale": lambda x: self._rescaled(x, step.result_level),
             "drop": lambda x: context.LevelReduce(x, None, step.level - step.result_level),
         }

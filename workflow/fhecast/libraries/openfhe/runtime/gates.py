@@ -11,7 +11,8 @@ import openfhe
 
 from fhecast.compiler.emulator.stages import Stage, Stages
 from fhecast.ir.parameter_sets import BootstrappedParameters
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import GateStep
 from fhecast.worker.memories import new_memory
 
 
@@ -34,8 +35,8 @@ class Backend:
     def make_keys(self, plan: Plan) -> int:
         return 0
 
-    def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        context, negated = self.context, int(step.number)
+    def bind(self, step: GateStep, plan: Plan) -> Callable[..., Any]:
+        context, negated = self.context, step.negated
 
         def opened(operands: tuple[Any, ...]) -> list[Any]:
             bits = map(_from_bytes, operands) if self.portable else operands
@@ -45,7 +46,7 @@ class Backend:
             return _to_bytes(bit) if self.portable else bit
 
         if step.op == "encrypt":
-            return lambda: closed(context.Encrypt(self._secret, step.constant))
+            return lambda: closed(context.Encrypt(self._secret, step.value))
         if step.op == "decrypt":
             return lambda *x: np.array([context.Decrypt(self._secret, *opened(x))])
         if step.op == "not":
@@ -95,7 +96,7 @@ class Evaluator(Backend):
 
 class _Runner(NamedTuple):
     library: Any
-    steps: list[Step]
+    steps: list[GateStep]
     values: dict[int, bytes]
 
     def key_of(self, position: int) -> int:
@@ -110,7 +111,7 @@ class _Runner(NamedTuple):
     def revealed(self, stage: Stage) -> tuple[list[bytes], list[tuple[int, int]]]:
         """What the client decrypts, with a weight and an offset for each value."""
         reads = [self.steps[position] for position in stage.reads]
-        forms = [(-1, 1) if step.number else (1, 0) for step in reads]
+        forms = [(-1, 1) if step.negated else (1, 0) for step in reads]
         return [self.values[step.args[0]] for step in reads], forms
 
 

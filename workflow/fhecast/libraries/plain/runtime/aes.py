@@ -12,10 +12,10 @@ import cryptography
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from fhecast.compiler.words.typed.plain import type_of
 from fhecast.ir.graph import Vector
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import Step, WordStep
 from fhecast.libraries.plain.runtime import clear
 
 _KEY_BYTES, _HALF_BLOCK = 16, 8
@@ -41,8 +41,8 @@ class Backend(clear.Backend):
         function = super().bind(step, plan)
         if step.op in _UNPROTECTED:
             return (lambda x, *_: x) if step.args else function
-        openers = [self._opener(plan.steps[arg], plan) for arg in step.args]
-        seal = self._sealed_word if self._is_on_words else self._sealed_reals
+        openers = [self._opener(plan.steps[arg]) for arg in step.args]
+        seal = self._sealed_word if isinstance(step, WordStep) else self._sealed_reals
 
         def compute(*operands: Any) -> Any:
             return function(*[opened(x) for opened, x in zip(openers, operands, strict=True)])
@@ -52,12 +52,12 @@ class Backend(clear.Backend):
     def copy(self, value: Any) -> Any:
         return value
 
-    def _opener(self, maker: Step, plan: Plan) -> Callable[[Any], Any]:
-        if not self._is_on_words:
+    def _opener(self, maker: Step) -> Callable[[Any], Any]:
+        if not isinstance(maker, WordStep):
             return self._opened_reals
         if maker.op == "encode":
             return int
-        decrypt, is_signed = self._decrypt, type_of(maker, plan).is_signed
+        decrypt, is_signed = self._decrypt, maker.is_signed
         return lambda block: int.from_bytes(decrypt(block)[:_HALF_BLOCK], "big", signed=is_signed)
 
     def _sealed_word(self, word: int) -> bytes:

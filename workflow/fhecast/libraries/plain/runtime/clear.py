@@ -7,14 +7,11 @@ import numpy as np
 
 from fhecast.compiler.ckks.clear import step_function
 from fhecast.compiler.words.typed.plain import word_function
-from fhecast.ir.parameter_sets import (
-    WORDS,
-    BootstrappedParameters,
-    ExactParameters,
-    PlainParameters,
-)
+from fhecast.ir.operations import ROUND_TRIP
+from fhecast.ir.parameter_sets import ExactParameters
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import ROUND_TRIP, Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import GateStep, LookupStep, RingStep, Step, WordStep
 
 _GATES: dict[str, Callable[[int], int]] = {
     "and": lambda ones: ones == 2,
@@ -27,7 +24,6 @@ _GATES: dict[str, Callable[[int], int]] = {
 class Backend:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
-        self._is_on_words = isinstance(parameters, PlainParameters) and parameters.scheme == WORDS
 
     def describe(self) -> dict[str, Any]:
         return {"name": "numpy", "version": np.__version__}
@@ -39,13 +35,18 @@ class Backend:
         return 0
 
     def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        if self._is_on_words:
-            return word_function(step, plan)
-        if isinstance(self._parameters, BootstrappedParameters):
-            return _on_bits(step, plan)
-        if isinstance(self._parameters, ExactParameters):
-            return _on_residues(step, plan, self._parameters)
-        return step_function(step, plan, self._parameters.slots)
+        match step, self._parameters:
+            case WordStep() as step, _:
+                return word_function(step)
+            case GateStep() as step, _:
+                return _on_bits(step)
+            case LookupStep() as step, _:
+                return _on_digits(step)
+            case RingStep() as step, ExactParameters() as exact:
+                return _on_residues(step, plan, exact)
+            case RingStep() as step, parameters:
+                return step_function(step, plan, parameters.slots)
+        raise ValueError(f"it has no operation '{step.op}'")
 
     def copy(self, value: Any) -> Any:
         return np.copy(value)
@@ -54,26 +55,27 @@ class Backend:
         return None
 
 
-def _on_residues(step: Step, plan: Plan, parameters: ExactParameters) -> Callable[..., Any]:
+def _on_residues(step: RingStep, plan: Plan, parameters: ExactParameters) -> Callable[..., Any]:
     if step.op == "encode_scalar":
-        return lambda: np.full(parameters.slots, int(step.number))
+        return lambda: np.full(parameters.slots, int(step.scalar))
     function = step_function(step, plan, parameters.slots)
     return lambda *operands: function(*operands).astype(np.int64) % parameters.plain_modulus
 
 
-def _on_bits(step: Step, plan: Plan) -> Callable[..., Any]:
-    """Gates, or lookups, whose plans keep their weights in constants."""
+def _on_bits(step: GateStep) -> Callable[..., Any]:
     if step.op == "encrypt":
-        return lambda: plan.constants[step.constant].astype(np.int64)
-    if step.op == "call":
-        return lambda: None
-    if step.constant < 0:
-        gate, negated = _GATES[step.op], int(step.number)
-        return lambda *x: 1 * gate(sum(bit ^ (negated >> i & 1) for i, bit in enumerate(x)))
-    numbers, count = plan.constants[step.constant].astype(np.int64), len(step.args)
+        return lambda: np.array([step.value])
+    gate, negated = _GATES[step.op], step.negated
+    return lambda *x: 1 * gate(sum(bit ^ (negated >> i & 1) for i, bit in enumerate(x)))
+
+
+def _on_digits(step: LookupStep) -> Callable[..., Any]:
+    if not step.args:
+        return lambda: np.array([step.value])
+    weights, table = np.array(step.weights), np.array(step.table)
 
     def apply(*operands: Any) -> Any:
-        total = numbers[:count] @ np.array(operands) + numbers[count]
-        return numbers[count + 1 :][total.astype(np.uint64)] if step.op == "lookup" else total
+        total = weights @ np.array(operands) + step.addend
+        return table[total.astype(np.uint64)] if step.op == "lookup" else total
 
     return apply

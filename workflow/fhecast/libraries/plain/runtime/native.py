@@ -7,12 +7,13 @@ import numpy as np
 
 from fhecast.frontends.python.native import native_call
 from fhecast.frontends.python.words.kernel import flattened
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import NativeStep
 from fhecast.libraries.plain.runtime import clear
 
 
 class Backend(clear.Backend):
-    def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def bind(self, step: NativeStep, plan: Plan) -> Callable[..., Any]:
         if step.op == "decrypt":
-            return lambda result: np.array(flattened(result)[int(step.number) :], dtype=float)
+            return lambda result: np.array(flattened(result)[step.first :], dtype=float)
         return native_call(step)

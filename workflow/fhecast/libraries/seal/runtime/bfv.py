@@ -7,7 +7,8 @@ import numpy as np
 from tenseal import sealapi
 
 from fhecast.ir.parameter_sets import ExactParameters
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep
 from fhecast.libraries.seal.runtime.evaluator import Seal
 
 
@@ -26,7 +27,7 @@ class Backend(Seal):
         least = {"noise_budget": min(map(budget, results))} if results else {}
         return {"fresh_noise_budget": budget(fresh), **least}
 
-    def _bind_encode(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_encode(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         def encode() -> Any:
             plain, slots = sealapi.Plaintext(), plan.constants[step.constant].astype(np.int64)
             self._encoder.encode(np.resize(slots, self.ring).tolist(), plain)
@@ -34,14 +35,14 @@ class Backend(Seal):
 
         return encode
 
-    def _bind_encode_scalar(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        polynomial = f"{int(step.number) % self._modulus:X}"
+    def _bind_encode_scalar(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
+        polynomial = f"{int(step.scalar) % self._modulus:X}"
         return lambda: sealapi.Plaintext(polynomial)
 
-    def _bind_rescale(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_rescale(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         return lambda x: self.call(self.evaluator.mod_switch_to_next, x)
 
-    def _bind_decrypt(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_decrypt(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         def decrypt(x: Any) -> np.ndarray:
             plain = self.decrypted(x)
             self._results[len(plan.outputs) - 1 :] = [x]

@@ -6,7 +6,8 @@ from typing import Any
 from tenseal import sealapi
 
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep, TensorStep
 from fhecast.libraries.seal.runtime import tensors as seal_tensors
 from fhecast.libraries.seal.runtime.context import SealContext
 
@@ -47,8 +48,8 @@ class Seal(SealContext):
         self._generator.create_relin_keys(self._relinearization)
         return len(missing) + 1
 
-    def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        if step.op.startswith("tensor_"):
+    def bind(self, step: RingStep | TensorStep, plan: Plan) -> Callable[..., Any]:
+        if isinstance(step, TensorStep):
             return seal_tensors.bind(step, plan, self.parameters, self.prime_bits)
         if step.op in _DIRECT_CALLS:
             method = getattr(self.evaluator, _DIRECT_CALLS[step.op])
@@ -88,18 +89,18 @@ class Seal(SealContext):
         self.evaluator.relinearize_inplace(product, self._relinearization)
         return product
 
-    def _bind_encrypt(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_encrypt(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         return lambda plain: self.call(self.encryptor.encrypt, plain)
 
-    def _bind_mult(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_mult(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         return lambda x, y: self._relinearized(self.call(self.evaluator.multiply, x, y))
 
-    def _bind_square(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_square(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         return lambda x: self._relinearized(self.call(self.evaluator.square, x))
 
-    def _bind_relinearize(self, step: Step, plan: Plan) -> Callable[..., Any]:
+    def _bind_relinearize(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
         return lambda x: self.call(self.evaluator.relinearize, x, self._relinearization)
 
-    def _bind_rotate(self, step: Step, plan: Plan) -> Callable[..., Any]:
-        offset, rotate = int(step.number), self.evaluator.apply_galois
+    def _bind_rotate(self, step: RingStep, plan: Plan) -> Callable[..., Any]:
+        offset, rotate = step.offset, self.evaluator.apply_galois
         return lambda x: self.call(rotate, x, self.galois(offset), self.rotation_keys[offset])

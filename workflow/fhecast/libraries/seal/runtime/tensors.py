@@ -9,7 +9,8 @@ import numpy as np
 import tenseal
 
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import TensorStep
 
 _CALLS: dict[str, Callable[..., Any]] = {
     "tensor_sub": operator.sub,
@@ -21,12 +22,11 @@ _CALLS: dict[str, Callable[..., Any]] = {
 
 
 def bind(
-    step: Step, plan: Plan, parameters: Parameters, prime_bits: list[int]
+    step: TensorStep, plan: Plan, parameters: Parameters, prime_bits: list[int]
 ) -> Callable[..., Any]:
-    """An encryption's `number` is the rows of a tensor, or 0 for a vector in one ciphertext."""
     if step.op in _CALLS:
         return _CALLS[step.op]
-    modulus, rows = getattr(parameters, "plain_modulus", 0), int(step.number)
+    modulus, rows = getattr(parameters, "plain_modulus", 0), step.rows
     values = plan.constants[step.constant].astype(int if modulus else float)
     shaped = values.reshape(rows, -1) if rows > 1 else values
     make = getattr(tenseal, f"{'bfv' if modulus else 'ckks'}_{'tensor' if rows else 'vector'}")
