@@ -1,5 +1,4 @@
 import math
-from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -7,19 +6,27 @@ import pytest
 import fhecast as fc
 from fhecast.api.staleness import why_stale
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Operation
-from fhecast.model import routines, work
+from fhecast.ir.usage import Context, Operation, Row, Usage, Work
+from fhecast.model.features import features_of, seconds_of
 from fhecast.model.fitting import Point, fit, fit_points
-from fhecast.model.forecast import price, seconds_of
+from fhecast.model.libraries import costs_of
+from fhecast.model.pricing import price
 from fhecast.profiler.host import Host
 from fhecast.store.calibration import CALIBRATION
 from fhecast.store.calibrations import reference_calibration
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.runs import Run
 
+CKKS = "openfhe-ckks"
+SHIPPED = reference_calibration()
+
+
+def rotation(level, parameters):
+    return features_of(SHIPPED, Operation("rotate", level), parameters, 1, 1)
+
 
 def invented_seconds(level, parameters):
-    counted = work.features("rotate", level, parameters, 1, None)
+    counted = rotation(level, parameters)
     return 2e-9 * counted["ntt"] + 1e-9 * counted["conversion"] + 3e-9 * counted["limb_passes"]
 
 
@@ -38,7 +45,7 @@ def test_a_key_switch_counts_the_textbooks_transforms():
     """Six limbs in two digits over three special primes: 2 x 9 to raise, and 2 x 9 to come down."""
     parameters = Parameters(10, 5, 8)
     assert parameters.special_primes == 3
-    assert work.features("rotate", 5, parameters, 1, None)["ntt"] == 36 * 1024 * 10
+    assert rotation(5, parameters)["ntt"] == 36 * 1024 * 10
 
 
 def test_a_fit_recovers_a_law_at_parameters_it_never_saw():
@@ -48,19 +55,17 @@ def test_a_fit_recovers_a_law_at_parameters_it_never_saw():
 
 
 def test_the_additive_model_prices_everything_at_the_top():
-    parameters, tally = Parameters(13, 5, 8), Counter({Operation("rotate", 1): 3})
-    aware, additive = (
-        price(invented(), tally, parameters, 1, m) for m in ("level-aware", "additive")
-    )
+    parameters = Parameters(13, 5, 8)
+    usage = Usage.of(Context(CKKS, parameters), {Operation("rotate", 1): 3})
+    aware, additive = (price([invented()], usage, 1, m) for m in ("level-aware", "additive"))
     assert aware.seconds == pytest.approx(3 * invented_seconds(1, parameters), rel=1e-4)
     assert additive.seconds == pytest.approx(3 * invented_seconds(5, parameters), rel=1e-4)
 
 
 def test_leaving_the_calibrated_range_is_noticed_and_widens_the_interval():
     def priced(log_n, level):
-        return price(
-            invented(), Counter({Operation("rotate", level): 1}), Parameters(log_n, 20, 8), 1
-        )
+        context = Context(CKKS, Parameters(log_n, 20, 8))
+        return price([invented()], Usage.of(context, {Operation("rotate", level): 1}), 1)
 
     inside, large, deep = priced(13, 5), priced(16, 5), priced(13, 20)
     assert (inside.notes, inside.extrapolated, large.extrapolated) == ([], False, True)
@@ -141,10 +146,8 @@ def test_routines_cost_more_with_their_structure():
     [(10, 512, 3, 22), (10, 512, 2, 39), (12, 2048, 4, 34), (12, 2048, 3, 52), (13, 4096, 3, 46)],
 )
 def test_a_bootstraps_keys_are_counted(log_n, slots, budget, keys):
-    offsets, others = routines.bootstrap_keys(
-        Parameters(log_n, 3, slots, level_budget=(budget,) * 2)
-    )
-    assert len(offsets) + others == keys
+    parameters = Parameters(log_n, 3, slots, level_budget=(budget,) * 2)
+    assert costs_of(CKKS).bootstrap(parameters).keys == keys
 
 
 @pytest.mark.parametrize(
@@ -156,3 +159,38 @@ def test_peak_memory_is_forecast(program, options):
     forecast = fc.predict(program, log_n=12, **options)
     assert forecast.peak_bytes == pytest.approx(measured.peak_bytes, rel=0.15)
     assert forecast.memory["key_bytes"] > measured.peak_bytes / 3
+
+
+def test_an_unknown_operation_has_no_price_even_with_a_fit_of_its_name():
+    parameters, unknown = Parameters(13, 5, 8), Operation("conjugate", 1)
+    named = SHIPPED.by_operation["add", 1].model_copy(update={"op": unknown.op})
+    with pytest.raises(fc.InputError, match="unknown operation 'conjugate'"):
+        price([SHIPPED.with_fits([named])], Usage.of(Context(CKKS, parameters), {unknown: 1}), 1)
+    with pytest.raises(fc.InputError, match="unknown operation 'conjugate'"):
+        costs_of(CKKS).work(unknown, parameters, 1)
+
+
+def test_no_library_inherits_anothers_assumptions():
+    parameters = Parameters(13, 5, 8, level_budget=(2, 2))
+    with pytest.raises(fc.InputError, match="other-ckks backend has no cost model"):
+        costs_of("other-ckks")
+    with pytest.raises(fc.InputError, match="does not know the parts of bootstrap"):
+        costs_of("tenseal-ckks").parts(Operation("bootstrap", 5), parameters)
+    with pytest.raises(fc.InputError, match="No calibration of tenseal-ckks"):
+        price([SHIPPED], Usage.of(Context("tenseal-ckks", parameters), {Operation("add"): 1}), 1)
+
+
+def test_observed_work_is_priced_in_place_of_the_counted():
+    row = Row(Context(CKKS, Parameters(13, 5, 8)), Operation("rotate", 5), 3, work=Work(ntt=10))
+    seconds = price([invented()], Usage([row]), 1).seconds
+    assert seconds == pytest.approx(3 * 2e-9 * 10 * 8192 * 13, rel=1e-3)
+
+
+def test_a_table_is_priced_by_phase_and_in_each_rows_context():
+    small, large = (Context(CKKS, Parameters(log_n, 5, 8)) for log_n in (12, 13))
+    step = Operation("rotate", 2)
+    usage = Usage([Row(small, step, 2), Row(large, step, 1), Row(large, step, 7, "keygen")])
+    each = [invented_seconds(2, context.parameters) for context in (small, large)]
+    assert price([invented()], usage, 1).seconds == pytest.approx(2 * each[0] + each[1], rel=1e-4)
+    keygen = price([invented()], usage, 1, phase="keygen")
+    assert keygen.seconds == pytest.approx(7 * each[1], rel=1e-4)

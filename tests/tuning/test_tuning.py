@@ -7,7 +7,7 @@ from statistics import median
 import pytest
 
 import fhecast as fc
-from fhecast.tuning.choosing import parse_size
+from fhecast.api.tuning import parse_size
 from support.programs import fhecast, write_script
 
 

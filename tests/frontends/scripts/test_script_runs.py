@@ -3,8 +3,11 @@
 import pytest
 
 from fhecast.errors import InputError
-from fhecast.frontends.scripts import running as scripts
-from fhecast.frontends.scripts.running import run_script, trace_script
+from fhecast.frontends.scripts.launching import UNREPEATABLE
+from fhecast.frontends.scripts.recording import Recording
+from fhecast.frontends.scripts.running import run_script
+from fhecast.frontends.scripts.source import Script
+from fhecast.ir.parameters import Request
 from fhecast.profiler import energy, perf
 from fhecast.profiler.counters import EventCounter
 from fhecast.profiler.job import Sampling
@@ -21,13 +24,13 @@ cc.EvalMult(x, x)
 """
 
 
-def order(folder, body):
-    return {"script": str(write_script(folder, body)), "arguments": [], "overrides": {}}
+def script(folder, body):
+    return Script.of(write_script(folder, body), [], None, Request(), 60)
 
 
 def run(folder, body, passes=(), events=("instructions",), **instruments):
     sampling = Sampling(repeats=1, passes=passes, events=events)
-    result = run_script(order(folder, body), None, 1, sampling, None, 60, print, **instruments)
+    result = run_script(script(folder, body), 1, sampling, None, 60, print, **instruments)
     assert result.status == "ok", result.failure
     return result, result.cases[0]
 
@@ -42,8 +45,8 @@ def run(folder, body, passes=(), events=("instructions",), **instruments):
     ],
 )
 def test_calls_after_the_last_line_are_counted(tmp_path, ending):
-    traced = trace_script(order(tmp_path, PRODUCTS + ending), None, 60)
-    assert sum(call["count"] for call in traced["calls"] if call["op"] == "mult") == 11
+    traced = Recording.of(script(tmp_path, PRODUCTS + ending))
+    assert sum(site.calls for site in traced.usage().sites if site.op == "mult") == 11
     _, case = run(tmp_path, PRODUCTS + ending)
     assert sum(call.count for call in case.calls if call.op == "mult") == 11
 
@@ -58,7 +61,7 @@ def test_calls_after_the_last_line_are_counted(tmp_path, ending):
 )
 def test_a_failure_in_any_thread_ends_the_script(tmp_path, ending):
     with pytest.raises(InputError, match=r"my script\.py:22: ZeroDivisionError"):
-        trace_script(order(tmp_path, PRODUCTS + ending), None, 60)
+        Recording.of(script(tmp_path, PRODUCTS + ending))
 
 
 def test_more_switches_than_a_pipe_holds_lines_of_are_counted(tmp_path):
@@ -115,7 +118,7 @@ if mark.exists(): cc.Encrypt(keys.publicKey, cc.MakeCKKSPackedPlaintext([0.5]))
 subprocess.run(["touch", mark])  # its own write would be hidden from the next run
 x + x"""
     result, _ = run(tmp_path, body, ("counters",), perf=stand_in_perf(tmp_path))
-    assert result.unavailable == {"counters": scripts.UNREPEATABLE}
+    assert result.unavailable == {"counters": UNREPEATABLE}
 
 
 def test_powercap_meters_the_calls_and_not_what_lies_between(tmp_path):

@@ -2,20 +2,25 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from fhecast.api.outcomes import Measurement
+from fhecast.api.describing import describe_calls
+from fhecast.api.outcomes import Measurement, ScriptMeasurement
 from fhecast.api.staleness import newest_calibration, why_stale
 from fhecast.errors import InputError
 from fhecast.frontends.finding import describe, require_timed_work
+from fhecast.frontends.scripts.launching import ENVIRONMENT
+from fhecast.frontends.scripts.running import run_script
+from fhecast.frontends.scripts.source import Script
 from fhecast.ir.backend import AES, CLEAR, NATIVE
 from fhecast.model import energy
 from fhecast.model.admission import Limits, add_forecast_inputs
 from fhecast.profiler.counters import DEFAULT_EVENTS, UNKNOWN_EVENT, EventCounter
 from fhecast.profiler.host import Host
-from fhecast.profiler.job import Job
+from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.lock import measuring
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.runner import run_job
@@ -35,30 +40,28 @@ UNAVAILABLE = "Some counters or the energy meter are unavailable; `fhecast docto
 def measure_program(
     job: Job, workspace: Workspace, tell: Callable[[str], None], label: str | None = None
 ) -> Measurement:
-    require_timed_work(job.programs[0])
-    limits = Limits.of(Host(), job.cpus)
-    limits.require_threads(job.threads)
-    limits.require_memory(job)
-    require_known_events(job.sampling.events)
-    for hazard in job.programs[0].hazards:
+    (program,) = job.programs
+    require_timed_work(program)
+    _admit(job.threads, job.cpus, job.sampling).require_memory(job)
+    for hazard in program.hazards:
         tell(f"HAZARD: {hazard}")
-    with measuring(tell), workspace.in_use():
-        if job.backend.environment:
-            Environment(job.backend.environment).build(tell)
+
+    def run() -> JobResult:
         result = run_job(job, tell)
         add_forecast_inputs(result, job)
-        file, notes = store_measurement(result, workspace, label, tell)
-    (case,) = result.cases
+        return result
+
+    case, measured = _measure(run, job.backend.environment, job.sampling, workspace, tell, label)
     is_void = case.correct is False
-    fields = describe(job.programs[0])
-    fields["insecure"] |= not job.backend.encrypts
+    described = describe(program)
+    described["insecure"] |= not job.backend.encrypts
     return Measurement(
-        **fields,
-        **measured_fields(result, job.sampling.events, file, notes, workspace),
+        **described,
+        **measured,
         breakdown=[
             {
                 "operation": entry.op,
-                "level": entry.level,
+                "level": entry.operation.shown_level,
                 "count": entry.count,
                 "seconds": None if is_void else entry.seconds,
             }
@@ -68,6 +71,52 @@ def measure_program(
         tolerance=case.tolerance,
         answer={} if is_void else case.answer,
     )
+
+
+def measure_script(
+    script: Script,
+    threads: int,
+    sampling: Sampling,
+    cpus: list[int] | None,
+    timeout: float | None,
+    workspace: Workspace,
+    tell: Callable[[str], None],
+    label: str | None = None,
+    may_write: bool = True,
+) -> ScriptMeasurement:
+    """Its memory is not foreseen, since a script may use calls that have no forecast."""
+    _admit(threads, cpus, sampling)
+    run = partial(run_script, script, threads, sampling, cpus, timeout, tell, may_write=may_write)
+    environment = None if script.python else ENVIRONMENT
+    command = [str(script.path), *script.arguments]
+    case, measured = _measure(run, environment, sampling, workspace, tell, label, command=command)
+    described = describe_calls(script.name, case.calls, case.contexts)
+    return ScriptMeasurement(**described, **measured, **case.answer, tolerance=None, answer={})
+
+
+def _admit(threads: int, cpus: list[int] | None, sampling: Sampling) -> Limits:
+    limits = Limits.of(Host(), cpus)
+    limits.require_threads(threads)
+    require_known_events(sampling.events)
+    return limits
+
+
+def _measure(
+    run: Callable[[], JobResult],
+    environment: str | None,
+    sampling: Sampling,
+    workspace: Workspace,
+    tell: Callable[[str], None],
+    label: str | None,
+    **logged: object,
+) -> tuple[Case, dict[str, Any]]:
+    """Runs alone on the machine, and stores the result. Gives the fields of any `Measurement`."""
+    with measuring(tell), workspace.in_use():
+        if environment:
+            Environment(environment).build(tell)
+        result = run()
+        file, notes = store_measurement(result, workspace, label, tell, **logged)
+    return result.cases[0], _fields(result, sampling.events, file, notes, workspace)
 
 
 def require_known_events(events: tuple[str, ...]) -> None:
@@ -94,14 +143,13 @@ def counters_of(result: JobResult, case: Case, events: tuple[str, ...]) -> dict[
     return missing | case.counters()
 
 
-def measured_fields(
+def _fields(
     result: JobResult,
     events: tuple[str, ...],
     file: Path | None,
     notes: list[str],
     workspace: Workspace,
 ) -> dict[str, Any]:
-    """The fields of a `Measurement` that kernels and scripts share."""
     (case,), threads = result.cases, result.threads
     seconds, used = case.seconds(), _energy(result)
     pace = steady = None

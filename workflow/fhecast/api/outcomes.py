@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from fhecast import units
 from fhecast.api.display import Rows, Shown
+from fhecast.errors import InputError
 from fhecast.ir.backend import AES, CLEAR, NATIVE
-from fhecast.ir.parameter_sets import GATES, LOOKUPS, parameters_from
+from fhecast.ir.parameter_sets import GATES, LOOKUPS, describe_contexts, parameters_from
+from fhecast.ir.usage import EVALUATION
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +20,7 @@ _WITHOUT_FHE = {
     NATIVE: "not encrypted, and not oblivious",
     AES: "AES-128, not FHE: whoever computes holds the key",
 }
-_ANSWER_WIDTH = 160
+_ANSWER_WIDTH, _CODE_WIDTH, _LINES_SHOWN = 160, 60, 12
 BREAKDOWN_HEADER: tuple[str, ...] = ("Operation", "Count", "Levels", "Time", "Share")
 
 
@@ -201,3 +203,54 @@ class Measurement(Outcome):
                 (name[:1].upper() + name[1:], shorten(units.brief(value) + aside, _ANSWER_WIDTH))
             )
         return rows
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class _OfScript(Outcome):
+    contexts: list[dict[str, Any]]  # `parameters` is the one with the most time
+    lines: list[dict[str, Any]]  # file, line, code, phase, count, seconds
+
+    def to_frame(self, by: str = "operation") -> "pd.DataFrame":
+        """A row for each operation and level, or by="line" for each source line."""
+        import pandas as pd
+
+        if by not in ("operation", "line"):
+            raise InputError(f"by is {by!r}. Give 'operation' or 'line'.")
+        return pd.DataFrame(self.lines if by == "line" else self.breakdown)
+
+    def _describe_parameters(self) -> str:
+        return describe_contexts(self.parameters, self.contexts)
+
+    def _tables(self) -> list[Rows]:
+        spent = [line for line in self.lines if line["phase"] == EVALUATION]
+        total = sum(line["seconds"] for line in spent) or 1
+        rows: Rows = [("Line", "Calls", "Time", "Share", "Code")]
+        for line in sorted(spent, key=lambda line: -line["seconds"])[:_LINES_SHOWN]:
+            code, seconds = line["code"], line["seconds"]
+            code = code if len(code) <= _CODE_WIDTH else code[: _CODE_WIDTH - 1] + "…"
+            place = f"{line['file']}:{line['line']}"
+            rows.append(
+                (
+                    place,
+                    f"{line['count']:,}",
+                    units.duration(seconds),
+                    f"{seconds / total:.0%}",
+                    code,
+                )
+            )
+        return [*super()._tables(), rows]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ScriptForecast(_OfScript, Forecast):
+    unpriced: list[str]
+    precision_bits: float | None  # of what it decrypts, from simulated errors
+
+    def _facts(self) -> Rows:
+        rows, bits = super()._facts(), self.precision_bits
+        return [*rows, ("Precision", f"about {bits:.0f} bits (simulated)")] if bits else rows
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ScriptMeasurement(_OfScript, Measurement):
+    estimated_precision_bits: float | None  # the library's own, at its least precise decryption

@@ -1,19 +1,24 @@
 """The forecast of one program."""
 
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from fhecast import units
-from fhecast.api.outcomes import Forecast
+from fhecast.api.describing import describe_calls
+from fhecast.api.outcomes import Forecast, ScriptForecast
 from fhecast.compiler.program import Program
 from fhecast.errors import InputError
 from fhecast.frontends.counts.reading import Counts
 from fhecast.frontends.finding import describe, require_timed_work, thread_count
 from fhecast.frontends.preparing import Source
+from fhecast.frontends.scripts.source import Script
 from fhecast.ir.backend import BackendSpec
+from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN, SETUP_PHASES, Site, Usage
 from fhecast.model import energy
-from fhecast.model.forecast import ADDITIVE, Priced, price, price_setup
-from fhecast.model.memory import Footprint, footprint
+from fhecast.model.footprint import footprint
+from fhecast.model.pricing import ADDITIVE, Item, Priced, price
+from fhecast.model.tabulating import usage_of_program
 from fhecast.papers.cryptoemu.gate_calls import GateCall
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle.additive import PublishedCosts
@@ -22,6 +27,7 @@ from fhecast.profiler.host import Host
 from fhecast.store.calibration import Calibration
 from fhecast.store.calibrations import Wanted, choose_calibration
 from fhecast.store.disk.paths import Workspace
+from fhecast.store.readings import Call
 
 
 def predict_program(
@@ -42,107 +48,138 @@ def predict_program(
     require_timed_work(program)
     counts = source if isinstance(source, Counts) else None
     sweeps = threads is None and counts is not None and counts.sweeps_threads
-    threads, parameters = thread_count(threads, source), program.parameters
-    operations = frozenset(operation.op for operation in program.tally)
-    fingerprint = Host().describe().fingerprint
-    wanted = Wanted(machine, fingerprint, backend.name, parameters.log_n, threads, operations)
-    chosen = choose_calibration(workspace, wanted)
-    calibration = chosen.calibration
+    threads, usage = thread_count(threads, source), usage_of_program(backend.name, program)
+    forecaster = _Forecaster(usage, threads, model, machine, workspace)
+    calibration = forecaster.calibrations[backend.name]
     looks_up = model == ADDITIVE and calibration.machine.name in published.MACHINES
     medians = PublishedCosts(calibration, counts, workspace.cache) if looks_up else None
 
     def priced_at(count: int) -> Priced:
-        fitted = price(calibration, program.tally, parameters, count, model)
-        return medians.price(program, count, fitted) if medians else fitted
+        fitted = price([calibration], usage, count, model)
+        return medians.price(usage, count, fitted) if medians else fitted
 
-    forecast = _forecast(program, calibration, priced_at(threads), threads, model)
-    by_threads = []
+    priced, by_threads = priced_at(threads), []
     for count in calibration.thread_counts if sweeps else ():
-        priced = priced_at(count)
-        joules = energy_of(calibration, priced, count).joules
-        by_threads.append({"threads": count, "seconds": priced.seconds, "joules": joules})
-    notes = memory_notes(forecast.peak_bytes, calibration, machine) + chosen.notes + forecast.notes
-    return replace(forecast, notes=notes, by_threads=by_threads)
-
-
-def memory_notes(
-    peak_bytes: int | None, calibration: Calibration, machine: str | None
-) -> list[str]:
-    """Against the machine that was named, or else this one, with its container's limit."""
-    limit = calibration.machine.memory_bytes if machine else Host().usable_memory()
-    if not limit or (peak_bytes or 0) <= limit:
-        return []
-    return [
-        f"It does not fit in memory: it needs about {units.size(peak_bytes or 0)} (forecast), and "
-        f"{calibration.machine.name if machine else 'this machine'} has {units.size(limit)}."
-    ]
-
-
-def _forecast(
-    program: Program,
-    calibration: Calibration,
-    priced: Priced,
-    threads: int,
-    model: str,
-) -> Forecast:
-    notes = list(priced.notes)
+        each = priced_at(count)
+        joules = energy.forecast(calibration, each, count).joules
+        by_threads.append({"threads": count, "seconds": each.seconds, "joules": joules})
+    notes = []
     if program.is_thinned:
         notes.append("Its bootstraps are estimated from samples taken all along the program.")
     if program.whole_tally:
         notes.append("Its first bootstraps were scheduled, and the rest are taken to run alike.")
-    try:
-        setup = price_setup(calibration, program.plan, program.parameters, threads)
-    except InputError as error:
-        setup = {}
-        notes.append(f"Key generation, encryption and decryption are not forecast: {error}")
-    memory = footprint(program.parameters, [program.plan])
-    if program.plan.listing:  # the emulator keeps every ciphertext, and a long plan is a beginning
-        unplanned = program.tally.total() - program.plan.tally.total()
-        memory = memory._replace(peak_bytes=memory.peak_bytes + unplanned * memory.ciphertext_bytes)
-    memory = memory._replace(output_bytes=program.thinned_output_bytes or memory.output_bytes)
+    setup, why_not = forecaster.setup()
     return Forecast(
         **describe(program),
-        **priced_fields(calibration, priced, memory, threads, model),
+        **forecaster.fields(backend.name, priced, notes + why_not),
         breakdown=[
-            {
-                "operation": item.op,
-                "level": item.level,
-                "count": item.count,
-                "seconds": item.seconds,
-            }
-            for item in priced.items
+            {"operation": i.op, "level": i.level, "count": i.count, "seconds": i.seconds}
+            for i in priced.items
         ],
-        setup_seconds=setup,
+        setup_seconds={phase: each.seconds for phase, each in setup.items()},
+        by_threads=by_threads,
         hazards=list(program.hazards),
-        notes=notes,
     )
 
 
-def priced_fields(
-    calibration: Calibration, priced: Priced, memory: Footprint, threads: int, model: str
-) -> dict[str, Any]:
-    """The fields of a `Forecast` that kernels and scripts share."""
-    sizes, used = memory._asdict(), energy_of(calibration, priced, threads)
-    return {
-        "backend": calibration.backend,
-        "threads": threads,
-        "machine": calibration.machine.name,
-        "seconds": priced.seconds,
-        "seconds_low": priced.low,
-        "seconds_high": priced.high,
-        "joules": used.joules,
-        "energy_source": used.source,
-        "energy_machine": used.machine,
-        "peak_bytes": sizes.pop("peak_bytes"),
-        "memory": sizes,
-        "model": model,
-        "calibration": calibration.run,
-        "extrapolated": priced.extrapolated,
-        "by_threads": [],
-    }
+def predict_script(
+    script: Script, threads: int, model: str, machine: str | None, workspace: Workspace
+) -> ScriptForecast:
+    # Imported here to keep the forecast of a kernel quick to start.
+    from fhecast.frontends.scripts.recording import Recording
+
+    recording = Recording.of(script)
+    usage = recording.usage()
+    forecaster = _Forecaster(usage, threads, model, machine, workspace)
+    priced = price(forecaster.calibrations.values(), usage, threads, model)
+    setup, why_not = forecaster.setup()
+    calls = _by_site(usage, (item for each in (priced, *setup.values()) for item in each.items))
+    contexts = [keys.context for keys in usage.memory.keys]
+    busiest = contexts[Call.busiest_context(calls)]
+    return ScriptForecast(
+        **describe_calls(script.name, calls, [each.parameters.summary() for each in contexts]),
+        **forecaster.fields(busiest.backend, priced, recording.remarks + why_not),
+        by_threads=[],
+        hazards=recording.hazards,
+        unpriced=recording.unpriced,
+        precision_bits=recording.precision_bits,
+    )
 
 
-def energy_of(calibration: Calibration, priced: Priced, threads: int) -> energy.Energy:
-    if priced.joules is not None:
-        return energy.Energy(priced.joules, "measured", calibration.machine.name)
-    return energy.modelled(priced.seconds, threads, calibration.machine)
+class _Forecaster:
+    """The calibrations that suit a usage table, and what follows from both whatever its source."""
+
+    def __init__(
+        self, usage: Usage, threads: int, model: str, machine: str | None, workspace: Workspace
+    ) -> None:
+        self._usage, self._threads, self._model, self._machine = usage, threads, model, machine
+        backends = dict.fromkeys(keys.context.backend for keys in usage.memory.keys)
+        self._chosen = {
+            name: choose_calibration(workspace, self._wanted(name)) for name in backends
+        }
+        self.calibrations = {name: chosen.calibration for name, chosen in self._chosen.items()}
+
+    def setup(self) -> tuple[dict[str, Priced], list[str]]:
+        """The phases outside the program's time, or why they have no price."""
+        calibrations = self.calibrations.values()
+        has_client = self._usage.during(ENCRYPT) or self._usage.during(DECRYPT)
+        try:
+            return {
+                phase: price(calibrations, self._usage, self._threads, phase=phase)
+                for phase in (SETUP_PHASES if has_client else [KEYGEN])
+            }, []
+        except InputError as error:
+            return {}, [f"Key generation, encryption and decryption are not forecast: {error}"]
+
+    def fields(self, backend: str, priced: Priced, notes: list[str]) -> dict[str, Any]:
+        """Of any `Forecast`. `backend` is the one with the most time."""
+        calibration, sizes = self.calibrations[backend], footprint(self._usage)._asdict()
+        peak_bytes = sizes.pop("peak_bytes")
+        used = energy.forecast(calibration, priced, self._threads)
+        choices = dict.fromkeys(note for each in self._chosen.values() for note in each.notes)
+        return {
+            "backend": backend,
+            "threads": self._threads,
+            "machine": calibration.machine.name,
+            "seconds": priced.seconds,
+            "seconds_low": priced.low,
+            "seconds_high": priced.high,
+            "joules": used.joules,
+            "energy_source": used.source,
+            "energy_machine": used.machine,
+            "peak_bytes": peak_bytes,
+            "memory": sizes,
+            "model": self._model,
+            "calibration": calibration.run,
+            "extrapolated": priced.extrapolated,
+            "notes": [*self._too_large(peak_bytes, calibration), *choices, *priced.notes, *notes],
+        }
+
+    def _wanted(self, backend: str) -> Wanted:
+        contexts = (keys.context for keys in self._usage.memory.keys)
+        log_n = max(each.parameters.log_n for each in contexts if each.backend == backend)
+        rows = self._usage.during(EVALUATION)
+        operations = frozenset(r.operation.op for r in rows if r.context.backend == backend)
+        fingerprint = Host().describe().fingerprint
+        return Wanted(self._machine, fingerprint, backend, log_n, self._threads, operations)
+
+    def _too_large(self, peak_bytes: int, calibration: Calibration) -> list[str]:
+        """For the machine that was named, or else for this one, with its container's limit."""
+        limit = calibration.machine.memory_bytes if self._machine else Host().usable_memory()
+        if not limit or peak_bytes <= limit:
+            return []
+        name = calibration.machine.name if self._machine else "this machine"
+        return [
+            f"It does not fit in memory: it needs about {units.size(peak_bytes)} (forecast), and "
+            f"{name} has {units.size(limit)}."
+        ]
+
+
+def _by_site(usage: Usage, items: Iterable[Item]) -> list[Call]:
+    seconds: dict[Site | None, float] = defaultdict(float)
+    for item in items:
+        seconds[item.site] += item.seconds
+    return [
+        Call.of(site._asdict() | {"count": site.calls}, max(0, seconds[site]))
+        for site in usage.sites
+    ]

@@ -11,6 +11,8 @@ from fhecast.ir.parameters import Parameters
 # A program's time is that of its evaluation.
 KEYGEN, ENCRYPT, EVALUATION, DECRYPT = "keygen", "encrypt", "evaluation", "decrypt"
 SETUP_PHASES = (KEYGEN, ENCRYPT, DECRYPT)
+# Operations of key generation whose results the library keeps, and whose extent it decides.
+BOOTSTRAP_SETUP, BOOTSTRAP_KEYS = "bootstrap_setup", "bootstrap_keys"
 
 
 class Operation(NamedTuple):
@@ -21,6 +23,11 @@ class Operation(NamedTuple):
     parts: int = 2  # polynomials in a ciphertext
     degree: int = 0  # of a polynomial that it evaluates
     at_once: int = 0  # the bootstraps in its round, on gates and lookups
+
+    @property
+    def shown_level(self) -> int:
+        """A breakdown has one column for the level and the width of a round."""
+        return self.at_once or self.level
 
 
 class Context(NamedTuple):
@@ -71,8 +78,9 @@ class Memory:
     """What the program itself holds. The model adds what its libraries hold for it."""
 
     keys: Sequence[Keys] = ()
-    # The most bytes of values that are alive while each operation runs.
-    live_bytes: Mapping[tuple[Context, Operation], float] = field(default_factory=dict)
+    held_bytes: int = 0  # of values that are kept throughout
+    # The most bytes of other values that are alive while each operation runs.
+    live_bytes: Mapping[tuple[Context, Operation], int] = field(default_factory=dict)
     input_bytes: int = 0
     output_bytes: int = 0
     plan_steps: Sequence[int] = ()  # the length of each plan that a worker keeps
@@ -91,6 +99,9 @@ class Usage:
 
     def during(self, phase: str) -> list[Row]:
         return [row for row in self.rows if row.phase == phase]
+
+    def contexts_of(self, op: str) -> list[Context]:
+        return list(dict.fromkeys(row.context for row in self.rows if row.operation.op == op))
 
 
 def rows_of(

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from fhecast import units
+from fhecast.compiler.program import Program
 from fhecast.errors import InputError
-from fhecast.model.forecast import setup_tallies
-from fhecast.model.memory import footprint
+from fhecast.ir.usage import EVALUATION, Context
+from fhecast.model.footprint import footprint
+from fhecast.model.tabulating import usage_of_plan, usage_of_worker
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job
 from fhecast.profiler.sampler import new_case
@@ -47,8 +49,10 @@ class Limits:
             )
 
 
-def peak_bytes(job: Job) -> int:
-    return footprint(job.parameters, [program.plan for program in job.programs]).peak_bytes
+def peak_bytes(job: Job, alone: Program | None = None) -> int:
+    """Of the job's worker, or of a worker that has one of its programs `alone`."""
+    plans = [program.plan for program in ([alone] if alone else job.programs)]
+    return footprint(usage_of_worker(Context(job.backend.name, job.parameters), plans)).peak_bytes
 
 
 def as_unmeasured(job: Job) -> Unmeasured:
@@ -56,7 +60,7 @@ def as_unmeasured(job: Job) -> Unmeasured:
     cases = []
     for program in filter(job.is_profiled, job.programs):
         cases.append(new_case(program))
-        cases[-1].forecast_peak_bytes = footprint(job.parameters, [program.plan]).peak_bytes
+        cases[-1].forecast_peak_bytes = peak_bytes(job, program)
     return Unmeasured(
         backend=job.backend.name,
         parameters=job.parameters.summary(),
@@ -69,8 +73,8 @@ def add_forecast_inputs(result: JobResult, job: Job) -> None:
     """Store what validating memory and set-up forecasts needs of each plan."""
     for case, program in zip(result.cases, job.programs, strict=False):
         if case.peak_bytes:
-            case.forecast_peak_bytes = footprint(job.parameters, [program.plan]).peak_bytes
-            tallies = setup_tallies(program.plan, job.parameters)
-            case.setup_operations = {
-                phase: OperationCount.all_of(t) for phase, t in tallies.items()
-            }
+            case.forecast_peak_bytes = peak_bytes(job, program)
+            for row in usage_of_plan(Context(job.backend.name, job.parameters), program.plan).rows:
+                if row.phase != EVALUATION:
+                    entry = OperationCount(**row.operation._asdict(), count=round(row.times))
+                    case.setup_operations.setdefault(row.phase, []).append(entry)

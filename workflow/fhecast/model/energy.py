@@ -1,10 +1,11 @@
-"""Joules for a machine that has no meter, from another machine's power curve."""
+"""Joules from a machine's own meter, or else from another machine's power curve."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from fhecast.model.pricing import Priced
 from fhecast.store.calibration import Calibration
 from fhecast.store.calibrations import published_calibration
 from fhecast.store.machine import Machine
@@ -17,6 +18,12 @@ class Energy(NamedTuple):
 
 
 UNAVAILABLE = Energy(None, "unavailable", None)
+
+
+def forecast(calibration: Calibration, priced: Priced, threads: int) -> Energy:
+    if priced.joules is not None:
+        return Energy(priced.joules, "measured", calibration.machine.name)
+    return modelled(priced.seconds, threads, calibration.machine)
 
 
 def modelled(seconds: float, threads: int, machine: Machine) -> Energy:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
@@ -14,12 +14,10 @@ from statsmodels.regression.linear_model import OLS, WLS
 
 from fhecast.errors import InputError
 from fhecast.ir.backend import DEFAULT_BACKEND
-from fhecast.ir.parameter_sets import BootstrappedParameters
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Operation
-from fhecast.model import bootstrapped
-from fhecast.model.forecast import features_of
-from fhecast.model.routines import ROUTINES
+from fhecast.ir.usage import Operation
+from fhecast.model.features import ROUTINES, features_of
+from fhecast.model.libraries import costs_of
 from fhecast.store.calibration import Calibration, Fit
 from fhecast.store.job import JobResult
 from fhecast.store.runs import Run
@@ -76,8 +74,9 @@ def fit_backends(run: Run) -> dict[str, Fitted]:
 def fit_points(empty: Calibration, points: Iterable[Point], share_limbs: bool = True) -> Fitted:
     """Without `share_limbs`, the features count all the work instead of the slowest thread's."""
     grouped: dict[tuple[str, int], list[Point]] = defaultdict(list)
+    costs = costs_of(empty.backend)
     for point in points:
-        grouped[point.operation.op, point.threads].append(point)
+        grouped[costs.fit_name(point.operation.op, point.parameters), point.threads].append(point)
     fits: list[Fit] = []
     errors: dict[tuple[int, Parameters], list[float]] = defaultdict(list)
     regressions, rows = {}, []
@@ -90,10 +89,17 @@ def fit_points(empty: Calibration, points: Iterable[Point], share_limbs: bool = 
             continue
         regression = _regress(pd.DataFrame(table), np.array([point.seconds for point in group]))
         regressions[op, threads] = regression
-        fits.append(_as_fit(group, lanes, regression))
+        fits.append(_as_fit(op, group, lanes, regression))
         for point, fitted in zip(group, regression.fittedvalues, strict=True):
             rows.append(
-                (op, threads, point.parameters.log_n, point.operation.level, point.seconds, fitted)
+                (
+                    op,
+                    threads,
+                    point.parameters.log_n,
+                    point.operation.shown_level,
+                    point.seconds,
+                    fitted,
+                )
             )
             errors[threads, point.parameters].append(fitted / point.seconds - 1)
     residuals = pd.DataFrame(
@@ -124,12 +130,10 @@ def _points(jobs: list[JobResult], probe_seconds: dict[int, float]) -> Iterable[
             pace = median(job.probe_times()) / probe_seconds[job.threads]
             first_uses = job.first_use_seconds.items()
             timed = [(Operation(op, parameters.top_level), s / pace) for op, s in first_uses]
-        if isinstance(parameters, BootstrappedParameters):
-            timed += bootstrapped.timings(job, probe_seconds[job.threads]) if timed else ()
-            for operation, seconds in timed:
-                named = operation._replace(op=bootstrapped.fitted_name(operation.op, parameters))
-                watts = next(filter(None, (case.watts() for case in job.cases)), None)
-                yield Point(named, parameters, job.threads, seconds, watts)
+        if costs_of(job.backend).runs_in_rounds:
+            timed += _rounds(job, probe_seconds[job.threads]) if timed else ()
+            watts = next(filter(None, (case.watts() for case in job.cases)), None)
+            yield from (Point(each, parameters, job.threads, s, watts) for each, s in timed)
             continue
         yield from (Point(operation, parameters, job.threads, s, None) for operation, s in timed)
         for case in job.cases:
@@ -139,6 +143,27 @@ def _points(jobs: list[JobResult], probe_seconds: dict[int, float]) -> Iterable[
             if steady := case.steady_seconds(probe_seconds[job.threads]):
                 operation = case.operations[0].operation
                 yield Point(operation, job.parameter_set, job.threads, steady.median, case.watts())
+
+
+def _rounds(job: JobResult, probe_seconds: float) -> Iterator[tuple[Operation, float]]:
+    """The seconds of one bootstrap in each of the job's primitives, and of a call."""
+    measured = [
+        (case.operations[0], steady.median)
+        for case in job.cases
+        if case.kind == "primitive" and len(case.operations) == 1
+        if case.operations[0].operation.shown_level == job.threads  # TRANSITION
+        and (steady := case.steady_seconds(probe_seconds))
+    ]
+    counts, fixed = [entry.count for entry, _ in measured], 0.0
+    if call := costs_of(job.backend).call:
+        if len(set(counts)) < 2:
+            return
+        seconds = np.array([each for _, each in measured])
+        intercept = np.polyfit(counts, seconds, 1, w=1 / seconds)[1]
+        fixed = float(np.clip(intercept, 1e-4, 0.9 * min(seconds)))
+        yield call, fixed
+    for entry, each in measured:
+        yield Operation(entry.op, at_once=job.threads), (each - fixed) / entry.count
 
 
 def _regress(features: pd.DataFrame, seconds: np.ndarray) -> Any:
@@ -155,12 +180,12 @@ def _regress(features: pd.DataFrame, seconds: np.ndarray) -> Any:
         return WLS(seconds, used.loc[:, positive > 1e-6], weights=seconds**-2.0).fit(method="qr")
 
 
-def _as_fit(points: list[Point], lanes: int, regression: Any) -> Fit:
+def _as_fit(op: str, points: list[Point], lanes: int, regression: Any) -> Fit:
     rings = [point.parameters.log_n for point in points]
-    levels = [point.operation.level for point in points]
+    levels = [point.operation.shown_level for point in points]
     watts = [point.watts for point in points if point.watts]
     return Fit(
-        op=points[0].operation.op,
+        op=op,
         threads=points[0].threads,
         lanes=lanes,
         coefficients=regression.params.to_dict(),

@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from fhecast.compiler.program import Program
 from fhecast.frontends.counts.reading import Counts
 from fhecast.ir.operations import EQUIVALENTS
-from fhecast.ir.plan import Operation
-from fhecast.model.forecast import ADDITIVE, Item, Priced, price
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.usage import EVALUATION, Row, Usage
+from fhecast.model.pricing import ADDITIVE, Item, Priced, price
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle.imports import Imported
 from fhecast.papers.cryptoracle.lookup import Cost, Setting, costs
@@ -26,20 +26,19 @@ class PublishedCosts:
         self._read: list[Imported] = []
         self._unavailable = ""
 
-    def price(self, program: Program, threads: int, fitted: Priced) -> Priced:
+    def price(self, usage: Usage, threads: int, fitted: Priced) -> Priced:
         """What the data lacks is priced by the shipped coefficients, and said so."""
-        wanted = self._wanted(program)
-        source, found = self._best_file(set(wanted), program, threads)
+        rows = usage.during(EVALUATION)
+        wanted, parameters = self._wanted(rows), usage.memory.keys[0].context.parameters
+        source, found = self._best_file(set(wanted), parameters, threads)
         if not found:
             why = self._unavailable or "The published data has no such parameter set."
             note = f"{why} The shipped coefficients stand in for its medians."
             return replace(fitted, notes=[note, *fitted.notes])
-        top = program.parameters.depth
+        top = parameters.depth
         lacking = {EQUIVALENTS.get(op, (op,))[0] for op in wanted if op not in found}
-        rest: Counter[Operation] = Counter(
-            {operation: n for operation, n in program.tally.items() if operation.op in lacking}
-        )
-        filled = price(self._calibration, rest, program.parameters, threads, ADDITIVE)
+        rest = Usage([row for row in rows if row.operation.op in lacking])
+        filled = price([self._calibration], rest, threads, ADDITIVE)
         known = [(op, wanted[op], cost) for op, cost in found.items()]
         items = [Item(op, top, n, n * c.seconds, c.joules and n * c.joules) for op, n, c in known]
         items += filled.items
@@ -55,22 +54,21 @@ class PublishedCosts:
         joules = sum(energies) if len(energies) == len(items) else None
         return Priced(seconds, low, high, low, high, joules, items, False, notes + filled.notes)
 
-    def _wanted(self, program: Program) -> Counter[str]:
+    def _wanted(self, rows: list[Row]) -> Counter[str]:
         """By the names that the published columns have."""
         wanted: Counter[str] = Counter()
         if self._counts:
             for entry in self._counts.entries:
                 wanted[entry.op] += entry.times
         else:
-            for operation, count in program.tally.items():
-                wanted[operation.op] += count
+            for row in rows:
+                wanted[row.operation.op] += round(row.times)
         return +wanted
 
     def _best_file(
-        self, ops: set[str], program: Program, threads: int
+        self, ops: set[str], chosen: Parameters, threads: int
     ) -> tuple[str, dict[str, Cost]]:
         """Equal labels in two files are not equal parameters, so one file gives all the costs."""
-        chosen = program.parameters
         settings = [Setting(0, chosen.log_n, chosen.depth, threads)]
         if chosen.security:
             settings.insert(0, Setting(chosen.security, None, chosen.depth, threads))

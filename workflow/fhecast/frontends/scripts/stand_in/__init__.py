@@ -6,7 +6,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from fhecast.frontends.scripts.openfhe_calls import Recorder
+from fhecast.frontends.scripts.runtime.recorder import Recorder
 from fhecast.frontends.scripts.stand_in import (
     constants,
     context,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fhecast.compiler.ckks import noise
-from fhecast.frontends.scripts.openfhe_calls import Part
+from fhecast.frontends.scripts.runtime.recorder import Part
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER
 from fhecast.libraries.openfhe.script_parameters import ScriptParameters
 

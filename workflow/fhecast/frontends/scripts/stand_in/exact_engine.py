@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fhecast.frontends.scripts.openfhe_calls import Part
+from fhecast.frontends.scripts.runtime.recorder import Part
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER
 from fhecast.ir.parameter_sets import BFV, ExactScriptParameters
 from fhecast.libraries.openfhe import moduli as openfhe_moduli

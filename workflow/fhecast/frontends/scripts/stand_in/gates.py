@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from fhecast.frontends.scripts.openfhe_calls import Part, is_custom
+from fhecast.frontends.scripts.runtime.recorder import Part, is_custom
 from fhecast.frontends.scripts.stand_in.context import CONTEXTS
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER, Partial, refuse
 from fhecast.ir.parameter_sets import GateScriptParameters

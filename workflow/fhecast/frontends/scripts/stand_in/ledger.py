@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from fhecast.compiler.ckks.noise import Draws
-from fhecast.frontends.scripts.openfhe_calls import Recorder, Refusal
+from fhecast.frontends.scripts.runtime.recorder import Recorder, Refusal
 
 _OWN_FOLDER = str(Path(__file__).parents[1])
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import openfhe
 
-from fhecast.frontends.scripts.openfhe_calls import EVALUATION, Cost, Place, Recorder
+from fhecast.frontends.scripts.runtime.recorder import Cost, Place, Recorder
+from fhecast.ir.usage import EVALUATION
 
 
 class CallGate:

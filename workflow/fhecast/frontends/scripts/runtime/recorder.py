@@ -16,6 +16,7 @@ from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
 from fhecast.ir.parameter_sets import GATE_SETS, ExactScriptParameters, GateScriptParameters
+from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 from fhecast.libraries.openfhe.exact_script_parameters import (
     AnyScriptParameters,
     as_built,
@@ -23,8 +24,6 @@ from fhecast.libraries.openfhe.exact_script_parameters import (
     from_context,
 )
 from fhecast.libraries.openfhe.script_parameters import ScriptParameters
-
-EVALUATION = "evaluation"
 
 _RECORDED = re.compile(
     r"Eval|Make\w+Plaintext|(En|De)crypt|ReEncrypt|\w*KeyGen$|KeySwitch(?!Count)|Compress|Composed"
@@ -253,7 +252,7 @@ class Recorder:
             if isinstance(operand, self.library.Plaintext) and id(operand) in self._encodings:
                 where, encoding = self._encodings.pop(id(operand))
                 self._costs[where].add(encoding, -1)
-                self._costs[where._replace(phase="encrypt")].add(encoding)
+                self._costs[where._replace(phase=ENCRYPT)].add(encoding)
 
     def _states(self, operands: list[Any]) -> Iterator[tuple[int, int]]:
         for operand in operands:
@@ -282,8 +281,8 @@ def _pointee(pointer: dict[str, Any]) -> dict[str, Any]:
 
 def _phase(name: str) -> str:
     if _SETS_UP.search(name):
-        return "keygen"
-    return "decrypt" if "Decrypt" in name else "encrypt" if name == "Encrypt" else EVALUATION
+        return KEYGEN
+    return DECRYPT if "Decrypt" in name else ENCRYPT if name == "Encrypt" else EVALUATION
 
 
 def _operation(name: str) -> str:

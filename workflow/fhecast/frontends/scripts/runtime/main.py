@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from fhecast.frontends.scripts.diversion import divert, escapes
-from fhecast.frontends.scripts.openfhe_calls import Recorder, Refusal
+from fhecast.frontends.scripts.runtime.recorder import Recorder, Refusal
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
 from fhecast.worker.executor import Executor
@@ -127,7 +127,7 @@ def _tracer(order: dict[str, Any]) -> Recorder:
 
 
 def _timer(order: dict[str, Any]) -> Recorder:
-    from fhecast.frontends.scripts.openfhe_timed import CallGate, Timer
+    from fhecast.frontends.scripts.runtime.timer import CallGate, Timer
     from fhecast.libraries.openfhe.runtime.ckks import Backend
 
     if channel := os.environ.pop(GATE_VARIABLE, None):

@@ -1,0 +1,45 @@
+"""The fields that a forecast and a measurement take from the program alone."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from fhecast.ir.usage import EVALUATION, SETUP_PHASES
+from fhecast.store.readings import Call
+
+
+def describe_calls(name: str, calls: list[Call], contexts: list[dict[str, Any]]) -> dict[str, Any]:
+    """Of a recorded program, whether its calls were priced or timed."""
+    evaluated = [call for call in calls if call.phase == EVALUATION]
+    operations: Counter[str] = Counter()
+    for call in evaluated:
+        operations[call.op] += call.count
+    setup = {row["phase"]: row["seconds"] for row in _totals(calls, "phase")}
+    breakdown = _totals(evaluated, "op", "level")
+    return {
+        "program": name,
+        "size": None,
+        "reduced": False,
+        "level": None,
+        "synthetic": False,
+        "synthetic_inputs": False,
+        "parameters": contexts[Call.busiest_context(calls)],
+        "contexts": contexts,
+        "insecure": any(context["insecure"] for context in contexts),
+        "operations": dict(sorted(operations.items())),
+        "breakdown": [{"operation": row.pop("op"), **row} for row in breakdown],
+        "lines": _totals(calls, "file", "line", "code", "phase"),
+        "setup_seconds": {phase: setup.get(phase, 0) for phase in SETUP_PHASES},
+        "degree": None,
+        "approximation_error": None,
+    }
+
+
+def _totals(calls: list[Call], *names: str) -> list[dict[str, Any]]:
+    groups: dict[tuple[Any, ...], list[Call]] = defaultdict(list)
+    for call in calls:
+        groups[tuple(vars(call)[name] for name in names)].append(call)
+    return [
+        dict(zip(names, key, strict=True))
+        | {"count": sum(c.count for c in group), "seconds": sum(c.seconds for c in group)}
+        for key, group in sorted(groups.items())
+    ]

@@ -1,0 +1,121 @@
+"""Tunes one program: searches, writes the parameters to a file, and checks them if asked."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from fhecast.api.measuring import measure_program, measure_script
+from fhecast.api.outcomes import Measurement
+from fhecast.api.tuned import Tuning, as_code
+from fhecast.compiler.program import Program
+from fhecast.errors import InputError
+from fhecast.frontends.scripts.source import Script
+from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
+from fhecast.profiler.job import Job, Sampling
+from fhecast.profiler.sampler import VERY_LONG_SECONDS
+from fhecast.store.disk.files import write_output
+from fhecast.store.disk.ownership import require_own_output
+from fhecast.store.disk.paths import Workspace
+from fhecast.tuning.recommending import Choice, Demands, recommend
+from fhecast.tuning.tunables import Tunable
+
+_HEADER: dict[str, Any] = {"format": "fhecast-parameters", "format_version": 1}
+_LONGEST_FILE = 2**16
+_PREFIXES = "kmgt"
+
+
+def parse_size(size: int | str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmgt])(i)?)?b?", str(size).strip().lower())
+    if not match or float(match[1]) < (1e-9 if match[2] else 1e6):
+        raise InputError(
+            f"--max-memory is '{size}'. Give a size with its unit, such as 8GB or 500MB."
+        )
+    power = _PREFIXES.index(match[2]) + 1 if match[2] else 0
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** power)
+
+
+def tune_program(
+    tunable: Tunable,
+    demands: Demands,
+    machine: str | None,
+    verify: bool,
+    output: str | os.PathLike[str] | None,
+    workspace: Workspace,
+    tell: Callable[[str], None],
+) -> Tuning:
+    path = Path(output).expanduser() if output else None
+    if path:
+        require_own_output(path, _is_parameters_file, "tune", "--output")
+    found = recommend(tunable, demands, machine, workspace)
+    winner, bits = found.winner, demands.precision_bits
+    if path:
+        write_output(path, _as_text(found.settings), "--output")
+    measured = reached = None
+    if verify:
+        checked = tunable.with_settings(found.settings, bits)
+        measured, reached = _verify(checked, winner, workspace, tell)
+
+    def row(each: Choice) -> dict[str, Any]:
+        return {
+            "parameters": each.parameters.summary(),
+            "threads": each.threads,
+            "seconds": each.priced.seconds,
+            "joules": each.joules,
+            "peak_bytes": each.size,
+            "precision_bits": tunable.precision_bits(each.parameters),
+        }
+
+    return Tuning(
+        **row(winner),
+        program=tunable.name,
+        machine=found.machine,
+        energy_source=winner.energy.source,
+        energy_machine=winner.energy.machine,
+        seconds_low=winner.priced.low,
+        seconds_high=winner.priced.high,
+        insecure=winner.parameters.insecure,
+        defaults=row(found.defaults) if found.defaults else None,
+        own=row(found.own) if found.own else None,
+        gain=found.defaults.priced.seconds / winner.priced.seconds if found.defaults else None,
+        alternatives=[row(each) for each in found.alternatives],
+        params=found.settings,
+        params_file=str(path) if path else None,
+        code=as_code(winner.parameters, winner.threads),
+        verified=(reached or 0) >= bits if verify else None,
+        verified_precision_bits=reached,
+        measurement=measured.to_dict() if measured else None,
+        hazards=[],
+        notes=found.notes,
+    )
+
+
+def _verify(
+    program: Program | Script, choice: Choice, workspace: Workspace, tell: Callable[[str], None]
+) -> tuple[Measurement, float | None]:
+    """A real run, and the precision that it reached."""
+    threads, once = choice.threads, Sampling(1, passes=())
+    if isinstance(program, Program):
+        sampling = once if choice.priced.seconds > VERY_LONG_SECONDS else Sampling(3, passes=())
+        job = Job(BACKENDS[DEFAULT_BACKEND], [program], threads, sampling)
+        measured = measure_program(job, workspace, tell)
+        return measured, measured.precision_bits
+    timed = measure_script(
+        program, threads, once, None, program.timeout, workspace, tell, may_write=False
+    )
+    return timed, timed.estimated_precision_bits
+
+
+def _is_parameters_file(file: BinaryIO) -> bool:
+    content = file.read(_LONGEST_FILE)
+    try:
+        fields = json.loads(content)
+        return fields["format"] == _HEADER["format"] and content == _as_text(fields).encode()
+    except (ValueError, TypeError, KeyError):
+        return False
+
+
+def _as_text(settings: dict[str, Any]) -> str:
+    return json.dumps(_HEADER | settings, indent=2) + "\n"

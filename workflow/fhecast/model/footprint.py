@@ -1,0 +1,54 @@
+"""A worker's peak memory: what its program holds, and what its libraries hold for that."""
+
+from typing import NamedTuple
+
+from fhecast.ir.usage import BOOTSTRAP_KEYS, BOOTSTRAP_SETUP, EVALUATION, Context, Keys, Usage
+from fhecast.model.libraries import costs_of
+from fhecast.model.libraries.costs import Bootstrap, Sizes
+
+
+class Footprint(NamedTuple):
+    peak_bytes: int
+    evaluation_keys: int
+    key_bytes: int  # of all the evaluation keys
+    # These three are of the context with the largest keys.
+    bytes_per_key: int
+    public_key_bytes: int
+    ciphertext_bytes: int  # at the top level
+    input_bytes: int
+    output_bytes: int
+
+
+def footprint(usage: Usage) -> Footprint:
+    """A library keeps every context and key until it is told otherwise."""
+    memory = usage.memory
+    contexts = [each.context for each in memory.keys]
+    keys = [*memory.keys, *(Keys(c, _bootstrap(c).keys) for c in usage.contexts_of(BOOTSTRAP_KEYS))]
+    key_bytes = sum(number * _sizes(context).evaluation_key for context, number in keys)
+    tables = sum(_sizes(context).context for context in contexts)
+    tables += sum(_bootstrap(c).plaintext_bytes for c in usage.contexts_of(BOOTSTRAP_SETUP))
+    process = max(costs_of(context.backend).process_bytes(memory) for context in contexts)
+    running = {(row.context, row.operation): 0 for row in usage.during(EVALUATION)}
+    passing = (
+        live + costs_of(context.backend).scratch_bytes(operation, context.parameters)
+        for (context, operation), live in {**running, **memory.live_bytes}.items()
+    )
+    largest = max(map(_sizes, contexts), key=lambda sizes: sizes.evaluation_key)
+    return Footprint(
+        peak_bytes=process + tables + key_bytes + memory.held_bytes + max(passing, default=0),
+        evaluation_keys=sum(each.number for each in keys),
+        key_bytes=key_bytes,
+        bytes_per_key=largest.evaluation_key,
+        public_key_bytes=largest.public_key,
+        ciphertext_bytes=largest.ciphertext,
+        input_bytes=memory.input_bytes,
+        output_bytes=memory.output_bytes,
+    )
+
+
+def _sizes(context: Context) -> Sizes:
+    return costs_of(context.backend).sizes(context.parameters)
+
+
+def _bootstrap(context: Context) -> Bootstrap:
+    return costs_of(context.backend).bootstrap(context.parameters)

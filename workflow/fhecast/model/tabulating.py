@@ -1,0 +1,154 @@
+"""The usage tables of plans and of stored cases. No other part of the model reads a plan."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fhecast.compiler.program import Program
+from fhecast.ir.operations import Cost, declared
+from fhecast.ir.parameter_sets import PlainParameters
+from fhecast.ir.plan import Plan
+from fhecast.ir.usage import (
+    BOOTSTRAP_KEYS,
+    BOOTSTRAP_SETUP,
+    DECRYPT,
+    ENCRYPT,
+    KEYGEN,
+    Context,
+    Keys,
+    Memory,
+    Operation,
+    Row,
+    Usage,
+    rows_of,
+)
+from fhecast.model.libraries import costs_of
+from fhecast.model.libraries.rings import Limbs, limb_bytes
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
+from fhecast.store.readings import OperationCount
+from fhecast.store.runs import Unmeasured
+
+
+def usage_of_case(job: JobResult | Unmeasured, case: Case) -> Usage:
+    """A result keeps the rows, but not the memory."""
+    context = Context(job.backend, job.parameter_set)
+    rows = rows_of(context, case.tally)
+    for phase, entries in case.setup_operations.items():
+        rows += rows_of(context, OperationCount.tally_of(entries), phase)
+    return Usage(rows)
+
+
+def usage_of_program(backend: str, program: Program) -> Usage:
+    """Of the whole program, of which its plan may hold only a beginning or a sample."""
+    context, plan = Context(backend, program.parameters), program.plan
+    worker = usage_of_worker(context, [plan])
+    memory = worker.memory
+    if plan.listing:
+        unplanned = program.tally.total() - plan.tally.total()
+        kept = unplanned * program.parameters.ciphertext_bytes
+        memory = replace(memory, held_bytes=memory.held_bytes + kept)
+    memory = replace(memory, output_bytes=program.thinned_output_bytes or memory.output_bytes)
+    return Usage([*rows_of(context, program.tally), *_with_client(context, plan)], memory)
+
+
+def usage_of_plan(context: Context, plan: Plan) -> Usage:
+    """Its rows alone, since its memory is slow to count."""
+    return Usage([*rows_of(context, plan.tally), *_with_client(context, plan)])
+
+
+def usage_of_keys(context: Context, plans: Sequence[Plan]) -> Usage:
+    """The making and holding of the keys that the plans share."""
+    parameters, costs = context.parameters, costs_of(context.backend)
+    if isinstance(parameters, PlainParameters):
+        return Usage([], Memory([Keys(context, 0)]))
+    if costs.runs_in_rounds:
+        # The context comes with a bootstrapping key and a switching key.
+        made = rows_of(context, {Operation("context"): 1}, KEYGEN)
+        return Usage(made, Memory([Keys(context, 2)]))
+    top, rotations = parameters.top_level, {offset for plan in plans for offset in plan.rotations}
+    tally = Counter([Operation("context", top)])
+    if parameters.level_budget:
+        rotations -= costs.bootstrap(parameters).rotations
+        tally.update([Operation(BOOTSTRAP_KEYS, top), Operation(BOOTSTRAP_SETUP, top)])
+    keys = len(rotations) + any(plan.relinearizes for plan in plans)
+    tally[Operation("evaluation_key", top)] = keys
+    return Usage(rows_of(context, +tally, KEYGEN), Memory([Keys(context, keys)]))
+
+
+def usage_of_worker(context: Context, plans: Sequence[Plan]) -> Usage:
+    """It holds the keys and inputs of all the plans, and runs one at a time."""
+    keys = usage_of_keys(context, plans)
+    if _is_on_rings(context):
+        values = _ring_values(context, plans)
+    else:
+        values = _small_values(
+            costs_of(context.backend).sizes(context.parameters).ciphertext, plans
+        )
+    steps = [len(plan.steps) for plan in plans]
+    return Usage(keys.rows, replace(values, keys=keys.memory.keys, plan_steps=steps))
+
+
+def _is_on_rings(context: Context) -> bool:
+    is_plain = isinstance(context.parameters, PlainParameters)
+    return not is_plain and not costs_of(context.backend).runs_in_rounds
+
+
+def _with_client(context: Context, plan: Plan) -> list[Row]:
+    """Key generation, encryption and decryption. For a bit, the last two take microseconds."""
+    rows = list(usage_of_keys(context, [plan]).rows)
+    if _is_on_rings(context):
+        # Operands that a primitive or a replay needs beforehand are no part of encryption.
+        inputs = {recipe: position for position, recipe in enumerate(plan.recipes)}.values()
+        encrypted = (each for each in map(plan.operation, inputs) if declared(each.op).makes_input)
+        rows += rows_of(context, Counter(encrypted), ENCRYPT)
+        rows += rows_of(context, Counter(map(plan.operation, plan.outputs)), DECRYPT)
+    return rows
+
+
+def _small_values(size: int, plans: Sequence[Plan]) -> Memory:
+    """Of ciphertexts of one size, which the keys dwarf."""
+    inputs = size * sum(step.op == "encrypt" for plan in plans for step in plan.steps)
+    # The emulator's server cannot know which values a later branch will need, and keeps them all.
+    kept = size * max(len(plan.steps) * bool(plan.listing) for plan in plans)
+    outputs = size * sum(len(plan.outputs) for plan in plans)
+    return Memory(held_bytes=inputs + kept, input_bytes=inputs, output_bytes=outputs)
+
+
+def _ring_values(context: Context, plans: Sequence[Plan]) -> Memory:
+    inputs: dict[object, int] = {}  # plans that begin alike share them
+    most_live: dict[Operation, int] = {}
+    constants = outputs = 0
+    for plan in plans:
+        sizes = _result_bytes(plan, context)
+        inputs |= {plan.recipes[position]: sizes[position] for position in plan.inputs}
+        constants += sum(values.nbytes for values in plan.constants)
+        outputs += sum(sizes[plan.steps[output].args[0]] for output in plan.outputs)
+        live = 0
+        for position in range(plan.start, len(plan.steps)):
+            live += sizes[position]
+            operation = plan.operation(position)
+            most_live[operation] = max(live, most_live.get(operation, 0))
+            live -= sum(sizes[value] for value in plan.freed_after[position])
+    return Memory(
+        held_bytes=constants + sum(inputs.values()),
+        live_bytes={(context, operation): size for operation, size in most_live.items()},
+        input_bytes=sum(inputs.values()),
+        output_bytes=outputs,
+    )
+
+
+def _result_bytes(plan: Plan, context: Context) -> list[int]:
+    parameters = context.parameters
+    limb, key = limb_bytes(parameters), costs_of(context.backend).sizes(parameters).evaluation_key
+    sizes = []
+    for step in plan.steps:
+        match declared(step.op).cost:
+            case Cost.RAISE_MODULUS:
+                limbs = Limbs(step.result_level + 1, parameters)
+                sizes.append(len(limbs.digits) * limbs.extended * limb)
+            case Cost.SWITCHING_KEY:
+                sizes.append(key)
+            case _:
+                sizes.append(step.parts * (step.result_level + 1) * limb)
+    return sizes
