@@ -7,7 +7,7 @@ from time import perf_counter
 import numpy as np
 
 import fhecast as fc
-from fhecast.compiler.program import prepare
+from fhecast.frontends.python.reals import prepare
 from fhecast.ir.parameters import Request
 from fhecast.libraries.openfhe.runtime.ckks import Backend
 from fhecast.worker.executor import Executor

@@ -1,7 +1,7 @@
 import pytest
 
 import fhecast as fc
-from fhecast.compiler.program import prepare
+from fhecast.frontends.python.reals import prepare
 from fhecast.ir.parameters import Request
 from support.programs import built_in
 

@@ -7,15 +7,15 @@ import pytest
 from scipy.spatial import distance
 from scipy.stats import chisquare
 
+from fhecast.frontends.options import with_options
 from fhecast.frontends.t2.source import built_in
-from fhecast.ir.parameters import Request
 from support.t2 import printed
 
 
 def run(name, size=None, **options):
     """The values that it encrypts, in order, and the numbers that it prints."""
     program = built_in()[f"t2/{name}"]
-    circuit = program.compile(name, program.with_defaults(Request(size=size, **options))).circuit
+    circuit = with_options(program, {"size": size, **options}).compile().circuit
     inputs = [slot for node in circuit.nodes if node.op == "input" for slot in node.slots]
     lines = printed(program, size=size, **options)
     return np.array(inputs), np.array(" ".join(lines).split(), dtype=float)

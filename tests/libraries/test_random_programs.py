@@ -9,11 +9,11 @@ import fhecast as fc
 from fhecast.compiler.program import Target, largest_error
 from fhecast.compiler.words.program import backends_for
 from fhecast.errors import UnsupportedError
-from fhecast.frontends.preparing import backends_of, prepare_source
+from fhecast.frontends.options import with_options
 from fhecast.frontends.python import finding as python
+from fhecast.frontends.python.sources import source_of
 from fhecast.frontends.t2.source import built_in
 from fhecast.ir.backend import BACKENDS
-from fhecast.ir.parameters import Request
 from fhecast.store.environments.conda import Environment
 from support.t2 import (
     ARITHMETIC,
@@ -168,9 +168,10 @@ def test_a_value_less_itself_is_still_encrypted(library, backend):
 def test_each_primitive_times_its_own_step_and_is_right(library, backend):
     worker = library(backend)
     for name, kernel in python.built_in().items():
-        if kernel.primitive and backend in backends_of(kernel):
-            request = Request(log_n=10, depth=6, slots=8)
-            program = prepare_source(name, kernel, request, Target(BACKENDS[backend]))
+        source = source_of(name, kernel)
+        if kernel.primitive and backend in source.backends:
+            source = with_options(source, {"log_n": 10, "depth": 6, "slots": 8})
+            program = source.prepare(Target(BACKENDS[backend]))
             assert [operation.op for operation in program.tally] == [kernel.primitive]
             assert is_within_tolerance(worker.outputs(program), program)
 
@@ -179,8 +180,8 @@ def test_each_primitive_times_its_own_step_and_is_right(library, backend):
     "name", ["micro/logistic", "micro/sign", "micro/matmul", "validation/deep"]
 )
 def test_python_kernels_run_on_seal(library, name):
-    request, target = Request(log_n=12), Target(BACKENDS["tenseal-ckks"])
-    program = prepare_source(name, python.built_in()[name], request, target)
+    source = with_options(source_of(name, python.built_in()[name]), {"log_n": 12})
+    program = source.prepare(Target(BACKENDS["tenseal-ckks"]))
     outputs = library("tenseal-ckks").outputs(program)
     assert is_within_tolerance(outputs, program)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fhecast.compiler.emulator.program import final_state, run_in_clear
 from fhecast.frontends.assembly.source import AssemblySource
-from fhecast.ir.parameters import Request
+from fhecast.frontends.options import with_options
 
 CONDITIONS = ["eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls"]
 CONDITIONS += ["ge", "lt", "gt", "le", "al"]
@@ -24,7 +24,7 @@ words = st.sampled_from(EDGES) | st.integers(0, 2**32 - 1)
 
 
 def source(text):
-    return AssemblySource("test.s", text)
+    return AssemblySource(name="test", file="test.s", text=text)
 
 
 def settings_of(values):
@@ -33,7 +33,7 @@ def settings_of(values):
 
 def assembled(text, values=(), **options):
     program = source(text) if isinstance(text, str) else text
-    return program.assemble("test", Request(**{"inputs": settings_of(values)} | options))
+    return with_options(program, {"inputs": settings_of(values)} | options).assemble()
 
 
 def emulated(text, values=(), **options):

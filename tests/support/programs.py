@@ -7,11 +7,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 import fhecast as fc
-from fhecast.compiler.program import prepare
+from fhecast.compiler.program import Target
+from fhecast.frontends.options import with_options
 from fhecast.frontends.python.finding import KERNELS
 from fhecast.frontends.python.finding import built_in as kernels
+from fhecast.frontends.python.sources import source_of
 from fhecast.ir.backend import BACKENDS
-from fhecast.ir.parameters import Request
 from fhecast.libraries.plain.runtime import clear
 from fhecast.profiler.job import Job, Sampling
 from fhecast.worker.executor import Executor
@@ -66,8 +67,8 @@ def kernel_of(recipe, length):
     return fc.kernel(x=fc.Reals(length), y=fc.Reals(length), exact=circuit)(circuit)
 
 
-def built_in(name, **request):
-    return prepare(kernels()[name], Request(**request), name)
+def built_in(name, **options):
+    return with_options(source_of(name, kernels()[name]), options).prepare(Target())
 
 
 def workload(name):

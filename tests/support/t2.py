@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 
 from fhecast.compiler.program import Target
 from fhecast.compiler.words import clear
-from fhecast.frontends.preparing import prepare_source
+from fhecast.frontends.options import with_options
 from fhecast.frontends.t2.source import T2Source
 from fhecast.ir.backend import BACKENDS
-from fhecast.ir.parameters import Request
 from fhecast.libraries.plain.runtime.clear import Backend
 from fhecast.profiler.process import Region, Worker
 from fhecast.worker.executor import Executor
@@ -18,21 +17,25 @@ COMPARISONS = ["==", "!=", "<", "<=", ">", ">="]
 BITWISE = ["&", "|", "^", "<<", ">>", ">>>", "/", "%", "&&", "||"]
 
 
+def file(name, text):
+    return T2Source(name="test", file=name, text=text)
+
+
 def source(body):
-    return T2Source("test.t2", f"int main(void) {{\n{body}\nreturn 0;\n}}\n")
+    return file("test.t2", f"int main(void) {{\n{body}\nreturn 0;\n}}\n")
 
 
 def printed(program, as_bits=False, **options):
     """By the cleartext interpreter."""
     program = source(program) if isinstance(program, str) else program
-    compiled = program.compile("test", program.with_defaults(Request(**options)))
+    compiled = with_options(program, options).compile()
     return clear.printed_lines(compiled.circuit, compiled.values, as_bits)
 
 
 def prepared(program, backend, threads=1, to_run=True, **options):
     program = source(program) if isinstance(program, str) else program
     target = Target(BACKENDS[backend], threads, to_run)
-    return prepare_source("test", program, Request(**options), target)
+    return with_options(program, options).prepare(target)
 
 
 def calls(program, op):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import fhecast as fc
 from fhecast.compiler.program import Target
-from fhecast.frontends.preparing import prepare_source
+from fhecast.frontends.options import with_options
+from fhecast.frontends.python.sources import source_of
 from fhecast.ir.backend import BACKENDS
-from fhecast.ir.parameters import Request
 from fhecast.libraries.plain.runtime.clear import Backend
 from fhecast.worker.executor import Executor
 from support.t2 import trimmed
@@ -25,7 +25,7 @@ ARITHMETIC = [operator.add, operator.sub, operator.mul]
 
 def prepared(kernel, backend, threads=1, to_run=True, **options):
     target = Target(BACKENDS[backend], threads, to_run)
-    return prepare_source("test", kernel, Request(**options), target)
+    return with_options(source_of("test", kernel), options).prepare(target)
 
 
 def answer_in_clear(program):

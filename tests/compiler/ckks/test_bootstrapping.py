@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import fhecast as fc
 from fhecast.compiler.ckks.cuts import smallest_cut
-from fhecast.compiler.program import largest_error, prepare
+from fhecast.compiler.program import largest_error
+from fhecast.frontends.python.reals import prepare
 from fhecast.ir.parameters import Request
 from support.programs import MOVES, counts, kernel_of, run_in_clear
 

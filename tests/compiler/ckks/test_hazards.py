@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 import fhecast as fc
 from fhecast.compiler.ckks import encoding, noise
-from fhecast.compiler.program import prepare
 from fhecast.frontends.counts.replay import prepare_counts
 from fhecast.frontends.finding import built_in, find_source
-from fhecast.frontends.python.modes import prepare_without_fhe
+from fhecast.frontends.python.reals import prepare, prepare_without_fhe
 from fhecast.ir.backend import BACKENDS
 from fhecast.ir.parameters import SCALING_TECHNIQUES, Parameters, Request
 from fhecast.profiler.host import Host
@@ -63,7 +62,7 @@ def test_each_output_of_the_native_form_has_its_own_tolerance(tmp_path):
         "k = fc.kernel(x=fc.Reals(8), exact=both)(both)\n"
     )
     assert fc.measure(file, backend="native", repeats=1).correct
-    native = prepare_without_fhe(find_source(file)[1], Request(), "k", BACKENDS["native"])
+    native = prepare_without_fhe(find_source(file).kernel, Request(), "k", BACKENDS["native"])
     assert native.tolerances[1] < 1e-4 < 1 < native.tolerances[0]
 
 
@@ -99,7 +98,7 @@ def test_the_scale_that_a_refusal_names_is_accepted(tmp_path):
 
 
 def test_a_replay_checks_each_kind_against_its_own_tolerance():
-    program = prepare_counts(built_in()["table3/logreg"], Request(log_n=10), to_run=False)
+    program = prepare_counts(built_in()["table3/logreg"].counts, Request(log_n=10), to_run=False)
     assert (program.parameters.scale_bits, program.parameters.first_bits) == (48, 52)
     assert sorted(program.tolerances)[-2] < 1e-3 < max(program.tolerances)
 

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fhecast as fc
-from fhecast.compiler.program import largest_error, prepare
+from fhecast.compiler.program import largest_error
+from fhecast.frontends.python.reals import prepare
 from fhecast.ir.parameters import Request
 from fhecast.ir.plan import Plan
 from support.programs import counts, kernel_of, lengths, recipes, run_in_clear

@@ -113,7 +113,7 @@ def test_a_fault_is_refused_with_its_line(line, message):
         ({"backend": "openfhe-bgv"}, "it branches"),
         ({"backend": "openfhe-bgv", "reveal_branches": True}, "no client to ask"),
         ({"loop_bound": 0}, "--loop-bound is 0"),
-        ({"size": 3}, "--size does not apply"),
+        ({"size": 3}, "--size is for .* inputs by --set"),
     ],
 )
 def test_bad_options_are_refused(options, message):

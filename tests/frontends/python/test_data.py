@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import fhecast as fc
-from fhecast.compiler.program import prepare
+from fhecast.frontends.python.reals import prepare
+from fhecast.frontends.python.record import KernelOptions
 from fhecast.ir.parameters import Request
 
 
@@ -27,7 +28,7 @@ def mean(rows, size):
 
 
 def test_the_data_gives_the_inputs_the_labels_and_the_answer():
-    program = prepare(mean, Request(size=2))
+    program = prepare(mean, Request(), options=KernelOptions(size=2))
     assert (program.size, program.reduced, program.synthetic_inputs) == (2, True, False)
     assert program.exact_answer == {"first": 0.1}
     assert program.approximation_error < 1e-15

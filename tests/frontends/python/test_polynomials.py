@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fhecast as fc
-from fhecast.compiler.program import prepare
+from fhecast.frontends.python.reals import prepare
 from fhecast.ir.parameters import Request
 from support.programs import counts
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fhecast as fc
-from fhecast.compiler.program import prepare
+from fhecast.frontends.python.reals import prepare
 from fhecast.ir.parameters import Request
 
 

@@ -3,11 +3,11 @@
 import pytest
 
 from fhecast.errors import InputError
+from fhecast.frontends.options import with_options
 from fhecast.frontends.scripts.launching import UNREPEATABLE
 from fhecast.frontends.scripts.recording import Recording
 from fhecast.frontends.scripts.running import run_script
 from fhecast.frontends.scripts.source import Script
-from fhecast.ir.parameters import Request
 from fhecast.profiler import energy, perf
 from fhecast.profiler.counters import EventCounter
 from fhecast.profiler.job import Sampling
@@ -25,7 +25,7 @@ cc.EvalMult(x, x)
 
 
 def script(folder, body):
-    return Script.of(write_script(folder, body), [], None, Request(), 60)
+    return with_options(Script.read(write_script(folder, body)), {"timeout": 60})
 
 
 def run(folder, body, passes=(), events=("instructions",), **instruments):

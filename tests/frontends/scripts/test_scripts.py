@@ -108,7 +108,7 @@ def test_what_stops_a_forecast_is_named_with_its_line(tmp_path, body, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"size": 8}, "--size does not apply to a script"),
+        ({"size": 8}, "--size is for .* is a script"),
         ({"python": "no-such-python"}, "--python names no-such-python"),
         ({"program": "micro/sign"}, "Name one program"),
         ({"backend": "clear"}, "Leave out --backend"),
@@ -189,5 +189,5 @@ def test_a_script_that_outlasts_its_timeout_is_stopped(tmp_path, command):
 
 @pytest.mark.parametrize("function", [fc.predict, fc.tune])
 def test_a_timeout_needs_a_script(function):
-    with pytest.raises(fc.InputError, match="--timeout limits a script"):
+    with pytest.raises(fc.InputError, match="--timeout is for a script"):
         function("primitives/mult", timeout=5)

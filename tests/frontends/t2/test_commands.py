@@ -67,7 +67,7 @@ def test_a_backend_says_in_advance_why_it_cannot(file, options, message):
 def test_other_programs_are_refused_by_what_cannot_run_them():
     with pytest.raises(fc.InputError, match="a Python kernel computes on reals"):
         fc.predict("micro/sign", backend="concrete")
-    with pytest.raises(fc.InputError, match="--word-bits is for T2 programs"):
+    with pytest.raises(fc.InputError, match="--word-bits is for assembly and T2 programs"):
         fc.predict("micro/sign", word_bits=8)
     with pytest.raises(fc.InputError, match="nothing to time"):
         fc.predict("operations/rotate", backend="concrete")

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from fhecast.errors import InputError, NoisyError, UnsupportedError
 from fhecast.frontends.t2 import operators, tracing
 from fhecast.frontends.t2.source import T2Source, built_in
-from fhecast.ir.parameters import Request
-from support.t2 import calls, prepared, printed, run_in_clear, source
+from support.t2 import calls, file, prepared, printed, run_in_clear, source
 
 DECLARED = "int i, j; int[] v; double d; boolean b; EncInt x, y; EncInt[] w;\n"
 
@@ -193,7 +192,7 @@ def test_a_mangled_program_compiles_or_is_refused_in_words(name, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tracing, "MOST_STEPS", 5_000)
         try:
-            outcome = printed(T2Source("mangled.t2", "".join(tokens)))
+            outcome = printed(file("mangled.t2", "".join(tokens)))
         except InputError as error:
             outcome = [str(error)[: len("mangled.t2")]]
             assert outcome == ["mangled.t2"]
@@ -227,14 +226,14 @@ def test_a_file_is_read_as_people_save_it(tmp_path, encode):
 )
 def test_a_file_that_is_no_program(text, message):
     with pytest.raises(InputError, match=message):
-        printed(T2Source("p.t2", text))
+        printed(file("p.t2", text))
 
 
 def test_size_replaces_the_first_number_given_to_its_variable():
-    program = T2Source("p.t2", "// @size n\n// n = 1;\n" + source("int n; n = 3; print(n);").text)
-    assert (program.size, printed(program, size=40)) == (3, ["40"])
+    program = file("p.t2", "// @size n\n// n = 1;\n" + source("int n; n = 3; print(n);").text)
+    assert (program.default_size, printed(program, size=40)) == (3, ["40"])
     with pytest.raises(InputError, match="only one size"):
-        source("").compile("p", Request(size=2))
+        printed("", size=2)
 
 
 @pytest.mark.parametrize(

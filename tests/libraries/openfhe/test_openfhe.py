@@ -11,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fhecast as fc
-from fhecast.compiler.program import largest_error, prepare
+from fhecast.compiler.program import largest_error
 from fhecast.errors import TooDeepError
 from fhecast.frontends.python import finding as python
+from fhecast.frontends.python.reals import prepare
 from fhecast.ir.parameters import SCALING_TECHNIQUES, Parameters, Request
 from fhecast.profiler.process import Worker
 from fhecast.store.disk.paths import PACKAGE

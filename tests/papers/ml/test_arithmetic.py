@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fhecast.ir.parameters import is_prime
+from fhecast.ir.primes import is_prime
 from fhecast.papers.ml.datasets import LIMIT, load_dataset
 from fhecast.papers.ml.learning import models
 from fhecast.papers.ml.learning.encoding import choose_encoding, quantized, quantized_by_class

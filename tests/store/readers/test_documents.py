@@ -1,15 +1,17 @@
 import pytest
 
 from fhecast.errors import InputError
+from fhecast.frontends.options import parameters_schema
 from fhecast.frontends.text import read_source
+from fhecast.pipeline.presets import preset_schema
 from fhecast.store.readers.documents import read_document
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, schema="parameters"):
+    def read(text, schema=parameters_schema):
         (tmp_path / "p.yaml").write_text(text)
-        return read_document(tmp_path / "p.yaml", schema)
+        return read_document(tmp_path / "p.yaml", schema())
 
     return read
 
@@ -39,7 +41,7 @@ sweeps:
 \u00a0 - {programs: [x], threads: ["2", ALL], parameters: [{scaling: FixedAuto}]}
 """
     sweep = {"programs": ["x"], "threads": [2, "all"], "parameters": [{"scaling": "FIXEDAUTO"}]}
-    assert read(text, "preset") == {
+    assert read(text, preset_schema) == {
         "ml": {"target": "2", "data": "a\u00a0b.csv"},
         "sweeps": [sweep],
     }

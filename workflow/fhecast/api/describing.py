@@ -3,8 +3,43 @@
 from collections import Counter, defaultdict
 from typing import Any
 
+from fhecast.compiler.program import Program
+from fhecast.errors import InputError
+from fhecast.ir.operations import ROUND_TRIP
 from fhecast.ir.usage import EVALUATION, SETUP_PHASES
 from fhecast.store.readings import Call
+
+
+def describe(program: Program) -> dict[str, Any]:
+    """The fields that a forecast and a measurement take from the program alone."""
+    operations: Counter[str] = Counter()
+    for operation, count in program.tally.items():
+        operations[operation.op] += count
+    return {
+        "program": program.name,
+        "size": program.size,
+        "reduced": program.reduced,
+        "level": program.level,
+        "synthetic": program.counts is not None,
+        "synthetic_inputs": program.synthetic_inputs,
+        "parameters": program.parameters.summary(),
+        "insecure": program.parameters.insecure,
+        "operations": dict(sorted(operations.items())),
+        "degree": program.degree,
+        "domain": program.domain,
+        "word_bits": program.word_bits,
+        "adder": program.adder,
+        "round_trips": operations[ROUND_TRIP] if program.plan.is_emulated else None,
+        "approximation_error": program.approximation_error,
+    }
+
+
+def require_timed_work(program: Program) -> None:
+    if not program.tally and program.domain:
+        raise InputError(
+            f"{program.name} makes no call to the library in its timed region, so there is "
+            "nothing to time. Give it encrypted work, in T2 between tstart() and tstop()."
+        )
 
 
 def describe_calls(name: str, calls: list[Call], contexts: list[dict[str, Any]]) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from fhecast import units
 from fhecast.api.staleness import newest_calibration, why_stale
-from fhecast.compiler.program import prepare
 from fhecast.frontends.python import finding as python
+from fhecast.frontends.python.reals import prepare
 from fhecast.ir.backend import BACKENDS, BackendSpec
 from fhecast.ir.parameters import Parameters, Request
 from fhecast.profiler.counters import DEFAULT_EVENTS, EventCounter

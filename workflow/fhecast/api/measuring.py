@@ -7,15 +7,17 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from fhecast.api.describing import describe_calls
+from fhecast import messages
+from fhecast.api.describing import describe, describe_calls, require_timed_work
 from fhecast.api.outcomes import Measurement, ScriptMeasurement
 from fhecast.api.staleness import newest_calibration, why_stale
+from fhecast.compiler.program import Target
 from fhecast.errors import InputError
-from fhecast.frontends.finding import describe, require_timed_work
 from fhecast.frontends.scripts.launching import ENVIRONMENT
 from fhecast.frontends.scripts.running import run_script
 from fhecast.frontends.scripts.source import Script
-from fhecast.ir.backend import AES, CLEAR, NATIVE
+from fhecast.frontends.source import Source
+from fhecast.ir.backend import AES, CLEAR, NATIVE, BackendSpec
 from fhecast.model import energy
 from fhecast.model.admission import Limits, add_forecast_inputs
 from fhecast.profiler.counters import DEFAULT_EVENTS, UNKNOWN_EVENT, EventCounter
@@ -35,6 +37,23 @@ UNSTABLE = (
     "or raise --repeats."
 )
 UNAVAILABLE = "Some counters or the energy meter are unavailable; `fhecast doctor` says why."
+
+
+def measure_source(
+    source: Source,
+    backend: BackendSpec,
+    threads: int | None,
+    sampling: Sampling,
+    cpus: list[int] | None,
+    timeout: float | None,
+    workspace: Workspace,
+    label: str | None,
+) -> Measurement:
+    count, tell = source.threads_for(threads), messages.tell
+    if isinstance(source, Script):
+        return measure_script(source, count, sampling, cpus, timeout, workspace, tell, label)
+    job = Job(backend, [source.prepare(Target(backend, count))], count, sampling, cpus, timeout)
+    return measure_program(job, workspace, tell, label)
 
 
 def measure_program(

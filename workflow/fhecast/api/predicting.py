@@ -5,29 +5,40 @@ from collections.abc import Iterable
 from typing import Any
 
 from fhecast import units
-from fhecast.api.describing import describe_calls
+from fhecast.api.describing import describe, describe_calls, require_timed_work
 from fhecast.api.outcomes import Forecast, ScriptForecast
-from fhecast.compiler.program import Program
+from fhecast.compiler.program import Program, Target
 from fhecast.errors import InputError
-from fhecast.frontends.counts.reading import Counts
-from fhecast.frontends.finding import describe, require_timed_work, thread_count
-from fhecast.frontends.preparing import Source
+from fhecast.frontends.counts.replay import CountsSource
 from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.source import Source
 from fhecast.ir.backend import BackendSpec
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN, SETUP_PHASES, Site, Usage
 from fhecast.model import energy
 from fhecast.model.footprint import footprint
 from fhecast.model.pricing import ADDITIVE, Item, Priced, price
 from fhecast.model.tabulating import usage_of_program
-from fhecast.papers.cryptoemu.gate_calls import GateCall
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle.additive import PublishedCosts
-from fhecast.papers.t2.tensors import TensorSource
 from fhecast.profiler.host import Host
 from fhecast.store.calibration import Calibration
 from fhecast.store.calibrations import Wanted, choose_calibration
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.readings import Call
+
+
+def predict_source(
+    source: Source,
+    backend: BackendSpec,
+    threads: int | None,
+    model: str,
+    machine: str | None,
+    workspace: Workspace,
+) -> Forecast:
+    if isinstance(source, Script):
+        return predict_script(source, source.threads_for(threads), model, machine, workspace)
+    program = source.prepare(Target(backend, source.threads_for(threads), to_run=False))
+    return predict_program(program, source, backend, threads, model, machine, workspace)
 
 
 def predict_program(
@@ -41,14 +52,14 @@ def predict_program(
 ) -> Forecast:
     if not backend.encrypts:
         raise InputError(f"The {backend.name} backend has no cost model. Use `measure` on it.")
-    if isinstance(source, TensorSource | GateCall):
+    if not source.has_forecast:
         raise InputError(
             f"{program.name} is the library's own code, and has no forecast. Use `measure`."
         )
     require_timed_work(program)
-    counts = source if isinstance(source, Counts) else None
+    counts = source.counts if isinstance(source, CountsSource) else None
     sweeps = threads is None and counts is not None and counts.sweeps_threads
-    threads, usage = thread_count(threads, source), usage_of_program(backend.name, program)
+    threads, usage = source.threads_for(threads), usage_of_program(backend.name, program)
     forecaster = _Forecaster(usage, threads, model, machine, workspace)
     calibration = forecaster.calibrations[backend.name]
     looks_up = model == ADDITIVE and calibration.machine.name in published.MACHINES

@@ -1,277 +1,181 @@
-"""`fc.predict`, `fc.measure` and `fc.tune`. Their options are those of the commands."""
+"""What can be done with one program. Each function's options are those of its command.
+
+The command line reads these signatures at every start, so the work is imported on use.
+"""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from fhecast.api.outcomes import Forecast, Measurement
-from fhecast.api.predicting import predict_program
-from fhecast.api.ranking import Ranking, rank
-from fhecast.compiler.program import Target
+from fhecast.api import options as o
+from fhecast.api.options import taking_program_options
 from fhecast.errors import InputError
-from fhecast.frontends.finding import (
-    ProgramReference,
-    as_settings,
-    at_least_one,
-    find_source,
-    make_request,
-    positive,
-    thread_count,
-)
-from fhecast.frontends.preparing import Source, backends_of, chosen_backend, prepare_source
-from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.options import Values, checked, read_parameters, with_options
+from fhecast.frontends.scripts import record as scripts
 from fhecast.ir.backend import ALL_BACKENDS, DEFAULT_BACKEND, BackendSpec, backend_spec
-from fhecast.ir.parameters import Request
+from fhecast.ir.parameters import LOG_N, SECURITY
 from fhecast.messages import tell
+from fhecast.options import COUNT, PATH, SWITCH, TEXT, Option, Where, positive
 from fhecast.store.disk.paths import Workspace
 
 if TYPE_CHECKING:
-    from fhecast.tuning.outcome import Tuning
+    from fhecast.api.outcomes import Forecast, Measurement
+    from fhecast.api.ranking import Ranking
+    from fhecast.api.tuned import Tuning
+    from fhecast.frontends.python.kernel import Kernel
+    from fhecast.frontends.source import Results, Source
 
 PathLike = str | os.PathLike[str]
 
 
+@taking_program_options(Where.COSTING)
 def predict(
-    program: ProgramReference | None = None,
+    program: "Kernel | PathLike | None" = None,
     *,
-    script: PathLike | None = None,
-    args: Sequence[object] = (),
-    python: PathLike | None = None,
-    backend: str | None = None,
-    log_n: int | None = None,
-    depth: int | None = None,
-    slots: int | None = None,
-    security: int | str | None = None,
-    params: PathLike | None = None,
-    size: int | None = None,
-    data: PathLike | None = None,
-    level: int | None = None,
-    bootstrap: bool = False,
-    keep_levels: bool = False,
-    word_bits: int | None = None,
-    plain_modulus: int | None = None,
-    inputs: Mapping[str | int, int] | Iterable[str] | None = None,
-    adder: str | None = None,
-    memory: str | None = None,
-    loop_bound: int | None = None,
-    reveal_branches: bool = False,
-    threads: int | None = None,
-    model: str = "level-aware",
-    machine: str | None = None,
-    timeout: float | None = None,
-    dir: PathLike | None = None,
-) -> Forecast | Ranking:
+    script: Annotated[PathLike | None, o.SCRIPT] = None,
+    backend: Annotated[str | None, o.BACKEND] = None,
+    threads: Annotated[int | None, o.THREADS] = None,
+    model: Annotated[str, Option(TEXT, "level-aware, or the paper's additive.")] = "level-aware",
+    machine: Annotated[str | None, o.MACHINE] = None,
+    dir: Annotated[PathLike | None, o.DIR] = None,
+    params: Annotated[PathLike | None, o.PARAMS] = None,
+    **options: object,
+) -> "Forecast | Ranking":
     """Forecast a kernel, a built-in program, a file or a script, without making any key.
 
     With backend="all", the libraries are ranked.
     """
-    request = make_request(
-        params,
-        log_n=log_n,
-        depth=depth,
-        slots=slots,
-        security=security,
-        size=size,
-        data=None if data is None else os.fspath(data),
-        level=level,
-        bootstrap=bootstrap,
-        keep_levels=keep_levels,
-        word_bits=word_bits,
-        plain_modulus=plain_modulus,
-        inputs=as_settings(inputs),
-        adder=adder,
-        memory=memory,
-        loop_bound=loop_bound,
-        reveal_branches=reveal_branches,
-    )
-    if own := _script(program, script, args, python, request, backend, timeout):
-        from fhecast.api.scripts import predict_script
+    from fhecast.api.predicting import predict_source
 
-        return predict_script(own, _threads(threads), model, machine, Workspace.find(dir))
-    name, source = find_source(program)
+    source = _source(program, script, params, options)
 
-    def forecast(spec: BackendSpec, count: int | None) -> Forecast:
-        with Workspace.find(dir).in_use() as workspace:
-            target = Target(spec, thread_count(count, source), to_run=False)
-            prepared = prepare_source(name, source, request, target)
-        return predict_program(prepared, source, spec, count, model, machine, workspace)
+    def forecast(spec: BackendSpec, count: int | None) -> "Forecast":
+        return predict_source(source, spec, count, model, machine, workspace)
 
-    return _on(backend, source, request, threads, forecast)
+    with Workspace.find(dir).in_use() as workspace:
+        return _on(backend, source, threads, forecast)
 
 
+@taking_program_options(Where.COSTING)
 def measure(
-    program: ProgramReference | None = None,
+    program: "Kernel | PathLike | None" = None,
     *,
-    script: PathLike | None = None,
-    args: Sequence[object] = (),
-    python: PathLike | None = None,
-    backend: str | None = None,
-    log_n: int | None = None,
-    depth: int | None = None,
-    slots: int | None = None,
-    security: int | str | None = None,
-    params: PathLike | None = None,
-    size: int | None = None,
-    data: PathLike | None = None,
-    level: int | None = None,
-    bootstrap: bool = False,
-    keep_levels: bool = False,
-    word_bits: int | None = None,
-    plain_modulus: int | None = None,
-    inputs: Mapping[str | int, int] | Iterable[str] | None = None,
-    adder: str | None = None,
-    memory: str | None = None,
-    loop_bound: int | None = None,
-    reveal_branches: bool = False,
-    threads: int | None = None,
-    repeats: int = 5,
-    events: str | Iterable[str] | None = None,
-    cpus: str | Iterable[int] | None = None,
-    timeout: float | None = None,
-    label: str | None = None,
-    dir: PathLike | None = None,
-) -> Measurement | Ranking:
+    script: Annotated[PathLike | None, o.SCRIPT] = None,
+    backend: Annotated[str | None, o.BACKEND] = None,
+    threads: Annotated[int | None, o.THREADS] = None,
+    repeats: Annotated[int, Option(COUNT, "Timed rounds.")] = 5,
+    events: Annotated[str | Iterable[str] | None, o.EVENTS] = None,
+    cpus: Annotated[str | Iterable[int] | None, o.CPUS] = None,
+    timeout: Annotated[float | None, o.TIMEOUT] = None,
+    label: Annotated[str | None, o.LABEL] = None,
+    dir: Annotated[PathLike | None, o.DIR] = None,
+    params: Annotated[PathLike | None, o.PARAMS] = None,
+    **options: object,
+) -> "Measurement | Ranking":
     """Run a program under encryption and check its answer. After a wrong one, `seconds` is None."""
-    # Imported here to keep `predict` quick to start.
-    from fhecast.api.measuring import measure_program
+    from fhecast.api.measuring import measure_source
     from fhecast.profiler.counters import DEFAULT_EVENTS, split_events
     from fhecast.profiler.host import parse_cpus
-    from fhecast.profiler.job import Job, Sampling
+    from fhecast.profiler.job import Sampling
     from fhecast.store.storing import checked_label
 
     label = checked_label(label)
-    sampling = Sampling(
-        repeats=at_least_one("--repeats", repeats),
-        events=DEFAULT_EVENTS if events is None else split_events(_joined(events)),
-    )
+    counted = DEFAULT_EVENTS if events is None else split_events(_joined(events))
+    sampling = Sampling(repeats=repeats, events=counted)
     pinned = None if cpus is None else parse_cpus(_joined(cpus))
-    request = make_request(
-        params,
-        log_n=log_n,
-        depth=depth,
-        slots=slots,
-        security=security,
-        size=size,
-        data=None if data is None else os.fspath(data),
-        level=level,
-        bootstrap=bootstrap,
-        keep_levels=keep_levels,
-        word_bits=word_bits,
-        plain_modulus=plain_modulus,
-        inputs=as_settings(inputs),
-        adder=adder,
-        memory=memory,
-        loop_bound=loop_bound,
-        reveal_branches=reveal_branches,
-    )
-    limit = None if timeout is None else positive("--timeout", timeout)
-    if own := _script(program, script, args, python, request, backend, None):
-        from fhecast.api.scripts import measure_script
+    source = _source(program, script, params, options)
 
-        return measure_script(
-            own, _threads(threads), sampling, pinned, limit, Workspace.find(dir), tell, label
-        )
-    name, source = find_source(program)
+    def measurement(spec: BackendSpec, count: int | None) -> "Measurement":
+        return measure_source(source, spec, count, sampling, pinned, timeout, workspace, label)
 
-    def measurement(spec: BackendSpec, count: int | None) -> Measurement:
-        target = Target(spec, thread_count(count, source))
-        with Workspace.find(dir).in_use() as workspace:
-            prepared = prepare_source(name, source, request, target)
-        job = Job(spec, [prepared], target.threads, sampling, pinned, limit)
-        return measure_program(job, workspace, tell, label)
-
-    return _on(backend, source, request, threads, measurement)
+    with Workspace.find(dir).in_use() as workspace:
+        return _on(backend, source, threads, measurement)
 
 
+@taking_program_options(Where.TUNE)
 def tune(
-    program: ProgramReference | None = None,
+    program: "Kernel | PathLike | None" = None,
     *,
-    script: PathLike | None = None,
-    args: Sequence[object] = (),
-    python: PathLike | None = None,
-    backend: str = DEFAULT_BACKEND,
-    security: int | str = 128,
-    precision_bits: float = 20,
-    max_memory: int | str | None = None,
-    log_n: int | None = None,
-    depth: int | None = None,
-    slots: int | None = None,
-    params: PathLike | None = None,
-    size: int | None = None,
-    data: PathLike | None = None,
-    bootstrap: bool = False,
-    threads: int | None = None,
-    machine: str | None = None,
-    timeout: float | None = None,
-    verify: bool = False,
-    output: PathLike | None = None,
-    dir: PathLike | None = None,
+    script: Annotated[PathLike | None, o.SCRIPT] = None,
+    backend: Annotated[str, Option(TEXT, f"Only {DEFAULT_BACKEND} is tuned.")] = DEFAULT_BACKEND,
+    security: Annotated[int | str, SECURITY] = 128,
+    precision_bits: Annotated[
+        float, Option(positive(1e9), "No result may be off by more than 2^-BITS.")
+    ] = 20,
+    max_memory: Annotated[
+        int | str | None, Option(TEXT, "Such as 8GB. The default is what this machine has.")
+    ] = None,
+    threads: Annotated[int | None, Option(COUNT, "OpenMP threads.")] = None,
+    machine: Annotated[str | None, o.MACHINE] = None,
+    verify: Annotated[bool, Option(SWITCH, "Run the winner and check it.")] = False,
+    output: Annotated[
+        PathLike | None, Option(PATH, "Where to write the winner, for --params.")
+    ] = None,
+    dir: Annotated[PathLike | None, o.DIR] = None,
+    params: Annotated[PathLike | None, o.PARAMS] = None,
+    log_n: Annotated[int | None, Option(LOG_N, "log2 of the ring dimension.")] = None,
+    **options: object,
 ) -> "Tuning":
     """Find the fastest parameters that meet the demands. Those that are given stay as they are."""
-    from fhecast.tuning.choosing import Demands, parse_size, tune_program
-    from fhecast.tuning.tunables import TunableKernel, TunableScript
+    from fhecast.api.tuning import parse_size, tune_program
+    from fhecast.tuning.recommending import Demands
+    from fhecast.tuning.tunables import tunable_of
 
-    request = make_request(
-        params,
-        log_n=log_n,
-        depth=depth,
-        slots=slots,
-        security=security,
-        size=size,
-        data=None if data is None else os.fspath(data),
-        bootstrap=bootstrap,
-    )
-    demands = Demands(
-        request,
-        positive("--precision-bits", precision_bits),
-        None if max_memory is None else parse_size(max_memory),
-        None if threads is None else _threads(threads),
-    )
     if backend_spec(backend).name != DEFAULT_BACKEND:
         raise InputError(f"The {backend} backend has no parameters to tune. Leave out --backend.")
-    own = _script(program, script, args, python, request, backend, timeout)
+    memory = None if max_memory is None else parse_size(max_memory)
+    source = _source(program, script, params, options | {"security": security, "log_n": log_n})
+    demands = Demands(source.request, precision_bits, memory, threads)
     with Workspace.find(dir).in_use() as workspace:
-        tunable = TunableScript(own) if own else TunableKernel(*find_source(program), request)
-        return tune_program(tunable, demands, machine, verify, output, workspace, tell)
+        return tune_program(tunable_of(source), demands, machine, verify, output, workspace, tell)
 
 
-def _on[One: (Forecast, Measurement)](
-    backend: str | None,
-    source: Source,
-    request: Request,
-    threads: int | None,
-    outcome_on: Callable[[BackendSpec, int | None], One],
-) -> One | Ranking:
-    if backend != ALL_BACKENDS:
-        return outcome_on(chosen_backend(backend, source, request), threads)
-    return rank(backends_of(source), lambda b: outcome_on(b, threads if b.is_parallel else None))
+@taking_program_options(Where.EXEC)
+def execute(
+    program: "Kernel | PathLike",
+    *,
+    backend: Annotated[str | None, o.BACKEND] = None,
+    threads: Annotated[int | None, o.THREADS] = None,
+    print_binary: Annotated[bool, Option(SWITCH, "Print encrypted words as their bits.")] = False,
+    dir: Annotated[PathLike | None, o.DIR] = None,
+    params: Annotated[PathLike | None, o.PARAMS] = None,
+    **options: object,
+) -> "Results":
+    """Run a program once. `output` holds its lines, as they were decrypted."""
+    from fhecast.api.executing import execute_source
+
+    source = _source(program, None, params, options)
+    with Workspace.find(dir).in_use():
+        spec = backend_spec(source.usual_backend if backend is None else backend)
+        return execute_source(source, spec, threads, print_binary)
 
 
-def _script(
-    program: ProgramReference | None,
-    script: PathLike | None,
-    args: Sequence[object],
-    python: PathLike | None,
-    request: Request,
-    backend: str | None,
-    timeout: float | None,
-) -> Script | None:
+def _source(
+    program: object, script: PathLike | None, params: PathLike | None, options: Values
+) -> "Source":
+    """Options beat the file of parameters, which beats the program's own."""
+    from fhecast.frontends.finding import find_source
+
+    values = (read_parameters(params) if params else {}) | checked(options)
     if (program is None) == (script is None):
         raise InputError("Name one program, or one openfhe-python script with --script.")
-    if script is None:
-        if args or python:
-            raise InputError("Arguments and --python are for a script. Name it with --script.")
-        if timeout is not None:
-            raise InputError("Here --timeout limits a script, and none is named. Leave it out.")
-        return None
-    if backend not in (None, DEFAULT_BACKEND):
-        raise InputError("A script chooses its own library. Leave out --backend.")
-    limit = None if timeout is None else positive("--timeout", timeout)
-    return Script.of(script, args, python, request, limit)
+    found = find_source(program) if script is None else scripts.FRONT_END.read(Path(script))
+    return with_options(found, values)
 
 
-def _threads(threads: int | None) -> int:
-    return 1 if threads is None else at_least_one("--threads", threads)
+def _on[One: ("Forecast", "Measurement")](
+    backend: str | None,
+    source: "Source",
+    threads: int | None,
+    outcome_on: Callable[[BackendSpec, int | None], One],
+) -> "One | Ranking":
+    from fhecast.api.ranking import rank
+
+    chosen = source.chosen_backends(backend)
+    if backend != ALL_BACKENDS:
+        return outcome_on(backend_spec(chosen[0]), threads)
+    return rank(list(chosen), lambda each: outcome_on(each, threads if each.is_parallel else None))
 
 
 def _joined(values: object) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fhecast import __version__
-from fhecast.cli import executing, learning, machine, profiling, programs, results, workflow
+from fhecast.cli import learning, machine, profiling, programs, results, workflow
 from fhecast.errors import InputError, RunError
 from fhecast.signals import unwinding_at_a_signal
 from fhecast.store.disk.files import FREE_SOME_SPACE, is_out_of_space
@@ -28,7 +28,7 @@ app.command()(workflow.calibrate)
 app.command("list")(programs.list_programs)
 app.command()(programs.predict)
 app.command()(programs.measure)
-app.command("exec")(executing.exec_)
+app.command("exec")(programs.exec_)
 app.command()(programs.tune)
 app.command(context_settings={"allow_interspersed_args": False})(profiling.profile)
 app.command()(learning.ml)

@@ -23,14 +23,14 @@ def profile(
     cpus: o.Cpus = None,
     timeout: o.Timeout = None,
     flame_graph: Annotated[bool, typer.Option(help="Record call stacks in one more run.")] = True,
-    label: Annotated[str | None, typer.Option(help="The name to store it under.")] = None,
+    label: o.Label = None,
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:
     """Time any command, with counters, energy and a flame graph."""
     from fhecast.api.profiling import profile_command
-    from fhecast.frontends.finding import at_least_one, positive
     from fhecast.messages import tell
+    from fhecast.options import SECONDS, at_least_one
     from fhecast.profiler.counters import DEFAULT_EVENTS, split_events
     from fhecast.profiler.host import parse_cpus
     from fhecast.profiler.job import Sampling
@@ -42,7 +42,7 @@ def profile(
         stacks=(command[0],) * flame_graph,
     )
     pinned = None if cpus is None else parse_cpus(cpus)
-    limit = None if timeout is None else positive("--timeout", timeout)
+    limit = None if timeout is None else SECONDS.check("--timeout", timeout)
     workspace = Workspace.find(dir)
     label = checked_label(label)
     print_outcome(

@@ -72,7 +72,7 @@ def _sweep_config(
     cpus: str | None,
 ) -> dict[str, Any]:
     from fhecast.api.measuring import require_known_events
-    from fhecast.frontends.finding import at_least_one
+    from fhecast.options import at_least_one
     from fhecast.pipeline.presets import preset_path
     from fhecast.profiler.counters import split_events
 

@@ -1,26 +1,17 @@
-"""From a kernel and a request to a program: parameters, a plan, and the right answer."""
+"""A program made ready for a backend: parameters, a plan, and the right answer."""
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fhecast.compiler.ckks import clear
-from fhecast.compiler.ckks.choosing import Chooser
-from fhecast.compiler.ckks.packing import pack
 from fhecast.errors import InputError, suggestion
-from fhecast.frontends.python.inputs import vectors
-from fhecast.frontends.python.kernel import Instance, Kernel
 from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND, BackendSpec
-from fhecast.ir.graph import Circuit, Vector
-from fhecast.ir.parameters import Parameters, Request
+from fhecast.ir.graph import Vector
+from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Operation, Plan
-
-# Inputs that fill the slots are first traced at this length, to learn the depth.
-_TRIAL_SLOTS = 128
 
 
 class Target(NamedTuple):
@@ -35,18 +26,20 @@ class Target(NamedTuple):
 class Program:
     """A program made ready for one backend and parameter set."""
 
-    name: str
-    summary: str
-    is_primitive: bool
-    synthetic_inputs: bool
-    size: int | None
-    keep_levels: bool
     parameters: Parameters
     plan: Plan
     expected: list[Vector]
     tolerance: float | tuple[float, ...]  # for all outputs, or for each
-    approximation_error: float | None  # of the cleartext circuit, against the exact function
-    degree: int | None  # of its highest polynomial
+    _: KW_ONLY
+    name: str = ""
+    summary: str = ""
+    is_primitive: bool = False
+    synthetic_inputs: bool = False
+    size: int | None = None
+    keep_levels: bool = False
+    # Of the cleartext circuit, against the exact function.
+    approximation_error: float | None = None
+    degree: int | None = None  # of its highest polynomial
     # For a mix of operations, whose plan may hold each only once.
     counts: Counter[Operation] | None = None
     reduced: bool = False  # a smaller instance than the real one
@@ -62,19 +55,6 @@ class Program:
     # Where `whole_tally` is estimated from samples, the plan does not end in the real results.
     thinned_output_bytes: int | None = None
     hazards: tuple[str, ...] = ()  # why the parameters that the user fixed would not work
-
-    @classmethod
-    def bare(
-        cls,
-        parameters: Parameters,
-        plan: Plan,
-        expected: list[Vector],
-        tolerance: float | tuple[float, ...],
-    ) -> "Program":
-        """Yet to be described."""
-        return cls(
-            "", "", False, False, None, False, parameters, plan, expected, tolerance, None, None
-        )
 
     @property
     def tolerances(self) -> tuple[float, ...]:
@@ -97,89 +77,13 @@ class Program:
         return self.plan.steps[self.plan.start].level if is_leveled else None
 
 
-@dataclass(frozen=True)
-class _Trace:
-    inputs: dict[str, Vector]
-    packed: Circuit
-    expected: list[Vector]
-    exact: list[Vector] | None
-    degree: int | None
-
-
-def prepare(
-    kernel: Kernel,
-    request: Request,
-    name: str | None = None,
-    backend: BackendSpec = BACKENDS[DEFAULT_BACKEND],
-    is_judged: bool = True,
-) -> Program:
-    """Unless it `is_judged`, nothing checks that the parameters work."""
-    name = name or kernel.name
-    request = request.with_defaults({**kernel.parameters, "tolerance": kernel.tolerance})
-    request = replace(
-        request,
-        bootstrap=request.bootstrap or kernel.bootstrap,
-        keep_levels=request.keep_levels or kernel.primitive is not None,
-    )
-    if request.level is not None and not kernel.primitive:
-        raise InputError(f"--level is for primitives, and {name} is not one. Use --depth.")
-
-    instance = kernel.instance(request.size, request.data)
-    trace = _trace(kernel, instance, request.slots or _TRIAL_SLOTS)
-    if kernel.fills_slots and not request.slots:
-        trial = Chooser(name, trace.packed, trace.inputs, trace.expected, request, backend)
-        request = replace(request, slots=trial.filled_slots())
-        trace = _trace(kernel, instance, request.slots or _TRIAL_SLOTS)
-    fresh_keys = kernel.primitive in ("keygen", "switch_keygen")
-    chooser = Chooser(
-        name,
-        trace.packed,
-        trace.inputs,
-        trace.expected,
-        request,
-        backend,
-        fresh_keys,
-        kernel.is_synthetic(instance),
-    )
-    parameters, plan, tolerances, hazards = chooser.choose() if is_judged else chooser.unjudged()
-    if kernel.primitive:
-        plan = _focused(plan, kernel.primitive, name)
-    return Program(
-        **kernel.description(name, instance, request.data),
-        is_primitive=kernel.primitive is not None,
-        keep_levels=request.keep_levels,
-        parameters=parameters,
-        plan=plan,
-        expected=trace.expected,
-        tolerance=tolerances,
-        hazards=hazards,
-        approximation_error=largest_error(trace.exact, trace.expected) if trace.exact else None,
-        degree=trace.degree,
-        read_answer=partial(kernel.read_answer, instance),
-        exact_answer=kernel.read_answer(instance, trace.exact or trace.expected),
-    )
-
-
 def largest_error(outputs: list[Vector], expected: list[Vector]) -> float:
     pairs = zip(outputs, expected, strict=True)
     return float(np.max([np.abs(got[: len(want)] - want).max() for got, want in pairs]))
 
 
-def _trace(kernel: Kernel, instance: Instance, slots: int) -> _Trace:
-    inputs = kernel.sample_inputs(instance, slots)
-    circuit = kernel.trace(inputs, instance)
-    expected = clear.evaluate(circuit, vectors(inputs))
-    exact = kernel.exact_outputs(inputs, instance)
-    if exact is not None and [len(x) for x in exact] != [len(x) for x in expected]:
-        raise InputError(
-            f"exact= of {kernel.name} gives lengths {[len(x) for x in exact]}, and the kernel "
-            f"{[len(x) for x in expected]}. Make them return the same shapes."
-        )
-    degree = max((domain.degree for domain in circuit.domains), default=None)
-    return _Trace(vectors(inputs), pack(circuit), expected, exact, degree)
-
-
-def _focused(plan: Plan, op: str, name: str) -> Plan:
+def focused(plan: Plan, op: str, name: str) -> Plan:
+    """With the first such step alone as its timed region."""
     ops = [step.op for step in plan.steps]
     if op not in ops:
         raise InputError(f"{name} has no step '{op}' to time. {suggestion(op, set(ops))}")

@@ -1,1 +1,1 @@
-"""Ways into a kernel."""
+"""The ways in: each folder reads one kind of file, and its `record` declares it."""

@@ -1,6 +1,8 @@
 """Reads a preset: which programs to measure at which parameters."""
 
+import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fnmatch import filter as matching
 from itertools import product
@@ -8,18 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from fhecast.errors import InputError, suggestion
-from fhecast.frontends.finding import (
-    as_settings,
-    built_in,
-    find_source,
-    is_file_reference,
-    without_header,
+from fhecast.frontends.finding import built_in, find_source, front_end_of
+from fhecast.frontends.options import (
+    Values,
+    checked,
+    options_in,
+    parameters_schema,
+    program_options,
+    values_in,
+    with_options,
 )
-from fhecast.frontends.preparing import Source, is_primitive
-from fhecast.frontends.python.kernel import Kernel
-from fhecast.frontends.t2.source import T2Source
+from fhecast.frontends.source import Source
 from fhecast.ir.backend import ALL_BACKENDS, BACKENDS, backend_spec
-from fhecast.ir.parameters import Request
+from fhecast.options import PATH, Where
 from fhecast.papers.ml.scheduled import Study
 from fhecast.papers.ml.settings import Holding, Venue, make_agenda
 from fhecast.profiler.host import parse_cpus
@@ -29,10 +32,7 @@ from fhecast.store.readers.documents import read_document
 
 DEFAULT_PRESET = "quick"
 _BUILT_IN = SOURCES / "workflow" / "config"
-_AXES = (
-    *("log_n", "depth", "slots", "security", "plain_modulus", "word_bits"),
-    *("loop_bound", "reveal_branches"),
-)
+_SCHEMA = SOURCES / "workflow" / "schemas" / "preset.schema.json"
 _SAMPLING_KEYS = ("repeats", "profile_repeats", "min_seconds", "passes", "events")
 
 
@@ -40,23 +40,20 @@ _SAMPLING_KEYS = ("repeats", "profile_repeats", "min_seconds", "passes", "events
 class Entry:
     """A program of a sweep, at one size."""
 
-    name: str
     source: Source
-    size: int | None
-    keep_levels: bool
-    bootstrap: bool
-    data: str | None
-    word_bits: int | None
-    adder: str | None
-    inputs: tuple[str, ...] | None
+    options: Values  # which beat those of the sweep's point
     is_listed_by_pattern: bool
     is_own_file: bool
+
+    @property
+    def reads_data(self) -> bool:
+        return any(program_options()[name].kind is PATH for name in self.options)
 
 
 @dataclass(frozen=True)
 class Sweep:
     entries: list[Entry]
-    points: list[Request]
+    points: list[Values]
     threads: list[int | str]
     levels: list[int | None]  # for primitives; None is the top
     sampling: Sampling
@@ -77,12 +74,12 @@ class Preset:
     def reads_own_files(self) -> bool:
         entries = (entry for sweep in self.sweeps for entry in sweep.entries)
         has_table = bool(self.study and self.study.holding.data)
-        return has_table or any(entry.data or entry.is_own_file for entry in entries)
+        return has_table or any(entry.reads_data or entry.is_own_file for entry in entries)
 
     def primitives_only(self) -> "Preset":
         """What calibration needs."""
         sweeps = [
-            replace(sweep, entries=[entry for entry in sweep.entries if is_primitive(entry.source)])
+            replace(sweep, entries=[entry for entry in sweep.entries if entry.source.is_primitive])
             for sweep in self.sweeps
         ]
         if not any(sweep.entries for sweep in sweeps):
@@ -102,10 +99,36 @@ def preset_path(reference: str) -> Path:
     return path
 
 
+def preset_schema() -> dict[str, Any]:
+    """The file's, with the keys that the programs' options add."""
+    schema: dict[str, Any] = json.loads(_SCHEMA.read_text())
+    sweep, program = schema["$defs"]["sweep"], schema["$defs"]["program"]["then"]
+    for option in options_in(Where.AXIS).values():
+        sweep["properties"][option.key] = _one_or_many(option.kind.schema)
+    sweep["properties"]["parameters"] = _one_or_many(parameters_schema())
+    for option in options_in(Where.ENTRY).values():
+        program["properties"][option.key] = option.kind.schema
+    return schema
+
+
+def _one_or_many(one: Mapping[str, object]) -> dict[str, object]:
+    many = {
+        "items": one,
+        "minItems": 1,
+        "uniqueItems": True,
+        "description": "List each value once.",
+    }
+    return {"if": {"type": "array"}, "then": many, "else": one}
+
+
+def read_preset(path: Path) -> dict[str, Any]:
+    return read_document(path, preset_schema())
+
+
 def load_preset(path: Path, overrides: dict[str, Any] | None = None) -> Preset:
     """`overrides` are the command line's cpus, events and repeats, which beat the file's."""
     overrides = overrides or {}
-    document = read_document(path, "preset") | overrides
+    document = read_preset(path) | overrides
     if "sweeps" not in document and "ml" not in document:
         raise InputError(f"{path} has nothing to measure. Give it a list of sweeps, or ml.")
     sweeps = []
@@ -147,19 +170,19 @@ def _sweep(settings: dict[str, Any], folder: Path) -> Sweep:
         entry
         for listed in settings["programs"]
         for entry in _entries(listed if isinstance(listed, dict) else {"program": listed}, folder)
-        if entry.name not in excluded
+        if entry.source.name not in excluded
     ]
     if not entries:
         raise InputError("exclude leaves no program. Exclude fewer.")
-    names = {entry.name for entry in entries}
+    names = {entry.source.name for entry in entries}
     for name in settings.get("stacks", []):
         if name not in names:
             raise InputError(
                 f"stacks names '{name}', which is not swept. {suggestion(name, names)}"
             )
-    axes = {axis: _as_list(settings[axis]) for axis in _AXES if axis in settings}
+    axes = {name: _as_list(values) for name, values in values_in(settings, Where.AXIS).items()}
     points = [
-        Request(**without_header(own) | dict(zip(axes, values, strict=True)))
+        _given(values_in(own, Where.PARAMS) | dict(zip(axes, values, strict=True)), folder)
         for own in _as_list(settings.get("parameters", {}))
         for values in product(*axes.values())
     ]
@@ -181,45 +204,29 @@ def _sweep(settings: dict[str, Any], folder: Path) -> Sweep:
 
 
 def _entries(listed: dict[str, Any], folder: Path) -> list[Entry]:
-    reference = listed["program"]
-    references = [reference] if is_file_reference(reference) else _expand(reference)
-    data = str(folder / Path(listed["data"]).expanduser()) if "data" in listed else None
-    options = listed.get("keep_levels", False), listed.get("bootstrap", False), data
-    is_pattern = references != [reference]
-    assembly = listed.get("adder"), as_settings(listed.get("set"))
+    reference, sizes = listed["program"], listed.get("sizes", [])
+    is_file = front_end_of(reference) is not None
+    references = [reference] if is_file else _expand(reference)
+    options = _given(values_in(listed, Where.ENTRY), folder)
     return [
-        Entry(
-            name,
-            source,
-            _checked_size(source, size),
-            *options,
-            listed.get("word_bits"),
-            *assembly,
-            is_pattern,
-            is_file_reference(reference),
-        )
-        for name, source in (find_source(each, folder) for each in references)
-        for size in _sizes(source, listed.get("sizes", [None]))
+        Entry(with_options(source, {"size": size}), options, references != [reference], is_file)
+        for source in (find_source(each, folder) for each in references)
+        for size in (source.paper_sizes if sizes == "paper" else sizes) or [None]
     ]
 
 
-def _sizes(source: Source, listed: list[int] | str) -> list[int | None]:
-    """`paper` stands for the sizes that a T2 file lists, or a kernel's full size."""
-    own = source.paper_sizes if isinstance(source, T2Source) else []
-    if isinstance(source, Kernel) and source.full_size:
-        own = [source.full_size]
-    return [*(own if isinstance(listed, str) else listed)] or [None]
-
-
-def _checked_size(source: Source, size: int | None) -> int | None:
-    if isinstance(source, Kernel | T2Source):
-        source.checked_size(size)
-    return size
+def _given(values: Values, folder: Path) -> Values:
+    """A path starts from the preset's folder."""
+    options = program_options()
+    return {
+        name: str(folder / Path(value).expanduser()) if options[name].kind is PATH else value
+        for name, value in checked(values).items()
+    }
 
 
 def _expand(pattern: str) -> list[str]:
     """The built-in programs that match; `find_source` words the refusal when none does."""
-    return matching(built_in(), pattern) or [find_source(pattern)[0]]
+    return matching(built_in(), pattern) or [find_source(pattern).name]
 
 
 def _as_list(value: Any) -> list[Any]:

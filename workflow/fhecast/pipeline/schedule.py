@@ -14,7 +14,7 @@ from fhecast.model.admission import Limits, as_unmeasured, peak_bytes
 from fhecast.model.forecast import price, price_setup
 from fhecast.pipeline.cluster import Node
 from fhecast.pipeline.fingerprint import planning_fingerprint
-from fhecast.pipeline.presets import Preset, load_preset
+from fhecast.pipeline.presets import Preset, load_preset, read_preset
 from fhecast.pipeline.superseding import Consent, make_way
 from fhecast.pipeline.sweep import plan_point
 from fhecast.profiler.host import Host
@@ -28,7 +28,6 @@ from fhecast.store.disk.privacy import private_folder
 from fhecast.store.formats import DamagedFileError, Record, StoredFile
 from fhecast.store.job import ML
 from fhecast.store.machine import Machine
-from fhecast.store.readers.documents import read_document
 from fhecast.store.runs import MANIFEST, Manifest, Noisy, Unmeasured, finished_result, result_path
 
 STATE = ".state"
@@ -252,7 +251,7 @@ def _settings_of(preset: Path) -> str:
     """A built-in preset changes with an upgrade, which is no choice of the user's."""
     if preset.parent == SOURCES / "workflow" / "config":
         return preset.stem
-    text = json.dumps(read_document(preset, "preset"), sort_keys=True, default=str)
+    text = json.dumps(read_preset(preset), sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 

@@ -2,23 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from fhecast.compiler.program import Program, Target
-from fhecast.compiler.words.program import backends_for
 from fhecast.errors import InputError, NoisyError, TooDeepError
-from fhecast.frontends.assembly.source import AssemblySource
-from fhecast.frontends.preparing import backends_of, chosen_backend, is_primitive, prepare_source
-from fhecast.frontends.python.kernel import Kernel
-from fhecast.frontends.python.words.kernel import WordKernel
-from fhecast.frontends.python.words.program import DOMAIN
-from fhecast.frontends.t2.source import T2Source
+from fhecast.frontends.options import Values, program_options, with_options
+from fhecast.frontends.source import Source
 from fhecast.ir.backend import BACKENDS, BackendSpec
-from fhecast.ir.parameters import Parameters, Request
-from fhecast.ir.words import BINARY
+from fhecast.ir.parameters import Parameters
 from fhecast.messages import tell
 from fhecast.model.admission import Limits
-from fhecast.papers.cryptoemu.gate_calls import GateCall
 from fhecast.pipeline.presets import Entry, Preset, Sweep
 from fhecast.profiler.job import Job
 from fhecast.store.disk.privacy import without_folders
@@ -42,7 +35,7 @@ class _Group:
 
 
 def plan_point(
-    preset: Preset, sweep: Sweep, point: Request, limits: Limits, only: Iterable[int] | None = None
+    preset: Preset, sweep: Sweep, point: Values, limits: Limits, only: Iterable[int] | None = None
 ) -> Planned:
     """One job for each backend, thread count and parameter set that the programs resolve to.
 
@@ -60,18 +53,22 @@ def plan_point(
     refused: dict[str, list[str]] = defaultdict(list)
     for number in range(len(sweep.entries)) if only is None else only:
         entry = sweep.entries[number]
-        for backend in _backends(entry, sweep, point):
+        try:
+            source = with_options(entry.source, {**point, **entry.options})
+            backends = _backends(source, sweep, entry.is_listed_by_pattern)
+        except InputError as error:
+            refused[_publishable(error, entry, point, preset)].append(entry.source.name)
+            continue
+        for backend in backends:
             try:
-                for threads, program in _programs(entry, sweep, point, backend, counts):
+                for threads, program in _programs(source, sweep, backend, counts):
                     group = groups[threads, backend, program.parameters, bool(program.plan.listing)]
                     group.programs[program.name, program.plan.digest, program.size] = program
                     group.entries += [number] * (number not in group.entries)
             except NoisyError as error:
-                planned.noisy.append(_noisy(entry, point, backend, error))
+                planned.noisy.append(_noisy(source, backend, error))
             except InputError as error:
-                if entry.data:
-                    raise InputError(f"{preset.path}, for {entry.name}: {error}") from error
-                refused[_publishable(error, entry, point, preset)].append(entry.name)
+                refused[_publishable(error, entry, point, preset)].append(source.name)
     for reason, names in refused.items():
         what = names[0] if len(names) == 1 else f"{len(names)} programs"
         planned.notes.append(f"Left out {what} at {_describe(point)}: {reason}")
@@ -94,66 +91,48 @@ def plan_point(
     return planned
 
 
-def _publishable(error: InputError, entry: Entry, point: Request, preset: Preset) -> str:
+def _publishable(error: InputError, entry: Entry, point: Values, preset: Preset) -> str:
     """Notes are stored. A refusal may quote the user's own, and then only the terminal has it."""
-    if not (entry.is_own_file or entry.inputs or point.inputs or point.data):
+    placed = f"{preset.path}, for {entry.source.name}: {error}"
+    if entry.reads_data:  # which the user would not want left out
+        raise InputError(placed) from error
+    is_private = any(program_options()[name].is_private for name in (*entry.options, *point))
+    if not (entry.is_own_file or is_private):
         return without_folders(str(error))
-    tell(f"{preset.path}, for {entry.name}: {error}")
+    tell(placed)
     return f"it was refused. {WITHHELD}"
 
 
-def _backends(entry: Entry, sweep: Sweep, point: Request) -> list[BackendSpec]:
+def _backends(source: Source, sweep: Sweep, is_listed_by_pattern: bool) -> list[BackendSpec]:
     """A list of programs serves all the sweep's backends, so each takes those that it has."""
     if sweep.backends:
-        # Assembly that does not branch runs on BFV and BGV too.
-        own = (
-            backends_for(BINARY)
-            if isinstance(entry.source, AssemblySource)
-            else backends_of(entry.source)
-        )
-        able = [name for name in sweep.backends if name in own]
+        able = [name for name in sweep.backends if name in source.possible_backends]
         # A program that none can run is tried all the same, to give the reason.
-        return [BACKENDS[name] for name in able or sweep.backends[: not entry.is_listed_by_pattern]]
-    backend = chosen_backend(None, entry.source, _request(entry, point))
-    is_aside = is_primitive(entry.source) and entry.is_listed_by_pattern and not backend.is_ckks
+        tried = [] if is_listed_by_pattern else sweep.backends[:1]
+        return [BACKENDS[name] for name in able or tried]
+    backend = BACKENDS[source.usual_backend]
+    is_aside = source.is_primitive and is_listed_by_pattern and not backend.is_ckks
     return [] if is_aside else [backend]
 
 
-def _request(entry: Entry, point: Request) -> Request:
-    return replace(
-        point,
-        size=entry.size,
-        keep_levels=entry.keep_levels,
-        bootstrap=entry.bootstrap or point.bootstrap,
-        data=entry.data,
-        word_bits=entry.word_bits or point.word_bits,
-        adder=entry.adder,
-        inputs=entry.inputs,
-    )
-
-
 def _programs(
-    entry: Entry, sweep: Sweep, point: Request, backend: BackendSpec, counts: list[int]
+    source: Source, sweep: Sweep, backend: BackendSpec, counts: list[int]
 ) -> Iterable[tuple[int, Program]]:
     programs: list[Program] = []
-    is_single = isinstance(entry.source, GateCall) or not backend.is_parallel
-    for threads in [1] if is_single else counts:
+    for threads in counts if source.is_parallel and backend.is_parallel else [1]:
         if backend.is_scheduled or not programs:
-            programs = _at_levels(entry, sweep, point, Target(backend, threads, sweep.measure))
+            programs = _at_levels(source, sweep.levels, Target(backend, threads, sweep.measure))
         yield from ((threads, program) for program in programs)
 
 
-def _at_levels(entry: Entry, sweep: Sweep, point: Request, target: Target) -> list[Program]:
-    request = _request(entry, point)
-    if not (is_primitive(entry.source) and isinstance(entry.source, Kernel)):
-        return [prepare_source(entry.name, entry.source, request, target)]
+def _at_levels(source: Source, levels: list[int | None], target: Target) -> list[Program]:
+    if "level" in source.inapplicable:
+        return [source.prepare(target)]
     # One list of levels serves all primitives and depths, so each takes those that it can.
     programs, refusal = [], None
-    for level in sweep.levels:
+    for level in levels:
         try:
-            programs.append(
-                prepare_source(entry.name, entry.source, replace(request, level=level), target)
-            )
+            programs.append(with_options(source, {"level": level}).prepare(target))
         except TooDeepError as error:
             refusal = error
     if refusal and not programs:
@@ -161,17 +140,10 @@ def _at_levels(entry: Entry, sweep: Sweep, point: Request, target: Target) -> li
     return programs
 
 
-def _noisy(entry: Entry, point: Request, backend: BackendSpec, error: NoisyError) -> Noisy:
-    size, domain = entry.size, None
-    if isinstance(entry.source, T2Source):
-        compiled = entry.source.compile(
-            entry.name, entry.source.with_defaults(_request(entry, point))
-        )
-        size, domain = compiled.size, compiled.circuit.domain.describe()
-    elif isinstance(entry.source, WordKernel):
-        size, domain = entry.source.checked_size(size), DOMAIN
+def _noisy(source: Source, backend: BackendSpec, error: NoisyError) -> Noisy:
+    size, domain = source.size_and_domain()
     return Noisy(
-        program=entry.name, size=size, domain=domain, backend=backend.name, reason=str(error)
+        program=source.name, size=size, domain=domain, backend=backend.name, reason=str(error)
     )
 
 
@@ -183,7 +155,7 @@ def thread_counts(listed: list[int | str], cores: int) -> list[int]:
     return sorted(counts)
 
 
-def _describe(point: Request) -> str:
+def _describe(point: Values) -> str:
     names = ("log_n", "depth", "slots", "security")
-    given = [f"{name} {getattr(point, name)}" for name in names if getattr(point, name)]
+    given = [f"{name} {point[name]}" for name in names if name in point]
     return ", ".join(given) or "its own parameters"

@@ -1,20 +1,17 @@
 """The drift probe: a small piece of the job's library, timed around every sample."""
 
-from fhecast.compiler.program import Program, Target, prepare
+import numpy as np
+
+from fhecast.compiler.ckks.choosing import Chooser
+from fhecast.compiler.ckks.packing import pack
+from fhecast.compiler.program import Program, Target, focused
 from fhecast.compiler.words.program import Compiled, prepare_words
-from fhecast.frontends.python.declaring import kernel
-from fhecast.frontends.python.inputs import Reals
-from fhecast.frontends.python.tracing import Encrypted
 from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND, BackendSpec
+from fhecast.ir.graph import Circuit, Node
 from fhecast.ir.parameters import Parameters, Request
 from fhecast.ir.words import BINARY, Domain, WordCircuit
 
 _PRIME_BITS = (41, 43, 45, 47)
-
-
-@kernel(x=Reals(8), primitive="rescale")
-def _probe(x: Encrypted) -> Encrypted:
-    return x * 0.75
 
 
 def probe_for(backend: BackendSpec, beside: Parameters, threads: int) -> tuple[str, Program]:
@@ -39,5 +36,15 @@ def drift_probe(beside: Parameters, backend: BackendSpec = BACKENDS[DEFAULT_BACK
     """
     taken = (beside.scale_bits, beside.first_bits)
     scale_bits, first_bits, *_ = (bits for bits in _PRIME_BITS if bits not in taken)
-    request = Request(log_n=12, depth=7, scale_bits=scale_bits, first_bits=first_bits)
-    return prepare(_probe, request, backend=backend)
+    request = Request(
+        log_n=12, depth=7, scale_bits=scale_bits, first_bits=first_bits, keep_levels=True
+    )
+    circuit, x = Circuit(), np.linspace(-1, 1, 8)
+    scaled = Node("mult_scalar", (circuit.add_input("x", len(x)),), len(x), number=0.75)
+    circuit.outputs.append(circuit.add(scaled))
+    expected = [x * scaled.number]
+    chosen = Chooser("probe", pack(circuit), {"x": x}, expected, request, backend).choose()
+    plan = focused(chosen.plan, "rescale", "probe")
+    return Program(
+        chosen.parameters, plan, expected, chosen.tolerances, name="probe", is_primitive=True
+    )

@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import product
 
 from fhecast.compiler.ckks.choosing import WIDEST_PRIME
+from fhecast.compiler.ckks.resolving import splits_evenly
 from fhecast.errors import InputError
-from fhecast.ir.parameters import MAX_LOG_N, Request, splits_evenly
+from fhecast.ir.parameters import MAX_LOG_N, Request
 from fhecast.libraries.openfhe.script_parameters import ScriptParameters, default_digits
 from fhecast.tuning.tunables import Tunable
 

@@ -7,14 +7,14 @@ from typing import Any, Protocol
 from fhecast.compiler.ckks import noise
 from fhecast.compiler.ckks.choosing import WIDEST_PRIME
 from fhecast.compiler.ckks.encoding import magnitude_bits
-from fhecast.compiler.program import Program, prepare
+from fhecast.compiler.program import Program
 from fhecast.errors import InputError, TooDeepError
-from fhecast.frontends.counts.reading import Counts
-from fhecast.frontends.preparing import Source
-from fhecast.frontends.python.kernel import Kernel
-from fhecast.frontends.python.words.kernel import WordKernel
+from fhecast.frontends.counts.replay import CountsSource
+from fhecast.frontends.python.reals import prepare
+from fhecast.frontends.python.sources import RealKernelSource
 from fhecast.frontends.scripts.recording import Recording
 from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.source import Source
 from fhecast.ir.backend import DEFAULT_BACKEND
 from fhecast.ir.parameter_sets import ExactScriptParameters
 from fhecast.ir.parameters import Parameters, Request
@@ -48,21 +48,23 @@ class Tunable(Protocol):
         """Ready to run. A kernel's answer is then checked to that precision."""
 
 
+def tunable_of(source: Source) -> Tunable:
+    if isinstance(source, Script):
+        return TunableScript(source)
+    if isinstance(source, RealKernelSource):
+        return TunableKernel(source)
+    what = "a list of counts, which has no precision"
+    what = what if isinstance(source, CountsSource) else "given its smallest parameters already"
+    raise InputError(f"{source.name} is {what}. Tune a kernel or a script on reals.")
+
+
 class TunableKernel:
     own: ScriptParameters | None = None
 
-    def __init__(self, name: str, source: Source, request: Request) -> None:
-        if not isinstance(source, Kernel) or isinstance(source, WordKernel):
-            what = "a list of counts, which has no precision"
-            what = what if isinstance(source, Counts) else "given its smallest parameters already"
-            raise InputError(f"{name} is {what}. Tune a kernel or a script on reals.")
-        self.name, self._kernel, self.fills_slots = (
-            name,
-            source,
-            source.fills_slots and not request.slots,
-        )
+    def __init__(self, source: RealKernelSource) -> None:
+        self.name, self._source, self._request = source.name, source, source.request
+        self.fills_slots = source.kernel.fills_slots and not source.request.slots
         self.notes: list[str] = []
-        self._request = request
         self._roomy = self._prepared(scale_bits=30, first_bits=WIDEST_PRIME)
         self._tight: Program | None = None
         self._headroom = 1 + math.ceil(magnitude_bits(self._roomy.expected))
@@ -108,7 +110,9 @@ class TunableKernel:
 
     def with_settings(self, settings: dict[str, Any], bits: float | None = None) -> Program:
         settings = settings | {"tolerance": 2.0**-bits} if bits else settings
-        return prepare(self._kernel, replace(self._request, **settings), self.name)
+        return prepare(
+            self._source.kernel, replace(self._request, **settings), self.name, options=self._source
+        )
 
     def _program(self, parameters: Parameters) -> Program:
         is_tight = parameters.first_bits - parameters.scale_bits < self._headroom
@@ -118,7 +122,7 @@ class TunableKernel:
         loose = replace(
             self._request, log_n=None, security="none", digits=1, level_budget=(1, 1), **moduli
         )
-        return prepare(self._kernel, loose, self.name, is_judged=False)
+        return prepare(self._source.kernel, loose, self.name, options=self._source, is_judged=False)
 
 
 class TunableScript:
@@ -193,4 +197,4 @@ class TunableScript:
         return self._recording.usage([parameters])
 
     def with_settings(self, settings: dict[str, Any], bits: float | None = None) -> Script:
-        return replace(self._script, overrides=settings)
+        return replace(self._script, request=Request(**settings))

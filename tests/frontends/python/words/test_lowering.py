@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import fhecast as fc
-from fhecast.frontends.preparing import chosen_backend
+from fhecast.frontends.python.sources import source_of
 from fhecast.frontends.python.words import program as typed
-from fhecast.ir.parameters import Request
 from support.typed import answer_in_clear, prepared
 
 
@@ -49,7 +48,7 @@ def test_sums_and_products_that_never_wrap_choose_bfv(kind, high, backend, lengt
     def centred(x):
         return (x * x.rotate(-2)).sum(), (x << 2) - x.sum()
 
-    assert chosen_backend(None, centred, Request()).name == backend
+    assert source_of("centred", centred).usual_backend == backend
     if backend == "openfhe-bfv":
         program = prepared(centred, backend)
         (x,) = centred.sample_inputs(centred.instance(None), 1).values()

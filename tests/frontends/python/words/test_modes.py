@@ -5,11 +5,9 @@ import subprocess
 import pytest
 
 import fhecast as fc
-from fhecast.api.executing import execute
-from fhecast.compiler.program import Target
-from fhecast.frontends.finding import describe, find_source
-from fhecast.ir.backend import BACKENDS
-from fhecast.ir.parameters import Request
+from fhecast.api.describing import describe
+from fhecast.api.programs import execute
+from fhecast.frontends.finding import find_source
 from fhecast.pipeline.presets import load_preset
 from fhecast.store.disk.paths import PACKAGE
 from fhecast.store.environments.conda import Environment
@@ -72,10 +70,8 @@ def file(tmp_path):
     ],
 )
 def test_exec_prints_the_same_everywhere(file, name, backend, lines):
-    request = Request(security="none" if backend.startswith("openfhe") else None)
-    outcome = execute(
-        *find_source(f"{file}:{name}"), request, Target(BACKENDS[backend]), False, print
-    )
+    security = "none" if backend.startswith("openfhe") else None
+    outcome = execute(f"{file}:{name}", backend=backend, security=security)
     assert outcome["output"] == lines
 
 
@@ -98,13 +94,13 @@ def test_exec_reads_the_data_of_a_file(file):
 
 
 def test_only_gates_count_as_bootstraps(file):
-    kernel = find_source(f"{file}:bits")[1]
+    kernel = find_source(f"{file}:bits").kernel
     assert describe(prepared(kernel, "aes"))["operations"] == {"and": 1, "xor": 1}
     assert describe(prepared(kernel, "openfhe-gates"))["operations"]["gate_bootstrap"] == 16
 
 
 def test_the_native_form_runs_in_the_worker_on_fresh_inputs(file):
-    program = prepared(find_source(f"{file}:order")[1], "native")
+    program = prepared(find_source(f"{file}:order").kernel, "native")
     file.write_text(KERNELS.replace("x[:] = np.sort(x)", "x += 1"))
     library = Library("native")
     with library.worker:
@@ -141,7 +137,7 @@ def test_a_ranking_holds_only_fhe(file):
 def test_a_preset_asks_for_the_full_size_as_paper(file):
     preset = file.with_name("full.yaml")
     preset.write_text("sweeps: [{programs: [{program: 'modes.py:smooth', sizes: paper}]}]")
-    assert [entry.size for entry in load_preset(preset).sweeps[0].entries] == [64]
+    assert [entry.source.size for entry in load_preset(preset).sweeps[0].entries] == [64]
 
 
 @pytest.mark.parametrize("backend", ["aes", "native"])

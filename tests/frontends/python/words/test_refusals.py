@@ -92,7 +92,7 @@ def test_what_words_do_not_run_on():
         prepared(kernel, "openfhe-ckks")
     with pytest.raises(fc.InputError, match="no exact="):
         prepared(kernel, "native")
-    with pytest.raises(fc.InputError, match="--word-bits is for T2"):
+    with pytest.raises(fc.InputError, match="--word-bits is for assembly and T2"):
         prepared(kernel, "openfhe-gates", word_bits=8)
     with pytest.raises(fc.InputError, match="on reals"):
         fc.tune(kernel)

@@ -12,12 +12,13 @@ from fhecast.compiler.ckks.encoding import magnitude_bits
 from fhecast.compiler.ckks.hazards import judge
 from fhecast.compiler.ckks.lowering import lower
 from fhecast.compiler.ckks.rescaling import SCALING_LEVELS, with_scaled_bootstraps
+from fhecast.compiler.ckks.resolving import resolve
 from fhecast.compiler.ckks.tolerances import default_tolerances
 from fhecast.errors import InputError, TooDeepError, UnsupportedError
 from fhecast.ir.backend import DEFAULT_BACKEND, BackendSpec
 from fhecast.ir.graph import CHEBYSHEV_OPERATIONS, PLAIN_OPERATIONS, Circuit, Vector
 from fhecast.ir.parameter_sets import SEAL_CKKS, SealCkksParameters
-from fhecast.ir.parameters import MAX_DEPTH, Parameters, Request, resolve
+from fhecast.ir.parameters import MAX_DEPTH, Parameters, Request
 from fhecast.ir.plan import Plan
 
 NOT_IN_SEAL = CHEBYSHEV_OPERATIONS | {

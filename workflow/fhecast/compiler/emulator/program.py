@@ -25,7 +25,6 @@ from fhecast.compiler.words.program import (
     bootstrapped_parameters,
     piece_of,
     prepare_words,
-    refuse_options,
 )
 from fhecast.errors import RunError, UnsupportedError
 from fhecast.ir.backend import BACKENDS
@@ -53,6 +52,8 @@ class Assembled:
     listing: Listing
     inputs: Mapping[str | int, int]
     synthetic_inputs: bool = False
+    adder: str | None = None  # None takes the faster
+    memory: str | None = None
 
     def without_server(self) -> Assembled:
         """With nobody to hide a branch from, it takes its own path and needs no bound."""
@@ -80,15 +81,15 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
     program = program if target.backend.encrypts else program.without_server()
     machine, branches = run_in_clear(program)
     backend = target.backend if target.backend.encrypts else BACKENDS[HOME_BACKEND]
-    if backend.scheme != GATES:
-        refuse_options(request, ("adder",), "is for gates")
+    if program.adder and backend.scheme != GATES:
+        raise UnsupportedError("--adder is for gates. Leave it out.")
     if not backend.is_scheduled:
         return _on_rings(program, machine, branches, request, target)
 
     parameters = bootstrapped_parameters(backend, request)
-    listing = program.listing._replace(lanes=target.threads, memory=request.memory or BUFFER)
+    listing = program.listing._replace(lanes=target.threads, memory=program.memory or BUFFER)
     is_worth_trying = backend.scheme == GATES and target.threads >= _FEWEST_LANES_FOR_PREFIX
-    adders = [request.adder] if request.adder else [RIPPLE, PREFIX][: 1 + is_worth_trying]
+    adders = [program.adder] if program.adder else [RIPPLE, PREFIX][: 1 + is_worth_trying]
     gates, last_step, scale = _gates_of(machine), None, 1.0
     if target.to_run and backend.scheme == GATES:
         require_runnable(gates)
@@ -119,16 +120,11 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
     return Program(
         name=program.name,
         summary=program.summary,
-        is_primitive=False,
         synthetic_inputs=program.synthetic_inputs,
-        size=None,
-        keep_levels=False,
         parameters=parameters,
         plan=plan if target.backend.encrypts else plan.in_one_process(),
         expected=[piece_of((machine.values[state[piece.word]],), piece) for piece in pieces],
         tolerance=EXACT_TOLERANCE,
-        approximation_error=None,
-        degree=None,
         whole_tally=_whole_tally(plan, scale, branches) if last_step else None,
         read_answer=read,
         exact_answer=exact_answer,
@@ -178,7 +174,8 @@ def _on_rings(
     program: Assembled, machine: Machine, branches: int, request: Request, target: Target
 ) -> Program:
     """Code that needs no client on the way, nor a bound, is a word circuit like any other."""
-    refuse_options(request, ("memory",), "is for gates and lookups")
+    if program.memory:
+        raise UnsupportedError("--memory is for gates and lookups. Leave it out.")
     remedy = f"Use {HOME_BACKEND} or concrete."
     if target.backend.is_ckks:
         raise UnsupportedError(f"it computes on words. {remedy}")

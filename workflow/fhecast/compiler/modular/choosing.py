@@ -8,12 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from fhecast.compiler.ckks.resolving import splits_evenly
 from fhecast.compiler.modular import noise
 from fhecast.compiler.modular.arithmetic import Arithmetic, Public, Value
 from fhecast.compiler.modular.primes import SMALLEST_LOG_N, has_slots, slotted_prime
 from fhecast.errors import NoisyError, UnsupportedError
 from fhecast.ir.parameter_sets import BFV, BGV, ExactParameters
-from fhecast.ir.parameters import MAX_LOG_N, Request, splits_evenly
+from fhecast.ir.parameters import MAX_LOG_N, Request
 from fhecast.ir.security import modulus_limit
 from fhecast.libraries.openfhe import moduli as openfhe_moduli
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from fhecast.errors import NoisyError
-from fhecast.ir.parameters import MAX_LOG_N, Request, is_prime
+from fhecast.ir.parameters import MAX_LOG_N, Request
+from fhecast.ir.primes import is_prime
 
 SMALLEST_LOG_N = 10
 # The largest ring in which the usual prime, 65537, has slots.

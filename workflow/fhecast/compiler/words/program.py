@@ -25,8 +25,10 @@ from fhecast.ir.graph import Vector
 from fhecast.ir.parameter_sets import GATES, LOOKUPS, BootstrappedParameters
 from fhecast.ir.parameters import Request
 from fhecast.ir.words import BINARY, INTEGER, REAL, Slots, WordCircuit
+from fhecast.options import options_of
 
-NATURAL_BACKENDS = {INTEGER: "openfhe-bfv", BINARY: "openfhe-gates", REAL: "openfhe-ckks"}
+# The one table of defaults: where a program of each domain runs, unless it is told.
+USUAL_BACKENDS = {INTEGER: "openfhe-bfv", BINARY: "openfhe-gates", REAL: "openfhe-ckks"}
 CKKS_OPTIONS = ("scale_bits", "first_bits", "digits", "scaling", "level_budget", "bootstrap")
 _RING_OPTIONS = ("log_n", "depth", "slots", "keep_levels")
 
@@ -76,7 +78,7 @@ def prepare_words(
     if not backend.encrypts:
         # The cleartext backend runs the plan of the domain's usual one.
         backend, request = (
-            BACKENDS[NATURAL_BACKENDS[circuit.domain.kind]],
+            BACKENDS[USUAL_BACKENDS[circuit.domain.kind]],
             replace(request, security="none"),
         )
 
@@ -115,8 +117,6 @@ def prepare_words(
         expected=expected,
         tolerance=lowered.tolerance or EXACT_TOLERANCE,
         hazards=lowered.hazards,
-        approximation_error=None,
-        degree=None,
         whole_tally=lowered.whole_tally,
         reduced=compiled.reduced,
         read_answer=read,
@@ -172,9 +172,7 @@ def bootstrapped_parameters(backend: BackendSpec, request: Request) -> Bootstrap
 def refuse_options(request: Request, names: tuple[str, ...], why: str) -> None:
     for name in names:
         if getattr(request, name):
-            is_key = name in CKKS_OPTIONS[:-1]
-            option = name if is_key else f"--{name.replace('_', '-')}"
-            raise UnsupportedError(f"{option} {why}. Leave it out.")
+            raise UnsupportedError(f"{options_of(Request)[name].spelling} {why}. Leave it out.")
 
 
 def piece_of(slots: Slots, piece: Piece) -> Vector:

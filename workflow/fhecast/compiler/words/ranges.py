@@ -11,7 +11,8 @@ from fhecast.compiler.modular.comparisons import LARGEST_ORDERED_MODULUS
 from fhecast.compiler.modular.primes import has_slots, slotted_prime
 from fhecast.compiler.words import clear
 from fhecast.errors import InputError, UnsupportedError
-from fhecast.ir.parameters import MAX_PLAIN_MODULUS, MAX_WORD_BITS, is_prime, next_prime
+from fhecast.ir.parameters import MAX_PLAIN_MODULUS, MAX_WORD_BITS
+from fhecast.ir.primes import is_prime, next_prime
 from fhecast.ir.words import BINARY, COMPARISONS, INTEGER, Domain, WordCircuit
 
 # From a residue or a word, back to the program's own value.

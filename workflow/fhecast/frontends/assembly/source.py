@@ -7,7 +7,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fhecast.compiler.emulator.program import Assembled
+from fhecast.compiler.emulator.program import (
+    EMULATING_BACKENDS,
+    Assembled,
+    final_state,
+    prepare_assembled,
+    run_in_clear,
+)
+from fhecast.compiler.program import Program, Target
+from fhecast.compiler.words.program import backends_for
 from fhecast.errors import InputError, suggestion
 from fhecast.frontends.assembly.assembler import (
     REGISTER_NAMES,
@@ -16,35 +24,68 @@ from fhecast.frontends.assembly.assembler import (
     number_in,
     too_wide,
 )
+from fhecast.frontends.assembly.record import AssemblyOptions
 from fhecast.frontends.python.finding import KERNELS
+from fhecast.frontends.source import Results, Run, Source
 from fhecast.frontends.text import read_source, summary_of
 from fhecast.ir.listing import HIDDEN, MEMORY_BYTES, MOST_STEPS, REVEALED, WORD_SIZES, Listing
-from fhecast.ir.parameters import Request
+from fhecast.ir.operations import ROUND_TRIP
+from fhecast.ir.words import BINARY
+from fhecast.messages import tell
+from fhecast.units import counted
 
-SUFFIXES = (".s", ".asm")
 _DEFAULT_BITS = 32
 
 
-@dataclass(frozen=True)
-class AssemblySource:
+@dataclass(frozen=True, kw_only=True)
+class AssemblySource(AssemblyOptions, Source):
     file: str
     text: str
     is_built_in: bool = False
 
+    noun = "assembly"
+    instead = "Leave it out, and give its inputs by --set."
+
     @classmethod
     def read(cls, path: Path, is_built_in: bool = False) -> "AssemblySource":
-        return cls(path.name, read_source(path), is_built_in)
+        name = f"{path.parent.name}/{path.stem}" if is_built_in else path.name
+        return cls(name=name, file=path.name, text=read_source(path), is_built_in=is_built_in)
 
     @property
     def summary(self) -> str:
         return summary_of(self.text)
 
-    def assemble(self, name: str, request: Request) -> Assembled:
-        for option in ("size", "data", "level", "plain_modulus"):
-            if getattr(request, option) is not None:
-                flag = option.replace("_", "-")
-                raise InputError(f"--{flag} does not apply to assembly. Give its inputs by --set.")
-        if (bits := request.word_bits or _DEFAULT_BITS) not in WORD_SIZES:
+    @property
+    def backends(self) -> list[str]:
+        return list(EMULATING_BACKENDS)
+
+    @property
+    def possible_backends(self) -> list[str]:
+        """Code that does not branch runs on BFV and BGV too."""
+        return backends_for(BINARY)
+
+    def execute(self, target: Target, run: Run, as_bits: bool) -> Results:
+        backend = target.backend
+        if backend.name not in self.backends:
+            raise InputError(
+                f"The emulator does not run on {backend.name}. Use {', '.join(self.backends)}."
+            )
+        assembled = self.assemble() if backend.encrypts else self.assemble().without_server()
+        machine, trips = run_in_clear(assembled)
+        if backend.encrypts:
+            results = run(self.prepare(target))
+            trips = results["operations"].get(ROUND_TRIP, 0)
+        else:
+            results = {"operations": {ROUND_TRIP: trips} if trips else {}} | final_state(machine)
+        tell(f"{counted(machine.steps, 'instruction')}, {counted(trips, 'round trip')}.")
+        lines = _state_lines(results, f"0{assembled.listing.bits}b" if as_bits else "")
+        return results | {"output": lines, "instructions": machine.steps, "round_trips": trips}
+
+    def _prepare(self, target: Target) -> Program:
+        return prepare_assembled(self.assemble(), self.request, target)
+
+    def assemble(self) -> Assembled:
+        if (bits := self.word_bits or _DEFAULT_BITS) not in WORD_SIZES:
             raise InputError(
                 f"--word-bits is {bits}, and the emulator has 8, 16 or 32. Choose one."
             )
@@ -53,7 +94,7 @@ class AssemblySource:
         inputs |= dict(
             _input(setting, bits, f"{self.file}: @set") for _, setting in self._settings("set")
         )
-        inputs |= dict(_input(setting, bits, "--set") for setting in request.inputs or ())
+        inputs |= dict(_input(setting, bits, "--set") for setting in self.inputs or ())
         registers = sorted(int(key[1:]) for key in inputs if isinstance(key, str))
         addresses = sorted(key for key in inputs if isinstance(key, int))
         bounds = self._bounds(assembler.labels)
@@ -64,12 +105,14 @@ class AssemblySource:
             assembler.instructions,
             registers,
             addresses,
-            branches=REVEALED if request.reveal_branches else HIDDEN,
-            bound=request.loop_bound or general,
-            labelled_bounds=() if request.loop_bound else tuple(bounds.items()),
+            branches=REVEALED if self.reveal_branches else HIDDEN,
+            bound=self.loop_bound or general,
+            labelled_bounds=() if self.loop_bound else tuple(bounds.items()),
         )
-        is_synthetic = self.is_built_in and not request.inputs
-        return Assembled(name, self.summary, listing, inputs, is_synthetic)
+        is_synthetic = self.is_built_in and not self.inputs
+        return Assembled(
+            self.name, self.summary, listing, inputs, is_synthetic, self.adder, self.memory
+        )
 
     def _settings(self, directive: str) -> Iterator[tuple[int, str]]:
         """The words of each comment `// @directive ...`, with their line."""
@@ -96,8 +139,15 @@ class AssemblySource:
 
 @cache
 def built_in() -> dict[str, AssemblySource]:
-    paths = sorted(KERNELS.glob("*/*.s"))
-    return {f"{p.parent.name}/{p.stem}": AssemblySource.read(p, True) for p in paths}
+    sources = (AssemblySource.read(path, True) for path in sorted(KERNELS.glob("*/*.s")))
+    return {source.name: source for source in sources}
+
+
+def _state_lines(state: Results, number_format: str) -> list[str]:
+    places = {register: value for register, value in state["registers"].items() if value}
+    places |= {f"[{address}]": value for address, value in state["memory"].items()}
+    lines = [f"{place} = {value:{number_format}}" for place, value in places.items()]
+    return [*lines, f"NZCV = {''.join(map(str, state['flags'].values()))}"]
 
 
 def _input(setting: str, bits: int, origin: str) -> tuple[str | int, int]:

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fhecast.errors import InputError, suggestion
+from fhecast.frontends.counts.record import TABLE_SUFFIXES
 from fhecast.ir.operations import operation_named
 from fhecast.ir.parameters import Request
 from fhecast.store.readers.documents import read_yaml
 from fhecast.store.readers.tables import parse_number, read_table, report
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
-SUFFIXES = (".yaml", ".yml", ".json", *_TABLE_SUFFIXES)
 
 _FIELDS = ("operation", "count", "level", "degree")
 _FIELD_SYNONYMS = {
@@ -57,13 +55,9 @@ class Counts:
     statistic: str = "median"
     published_file: str | None = None  # the stem of the file of primitives that it names
 
-    @property
-    def summary(self) -> str:
-        return f"A synthetic replay of {sum(entry.times for entry in self.entries):,} operations."
-
 
 def read_counts(path: Path) -> Counts:
-    if path.suffix.lower() in _TABLE_SUFFIXES:
+    if path.suffix.lower() in TABLE_SUFFIXES:
         counts = Counts(path.name, list(_from_table(path)))
     else:
         counts = _from_document(read_yaml(path), path)

@@ -1,50 +1,65 @@
 """Makes a program of operation counts, out of the suite's primitives."""
 
-from dataclasses import replace
+from collections.abc import Set
+from dataclasses import dataclass, replace
 
 from fhecast.compiler.ckks import chebyshev
-from fhecast.compiler.program import Program, prepare
+from fhecast.compiler.program import Program, Target
+from fhecast.compiler.words.program import USUAL_BACKENDS
 from fhecast.errors import InputError, TooDeepError
 from fhecast.frontends.counts.mixing import mix
 from fhecast.frontends.counts.reading import Count, Counts
 from fhecast.frontends.python import finding as python
+from fhecast.frontends.python.reals import prepare
+from fhecast.frontends.python.record import KernelOptions
+from fhecast.frontends.source import Source
+from fhecast.ir.backend import CLEAR
 from fhecast.ir.operations import EQUIVALENTS
 from fhecast.ir.parameters import MAX_DEPTH, Request
-from fhecast.papers.cryptoracle import published as cryptoracle
+from fhecast.ir.words import REAL
 
-_PAPERS_MODULI = {"scale_bits": 48, "first_bits": 52}
-# At those moduli, a bootstrap in the paper's rings keeps less than one digit.
-_PAPERS_BOOTSTRAP_TOLERANCE = 0.5
+# Counts say nothing of these, so they default to CryptOracle's, whose files are read unchanged.
+_DEPTH, _SLOTS, _CHEBYSHEV_DEGREE = 10, 4096, 59
+NARROW_MODULI = {"scale_bits": 48, "first_bits": 52}
+# At those moduli, a bootstrap in that paper's rings keeps less than one digit.
+_NARROW_BOOTSTRAP_TOLERANCE = 0.5
 
 
-def table_3() -> dict[str, Counts]:
-    """CryptOracle's programs, as far as its counts describe them."""
-    return {
-        f"table3/{name}": Counts(
-            f"table3/{name}",
-            [Count(op, times, place=f"table3/{name}") for op, times in application.counts.items()],
-            parameters={"depth": application.depth, **_PAPERS_MODULI},
-            published_file=application.primitives_file,
-        )
-        for name, application in cryptoracle.APPLICATIONS.items()
-    }
+@dataclass(frozen=True, kw_only=True)
+class CountsSource(Source):
+    counts: Counts
+
+    noun = "a list of operation counts"
+
+    @property
+    def summary(self) -> str:
+        total = sum(entry.times for entry in self.counts.entries)
+        return f"A synthetic replay of {total:,} operations."
+
+    @property
+    def backends(self) -> list[str]:
+        return [USUAL_BACKENDS[REAL], CLEAR]
+
+    @property
+    def inapplicable(self) -> Set[str]:
+        return {*super().inapplicable, "bootstrap", "keep_levels"}
+
+    def threads_for(self, asked: int | None) -> int:
+        return asked or self.counts.threads or 1
+
+    def _prepare(self, target: Target) -> Program:
+        self._require_backend(target, "it is written for another library")
+        return prepare_counts(self.counts, self.request, to_run=target.to_run)
 
 
 def prepare_counts(counts: Counts, request: Request, *, to_run: bool) -> Program:
-    for option in ("size", "level", "bootstrap", "keep_levels", "data"):
-        if getattr(request, option) not in (None, False):
-            flag = option.replace("_", "-")
-            raise InputError(f"--{flag} does not apply to operation counts. Leave it out.")
     entries = [entry for entry in counts.entries if entry.times]
     request = _with_own_parameters(counts, request)
     deepest = min(max(entry.level or 0 for entry in entries), MAX_DEPTH)
-    # Without a level, a count says nothing of the depth, so CryptOracle's stands in.
     at_top = any(entry.level is None for entry in entries)
-    depth = request.depth or max(deepest, cryptoracle.DEPTH if at_top else 1)
-    half_ring = 1 << (request.log_n - 1) if request.log_n else cryptoracle.SLOTS
-    request = replace(
-        request, depth=depth, slots=request.slots or min(cryptoracle.SLOTS, half_ring)
-    )
+    depth = request.depth or max(deepest, _DEPTH if at_top else 1)
+    half_ring = 1 << (request.log_n - 1) if request.log_n else _SLOTS
+    request = replace(request, depth=depth, slots=request.slots or min(_SLOTS, half_ring))
     merged: dict[Count, Count] = {}
     for entry in entries:
         key = entry._replace(times=0, place="")
@@ -52,8 +67,8 @@ def prepare_counts(counts: Counts, request: Request, *, to_run: bool) -> Program
             merged[key]._replace(times=merged[key].times + entry.times) if key in merged else entry
         )
     refreshing = request
-    if all(getattr(request, k) == counts.parameters.get(k, 0) for k in _PAPERS_MODULI):
-        refreshing = request.with_defaults({"tolerance": _PAPERS_BOOTSTRAP_TOLERANCE})
+    if all(getattr(request, k) == counts.parameters.get(k, 0) for k in NARROW_MODULI):
+        refreshing = request.with_defaults({"tolerance": _NARROW_BOOTSTRAP_TOLERANCE})
     # The others run in the context that the bootstraps need.
     if bootstrap := next((entry for entry in entries if entry.op == "bootstrap"), None):
         wide = _primitive(bootstrap, refreshing, depth)[0].parameters
@@ -86,12 +101,13 @@ def _primitive(entry: Count, request: Request, depth: int) -> tuple[Program, int
         if degree is not None:
             raise InputError(f"{entry.place}: {entry.op} has no degree. Leave it out.")
     elif degree is None:
-        degree = cryptoracle.CHEBYSHEV_DEGREE
+        degree = _CHEBYSHEV_DEGREE
     elif not 1 <= degree <= chebyshev.MAX_DEGREE:
         raise InputError(f"{entry.place}: give a degree from 1 to {chebyshev.MAX_DEGREE}.")
     name = f"primitives/{op}"
     try:
-        program = prepare(python.built_in()[name], replace(request, level=level, size=degree), name)
+        kernel, sized = python.built_in()[name], KernelOptions(size=degree)
+        program = prepare(kernel, replace(request, level=level), name, options=sized)
     except TooDeepError as error:
         what = f"{entry.op} of degree {degree}" if degree else entry.op
         raise InputError(

@@ -12,7 +12,7 @@ from fhecast.frontends.python.inputs import Input, Reals
 from fhecast.frontends.python.kernel import Kernel
 from fhecast.frontends.python.words.inputs import Words
 from fhecast.frontends.python.words.kernel import WordKernel
-from fhecast.ir.parameters import KERNEL_SETTINGS, check_tolerance
+from fhecast.ir.parameters import KERNEL_SETTINGS, Request
 
 
 def kernel(
@@ -45,7 +45,7 @@ def kernel(
     for key in parameters or {}:
         if key not in KERNEL_SETTINGS:
             raise InputError(f"Unknown parameter '{key}'. {suggestion(key, KERNEL_SETTINGS)}")
-    check_tolerance(tolerance)
+    Request(tolerance=tolerance)  # which checks it
     for name, option in {"exact": exact, "load": load, "answer": answer}.items():
         if option is not None and not callable(option):
             raise InputError(f"{name}= takes a function. If it is an input, rename the input.")

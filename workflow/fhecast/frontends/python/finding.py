@@ -17,23 +17,19 @@ _SCRIPT = re.compile(rb"^\s*(import|from) openfhe\b", re.MULTILINE)
 def built_in() -> dict[str, Kernel]:
     """A file with one kernel lends it its name; in a file with several, each has its own."""
     found = {}
-    for path in sorted(KERNELS.glob("*/*.py")):
+    for path in sorted(KERNELS.glob("[!_]*/*.py")):
         kernels = _kernels_in(path)
         for name, kernel in kernels.items():
             found[f"{path.parent.name}/{path.stem if len(kernels) == 1 else name}"] = kernel
     return found
 
 
-def is_file_reference(reference: str) -> bool:
-    return reference.endswith(".py") or ".py:" in reference
-
-
-def find_in_file(reference: str, folder: Path = Path()) -> tuple[str, Kernel]:
+def find_in_file(reference: Path) -> tuple[str, Kernel]:
     """The name and kernel of `file.py` or `file.py:name`."""
-    file, _, wanted = (
-        (reference, "", "") if reference.endswith(".py") else reference.rpartition(":")
-    )
-    path = folder / Path(file).expanduser()
+    path, wanted = reference, ""
+    if reference.suffix.lower() != ".py":
+        file, _, wanted = reference.name.rpartition(":")
+        path = reference.with_name(file)
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     kernels = _kernels_in(path.resolve())
@@ -41,7 +37,7 @@ def find_in_file(reference: str, folder: Path = Path()) -> tuple[str, Kernel]:
         raise InputError(f"{path} defines no kernel. Decorate a function with @fc.kernel(...).")
     if not wanted and len(kernels) > 1:
         raise InputError(
-            f"{path} defines {', '.join(kernels)}. Name one, as in {file}:{next(iter(kernels))}."
+            f"{path} defines {', '.join(kernels)}. Name one, as in {path}:{next(iter(kernels))}."
         )
     wanted = wanted or next(iter(kernels))
     if wanted not in kernels:

@@ -16,16 +16,16 @@ from fhecast.compiler.program import Program
 from fhecast.errors import UnsupportedError
 from fhecast.frontends.python.kernel import Kernel, bound
 from fhecast.frontends.python.loading import FOLDERS, run_file
+from fhecast.frontends.python.record import KernelOptions
 from fhecast.ir.backend import NATIVE
 from fhecast.ir.parameter_sets import PlainParameters
-from fhecast.ir.parameters import Request
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import KernelPlace, NativeStep
 
 
 def native_program(
     kernel: Kernel,
-    request: Request,
+    options: KernelOptions,
     expected: Sequence[float],
     tolerance: float | tuple[float, ...],
     slots: int = 1,
@@ -48,16 +48,16 @@ def native_program(
         "name": name,
         "folders": namespace.get(FOLDERS) or list(map(os.path.abspath, sys.path)),
         "directory": os.getcwd(),
-        "data": request.data,
+        "data": options.data,
         "slots": slots,
     }
     numbers = np.array(expected, dtype=float)
     code = hashlib.sha256(file.read_bytes()).hexdigest()
-    call = NativeStep(NATIVE, (), size=request.size, code=code, place=place)
+    call = NativeStep(NATIVE, (), size=options.size, code=code, place=place)
     ends = list(accumulate(lengths[:-1]))
     reads = [NativeStep("decrypt", (0,), first) for first in (0, *ends)]
     plan = Plan([call, *reads], [numbers], list(range(1, len(reads) + 1)), 0, 1)
-    return Program.bare(PlainParameters.of(NATIVE), plan, np.split(numbers, ends), tolerance)
+    return Program(PlainParameters.of(NATIVE), plan, np.split(numbers, ends), tolerance)
 
 
 def native_call(step: NativeStep) -> Callable[[], Any]:

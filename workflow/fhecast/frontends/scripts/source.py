@@ -1,66 +1,60 @@
 """A user's openfhe-python script, and what to change in the parameters that it sets."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Set
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from fhecast.errors import InputError
-from fhecast.ir.parameters import Request
-
-_REPLACEABLE = (
-    "log_n",
-    "depth",
-    "slots",
-    "security",
-    "scale_bits",
-    "first_bits",
-    "digits",
-    "scaling",
-    "plain_modulus",
-)
+from fhecast.compiler.program import Program, Target
+from fhecast.errors import InputError, UnsupportedError
+from fhecast.frontends.scripts.record import ScriptOptions
+from fhecast.frontends.source import Source
+from fhecast.ir.backend import DEFAULT_BACKEND
 
 
-@dataclass(frozen=True)
-class Script:
+@dataclass(frozen=True, kw_only=True)
+class Script(ScriptOptions, Source):
     path: Path
-    arguments: list[str]
-    python: str | None
-    overrides: dict[str, Any]
-    timeout: float | None  # seconds, for each of its runs
+
+    noun = "a script"
 
     @classmethod
-    def of(
-        cls,
-        file: str | os.PathLike[str],
-        arguments: Sequence[object],
-        python: str | os.PathLike[str] | None,
-        request: Request,
-        timeout: float | None,
-    ) -> Self:
-        path = Path(file).expanduser().absolute()
+    def read(cls, file: Path) -> Self:
+        path = file.expanduser().absolute()
         if not path.is_file():
             raise InputError(f"There is no file {file}. Check the path.")
         if path.suffix == ".ipynb":
             raise InputError(
                 f"{file} is a notebook. Export it with `jupyter nbconvert --to script`."
             )
-        if isinstance(arguments, str):
-            raise InputError("args is one string. Give a list, with an item for each argument.")
-        given = {k: v for k, v in asdict(request).items() if v is not None and v is not False}
-        for name in given.keys() - _REPLACEABLE:
-            option = (
-                name
-                if name in ("level_budget", "tolerance")
-                else f"--{name.replace('_', '-').replace('inputs', 'set')}"
-            )
-            raise InputError(
-                f"{option} does not apply to a script, which decides that. Leave it out."
-            )
-        named = None if python is None else os.path.expanduser(python)
-        return cls(path, list(map(str, arguments)), named, given, timeout)
+        return cls(name=path.name, path=path)
 
     @property
-    def name(self) -> str:
-        return self.path.name
+    def summary(self) -> str:
+        return ""
+
+    @property
+    def backends(self) -> list[str]:
+        """It may make contexts of OpenFHE's other schemes too."""
+        return [DEFAULT_BACKEND]
+
+    @property
+    def inapplicable(self) -> Set[str]:
+        """Its code decides these."""
+        return {"level_budget", "tolerance", "level", "bootstrap", "keep_levels"}
+
+    @property
+    def arguments(self) -> list[str]:
+        return list(self.args)
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self.request).items() if value}
+
+    def chosen_backends(self, name: str | None) -> list[str]:
+        if name not in (None, *self.backends):
+            raise InputError("A script chooses its own library. Leave out --backend.")
+        return self.backends
+
+    def _prepare(self, target: Target) -> Program:
+        raise UnsupportedError("a script has no plan, since it makes its own calls.")

@@ -4,24 +4,31 @@ Comments that begin with @ give a file's defaults, and leave it valid for any ot
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fhecast.compiler.words import ranges
+from fhecast.compiler.program import Program, Target
+from fhecast.compiler.words import clear, ranges
 from fhecast.compiler.words.conditions import warn_of_even_conditions, with_tested_conditions
-from fhecast.compiler.words.program import Compiled
+from fhecast.compiler.words.program import USUAL_BACKENDS, Compiled, backends_for, prepare_words
 from fhecast.errors import InputError, suggestion
+from fhecast.frontends.options import with_options
 from fhecast.frontends.python.finding import KERNELS
+from fhecast.frontends.source import Results, Run, Source
+from fhecast.frontends.t2.record import T2Options
 from fhecast.frontends.text import read_source, summary_of
+from fhecast.ir.backend import CLEAR, backend_of
+from fhecast.ir.parameter_sets import GATES, LOOKUPS
 from fhecast.ir.parameters import Request
 from fhecast.ir.words import BINARY, INTEGER, REAL, Domain, WordCircuit
 
 if TYPE_CHECKING:
     from fhecast.frontends.t2.syntax import Tree
 
-SUFFIX = ".t2"
+_SCHEME_OF_PRIMITIVE = {"gate_bootstrap.t2": GATES, "lookup.t2": LOOKUPS}
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _DIRECTIVES = {
     "size": r"(\w+)((?: +[0-9]{1,9})*)",
@@ -30,15 +37,26 @@ _DIRECTIVES = {
 }
 
 
-@dataclass(frozen=True)
-class T2Source:
+@dataclass(frozen=True, kw_only=True)
+class T2Source(T2Options, Source):
     file: str
     text: str
     suite: str | None = None  # of a built-in program
+    prints_bits: bool = False
+
+    noun = "a T2 program"
 
     @classmethod
     def read(cls, path: Path, suite: str | None = None) -> "T2Source":
-        return cls(path.name, read_source(path), suite)
+        name = f"{suite}/{path.stem}" if suite else path.name
+        return cls(name=name, file=path.name, text=read_source(path), suite=suite)
+
+    def __post_init__(self) -> None:
+        if self.size is not None and self.default_size is None:
+            raise InputError(
+                f"{self.file} has only one size. Leave out --size, or name the variable that it "
+                "sets in a comment, as in `// @size n`."
+            )
 
     @property
     def summary(self) -> str:
@@ -49,13 +67,13 @@ class T2Source:
         return self.suite == "primitives"
 
     @property
-    def size(self) -> int | None:
+    def default_size(self) -> int | None:
         """What the file itself assigns to its size's variable."""
         return int(found[1]) if (found := self._size_assignment) else None
 
     @property
     def paper_sizes(self) -> list[int]:
-        return list(map(int, self._directives["size"][2].split())) if self.size else []
+        return list(map(int, self._directives["size"][2].split())) if self.default_size else []
 
     @cached_property
     def kind(self) -> str:
@@ -64,27 +82,54 @@ class T2Source:
             return REAL
         return BINARY if "word-bits" in self._directives else INTEGER
 
-    def checked_size(self, size: int | None) -> int | None:
-        if size is not None and self.size is None:
-            raise InputError(
-                f"{self.file} has only one size. Leave out --size, or name the variable that it "
-                "sets in a comment, as in `// @size n`."
-            )
-        return size or self.size
+    @property
+    def inapplicable(self) -> Set[str]:
+        return {"level"}
 
-    def with_defaults(self, request: Request) -> Request:
+    @property
+    def backends(self) -> list[str]:
+        if self.is_primitive:
+            return [backend_of(_SCHEME_OF_PRIMITIVE[self.file]), CLEAR]
+        return backends_for(self.kind)
+
+    @property
+    def usual_backend(self) -> str:
+        if self.is_primitive:
+            return self.backends[0]
+        return USUAL_BACKENDS[BINARY if self.word_bits and self.kind != REAL else self.kind]
+
+    def compile(self) -> Compiled:
+        source = self._with_directives
+        return _compiled(replace(source, request=Request()), source.request.plain_modulus)
+
+    def size_and_domain(self) -> tuple[int | None, str | None]:
+        compiled = self.compile()
+        return compiled.size, compiled.circuit.domain.describe()
+
+    def execute(self, target: Target, run: Run, as_bits: bool) -> Results:
+        compiled = self.compile()
+        if as_bits and compiled.circuit.domain.kind != BINARY:
+            remedy = "Leave it out" if self.kind == REAL else "Pass --word-bits too"
+            raise InputError(f"--print-binary is for binary words. {remedy}.")
+        if target.backend.name == CLEAR or not compiled.circuit.outputs:
+            return {"output": clear.printed_lines(compiled.circuit, compiled.values, as_bits)}
+        return run(replace(self, prints_bits=as_bits).prepare(target))
+
+    def _prepare(self, target: Target) -> Program:
+        if self.is_primitive:
+            self._require_backend(target, "it has no such operation")
+        request = self._with_directives.request
+        return prepare_words(self.compile(), request, target, self.prints_bits)
+
+    @cached_property
+    def _with_directives(self) -> "T2Source":
+        """The file's own word size and modulus, where none is given."""
         own = {k.replace("-", "_"): int(v[1]) for k, v in self._directives.items() if k != "size"}
+        given = {"word_bits": self.word_bits, "plain_modulus": self.request.plain_modulus}
         try:
-            return request.with_defaults(own)
+            return with_options(self, {name: given[name] or own[name] for name in own})
         except InputError as error:
             raise InputError(f"{self.file}: {error}") from error
-
-    def compile(self, name: str, request: Request) -> Compiled:
-        for option in ("data", "level"):
-            if getattr(request, option) is not None:
-                raise InputError(f"--{option} does not apply to {self.file}. Leave it out.")
-        size = self.checked_size(request.size)
-        return _compiled(self, name, size, request.word_bits, request.plain_modulus)
 
     @cached_property
     def _code(self) -> str:
@@ -132,23 +177,22 @@ class T2Source:
 
 @cache
 def built_in() -> dict[str, T2Source]:
-    paths = sorted(KERNELS.glob(f"*/*{SUFFIX}"))
-    return {f"{p.parent.name}/{p.stem}": T2Source.read(p, p.parent.name) for p in paths}
+    sources = (T2Source.read(path, path.parent.name) for path in sorted(KERNELS.glob("*/*.t2")))
+    return {source.name: source for source in sources}
 
 
 # Ranking the backends compiles one program for each in turn.
 @lru_cache(maxsize=2)
-def _compiled(
-    source: T2Source, name: str, size: int | None, word_bits: int | None, modulus: int | None
-) -> Compiled:
+def _compiled(source: T2Source, modulus: int | None) -> Compiled:
     # Imported here to keep other programs quick to start.
     from fhecast.frontends.t2.checking import Checker
     from fhecast.frontends.t2.syntax import SourceError, parse
     from fhecast.frontends.t2.tracing import Tracer
 
+    size = source.size or source.default_size
     try:
         tree = parse(source._sized(size))
-        circuit = WordCircuit(_domain(source, tree, word_bits, modulus))
+        circuit = WordCircuit(_domain(source, tree, source.word_bits, modulus))
         checker = Checker(circuit.domain.kind)
         checker.statement(tree)
         Tracer(checker, circuit, source.file).action(tree)()
@@ -159,7 +203,7 @@ def _compiled(
     if circuit.domain.kind == BINARY:
         warn_of_even_conditions(circuit)
     return Compiled(
-        name,
+        source.name,
         source.summary,
         size,
         with_tested_conditions(circuit),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import count, islice
 from typing import Any, NamedTuple
 
-from fhecast.ir.parameters import is_prime
+from fhecast.ir.primes import is_prime
 from fhecast.ir.security import STANDARD_DEVIATION
 
 _DEVIATIONS_IN_BOUND = 6

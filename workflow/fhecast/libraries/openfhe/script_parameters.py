@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from fhecast.compiler.ckks.resolving import splits_evenly
 from fhecast.ir.parameters import (
     DENSE_REDUCTION,
     MAX_LOG_N,
@@ -15,7 +16,6 @@ from fhecast.ir.parameters import (
     SPECIAL_PRIME_BITS,
     Parameters,
     Reduction,
-    splits_evenly,
 )
 from fhecast.ir.security import STANDARD_DEVIATION, modulus_limit, standard_met
 

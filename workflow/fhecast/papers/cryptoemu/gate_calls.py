@@ -7,8 +7,11 @@ import numpy as np
 from fhecast.compiler.program import Program, Target
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE
 from fhecast.compiler.words.program import bootstrapped_parameters
+from fhecast.frontends.options import WordBits
+from fhecast.frontends.source import Source
+from fhecast.ir.backend import backend_of
 from fhecast.ir.listing import BUFFER, FILE
-from fhecast.ir.parameters import Request
+from fhecast.ir.parameter_sets import GATES
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import GateStep
 
@@ -28,10 +31,18 @@ _GATES = {
 _DEFAULT_WORD_BITS = 32
 
 
-@dataclass(frozen=True)
-class GateCall:
+@dataclass(frozen=True, kw_only=True)
+class GateCall(Source):
     op: str
-    backend = "openfhe-gates"
+    word_bits: WordBits = None
+
+    noun = "one call to the library"
+    is_parallel = False
+    has_forecast = False
+
+    @property
+    def backends(self) -> list[str]:
+        return [backend_of(GATES)]
 
     @property
     def summary(self) -> str:
@@ -40,9 +51,10 @@ class GateCall:
             return f"One {verb} of a word, with memory in a {memory}. It has no forecast."
         return f"One call of the library's {self.op}, on bits. It has no forecast."
 
-    def prepare(self, name: str, request: Request, target: Target) -> Program:
+    def _prepare(self, target: Target) -> Program:
+        self._require_backend(target, "it is written for another library")
         memory = self.op.partition("_")[2]
-        width = (request.word_bits or _DEFAULT_WORD_BITS) if memory else None
+        width = (self.word_bits or _DEFAULT_WORD_BITS) if memory else None
         count, result = _GATES.get(self.op, (width or 1, _BITS[0]))
         bits = np.resize(_BITS, count).tolist()
         steps = [GateStep("encrypt", (), value=bit, identity=i) for i, bit in enumerate(bits)]
@@ -55,23 +67,20 @@ class GateCall:
         timed = [step.op for step in steps].index(self.op)
         plan = Plan(steps, [], [len(steps) - 1], timed, timed + 1)
         return Program(
-            name=name,
+            name=self.name,
             summary=self.summary,
-            is_primitive=False,
             synthetic_inputs=True,
-            size=None,
-            keep_levels=False,
-            parameters=bootstrapped_parameters(target.backend, request),
+            parameters=bootstrapped_parameters(target.backend, self.request),
             plan=plan,
             expected=[np.array([result], dtype=float)],
             tolerance=EXACT_TOLERANCE,
-            approximation_error=None,
-            degree=None,
             domain=f"{width}-bit words" if width else "bits",
             word_bits=width,
         )
 
 
-def built_in() -> dict[str, GateCall]:
+def programs() -> list[GateCall]:
     transfers = [f"{verb}_{memory}" for verb in ("load", "store") for memory in (BUFFER, FILE)]
-    return {f"gates/{op}": GateCall(op) for op in (*_GATES, "encrypt", "decrypt", *transfers)}
+    return [
+        GateCall(name=f"gates/{op}", op=op) for op in (*_GATES, "encrypt", "decrypt", *transfers)
+    ]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fhecast.errors import InputError
-from fhecast.frontends.finding import at_least_one
+from fhecast.options import at_least_one
 from fhecast.papers.ml.datasets import Dataset, load_dataset
 from fhecast.papers.ml.findings import ML
 from fhecast.papers.ml.learning.experiments import OURS, chosen_experiments

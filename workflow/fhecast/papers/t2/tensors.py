@@ -1,13 +1,17 @@
 """Two of the T2 benchmarks on TenSEAL's own tensors, with the compiled programs' parameters."""
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fhecast.compiler.program import Program, Target
 from fhecast.compiler.words.program import prepare_words
+from fhecast.frontends.options import Size
+from fhecast.frontends.source import Source
 from fhecast.frontends.t2 import source as t2
-from fhecast.ir.parameters import Request
+from fhecast.ir.backend import backend_of
+from fhecast.ir.parameter_sets import SEAL_BFV, SEAL_CKKS
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import TensorStep
 from fhecast.ir.words import REAL
@@ -19,14 +23,19 @@ _FORMS = {
 }
 
 
-@dataclass(frozen=True)
-class TensorSource:
+@dataclass(frozen=True, kw_only=True)
+class TensorSource(Source):
     benchmark: str
     form: str
+    size: Size = None
+
+    noun = "TenSEAL's own code"
+    has_forecast = False
 
     @property
     def twin(self) -> t2.T2Source:
-        return t2.built_in()[self.benchmark]
+        compiled = t2.built_in()[self.benchmark]
+        return replace(compiled, name=self.name, request=self.request, size=self.size)
 
     @property
     def summary(self) -> str:
@@ -35,17 +44,22 @@ class TensorSource:
         )
 
     @property
-    def size(self) -> int | None:
-        return self.twin.size
+    def default_size(self) -> int | None:
+        return self.twin.default_size
 
     @property
-    def backend(self) -> str:
-        return "tenseal-ckks" if self.twin.kind == REAL else "tenseal-bfv"
+    def inapplicable(self) -> Set[str]:
+        return self.twin.inapplicable
 
-    def prepare(self, name: str, request: Request, target: Target) -> Program:
-        compiled = self.twin.compile(name, request)
+    @property
+    def backends(self) -> list[str]:
+        return [backend_of(SEAL_CKKS if self.twin.kind == REAL else SEAL_BFV)]
+
+    def _prepare(self, target: Target) -> Program:
+        self._require_backend(target, "it is written for another library")
+        compiled = self.twin.compile()
         # TenSEAL's contexts always enforce 128 bits.
-        twin = prepare_words(compiled, replace(request, security=128), target)
+        twin = prepare_words(compiled, replace(self.request, security=128), target)
         slots = [node.slots[0] for node in compiled.circuit.nodes if node.op == "input"]
         rows = {"matmul": compiled.size or 1, "euclidean": 1, "euclidean-packed": 0}[self.form]
         steps = [TensorStep("tensor_encrypt", (), rows=rows, constant=i) for i in range(2)]
@@ -64,9 +78,9 @@ class TensorSource:
         )
 
 
-def built_in() -> dict[str, TensorSource]:
-    return {
-        f"tensors/{form}{real}": TensorSource(f"t2/{benchmark}{real}", form)
+def programs() -> list[TensorSource]:
+    return [
+        TensorSource(name=f"tensors/{form}{real}", benchmark=f"t2/{benchmark}{real}", form=form)
         for form, (benchmark, _) in _FORMS.items()
         for real in ("", "-real")
-    }
+    ]

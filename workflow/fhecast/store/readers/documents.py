@@ -1,8 +1,8 @@
 """Reads a user's YAML or JSON file and checks it against one of the project's schemas."""
 
-import json
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -12,17 +12,15 @@ from typing import Any
 import yaml
 
 from fhecast.errors import InputError, suggestion
-from fhecast.store.disk.paths import SOURCES
 from fhecast.store.readers.tables import parse_number
 from fhecast.store.readers.text import ODD_SPACE, as_text, read_bytes
 
-_SCHEMAS = SOURCES / "workflow" / "schemas"
 _MOST_BYTES = 4_000_000
 # Within a word it may be part of a file's name.
 _ODD_SPACE_OUTSIDE_WORDS = re.compile(rf"(?<!\w){ODD_SPACE.pattern}|{ODD_SPACE.pattern}(?!\w)")
 
 
-def read_document(path: Path, schema: str) -> dict[str, Any]:
+def read_document(path: Path, schema: Mapping[str, Any]) -> dict[str, Any]:
     document: dict[str, Any] = read_yaml(path)
     if not isinstance(document, dict):
         raise InputError(f"{path} holds no settings. Write them as lines of 'key: value'.")
@@ -91,16 +89,11 @@ def _parse(text: str, path: Path) -> Any:
     return yaml.load(text, _Loader)
 
 
-def _validate(document: Any, schema: str, path: Path) -> None:
+def _validate(document: Any, schema: Mapping[str, Any], path: Path) -> None:
     # Imported here to keep `predict` quick to start.
     from jsonschema import Draft202012Validator, exceptions
-    from referencing import Registry, Resource
 
-    schemas = {file.name: json.loads(file.read_text()) for file in _SCHEMAS.glob("*.json")}
-    registry: Registry[Any] = Registry().with_resources(
-        (name, Resource.from_contents(contents)) for name, contents in schemas.items()
-    )
-    validator = Draft202012Validator(schemas[f"{schema}.schema.json"], registry=registry)
+    validator = Draft202012Validator(schema)
     for error in list(validator.iter_errors(document)):
         if isinstance(error.instance, str) and error.absolute_path:
             *outer, last = error.absolute_path

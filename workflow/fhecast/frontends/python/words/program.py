@@ -4,64 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from fhecast.compiler.modular.translation import require_at_most
 from fhecast.compiler.program import Program, Target
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE, require_runnable, scaled_tally
-from fhecast.compiler.words.program import NATURAL_BACKENDS, Compiled, backends_for, prepare_words
+from fhecast.compiler.words.program import Compiled, prepare_words
 from fhecast.compiler.words.typed import plain
 from fhecast.compiler.words.typed.binary import to_binary
 from fhecast.compiler.words.typed.integers import plain_modulus, to_integers
 from fhecast.compiler.words.typed.thinning import MOST_LOWERED_WHOLE, Thinned
-from fhecast.errors import InputError, UnsupportedError
-from fhecast.frontends.python.kernel import Instance
 from fhecast.frontends.python.native import native_program
-from fhecast.frontends.python.words.kernel import Traced, WordKernel
+from fhecast.frontends.python.record import KernelOptions
+from fhecast.frontends.python.words.kernel import WordKernel
 from fhecast.ir.backend import AES, CLEAR, NATIVE
 from fhecast.ir.parameter_sets import WORDS, BootstrappedParameters, PlainParameters
 from fhecast.ir.parameters import Request
 from fhecast.ir.typed.trace import Trace
-from fhecast.ir.words import BINARY, INTEGER, Reveal, Slots, WordCircuit
+from fhecast.ir.words import Reveal, Slots, WordCircuit
 
 DOMAIN = "typed words"
 
 
-class _Checked(NamedTuple):
-    instance: Instance
-    traced: Traced
-    distance: float | None  # from the native form
-
-
-def word_backends(kernel: WordKernel) -> list[str]:
-    return [*backends_for(BINARY), AES, *[NATIVE] * (kernel.exact is not None)]
-
-
-def natural_backend(kernel: WordKernel, request: Request) -> str:
-    """BFV for sums and products that never wrap, and gates for the rest."""
-    trace = kernel.traced(kernel.instance(request.size, request.data)).trace
-    return NATURAL_BACKENDS[INTEGER if plain_modulus(trace) else BINARY]
-
-
-def checked(kernel: WordKernel, size: int | None, file: str | None) -> _Checked:
-    instance = kernel.instance(size, file)
+def prepare_typed(
+    kernel: WordKernel, request: Request, name: str, target: Target, options: KernelOptions
+) -> Program:
+    backend, instance = target.backend, kernel.instance(options.size, options.data)
     traced = kernel.traced(instance)
-    return _Checked(instance, traced, kernel.distance_from_native(traced, instance))
-
-
-def prepare_typed(kernel: WordKernel, request: Request, name: str, target: Target) -> Program:
-    refuse_foreign_options(name, request)
-    backend = target.backend
-    if backend.name not in (able := word_backends(kernel)):
-        why = "it has no exact=" if backend.name == NATIVE else "CKKS only approximates words"
-        raise UnsupportedError(f"{why}. Use one of {', '.join(able)}.")
-    instance, traced, distance = checked(kernel, request.size, request.data)
+    distance = kernel.distance_from_native(traced, instance)
 
     def answer(raws: Sequence[int]) -> dict[str, Any]:
         return kernel.answer_of(traced, instance, traced.decoded(raws))
 
     if backend.name == NATIVE:
-        program = native_program(kernel, request, traced.numbers, kernel.tolerance or 0)
+        program = native_program(kernel, options, traced.numbers, kernel.tolerance or 0)
     elif backend.name in (CLEAR, AES):
         program = _word_by_word(traced.unrolled, answer)
     elif backend.is_scheduled:
@@ -70,26 +46,18 @@ def prepare_typed(kernel: WordKernel, request: Request, name: str, target: Targe
         program = _on_rings(traced.trace, name, request, target, answer)
     return replace(
         program,
-        **kernel.description(name, instance, request.data),
+        **kernel.description(name, instance, options.data),
         approximation_error=distance or None,
         exact_answer=kernel.answer_of(traced, instance, traced.numbers),
         domain=DOMAIN,
     )
 
 
-def refuse_foreign_options(name: str, request: Request) -> None:
-    given = {"--word-bits": request.word_bits, "--plain-modulus": request.plain_modulus}
-    for option in (option for option, value in given.items() if value):
-        raise InputError(f"{option} is for T2 programs, and {name} has types. Leave it out.")
-    if request.level is not None:
-        raise InputError(f"--level is for primitives, and {name} is not one. Leave it out.")
-
-
 _Answer = Callable[[Sequence[int]], dict[str, Any]]
 
 
 def _word_by_word(trace: Trace, answer: _Answer) -> Program:
-    program = Program.bare(
+    program = Program(
         PlainParameters.of(WORDS),
         plain.word_plan(trace),
         list(map(plain.in_halves, trace.evaluate())),

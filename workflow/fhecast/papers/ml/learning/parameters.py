@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from itertools import count
 
 from fhecast.ir.parameter_sets import SEAL_BFV, ExactParameters, SealCkksParameters
-from fhecast.ir.parameters import Parameters, is_prime
+from fhecast.ir.parameters import Parameters
+from fhecast.ir.primes import is_prime
 from fhecast.ir.security import modulus_limit
 
 SECURITY = 128

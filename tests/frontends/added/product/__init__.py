@@ -1,0 +1,1 @@
+"""A front end that the tests add: a file of whole numbers to multiply."""

@@ -1,0 +1,60 @@
+"""The options that several commands share, and how a function comes to take a program's."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+
+from fhecast.errors import suggestion
+from fhecast.frontends.options import options_in
+from fhecast.options import COUNT, PATH, SECONDS, TEXT, Option, Where, options_of
+
+SCRIPT = Option(PATH, "A program written against openfhe-python, as it is.")
+BACKEND = Option(
+    TEXT,
+    "openfhe-ckks, -bfv, -bgv or -gates, tenseal-ckks or -bfv, concrete, or all; or, without FHE, "
+    "clear, aes or native. The default is OpenFHE's scheme for the program.",
+)
+PARAMS = Option(PATH, "A YAML or JSON file with moduli, digits, scaling and level budget.")
+THREADS = Option(COUNT, "Threads, or for gates processes: 1, unless a counts file says.")
+MACHINE = Option(TEXT, "A run's name, reference, ryzen-9-7950x or i9-13900k.")
+EVENTS = Option(TEXT, "perf events, separated by commas.")
+CPUS = Option(TEXT, "Pin workers to these CPUs, such as 0-3,8.")
+TIMEOUT = Option(SECONDS, "Stop a run that takes more seconds than this.")
+LABEL = Option(TEXT, "The name to store it under.")
+DIR = Option(PATH, "Where data/, figures/ and book/ are written.")
+
+# All the options of each function below, from which its command is made.
+OPTIONS_OF: dict[Callable[..., object], dict[str, Option]] = {}
+
+
+def taking_program_options[**P, R](where: Where) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Spells out a function's `**options` in its signature and its help, and checks its own."""
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        own, declared = options_of(function), inspect.signature(function)
+        options = own | {name: each for name, each in options_in(where).items() if name not in own}
+
+        @wraps(function)
+        def checking(*args: P.args, **kwargs: P.kwargs) -> R:
+            for name, value in kwargs.items():
+                if name not in options and name != "program":
+                    hint = suggestion(name, options)
+                    raise TypeError(f"{function.__name__}() has no option '{name}'. {hint}")
+                if name in own:
+                    kwargs[name] = own[name].checked(value)
+            return function(*args, **kwargs)
+
+        keywords = [keyword(option, option.annotation) for option in options.values()]
+        signature = declared.replace(parameters=[declared.parameters["program"], *keywords])
+        vars(checking)["__signature__"] = signature
+        described = (f"{name}: {option.help}" for name, option in options.items())
+        checking.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *described])
+        OPTIONS_OF[checking] = options
+        return checking
+
+    return decorate
+
+
+def keyword(option: Option, annotation: object) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(option.name, kind, default=option.default, annotation=annotation)

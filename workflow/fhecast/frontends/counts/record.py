@@ -1,0 +1,21 @@
+"""Operation counts, in a document or a table."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fhecast.frontends.front_end import FrontEnd
+
+if TYPE_CHECKING:
+    from fhecast.frontends.source import Source
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+
+def _read(path: Path) -> "Source":
+    from fhecast.frontends.counts import reading, replay
+
+    counts = reading.read_counts(path)
+    return replay.CountsSource(name=counts.name, counts=counts)
+
+
+FRONT_END = FrontEnd("operation counts", (".yaml", ".yml", ".json", *TABLE_SUFFIXES), _read)

@@ -1,0 +1,162 @@
+"""A kernel as a source: the backends that it runs on, and the way to each."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+from fhecast.compiler.ckks.choosing import NOT_IN_SEAL
+from fhecast.compiler.modular import primitives
+from fhecast.compiler.program import Program, Target
+from fhecast.compiler.words.lowered import EXACT_TOLERANCE
+from fhecast.compiler.words.program import (
+    CKKS_OPTIONS,
+    USUAL_BACKENDS,
+    backends_for,
+    refuse_options,
+)
+from fhecast.compiler.words.typed.integers import plain_modulus
+from fhecast.errors import InputError, UnsupportedError
+from fhecast.frontends.python import reals
+from fhecast.frontends.python.kernel import Instance, Kernel
+from fhecast.frontends.python.record import KernelOptions
+from fhecast.frontends.python.words.kernel import WordKernel
+from fhecast.frontends.python.words.program import DOMAIN, prepare_typed
+from fhecast.frontends.source import Results, Run, Source
+from fhecast.ir.backend import AES, BACKENDS, CLEAR, NATIVE, BackendSpec
+from fhecast.ir.parameter_sets import BFV, BGV, SEAL_BFV, SEAL_CKKS
+from fhecast.ir.words import BINARY, INTEGER
+
+_EXACT = (BFV, BGV, SEAL_BFV)
+
+
+def source_of(name: str, kernel: Kernel) -> Source:
+    if isinstance(kernel, WordKernel):
+        return WordKernelSource(name=name, kernel=kernel)
+    return RealKernelSource(name=name, kernel=kernel)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _KernelSource(KernelOptions, Source):
+    kernel: Kernel
+
+    is_python = True
+
+    def __post_init__(self) -> None:
+        self.kernel.checked_size(self.size)
+
+    @property
+    def summary(self) -> str:
+        return self.kernel.summary
+
+    @property
+    def default_size(self) -> int | None:
+        return self.kernel.size
+
+    @property
+    def paper_sizes(self) -> list[int]:
+        return [self.kernel.full_size] if self.kernel.full_size else []
+
+    def _instance(self) -> Instance:
+        return self.kernel.instance(self.size, self.data)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RealKernelSource(_KernelSource):
+    noun = "a kernel on reals"
+
+    @property
+    def is_primitive(self) -> bool:
+        return self.kernel.primitive is not None
+
+    @property
+    def inapplicable(self) -> Set[str]:
+        return set() if self.is_primitive else super().inapplicable
+
+    @property
+    def backends(self) -> list[str]:
+        return [name for name, backend in BACKENDS.items() if self._runs_on(backend)]
+
+    def size_and_domain(self) -> tuple[int | None, str | None]:
+        return self.size, None
+
+    def _prepare(self, target: Target) -> Program:
+        backend = target.backend
+        self._require_backend(target, self._why_not(backend))
+        if backend.scheme in _EXACT:
+            return self._exact_primitive(backend)
+        refuse_options(self.request, ("plain_modulus",), "is for BFV and BGV")
+        prepare = reals.prepare_without_fhe if backend.name in (AES, NATIVE) else reals.prepare
+        return prepare(self.kernel, self.request, self.name, backend, options=self)
+
+    def _runs_on(self, backend: BackendSpec) -> bool:
+        kernel = self.kernel
+        if backend.name in (AES, NATIVE):
+            return not self.is_primitive and (backend.name == AES or kernel.exact is not None)
+        if backend.scheme in _EXACT:
+            # A user's own primitive is a kernel on reals, whatever step it times.
+            is_ours = kernel.name == kernel.primitive
+            return is_ours and primitives.has_primitive(kernel.name, backend.scheme)
+        if backend.scheme == SEAL_CKKS and (kernel.primitive in NOT_IN_SEAL or kernel.bootstrap):
+            return False
+        return backend.is_ckks and kernel.primitive != "encode_scalar"
+
+    def _why_not(self, backend: BackendSpec) -> str:
+        if self.is_primitive:
+            return "it has no such operation"
+        if backend.name == NATIVE:
+            return "it has no exact="
+        if not backend.is_ckks:
+            return "with fc.Reals, a Python kernel computes on reals"
+        return "SEAL cannot bootstrap"
+
+    def _exact_primitive(self, backend: BackendSpec) -> Program:
+        refuse_options(self.request, CKKS_OPTIONS, "is for CKKS")
+        self._instance()  # which refuses --data
+        made = primitives.primitive(self.kernel.name, backend.scheme, self.request)
+        return Program(
+            *made,
+            EXACT_TOLERANCE,
+            name=self.name,
+            summary=self.summary,
+            is_primitive=True,
+            synthetic_inputs=True,
+            keep_levels=True,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordKernelSource(_KernelSource):
+    kernel: WordKernel
+
+    noun = "a kernel on typed words"
+
+    @property
+    def backends(self) -> list[str]:
+        return [*backends_for(BINARY), AES, *([NATIVE] if self.kernel.exact else [])]
+
+    @property
+    def usual_backend(self) -> str:
+        """BFV for sums and products that never wrap, and gates for the rest."""
+        trace = self.kernel.traced(self._instance()).trace
+        return USUAL_BACKENDS[INTEGER if plain_modulus(trace) else BINARY]
+
+    def size_and_domain(self) -> tuple[int | None, str | None]:
+        return self.kernel.checked_size(self.size), DOMAIN
+
+    def execute(self, target: Target, run: Run, as_bits: bool) -> Results:
+        if as_bits:
+            raise InputError("--print-binary is for T2 and assembly. Leave it out.")
+        backend, kernel = target.backend, self.kernel
+        if backend.environment or backend.name not in self.backends:
+            return run(self.prepare(target))
+        instance = self._instance()
+        traced = kernel.traced(instance)
+        kernel.distance_from_native(traced, instance)
+        is_oblivious = backend.name == CLEAR
+        numbers = traced.numbers if is_oblivious else kernel.native_numbers(traced, instance)
+        return kernel.answer_of(traced, instance, numbers)
+
+    def _prepare(self, target: Target) -> Program:
+        if (name := target.backend.name) not in self.backends:
+            why = "it has no exact=" if name == NATIVE else "CKKS only approximates words"
+            raise UnsupportedError(f"{why}. Use one of {', '.join(self.backends)}.")
+        return prepare_typed(self.kernel, self.request, self.name, target, self)

@@ -1,0 +1,105 @@
+"""What a front end makes of a file: a program, with all that is asked of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from fhecast.compiler.program import Program, Target
+from fhecast.errors import InputError, UnsupportedError
+from fhecast.ir.backend import AES, ALL_BACKENDS, NATIVE
+from fhecast.ir.parameters import Request
+
+Results = dict[str, Any]  # what `exec` gives; `output` holds the lines to print
+Run = Callable[[Program], Results]  # once, under encryption
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(ABC):
+    """A subclass has its front end's own options as fields, which `with_options` sets."""
+
+    name: str
+    request: Request = field(default_factory=Request)
+
+    noun: ClassVar[str]  # such as "a T2 program"
+    instead: ClassVar[str] = "Leave it out."  # of an option that it does not take
+    is_python: ClassVar[bool] = False  # so that it can run under AES, or in its native form
+    is_parallel: ClassVar[bool] = True
+    has_forecast: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def summary(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def backends(self) -> Sequence[str]:
+        """Those that have its operations. Its depth may still be too much for some."""
+
+    @abstractmethod
+    def _prepare(self, target: Target) -> Program: ...
+
+    def prepare(self, target: Target) -> Program:
+        backend = target.backend
+        try:
+            if target.threads > 1 and not backend.is_parallel:
+                raise UnsupportedError("its evaluator has one thread. Leave out --threads.")
+            if target.threads > 1 and not self.is_parallel:
+                raise UnsupportedError("it is a single call. Leave out --threads.")
+            if backend.name in (AES, NATIVE) and not self.is_python:
+                able = ", ".join(self.backends)
+                raise UnsupportedError(f"it is not a Python kernel. Use one of {able}.")
+            return self._prepare(target)
+        except UnsupportedError as error:
+            raise error.naming(backend.name, self.name) from error
+        except MemoryError as error:
+            raise InputError(
+                f"The circuit of {self.name} does not fit in memory. Use a smaller size, or "
+                "shorter vectors."
+            ) from error
+
+    def execute(self, target: Target, run: Run, as_bits: bool) -> Results:
+        raise InputError(f"{self.name} is {self.noun}, so it prints nothing. Use `measure`.")
+
+    @property
+    def inapplicable(self) -> Set[str]:
+        """The fields of a request that it refuses."""
+        return {"level", "plain_modulus"}
+
+    @property
+    def is_primitive(self) -> bool:
+        return False
+
+    @property
+    def usual_backend(self) -> str:
+        return self.backends[0]
+
+    @property
+    def possible_backends(self) -> Sequence[str]:
+        """Those that a sweep may name for it, where only trying tells."""
+        return self.backends
+
+    def chosen_backends(self, name: str | None) -> Sequence[str]:
+        """What --backend stands for."""
+        if name == ALL_BACKENDS:
+            return self.backends
+        return [self.usual_backend if name is None else name]
+
+    def threads_for(self, asked: int | None) -> int:
+        return asked or 1
+
+    @property
+    def default_size(self) -> int | None:
+        return None
+
+    @property
+    def paper_sizes(self) -> list[int]:
+        return []
+
+    def size_and_domain(self) -> tuple[int | None, str | None]:
+        """For the record of a program that no parameters hold."""
+        return None, None
+
+    def _require_backend(self, target: Target, why_not: str) -> None:
+        if target.backend.name not in self.backends:
+            raise UnsupportedError(f"{why_not}. Use {' or '.join(self.backends)}.")
