@@ -1,6 +1,7 @@
 """Scripts and `tune`. It needs this machine's calibration, from `calibrate` or `run`."""
 
 import json
+import sys
 from itertools import product
 from statistics import median
 
@@ -39,11 +40,13 @@ def steady_seconds(scratch, name, size, params, threads, bits):
     """None for a set that is refused, or too imprecise."""
     file = scratch / "params.json"
     file.write_text(json.dumps(params | {"tolerance": 2.0**-bits}))
-    options = {"size": size, "threads": threads, "repeats": 3, "events": "", "dir": scratch}
+    options = {"size": size, "threads": threads, "repeats": 3, "events": ""}
     try:
         result = fc.measure(name, params=file, **options)
     except (fc.InputError, fc.RunError):
         return None
+    if result.correct and result.steady_seconds is None:
+        sys.exit("Taking drift out needs this machine's calibration. Run `./fhecast calibrate`.")
     return result.steady_seconds if result.correct else None
 
 

@@ -16,9 +16,9 @@ from benchmarks.shared import (
     show_ratios,
     timed,
 )
-from fhecast.compiler.program import prepare
 from fhecast.data import read_weights
 from fhecast.frontends.python.finding import built_in
+from fhecast.frontends.python.reals import prepare
 from fhecast.ir.backend import BACKENDS
 from fhecast.ir.parameters import Request
 from fhecast.model import validation
@@ -27,19 +27,19 @@ from fhecast.model.forecast import LEVEL_AWARE, price
 from fhecast.papers.cryptoracle import machines as published_fits
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle import reproduction, workloads
+from fhecast.papers.cryptoracle.tables import matmul_speedups, observations
 from fhecast.papers.cryptoracle.workload_figures import agreement
-from fhecast.plots import summaries
 from fhecast.profiler.counters import EventCounter
 from fhecast.profiler.lock import measuring
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.process import Region, Worker
-from fhecast.store import tables
 from fhecast.store.calibrations import (
     published_calibration,
     published_machines,
     reference_calibration,
 )
 from fhecast.store.environments.conda import Environment
+from fhecast.store.tidy import tables
 
 PAIRS = 60
 
@@ -143,7 +143,7 @@ def accuracy(run_folder):
     show_errors("Peak memory above 500 MB", memory.error[memory.measured > 500e6])
     for phase in ("keygen", "encrypt", "decrypt"):
         show_errors(f"Set-up, {phase}", memory[phase].dropna())
-    speedups = summaries.matmul_speedups(tables.cases(run))
+    speedups = matmul_speedups(tables.valid(run))
     for row in speedups[(speedups.log_n == 16) & (speedups.threads == 1)].itertuples():
         print(f"{row.name}: {row.steady:.2f} s against {row.anchor:.1f} s, {row.speedup:.2f} times")
 
@@ -155,13 +155,13 @@ def workloads_and_study(run_folder):
     rows = rows[rows.suite.isin(["workloads", "study"]) & (rows.model == LEVEL_AWARE)]
     memory = validation.footprints(run, calibration).set_index(["job", "name"])
     for row in rows.sort_values(["name", "threads"]).itertuples():
-        line = f"{row.name}, {row.setting}, {row.threads} threads: {row.seconds:.4g} s"
+        line = f"{row.name}, {row.parameters}, {row.threads} threads: {row.seconds:.4g} s"
         line += f", forecast {row.error:+.1%} (as measured {row.raw_error:+.1%})"
         if (row.job, row.name) in memory.index:
             peak = memory.loc[row.job, row.name]
             line += f"; {peak.measured / 1e9:.3g} GB, forecast {peak.error:+.1%}"
         print(line)
-    for case in tables.cases(run).query("suite == 'workloads'").itertuples():
+    for case in tables.valid(run).query("suite == 'workloads'").itertuples():
         print(f"{case.name}: {agreement(case.answer, case.exact_answer)}; {case.max_error:.1e}")
     job, case = workloads.fullest(run, "workloads/resnet20")
     ours = case.steady_seconds(calibration.probe_seconds[job.threads]).median
@@ -178,7 +178,7 @@ def published_data():
     for op, rows in reproduction.unseen_ring_errors(files).groupby("op"):
         show_errors(f"Published {op} at an unseen ring", rows.error)
     machines = published_fits.fit_machines(files, reference_calibration())
-    errors = reproduction.energy_errors(tables.published(files), machines)
+    errors = reproduction.energy_errors(observations(files), machines)
     for (machine, curve, group), rows in errors.groupby(["machine", "curve", "group"]):
         show_errors(f"Energy of {group}s on {machine}, with the curve of {curve}", rows.error)
 
