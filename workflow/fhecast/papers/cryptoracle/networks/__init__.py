@@ -1,1 +1,0 @@
-"""The workloads' networks and data."""

@@ -1,3 +1,0 @@
-from fhecast.data import read_weights
-
-__all__ = ["read_weights"]
