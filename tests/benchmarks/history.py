@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.shared import calibrations_of, git, unpack
 from fhecast.model import validation
-from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE
+from fhecast.model.pricing import ADDITIVE, LEVEL_AWARE
 from fhecast.papers.t2 import tables as libraries
 from fhecast.store.runs import Run
 

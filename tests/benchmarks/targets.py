@@ -21,9 +21,10 @@ from fhecast.frontends.python.finding import built_in
 from fhecast.frontends.python.reals import prepare
 from fhecast.ir.backend import BACKENDS
 from fhecast.ir.parameters import Request
+from fhecast.ir.usage import Context, Usage
 from fhecast.model import validation
 from fhecast.model.fitting import fit
-from fhecast.model.forecast import LEVEL_AWARE, price
+from fhecast.model.pricing import LEVEL_AWARE, price
 from fhecast.papers.cryptoracle import machines as published_fits
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle import reproduction, workloads
@@ -100,7 +101,11 @@ def speed():
     for _ in range(7):
         program = prepare(kernel, Request(log_n=16, depth=10))
         started = time.perf_counter()
-        price(calibration, program.tally, program.parameters, 1)
+        price(
+            [calibration],
+            Usage.of(Context(calibration.backend, program.parameters), program.tally),
+            1,
+        )
         times.append(time.perf_counter() - started)
     print(
         f"Tallying and pricing {program.tally.total():,} operations: {median(times) * 1e3:.1f} ms"
