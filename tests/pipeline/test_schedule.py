@@ -37,7 +37,7 @@ def test_what_is_not_measured_is_forecast(preset, workspace):
     assert (len(manifest.jobs), len(manifest.notes)) == (1, 1)
     rows = workloads.unmeasured(Run.load(workspace / "data/runs/mine"), reference_calibration())
     assert list(rows.program) == ["micro/sign", "primitives/bootstrap"]
-    assert (rows.low < rows.forecast).all()
+    assert (rows.forecast_low < rows.forecast).all()
     assert rows.forecast_bytes.iloc[1] > 1e9
 
 

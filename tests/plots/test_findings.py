@@ -6,9 +6,12 @@ import pandas as pd
 import pytest
 
 from fhecast.model import validation
+from fhecast.papers.cryptoracle.sentences import errors
 from fhecast.papers.t2 import tables as libraries
+from fhecast.papers.t2.sentences import backend_errors
 from fhecast.papers.vip import tables as vip
-from fhecast.plots import findings, omissions
+from fhecast.papers.vip.sentences import slowdowns
+from fhecast.plots import omissions
 from fhecast.plots.chapter import security
 from fhecast.store.calibrations import reference_calibration
 from fhecast.store.runs import Unmeasured
@@ -42,7 +45,7 @@ def gates_only_forecast():
 
 
 def test_slowdowns_take_in_the_programs_that_are_only_forecast(calibrations):
-    (said,) = findings.slowdowns(vip.benchmarks(gates_only_forecast(), calibrations))
+    (said,) = slowdowns(vip.benchmarks(gates_only_forecast(), calibrations))
     assert "all 18 VIP-Bench programs" in said
     assert "(`x-gradient`, measured)" in said
     assert "million times (`eulers-approx`, forecast)" in said
@@ -50,7 +53,7 @@ def test_slowdowns_take_in_the_programs_that_are_only_forecast(calibrations):
 
 
 def test_slowdowns_of_some_programs_do_not_pass_for_the_suites():
-    (said,) = findings.slowdowns(vip.benchmarks(gates_only_forecast(), {}))
+    (said,) = slowdowns(vip.benchmarks(gates_only_forecast(), {}))
     assert "11 of the 18" in said
     assert "no slowdown for the others" in said
     assert "median" not in said
@@ -61,19 +64,19 @@ def test_the_errors_lead_as_measured_and_compare_on_equal_terms(calibrations):
     is_additive = rows.model == "additive"
     rows["error"] = 0.01
     rows["raw_error"] = 0.2 + 0.1 * is_additive + 5 * (is_additive & ~rows.starts_at_top)
-    headline, _, comparison = findings.errors(rows)
+    headline, _, comparison = errors(rows)
     assert headline.startswith("On OpenFHE's CKKS, forecast times are on average 20.0% from")
     assert f"{(rows.suite == 'validation').sum() // 2} of them random circuits" in headline
     assert comparison.endswith("that model misses by 30.0% and ours by 20.0%.")
-    assert len(findings.errors(rows[~rows.starts_at_top])) == 2
+    assert len(errors(rows[~rows.starts_at_top])) == 2
 
 
 def test_every_backends_error_is_given_as_measured(calibrations):
     rows = libraries.programs(reference(), calibrations).query("suite == 't2'")
-    (said,) = findings.backend_errors(libraries.accuracy(rows.assign(raw_error=-0.25)))
+    (said,) = backend_errors(libraries.accuracy(rows.assign(raw_error=-0.25)))
     for backend in reference().backends:
         assert f"25.0% on `{backend}`" in said
-    assert findings.backend_errors(libraries.accuracy(rows[:0])) == []
+    assert backend_errors(libraries.accuracy(rows[:0])) == []
 
 
 def test_the_reference_run_lists_its_forecasts_refusals_and_missing_instruments():

@@ -1,15 +1,16 @@
 import io
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
-from fhecast.store import export
+from fhecast.store.tidy import columns, export, tables
 from support.programs import fhecast
 from support.runs import reference, samples_of, some_jobs, stored
 
 
 def test_every_case_of_every_backend_is_one_row():
-    table = pd.read_csv(io.StringIO(export.as_csv(list(export.cases(reference())))))
+    table = pd.read_csv(io.StringIO(export.as_csv(export.cases(reference()))))
     cases = [case for job in reference().jobs for case in job.cases]
     assert list(table.program) == [case.program for case in cases]
     medians = [case.seconds().median for case in cases if case.seconds()]
@@ -36,3 +37,29 @@ def test_formulas_stay_text_and_a_void_time_is_empty(tmp_path):
     assert (table.failure[0], table.threads[0]) == ("The worker hung.", str(failed.threads))
     assert list(table.seconds.isna()[:4]) == [True, False, True, False]
     assert table.level.dropna().str.isdigit().all()
+
+
+def test_the_tables_have_their_declared_columns_on_every_backend():
+    cases, samples = tables.cases(reference()), tables.samples(reference())
+    events = {"page-faults", "minor-faults"}
+    phases = {"keygen_seconds", "encrypt_seconds", "decrypt_seconds"}
+    assert set(cases) - set(columns.CASES) == events | phases
+    assert set(samples) - set(columns.SAMPLES) == events
+    assert set(cases.columns[cases.isna().all()]) <= {
+        *("joules", "watts", "metered", "failure", "data_file")
+    }
+    assert set(cases.backend) == set(samples.backend) == {job.backend for job in reference().jobs}
+    assert cases.samples.sum() == (samples.purpose == "time").sum()
+
+
+def test_the_valid_cases_are_rows_of_the_one_table():
+    valid, cases = tables.valid(reference()), tables.cases(reference())
+    same = cases[cases.job.isin(valid.job) & cases.correct.eq(True)]
+    assert len(same) < len(cases)
+    assert list(same.steady) == list(valid.steady)
+
+
+def test_a_run_with_no_result_has_the_columns_too():
+    empty = replace(reference(), jobs=[])
+    assert list(tables.cases(empty)) == list(columns.CASES)
+    assert tables.samples(empty).query("not reduced and seconds > 0").empty

@@ -9,11 +9,11 @@ import pytest
 
 import fhecast as fc
 from fhecast.profiler.host import Host
-from fhecast.store import export
 from fhecast.store.disk.paths import REFERENCE_RUN
 from fhecast.store.disk.privacy import LOG, number_of
 from fhecast.store.job import JobResult
 from fhecast.store.runs import MANIFEST, Manifest, Run, result_path
+from fhecast.store.tidy import export
 from support.canaries import NUMBER, VERSION_1, WORD, leaks, version_1_run
 from support.programs import fhecast, small_job, write_script
 from support.runs import reference

@@ -14,8 +14,8 @@ from fhecast.pipeline import startup
 from fhecast.pipeline.site import publish, report_path
 from fhecast.pipeline.takeover import take_over
 from fhecast.store.disk.paths import SHIPPED_FIGURES, Workspace
-from fhecast.store.export import as_csv, table_with
 from fhecast.store.figures import save_figure
+from fhecast.store.tidy.export import as_csv, table_with
 from support.hardware import write
 from support.programs import fhecast
 from support.runs import some_jobs, stored

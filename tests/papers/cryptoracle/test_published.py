@@ -8,7 +8,7 @@ from fhecast.papers.cryptoracle import imports, reproduction
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle import published as cryptoracle
 from fhecast.papers.cryptoracle.machines import fit_machines
-from fhecast.store import tables
+from fhecast.papers.cryptoracle.tables import observations
 from fhecast.store.calibrations import published_calibration, reference_calibration
 
 AT_DEFAULTS = {"machine": "ryzen-9-7950x", "log_n": 16, "depth": 10, "threads": 8}
@@ -46,7 +46,7 @@ def test_all_files_import_and_unlike_ones_stay_apart(files):
 
 
 def test_the_additive_model_gives_the_expected_errors(files, expected):
-    ours = reproduction.additive_errors(files, tables.published(files))
+    ours = reproduction.additive_errors(files, observations(files))
     both = ours.merge(expected[expected.counts == "table3"], on=["name", "threads", "metric"])
     assert len(both) == len(ours) == 84
     assert both.predicted_x.tolist() == pytest.approx(both.predicted_y.tolist(), abs=1e-4)

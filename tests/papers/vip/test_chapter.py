@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from fhecast.compiler.program import Target
-from fhecast.frontends.preparing import prepare_source
+from fhecast.frontends.options import with_options
+from fhecast.frontends.python.sources import source_of
 from fhecast.ir.backend import BACKENDS
-from fhecast.ir.parameters import Request
 from fhecast.model.fitting import fit
 from fhecast.papers.cryptoracle import workloads
 from fhecast.papers.vip import figures as show
@@ -16,15 +16,15 @@ from fhecast.papers.vip.classification import classified
 from fhecast.pipeline.schedule import as_unmeasured
 from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.runner import run_job
-from fhecast.store import tables
 from fhecast.store.counters import Counter
 from fhecast.store.runs import Manifest, Run
+from fhecast.store.tidy import tables
 from support.vip import benchmark
 
 
 def job(name, backend, size=None):
-    spec, request = BACKENDS[backend], Request(log_n=11, size=size)
-    program = prepare_source(f"vip/{name}", benchmark(name), request, Target(spec, 1))
+    spec, source = BACKENDS[backend], source_of(f"vip/{name}", benchmark(name))
+    program = with_options(source, {"log_n": 11, "size": size}).prepare(Target(spec, 1))
     return Job(spec, [program], 1, Sampling(repeats=1, min_seconds=0.001, passes=()))
 
 
@@ -46,7 +46,7 @@ def calibration():
 def test_the_other_chapters_and_the_fit_see_none_of_it(run, calibration):
     assert run.problems == []
     assert run.encrypted_jobs == []
-    assert tables.cases(run).empty
+    assert tables.valid(run).empty
     assert workloads.unmeasured(run, calibration).empty
 
 
@@ -54,7 +54,7 @@ def test_each_mode_is_set_against_the_native_one(run, calibration):
     rows = vip.benchmarks(run, {"openfhe-ckks": calibration})
     small, larger = (vip.best(rows, {"nr-solver": size}) for size in (64, 128))
     assert list(small["mode"]) == [vip.NATIVE, vip.OBLIVIOUS, vip.FHE]
-    assert set(small.status) == {"measured"}
+    assert set(small.basis) == {"measured"}
     encrypted, native = (run.jobs[place].cases[0].seconds().median for place in (0, 1))
     assert small.slowdown.iloc[-1] == pytest.approx(encrypted / native)
     assert list(show.costs(larger).Mode) == ["openfhe-ckks, 1 thread, insecure, forecast"]

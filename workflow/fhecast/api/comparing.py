@@ -10,7 +10,6 @@ from fhecast import units
 from fhecast.api.display import Rows, Shown
 from fhecast.errors import InputError
 from fhecast.model.comparison import FASTER, SAME, SLOWER, UNTESTED, Comparison, compare
-from fhecast.store.export import task_name
 from fhecast.store.runs import Run
 
 _ROWS_SHOWN = 30
@@ -81,20 +80,30 @@ def compare_runs(first: Run, second: Run, threshold: float) -> Compared:
 
 
 def _side(run: Run, builds: list[str]) -> dict[str, Any]:
-    """A copied run keeps the name in its manifest, so its folder's tells more."""
-    return {"run": run.folder.resolve().name, "machine": run.machine.name, "builds": builds}
+    return {"run": run.name, "machine": run.machine.name, "builds": builds}
+
+
+def _task(case: dict[str, Any]) -> str:
+    name = " ".join(map(str, filter(None, (case["experiment"], case["program"], case["size"]))))
+    levels = case["keep_levels"] and "all levels"
+    details = (
+        levels if case["level"] is None else f"level {case['level']}",
+        *(case[detail] for detail in ("domain", "adder", "data_file")),
+        case["hides_branches"] and "branches hidden",
+    )
+    return f"{', '.join([name, *filter(None, details)])} on {case['backend']}"
 
 
 def _named(case: dict[str, Any]) -> str:
     conditions = (case["parameters"], units.counted(case["threads"], "thread"))
-    return ", ".join([f"{task_name(case)} on {case['backend']}", *filter(None, conditions)])
+    return ", ".join([_task(case), *filter(None, conditions)])
 
 
 def _row(case: dict[str, Any]) -> tuple[str, ...]:
     is_tested = case["p_value"] is not None
     interval = f" ({case['ratio_low']:.2f} to {case['ratio_high']:.2f})" if is_tested else ""
     return (
-        f"{task_name(case)} on {case['backend']}",
+        _task(case),
         case["parameters"] or "",
         str(case["threads"]),
         units.duration(case["seconds_a"]),

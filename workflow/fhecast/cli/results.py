@@ -61,9 +61,9 @@ def compare(
 ) -> None:
     """Give the ratios of two runs' times, with intervals and a test of significance."""
     from fhecast.api.comparing import compare_runs
-    from fhecast.store.export import as_csv, table_with
     from fhecast.store.locating import find_run
     from fhecast.store.runs import Run
+    from fhecast.store.tidy.export import as_csv, table_with
 
     if not 0 <= threshold < math.inf:
         raise InputError(
@@ -95,9 +95,9 @@ def export(
 ) -> None:
     """Write stored results as a tidy CSV table."""
     from fhecast.messages import tell
-    from fhecast.store import export as tidy
     from fhecast.store.locating import find_run
     from fhecast.store.runs import Run
+    from fhecast.store.tidy import export as tidy
 
     if output:
         require_own_output(output, tidy.table_with("run", "machine", "job"), "export", "--output")

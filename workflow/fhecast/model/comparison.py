@@ -4,7 +4,6 @@ Everything is in logarithms. A time is split into the drift probe's, which is it
 the rest. The rest is compared case by case, and the pace once for each probe.
 """
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Hashable
@@ -15,12 +14,10 @@ import numpy as np
 from scipy import stats
 
 from fhecast.ir.backend import BACKENDS
-from fhecast.ir.parameter_sets import weakest_of
-from fhecast.store.case import Case
-from fhecast.store.export import task
-from fhecast.store.job import JobResult
 from fhecast.store.runs import Run
 from fhecast.store.statistics import COVERAGE
+from fhecast.store.tidy import rows
+from fhecast.store.tidy.export import IDENTITY
 
 SLOWER, FASTER, SAME, UNTESTED = "slower", "faster", "same", "untested"
 FALSE_DISCOVERY_RATE = 0.05
@@ -29,6 +26,7 @@ _BORROWED_SAMPLES = 4
 # With one build on one machine, a smaller change of pace is the machine's mood.
 _LARGEST_DRIFT = math.log(1.75)
 _SMALLEST_VARIANCE = 1e-8
+_LABELS = (*IDENTITY, "parameters", "secure_bits", "security_label")
 
 Probe = tuple[str, int]
 
@@ -96,16 +94,6 @@ def tasks(run: Run) -> set[Hashable]:
     return set(_samples(run))
 
 
-def _conditions(job: JobResult, case: Case) -> dict[str, Any]:
-    """A script is as secure as the weakest of its contexts. An outside command has none."""
-    weakest = weakest_of([job.parameters, *case.contexts]) if job.parameters else None
-    return {
-        "parameters": job.setting,
-        "secure_bits": weakest and weakest.secure_bits,
-        "security_label": weakest and weakest.security_label,
-    }
-
-
 def _samples(run: Run) -> dict[Hashable, _Samples]:
     """A case may have been measured on several builds, and then only the latest counts."""
     found: dict[Hashable, _Samples] = {}
@@ -115,12 +103,13 @@ def _samples(run: Run) -> dict[Hashable, _Samples]:
         shares_probe = spec and spec.environment and spec.encrypts and not spec.is_scheduled
         probe = (str(spec.environment) if spec and shares_probe else job.backend, job.threads)
         parameters = job.parameter_set if job.parameters else None
+        shared = rows.origin(run, job) | rows.setting(job)
         for case in job.cases:
             if timed := case.valid_samples("time"):
-                labels = task(job, case)
-                key = json.dumps(labels, sort_keys=True), parameters
+                row = shared | rows.task(job, case)
+                key = tuple(row[name] for name in IDENTITY), parameters
                 if key not in found or found[key].build != build:
-                    found[key] = _Samples(labels | _conditions(job, case), probe, build)
+                    found[key] = _Samples({name: row[name] for name in _LABELS}, probe, build)
                 samples = found[key]
                 samples.seconds += [math.log(s.seconds / s.calls) for s in timed]
                 samples.paces += [math.log(s.probe_seconds) for s in timed if s.probe_seconds]

@@ -10,44 +10,46 @@ import pandas as pd
 
 from fhecast.errors import InputError
 from fhecast.model.fitting import fit
-from fhecast.model.forecast import LEVEL_AWARE, MODELS, Priced, price
+from fhecast.model.priced_cases import priced_table, row_with
+from fhecast.model.pricing import LEVEL_AWARE, MODELS, Priced, price
+from fhecast.model.tabulating import usage_of_case
 from fhecast.store.calibration import Calibration
 from fhecast.store.case import Case
 from fhecast.store.job import JobResult
-from fhecast.store.readings import OperationCount
 from fhecast.store.runs import Run
-from fhecast.store.tables import identity, valid_cases
+from fhecast.store.tidy.columns import Column
+from fhecast.store.tidy.rows import labels
+from fhecast.store.tidy.tables import valid_cases
 
 _BOOTSTRAP = "primitives/bootstrap"
 # The quick preset's largest ring.
 _LARGEST_CALIBRATED_LOG_N = 14
+_COLUMNS = {
+    "model": Column(str, "The model that made the forecast"),
+    "starts_at_top": Column(bool, "Whether the program begins at the highest level"),
+    "steady_forecast_low": Column(float, "The lower end of its interval without drift", "s"),
+    "steady_forecast_high": Column(float, "Its upper end", "s"),
+    "forecast_joules": Column(float, "The model's energy, where the machine has a meter", "J"),
+}
 
 
 def forecasts(run: Run, calibration: Calibration, program: str | None = None) -> pd.DataFrame:
-    """One row for each program and model. An error is forecast over measured, less one.
-
-    Naming a `program` takes that alone, even if it is a primitive.
-    """
-    rows = []
-    for job, case, model, priced in _priced_programs(run, calibration, program):
-        raw, steady = case.seconds(), case.steady_seconds(calibration.probe_seconds[job.threads])
-        assert raw
-        assert steady
-        joules = case.joules()
-        rows.append(
-            identity(job, case)
-            | {"model": model, "forecast": priced.seconds, "low": priced.low, "high": priced.high}
-            | {"starts_at_top": _starts_at_top(job, case)}
-            | {"covered": priced.low <= raw.median <= priced.high}
-            | {"steady_covered": priced.steady_low <= steady.median <= priced.steady_high}
-            | {"half_width": (priced.high - priced.low) / 2 / priced.seconds}
-            | {"steady_half_width": (priced.steady_high - priced.steady_low) / 2 / priced.seconds}
-            | {"seconds": raw.median, "raw_error": priced.seconds / raw.median - 1}
-            | {"steady": steady.median, "error": priced.seconds / steady.median - 1}
-            | {"joules": joules or np.nan, "forecast_joules": priced.joules or np.nan}
-        )
-    table = pd.DataFrame(rows)
-    return table.assign(energy_error=table.forecast_joules / table.joules - 1) if rows else table
+    """One row for each program and model. Naming a `program` takes it alone, even a primitive."""
+    table = priced_table(
+        (
+            row_with(job, case, calibration, priced)
+            | {"model": model, "starts_at_top": _starts_at_top(job, case)}
+            | {"steady_forecast_low": priced.steady_low, "steady_forecast_high": priced.steady_high}
+            | {"forecast_joules": priced.joules}
+            for job, case, model, priced in _priced_programs(run, calibration, program)
+        ),
+        _COLUMNS,
+    )
+    for prefix, time in (("", table.seconds), ("steady_", table.steady)):
+        low, high = table[f"{prefix}forecast_low"], table[f"{prefix}forecast_high"]
+        table[f"{prefix}covered"] = time.between(low, high)
+        table[f"{prefix}half_width"] = (high - low) / 2 / table.forecast
+    return table.assign(energy_error=table.forecast_joules / table.joules - 1)
 
 
 def on_equal_terms(forecasts: pd.DataFrame) -> pd.DataFrame:
@@ -65,7 +67,7 @@ def unseen_rings(run: Run) -> tuple[int, pd.DataFrame]:
     rings = [job.parameters["log_n"] for job, case in valid_cases(run) if case.kind == "program"]
     largest = min(_LARGEST_CALIBRATED_LOG_N, max(rings) - 1)
     rows = forecasts(run, fit(run, largest).calibration)
-    return largest, rows[rows.log_n > largest] if len(rows) else rows
+    return largest, rows[rows.log_n > largest]
 
 
 def unseen_bootstraps(run: Run) -> pd.DataFrame:
@@ -88,15 +90,15 @@ def footprints(run: Run, calibration: Calibration) -> pd.DataFrame:
     for job, case in valid_cases(run):
         if not (case.peak_bytes and case.forecast_peak_bytes):
             continue
-        row = identity(job, case) | {
+        row = labels(job, case) | {
             "measured": case.peak_bytes,
             "forecast": case.forecast_peak_bytes,
         }
         row["error"] = case.forecast_peak_bytes / case.peak_bytes - 1
-        for phase, entries in case.setup_operations.items():
+        usage = usage_of_case(job, case)
+        for phase in case.setup_operations:
             with suppress(InputError):
-                tally = OperationCount.tally_of(entries)
-                seconds = price(calibration, tally, job.parameter_set, job.threads).seconds
+                seconds = price([calibration], usage, job.threads, phase=phase).seconds
                 row[phase] = seconds / case.setup_seconds[phase] - 1
         rows.append(row)
     return pd.DataFrame(rows)
@@ -120,7 +122,7 @@ def repeat_noise(run: Run) -> dict[str, float]:
 def shares(run: Run, calibration: Calibration) -> pd.DataFrame:
     """Each operation's part in each program: measured, forecast, and forecast in energy."""
     return pd.DataFrame(
-        identity(job, case)
+        labels(job, case)
         | {
             "op": item.op,
             "measured": entry.seconds,
@@ -138,8 +140,8 @@ def pricing_seconds(run: Run, calibration: Calibration) -> pd.DataFrame:
     rows = []
     for job, case, model, _ in _priced_programs(run, calibration):
         if model == LEVEL_AWARE and case.setup_seconds:
-            once = partial(price, calibration, case.tally, job.parameter_set, job.threads)
-            rows.append(identity(job, case) | {"pricing": min(timeit.repeat(once, number=1))})
+            once = partial(price, [calibration], usage_of_case(job, case), job.threads)
+            rows.append(labels(job, case) | {"pricing": min(timeit.repeat(once, number=1))})
     return pd.DataFrame(rows)
 
 
@@ -172,7 +174,7 @@ def _priced_programs(
         is_wanted = case.program == program if program else case.kind == "program"
         for model in MODELS if is_wanted and case.operations else ():
             try:
-                priced = price(calibration, case.tally, job.parameter_set, job.threads, model)
+                priced = price([calibration], usage_of_case(job, case), job.threads, model)
             except InputError:
                 break
             yield job, case, model, priced

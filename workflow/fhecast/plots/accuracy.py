@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from fhecast import units
 from fhecast.model import validation
-from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE
+from fhecast.model.pricing import ADDITIVE, LEVEL_AWARE
 from fhecast.plots import style
 
 _SMALLEST_NAMED_SHARE = 0.03
@@ -76,7 +76,7 @@ def agreement(rows: pd.DataFrame) -> Figure:
     """Forecast against the time as measured, with each forecast's interval."""
     figure, (axes,) = style.panels(1, height=3.8)
     for number, (model, group) in enumerate(_by_model(rows).items()):
-        bars = [group.forecast - group.low, group.high - group.forecast]
+        bars = [group.forecast - group.forecast_low, group.forecast_high - group.forecast]
         look: dict[str, Any] = {"color": style.colour(model), "markersize": 4, "elinewidth": 0.6}
         look["zorder"] = 3 - number / 2
         axes.errorbar(

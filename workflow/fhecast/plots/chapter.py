@@ -18,9 +18,9 @@ from fhecast import units
 from fhecast.plots import style
 from fhecast.plots.marks import ABSENT, BORROWED, CONTENT, FORECAST, MEASURED, OWN
 from fhecast.plots.summaries import verdict
-from fhecast.store import tables
 from fhecast.store.figures import PNG_DPI, save_figure
 from fhecast.store.runs import Run, shipped_figure
+from fhecast.store.tidy import tables
 
 _LONG_CELL = re.compile(r"<td>(?=[^<]{50})")
 
@@ -41,10 +41,10 @@ class Chapter:
         style.apply()
         self._figures = Path(figures_folder) if figures_folder else None
         self.own_run = self.run = Run.load(run_folder or os.environ.get("FHECAST_RUN"))
-        self.cases = tables.cases(self.run)
+        self.cases = tables.valid(self.run)
         if not self.run.is_reference and ((needs_ckks and self.cases.empty) or not needs(self)):
             self.run = Run.load()
-            self.cases = tables.cases(self.run)
+            self.cases = tables.valid(self.run)
             self.warn(
                 "This run did not measure what this chapter needs. It shows the shipped "
                 f"reference run instead, from another machine ({self.run.machine.name}).",

@@ -10,7 +10,6 @@ from matplotlib.ticker import EngFormatter
 
 from fhecast.model.comparison import FASTER, SLOWER, compare, tasks
 from fhecast.plots import costs, style, summaries
-from fhecast.store import tables
 from fhecast.store.runs import Run
 
 THRESHOLD = 0.05
@@ -74,21 +73,6 @@ def ratio_strips(rows: pd.DataFrame, baseline: str) -> Figure:
     style.log_scale(axes.xaxis, "{:g}×".format)
     figure.legend(loc="outside upper center")
     return figure
-
-
-def shared_setting(sides: dict[str, Run], kind: str) -> pd.DataFrame:
-    """The primitives or programs of the CKKS parameter set that most sides have measured."""
-    found = (tables.cases(side).assign(side=label) for label, side in sides.items())
-    rows = pd.concat([table for table in found if len(table)] or [pd.DataFrame()])
-    if rows.empty:
-        return rows
-    rows = summaries.real_programs(rows[(rows.kind == kind) & rows.at_top])
-    rows = rows[rows.groupby(["setting", "name"]).side.transform("nunique") > 1]
-    groups = [group for _, group in rows.groupby("setting")]
-    if not groups:
-        return rows
-    best = max(groups, key=lambda g: (g.side.nunique(), g["name"].nunique(), g.log_n.max()))
-    return costs.headline(best) if kind == "primitive" else summaries.default_size(best)
 
 
 def by_threads(rows: pd.DataFrame) -> Figure:

@@ -62,6 +62,19 @@ def apply() -> None:
     )
 
 
+def backend_colours() -> dict[str, str]:
+    """Of each backend that encrypts, in the order in which figures show them."""
+    return {
+        "openfhe-ckks": "#332288",
+        "tenseal-ckks": "#88ccee",
+        "openfhe-bfv": "#117733",
+        "openfhe-bgv": "#44aa99",
+        "tenseal-bfv": "#ddcc77",
+        "openfhe-gates": "#882255",
+        "concrete": "#ee8866",
+    }
+
+
 def colour(name: str) -> str:
     """The same for an operation, program or model in every figure."""
     stem = name.split(" ")[0]

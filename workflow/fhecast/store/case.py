@@ -34,9 +34,7 @@ class Case(Record):
     tolerance: float = 0
     approximation_error: float | None = None
     degree: int | None = None
-    domain: str | None = (
-        None  # of typed values: integer, real, or words of so many bits
-    )
+    domain: str | None = None  # of typed values: integer, real, or words of so many bits
     depth: int | None = None  # its longest chain of products, on BFV and BGV
     adder: str | None = None  # of an emulated program on gates
     hides_branches: bool = False  # an emulated program whose server learnt no branch's direction
@@ -73,7 +71,7 @@ class Case(Record):
 
     @property
     def suite(self) -> str:
-        return self.program.partition("/")[0] if "/" in self.program else OWN_SUITE
+        return suite_of(self.program)
 
     @property
     def is_held_out(self) -> bool:
@@ -129,6 +127,10 @@ class Case(Record):
 
     def _metered(self) -> list[Sample]:
         return self.valid_samples("energy")
+
+
+def suite_of(program: str) -> str:
+    return program.partition("/")[0] if "/" in program else OWN_SUITE
 
 
 def _median(values: list[float]) -> float | None:

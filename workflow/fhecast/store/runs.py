@@ -47,6 +47,10 @@ class Unmeasured(Record):
     def parameter_set(self) -> Parameters:
         return parameters_from(self.parameters)
 
+    @property
+    def setting(self) -> str:
+        return self.parameter_set.describe()
+
     def publishable(self) -> "Unmeasured":
         cases = list(map(publishable_case, self.cases))
         parameters = publishable_parameters(self.parameters, cases)
@@ -133,6 +137,11 @@ class Run:
                 jobs.append(job.publishable())
                 manifest.jobs[place] = jobs[-1].name
         return cls(path, manifest, jobs, unreadable)
+
+    @cached_property
+    def name(self) -> str:
+        """A copied run keeps the name in its manifest, so its folder's tells more."""
+        return self.folder.resolve().name
 
     @property
     def is_reference(self) -> bool:

@@ -33,7 +33,7 @@ def growth(rows: pd.DataFrame, axis: str, label: str) -> Figure:
 
 
 def _draw(axes: Axes, rows: pd.DataFrame, axis: str) -> None:
-    priced, measured = rows[rows.forecast.notna()], rows[rows.status == "measured"]
+    priced, measured = rows[rows.forecast.notna()], rows[rows.basis == "measured"]
     axes.fill_between(
         priced[axis], priced.forecast_low, priced.forecast_high, color=_FORECAST, alpha=0.2, lw=0
     )
@@ -47,7 +47,7 @@ def _draw(axes: Axes, rows: pd.DataFrame, axis: str) -> None:
         lw=1,
         label="forecast",
     )
-    bars = [measured.steady - measured.low, measured.high - measured.steady]
+    bars = [measured.steady - measured.steady_low, measured.steady_high - measured.steady]
     axes.errorbar(
         measured[axis], measured.steady, bars, fmt="s", color=_MEASURED, ms=4, label="measured"
     )

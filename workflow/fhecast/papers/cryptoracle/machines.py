@@ -7,9 +7,8 @@ from fhecast.ir.backend import DEFAULT_BACKEND
 from fhecast.ir.operations import EQUIVALENTS, OPERATIONS
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Operation
+from fhecast.model.features import ROUTINES, seconds_of
 from fhecast.model.fitting import Fitted, Point, fit_points
-from fhecast.model.forecast import seconds_of
-from fhecast.model.routines import ROUTINES
 from fhecast.papers.cryptoracle import published as cryptoracle
 from fhecast.papers.cryptoracle.imports import Imported, Observation
 from fhecast.store.calibration import Calibration, Fit

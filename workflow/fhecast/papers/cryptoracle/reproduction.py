@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fhecast.model.energy import watts_at
-from fhecast.model.forecast import seconds_of
+from fhecast.model.features import seconds_of
 from fhecast.papers.cryptoracle import machines as published
 from fhecast.papers.cryptoracle import published as cryptoracle
 from fhecast.papers.cryptoracle.imports import Imported

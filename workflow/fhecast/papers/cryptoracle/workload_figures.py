@@ -43,7 +43,7 @@ def gains(rows: pd.DataFrame) -> Figure:
 def forecast_table(rows: pd.DataFrame) -> pd.DataFrame:
     """Of rows of `model.workloads.unmeasured`."""
     times = [
-        units.within(row.forecast, row.low, row.high)
+        units.within(row.forecast, row.forecast_low, row.forecast_high)
         if pd.notna(row.forecast)
         else "not calibrated"
         for row in rows.itertuples()

@@ -8,32 +8,26 @@ from dataclasses import replace
 import pandas as pd
 
 from fhecast.errors import InputError
-from fhecast.ir.plan import Operation
-from fhecast.model.forecast import price
+from fhecast.ir.usage import Context, Operation, Usage
+from fhecast.model.priced_cases import Planned, priced_row, priced_table
+from fhecast.model.pricing import price
+from fhecast.model.tabulating import usage_of_case
 from fhecast.papers.cryptoracle import published as cryptoracle
 from fhecast.store.calibration import Calibration
-from fhecast.store.case import Case
 from fhecast.store.job import JobResult
 from fhecast.store.runs import Run, Unmeasured
-from fhecast.store.tables import identity, valid_cases
-
-Planned = tuple[JobResult | Unmeasured, Case]
+from fhecast.store.tidy.rows import labels
+from fhecast.store.tidy.tables import valid_cases
 
 
 def unmeasured(run: Run, calibration: Calibration) -> pd.DataFrame:
     """One row for each case that was left out. Its time is missing if the model cannot price it."""
-    rows = []
-    for job in run.manifest.unmeasured:
-        for case in job.cases:
-            if job.backend != calibration.backend or case.domain or case.is_held_out:
-                continue
-            row = identity(job, case) | {"forecast_bytes": case.forecast_peak_bytes}
-            row |= dict.fromkeys(("forecast", "low", "high"), float("nan"))
-            with suppress(InputError):
-                priced = price(calibration, case.tally, job.parameter_set, job.threads)
-                row |= {"forecast": priced.seconds, "low": priced.low, "high": priced.high}
-            rows.append(row)
-    return pd.DataFrame(rows)
+    return priced_table(
+        priced_row(job, case, calibration)
+        for job in run.manifest.unmeasured
+        for case in job.cases
+        if job.backend == calibration.backend and not case.domain and not case.is_held_out
+    )
 
 
 def fullest(run: Run, program: str) -> Planned | None:
@@ -50,7 +44,7 @@ def fullest(run: Run, program: str) -> Planned | None:
 def operations(run: Run, programs: list[str]) -> pd.DataFrame:
     """The counts of each program's fullest case."""
     return pd.DataFrame(
-        identity(job, case) | {"op": entry.op, "count": entry.count}
+        labels(job, case) | {"op": entry.op, "count": entry.count}
         for job, case in filter(None, (fullest(run, program) for program in programs))
         for entry in case.operations
     )
@@ -67,8 +61,8 @@ def resnet_anchor(job: JobResult | Unmeasured, calibration: Calibration) -> floa
     tally = Counter(
         {Operation(op, paper.depth, degree=degree.get(op, 0)): n for op, n in paper.counts.items()}
     )
-    parameters = replace(job.parameter_set, depth=paper.depth)
-    return price(calibration, tally, parameters, job.threads).seconds
+    context = Context(job.backend, replace(job.parameter_set, depth=paper.depth))
+    return price([calibration], Usage.of(context, tally), job.threads).seconds
 
 
 def gains(slow: Planned, fast: Planned, machines: Mapping[str, Calibration]) -> pd.DataFrame:
@@ -78,7 +72,7 @@ def gains(slow: Planned, fast: Planned, machines: Mapping[str, Calibration]) -> 
         for threads in calibration.thread_counts:
             with suppress(InputError):
                 before, after = (
-                    price(calibration, case.tally, job.parameter_set, threads)
+                    price([calibration], usage_of_case(job, case), threads)
                     for job, case in (slow, fast)
                 )
                 energy = before.joules / after.joules if before.joules and after.joules else None

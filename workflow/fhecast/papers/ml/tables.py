@@ -14,6 +14,7 @@ from fhecast.papers.ml.learning.experiments import (
 from fhecast.store.case import Case
 from fhecast.store.job import JobResult
 from fhecast.store.runs import Run
+from fhecast.store.tidy.rows import results
 
 
 def experiment_row(job: JobResult) -> dict[str, Any]:
@@ -45,15 +46,12 @@ def experiment_row(job: JobResult) -> dict[str, Any]:
 
 def _phase_row(case: Case) -> dict[str, Any]:
     role, _, phase = case.program.partition("/")
-    time, cpu_seconds = case.seconds(), case.cpu_seconds()
+    row = results(case)
     return {
         "role": role,
         "phase": phase,
-        "seconds": time and time.median,
-        "seconds_low": time and time.low,
-        "seconds_high": time and time.high,
-        "cpu_seconds": cpu_seconds,
-        "cpu_share": cpu_seconds / time.median if time and cpu_seconds is not None else None,
+        **{name: row[name] for name in ("seconds", "seconds_low", "seconds_high", "cpu_seconds")},
+        "cpu_share": row["seconds"] and row["cpu_seconds"] / row["seconds"],
         "peak_bytes": case.peak_bytes,
         "counters": case.counters(),
     }

@@ -11,15 +11,6 @@ from matplotlib.patches import Patch
 
 from fhecast.plots import style
 
-COLOURS = {
-    "openfhe-ckks": "#332288",
-    "tenseal-ckks": "#88ccee",
-    "openfhe-bfv": "#117733",
-    "openfhe-bgv": "#44aa99",
-    "tenseal-bfv": "#ddcc77",
-    "openfhe-gates": "#882255",
-    "concrete": "#ee8866",
-}
 _HATCH = "////"
 _OPERATIONS = ("add", "mult", "equal", "less", "rotate")
 _WAYS = {"t2": "Compiled T2", "tensors": "Tensors", "packed": "Packed vectors"}
@@ -63,7 +54,7 @@ def standings(rows: pd.DataFrame) -> Figure:
         for place, (backend, median) in enumerate(medians[kind].items()):
             behind = rows.behind[(rows.kind == kind) & (rows.backend == backend)]
             places = place + np.linspace(-0.25, 0.25, len(behind) + 2)[1:-1]
-            axes.scatter(behind, places, 14, COLOURS[backend])
+            axes.scatter(behind, places, 14, style.backend_colours()[backend])
             axes.vlines(median, place - 0.4, place + 0.4, color="black", linewidth=1.2)
         axes.set_yticks(range(len(medians[kind])), medians[kind].index)
         axes.set_ylim(len(medians[kind]) - 0.5, -0.5)
@@ -83,7 +74,12 @@ def errors(rows: pd.DataFrame) -> Figure:
         for number, backend in enumerate(_backends(rows)):
             own, marker = rows[rows.backend == backend], style.MARKERS[number]
             axes.scatter(
-                own.seconds, own[column], 14, COLOURS[backend], marker=marker, label=backend
+                own.seconds,
+                own[column],
+                14,
+                style.backend_colours()[backend],
+                marker=marker,
+                label=backend,
             )
         axes.set(title=title, xlabel="Measured time")
         style.log_scale(axes.xaxis)
@@ -113,7 +109,7 @@ def _short(program: str) -> str:
 
 
 def _backends(rows: pd.DataFrame) -> list[str]:
-    return [backend for backend in COLOURS if backend in set(rows.backend)]
+    return [backend for backend in style.backend_colours() if backend in set(rows.backend)]
 
 
 def _draw_groups(axes: Axes, groups: list[pd.DataFrame]) -> None:
@@ -128,13 +124,15 @@ def _draw_groups(axes: Axes, groups: list[pd.DataFrame]) -> None:
 
 
 def _draw_bar(axes: Axes, x: float, width: float, row: pd.Series) -> None:
-    colour = COLOURS[row.backend]
-    if row.status == "noisy":
+    colour = style.backend_colours()[row.backend]
+    if row.basis == "noisy":
         place: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "ha": "center"}
         axes.text(x, 0.03, "noisy", rotation=90, size=8, bbox=_frame(colour), **place)
         return
-    is_measured = row.status == "measured"
-    low, high = (row.low, row.high) if is_measured else (row.forecast_low, row.forecast_high)
+    is_measured = row.basis == "measured"
+    low, high = (
+        (row.steady_low, row.steady_high) if is_measured else (row.forecast_low, row.forecast_high)
+    )
     axes.bar(
         x,
         row.time,
@@ -156,9 +154,11 @@ def _finished(figure: Figure, panels: list[Axes], rows: pd.DataFrame) -> Figure:
     panels[0].set_ylim(rows.time.min() / 3, rows.time.max() * 2)
     style.log_scale(panels[0].yaxis)
     panels[0].set_ylabel("Time")
-    handles = [Patch(color=COLOURS[backend], label=backend) for backend in _backends(rows)]
+    handles = [
+        Patch(color=style.backend_colours()[backend], label=backend) for backend in _backends(rows)
+    ]
     handles.append(Patch(color="#666666", label="measured"))
-    if (rows.status == "forecast").any():
+    if (rows.basis == "forecast").any():
         handles.append(
             Patch(facecolor="white", edgecolor="#666666", hatch=_HATCH, label="forecast")
         )

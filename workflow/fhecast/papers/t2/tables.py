@@ -1,63 +1,50 @@
 """A run's T2 and assembly programs on every backend: measured, forecast, or too noisy."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from fhecast.errors import InputError
-from fhecast.ir.backend import AES, CLEAR, NATIVE
+from fhecast.ir.backend import BACKENDS
+from fhecast.ir.operations import ROUND_TRIP
 from fhecast.ir.parameter_sets import BootstrappedParameters
-from fhecast.ir.plan import ROUND_TRIP
-from fhecast.model.forecast import price
+from fhecast.model.priced_cases import FORECAST, planned_cases, priced_row, priced_table, row_with
 from fhecast.store.calibration import Calibration
-from fhecast.store.case import Case
+from fhecast.store.case import Case, suite_of
 from fhecast.store.job import JobResult
 from fhecast.store.runs import Run, Unmeasured
+from fhecast.store.tidy.columns import Column
+from fhecast.store.tidy.rows import Row
 
 # What makes two rows the same task.
 TASK = ["program", "size", "domain", "hides_branches"]
-_NUMBERS = (
-    *("seconds", "low", "high", "steady", "forecast", "forecast_low", "forecast_high"),
-    *("noise_bits", "max_error", "peak_bytes", "forecast_bytes", "ciphertext_bytes", "bootstraps"),
-    *("round_trips", "word_bits"),
-)
+_COLUMNS = {
+    "noise_bits": Column(float, "The noise budget that it used, where that can be read", "bits"),
+    "ciphertext_bytes": Column(float, "The size of one operand", "B"),
+    "round_trips": Column(float, "The times that the server asks the client"),
+}
 
 
 def programs(run: Run, calibrations: Mapping[str, Calibration]) -> pd.DataFrame:
-    """A row for each task, backend and thread count. `status` is measured, forecast or noisy."""
-    rows = [_row(job, case, calibrations.get(job.backend)) for job, case in _cases(run)]
+    """A row for each task, backend and thread count. `basis` is measured, forecast or noisy."""
+    rows = [
+        _row(job, case, calibrations.get(job.backend))
+        for job, case in planned_cases(run)
+        if case.domain and case.kind == "program" and BACKENDS[job.backend].encrypts
+    ]
     rows += [
         noisy.model_dump()
-        | {"status": "noisy", "threads": 1, "keep_levels": False, "hides_branches": False}
+        | {"basis": "noisy", "suite": suite_of(noisy.program), "threads": 1}
+        | {"keep_levels": False, "hides_branches": False}
         for noisy in run.manifest.noisy
         if noisy.domain
     ]
-    columns = [
-        *TASK,
-        "backend",
-        "threads",
-        "keep_levels",
-        "adder",
-        "status",
-        "secure_bits",
-        "security_label",
-        *_NUMBERS,
-    ]
-    table = pd.DataFrame(rows).pipe(lambda t: t.reindex(columns=list({*t, *columns})))
-    table = table.astype(dict.fromkeys(_NUMBERS, float)).assign(size=table["size"].fillna(0))
-    table = table[table.status.ne("forecast") | table.forecast.notna()]
+    table = priced_table(rows, _COLUMNS).fillna({"size": 0})
+    table = table[table.basis.ne(FORECAST) | table.forecast.notna()]
     # A measurement beats a forecast of the same thing.
     table = table.sort_values("seconds", kind="stable")
     table = table.drop_duplicates([*TASK, "backend", "threads", "keep_levels", "adder"])
-    return table.assign(
-        suite=table.program.map(lambda name: name.partition("/")[0] if "/" in name else "own"),
-        time=table.steady.fillna(table.forecast),
-        error=table.forecast / table.steady - 1,
-        raw_error=table.forecast / table.seconds - 1,
-    )
+    return table.assign(time=table.steady.fillna(table.forecast))
 
 
 def accuracy(rows: pd.DataFrame) -> pd.DataFrame:
@@ -102,7 +89,7 @@ def winners(rows: pd.DataFrame) -> pd.DataFrame:
 
 def behind_the_fastest(rows: pd.DataFrame) -> pd.DataFrame:
     """Tasks that several backends ran on one thread, with each one's time over the fastest's."""
-    measured = rows[(rows.threads == 1) & (rows.status == "measured")]
+    measured = rows[(rows.threads == 1) & (rows.basis == "measured")]
     rivals = measured[measured.groupby(TASK).backend.transform("nunique") > 1]
     return rivals.assign(
         behind=rivals.steady / rivals.groupby(TASK).steady.transform("min"),
@@ -122,50 +109,18 @@ def speedups(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _cases(run: Run) -> Iterator[tuple[JobResult | Unmeasured, Case]]:
-    for job in run.alike_jobs:
-        yield from ((job, case) for case in job.cases if case.correct and _is_shown(job, case))
-    for planned in run.manifest.unmeasured:
-        yield from ((planned, case) for case in planned.cases if _is_shown(planned, case))
-
-
-def _is_shown(job: JobResult | Unmeasured, case: Case) -> bool:
-    is_fhe = job.backend not in (CLEAR, AES, NATIVE)
-    return case.domain is not None and case.kind == "program" and is_fhe
-
-
-def _row(
-    job: JobResult | Unmeasured, case: Case, calibration: Calibration | None
-) -> dict[str, Any]:
-    parameters, raw, readings = job.parameter_set, case.seconds(), case.readings
-    row = case.model_dump(
-        include={*TASK, "keep_levels", "word_bits", "adder", "max_error", "peak_bytes"}
-    ) | {
-        "backend": job.backend,
-        "threads": job.threads,
-        "status": "measured" if raw else "forecast",
-        "setting": parameters.describe(),
-        "secure_bits": parameters.secure_bits or 0,
-        "security_label": parameters.security_label,
-        "depth": case.depth,
-        "reduced": case.reduced,
-        "forecast_bytes": case.forecast_peak_bytes,
-        "noise_bits": readings.get("fresh_noise_budget", 0) - readings.get("noise_budget", np.nan),
-        "ciphertext_bytes": parameters.ciphertext_bytes * (case.word_bits or 1),
+def _row(job: JobResult | Unmeasured, case: Case, calibration: Calibration | None) -> Row:
+    # The model is fitted on single gates, so it forecasts nothing of them.
+    if case.suite == "gates":
+        row = row_with(job, case, calibration, None)
+    else:
+        row = priced_row(job, case, calibration)
+    parameters, bits, readings = job.parameter_set, case.word_bits or 1, case.readings
+    row["noise_bits"] = readings.get("fresh_noise_budget", 0) - readings.get("noise_budget", np.nan)
+    if not isinstance(parameters, BootstrappedParameters):
+        return row | {"ciphertext_bytes": parameters.ciphertext_bytes * bits}
+    return row | {
+        "ciphertext_bytes": parameters.word_bytes(bits),
+        "bootstraps": row["bootstraps"] or 0,
+        "round_trips": sum(each.count for each in case.operations if each.op == ROUND_TRIP),
     }
-    if isinstance(parameters, BootstrappedParameters):
-        row["ciphertext_bytes"] = parameters.word_bytes(case.word_bits or 1)
-        booted = [e for e in case.operations if e.op in ("gate_bootstrap", "lookup") and e.at_once]
-        row["bootstraps"] = sum(entry.count for entry in booted)
-        row["round_trips"] = sum(e.count for e in case.operations if e.op == ROUND_TRIP)
-    if raw:
-        pace = calibration.probe_seconds.get(job.threads) if calibration else None
-        steady = (case.steady_seconds(pace) if pace else None) or raw
-        row |= {"seconds": raw.median, "steady": steady.median}
-        row |= {"low": steady.low, "high": steady.high}
-    with suppress(InputError):
-        if calibration and case.operations and not case.program.startswith("gates/"):
-            priced = price(calibration, case.tally, parameters, job.threads)
-            row |= {"forecast": priced.seconds}
-            row |= {"forecast_low": priced.low, "forecast_high": priced.high}
-    return row

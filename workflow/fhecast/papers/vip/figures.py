@@ -24,10 +24,10 @@ def modes(rows: pd.DataFrame) -> Figure:
     """Each benchmark's time in each mode. A forecast is hollow."""
     figure, axes, place = _by_benchmark(rows)
     for number, mode in enumerate(MODES):
-        for status, group in rows[rows["mode"] == mode].groupby("status"):
-            is_measured = status == "measured"
-            low = group.low if is_measured else group.forecast_low
-            high = group.high if is_measured else group.forecast_high
+        for basis, group in rows[rows["mode"] == mode].groupby("basis"):
+            is_measured = basis == "measured"
+            low = group.seconds_low if is_measured else group.forecast_low
+            high = group.seconds_high if is_measured else group.forecast_high
             axes.errorbar(
                 group.time,
                 [place[name] for name in group.benchmark],
@@ -59,11 +59,11 @@ def errors(rows: pd.DataFrame) -> Figure:
 
 def costs(rows: pd.DataFrame) -> pd.DataFrame:
     """Table V. Instructions are left out where the machine counted none."""
-    is_forecast = rows.status == "forecast"
+    is_forecast = rows.basis == "forecast"
     modes = [
         f"{row.backend}, {units.counted(row.threads, 'thread')}"
-        + ("" if row.secure_bits else f", {verdict(row.security_label)}")
-        + ", forecast" * (row.status == "forecast")
+        + ("" if row.secure_bits > 0 else f", {verdict(row.security_label)}")
+        + ", forecast" * (row.basis == "forecast")
         if row.mode == FHE
         else row.mode
         for row in rows.itertuples()

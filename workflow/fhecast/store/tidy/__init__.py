@@ -1,0 +1,1 @@
+"""Runs as tidy tables: the columns, the tables, and their CSV."""

@@ -1,0 +1,158 @@
+"""The rows of the tidy tables, and the parts that other tables begin theirs with."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from fhecast.ir.parameter_sets import weakest_of
+from fhecast.store.case import Case
+from fhecast.store.job import JobResult
+from fhecast.store.readings import Sample
+from fhecast.store.runs import Run, Unmeasured
+from fhecast.store.statistics import Estimate
+from fhecast.store.tidy import columns
+
+type Row = dict[str, Any]
+
+_STORED_PARAMETERS = ("log_n", "depth", "slots", "scale_bits", "first_bits", "digits")
+_STORED_TASK = set(columns.TASK) & set(Case.model_fields)
+_STORED_CHECK = set(columns.CHECK) & set(Case.model_fields)
+
+
+def cases(run: Run) -> Iterator[Row]:
+    """One for each case, and for each failed job. Each machine and backend has its own pace."""
+
+    @cache
+    def paces(fingerprint: str, backend: str) -> dict[int, float]:
+        machine = next(each for each in run.machines if each.fingerprint == fingerprint)
+        return run.at(machine).on(backend).probe_seconds
+
+    for job in run.jobs:
+        shared = origin(run, job) | setting(job)
+        if not job.cases:
+            yield shared | {"program": job.program}
+        pace = paces(job.machine.fingerprint, job.backend).get(job.threads)
+        yield from (shared | task(job, case) | results(case, pace) for case in job.cases)
+
+
+def samples(run: Run) -> Iterator[Row]:
+    """One for each raw sample. Those of a wrong answer are void, and left out."""
+    for job in run.jobs:
+        shared = origin(run, job) | setting(job)
+        for case in (case for case in job.cases if case.correct is not False):
+            labelled = shared | task(job, case) | _check(case)
+            yield from (labelled | _sample(sample) for sample in case.samples)
+
+
+def labels(job: JobResult | Unmeasured, case: Case) -> Row:
+    """The columns that every table begins with."""
+    return setting(job) | task(job, case)
+
+
+def origin(run: Run, job: JobResult) -> Row:
+    return {
+        "run": run.name,
+        "machine": job.machine.name,
+        "experiment": job.experiment,
+        "library": job.library.get("name"),
+        "library_version": job.library.get("version"),
+        "library_build": job.library.get("build"),
+        "started": job.started,
+        "status": job.status,
+        "failure": job.failure,
+    }
+
+
+def setting(job: JobResult | Unmeasured) -> Row:
+    row = {"job": job.name, "backend": job.backend, "threads": job.threads}
+    if not job.parameters:
+        return dict.fromkeys(columns.SETTING) | row
+    contexts = [context for case in job.cases for context in case.contexts]
+    weakest = weakest_of([job.parameters, *contexts])
+    return row | {
+        "parameters": job.setting,
+        **{name: job.parameters.get(name) for name in _STORED_PARAMETERS},
+        "moduli": _moduli(job.parameters),
+        "security": job.parameters.get("security") or 0,
+        "secure_bits": weakest.secure_bits,
+        "insecure": weakest.insecure,
+        "security_label": weakest.security_label,
+    }
+
+
+def task(job: JobResult | Unmeasured, case: Case) -> Row:
+    return case.model_dump(include=_STORED_TASK) | {
+        "name": _short_name(case),
+        "suite": case.suite,
+        "at_top": case.level in (None, job.parameters.get("depth")),
+        "product_depth": case.depth,
+        "is_private": case.is_private,
+        "profiled": any(sample.purpose != "time" for sample in case.samples)
+        or any(entry.seconds for entry in case.operations),
+    }
+
+
+def results(case: Case, pace: float | None = None) -> Row:
+    """`pace` is the drift probe's time to which `steady` is scaled."""
+    raw, metered = case.seconds(), case.seconds("energy")
+    counted = case.steady_seconds(pace, "counters") if pace else None
+    return {
+        **_check(case),
+        "samples": len(case.valid_samples("time")),
+        **_interval("seconds", raw),
+        "unstable": raw and raw.unstable,
+        **_interval("steady", case.steady_seconds(pace) if pace else None),
+        "counted": counted and counted.median,
+        "counted_samples": len(case.valid_samples("counters")),
+        "metered": metered and metered.median,
+        "cpu_seconds": case.cpu_seconds(),
+        "joules": case.joules(),
+        "watts": case.watts(),
+        "setup_seconds": sum(case.setup_seconds.values()) or None,
+        "has_stacks": bool(case.stacks),
+        **{f"{phase}_seconds": seconds for phase, seconds in case.setup_seconds.items()},
+        **case.counters(),
+    }
+
+
+def _check(case: Case) -> Row:
+    return case.model_dump(include=_STORED_CHECK) | {"forecast_bytes": case.forecast_peak_bytes}
+
+
+def _sample(sample: Sample) -> Row:
+    totals = sample.model_dump(include=set(columns.COST))
+    totals |= {counter.event: counter.value for counter in sample.counters}
+    for_one_call = {name: total and total / sample.calls for name, total in totals.items()}
+    return sample.model_dump(include=set(columns.SAMPLE)) | for_one_call
+
+
+def _interval(name: str, estimate: Estimate | None) -> Row:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate or [None] * 3, strict=True))
+
+
+def _moduli(parameters: dict[str, Any]) -> str | None:
+    if "digits" not in parameters:
+        return None
+    primes = "{first_bits}/{scale_bits} bits, {digits} digits".format_map(parameters)
+    budget = parameters.get("level_budget") and f"budget {list(parameters['level_budget'])}"
+    return ", ".join(filter(None, (primes, parameters.get("scaling"), budget)))
+
+
+def _short_name(case: Case) -> str:
+    """A whole workload goes by its name alone."""
+    name = re.sub(r"^(primitives|micro|validation|workloads|study)/", "", case.program)
+    if case.kind != "program":
+        return name
+    is_workload = case.suite == "workloads"
+    is_batch = case.program == "workloads/cifar10" and case.size != 1
+    if case.size and (not is_workload or case.reduced or is_batch):
+        name += f" {case.size}"
+    traits = {
+        case.data_file or "": case.data_file,
+        "reduced": case.reduced,
+        "all levels": case.keep_levels,
+        "synthetic": is_workload and case.synthetic_inputs,
+    }
+    aside = ", ".join(trait for trait, applies in traits.items() if applies)
+    return f"{name} ({aside})" if aside else name
