@@ -1,4 +1,5 @@
 # The workflow's environment. Each FHE library has its own, in envs/.
+# What is installed is envs/workflow.lock: after an edit here, run `./fhecast lock`.
 name: fhecast
 channels: [conda-forge]
 dependencies:
@@ -26,6 +27,7 @@ dependencies:
   - pyyaml=6
   - rdata=1
   - rich
+  - tenacity
   - typer=0.27
   # Snakemake's own limits; without them pip would replace conda's copies.
   - packaging<26
@@ -37,12 +39,14 @@ dependencies:
   - ruff=0.16
   - mypy=1.20
   - actionlint=1
+  - shellcheck
   - hatchling
   - pip
   - pip:
       - snakemake==9.27.1
       - snakemake-executor-plugin-slurm==2.8.0
       - import-linter>=2.3,<3
+      - snakefmt>=2.1,<3
       - unicorn==2.1.*
       - types-psutil
       - types-PyYAML

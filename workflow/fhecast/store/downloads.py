@@ -5,7 +5,7 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from fhecast.errors import InputError, RunError
 from fhecast.store.disk.files import unused_name
@@ -33,19 +33,27 @@ class DamagedError(UnavailableError, InputError):
     """The only copies to be had fail their hash, which the user must hear of."""
 
 
-def collections() -> dict[str, Any]:
+class Collection(TypedDict):
+    credit: str
+    licence: str
+    url: str
+    urls: NotRequired[dict[str, str]]
+    sha256: dict[str, str]
+
+
+def collections() -> dict[str, Collection]:
     return dict(json.loads(MANIFEST.read_text())["collections"])
 
 
 def files_of(collection: str) -> dict[str, str]:
     """Each file's name and sha256."""
-    return dict(collections()[collection]["sha256"])
+    return collections()[collection]["sha256"]
 
 
 def url_of(collection: str, name: str) -> str:
     """A file lies under its collection's `url`, unless `urls` gives it another origin."""
     entry = collections()[collection]
-    return str(entry.get("urls", {}).get(name, entry["url"] + name))
+    return entry.get("urls", {}).get(name, entry["url"] + name)
 
 
 def local_copy(collection: str, name: str, cache: Path) -> Path | None:
@@ -102,33 +110,34 @@ def _download(collection: str, name: str, cache: Path) -> Path:
 
 
 def _retrieve(collection: str, name: str, target: Path) -> Path:
-    """Tries again after a fault that may pass. pooch's own retries would wait on a 404 too."""
     import pooch
-    from requests import exceptions
+    import tenacity
 
+    # pooch's own retries would wait on a 404 too.
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(_may_pass),
+        stop=tenacity.stop_after_attempt(len(_PAUSES_SECONDS) + 1),
+        wait=tenacity.wait_chain(*map(tenacity.wait_fixed, _PAUSES_SECONDS)),
+        reraise=True,
+    )
     pooch.get_logger().setLevel("WARNING")
     url, known = url_of(collection, name), f"sha256:{files_of(collection)[name]}"
-    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+    downloader, free = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS), unused_name(target)
+    retrying(pooch.retrieve, url, known, free.name, free.parent, downloader=downloader)
+    if free != target:
+        # What fails the hash may be damaged, or the user's own file of that name.
+        target.rename(unused_name(target.with_name(f"{target.name}.kept")))
+        free.rename(target)
+    return target
 
-    def attempt() -> Path:
-        free = unused_name(target)
-        pooch.retrieve(url, known, free.name, free.parent, downloader=downloader)
-        if free != target:
-            # What fails the hash may be damaged, or the user's own file of that name.
-            target.rename(unused_name(target.with_name(f"{target.name}.kept")))
-            free.rename(target)
-        return target
 
-    for pause in _PAUSES_SECONDS:
-        try:
-            return attempt()
-        except exceptions.HTTPError as error:
-            if error.response is None or error.response.status_code not in _PASSING_STATUSES:
-                raise
-        except (exceptions.ConnectionError, exceptions.Timeout, exceptions.ChunkedEncodingError):
-            pass
-        time.sleep(pause)
-    return attempt()
+def _may_pass(error: BaseException) -> bool:
+    from requests import exceptions
+
+    if isinstance(error, exceptions.HTTPError):
+        return error.response is not None and error.response.status_code in _PASSING_STATUSES
+    broken = (exceptions.ConnectionError, exceptions.Timeout, exceptions.ChunkedEncodingError)
+    return isinstance(error, broken)
 
 
 def _copies(collection: str, name: str, cache: Path) -> list[Path]:

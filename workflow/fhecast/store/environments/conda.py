@@ -1,63 +1,70 @@
-"""Builds and finds each FHE library's conda environment."""
+"""Builds and finds each library's conda environment."""
 
-import hashlib
 import json
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-import yaml
-
 from fhecast.errors import RunError
+from fhecast.libraries.recipe import NativeBuild, Recipe
+from fhecast.registry import records_in
 from fhecast.store.disk.files import locked_in_turn, write_atomically
 from fhecast.store.disk.paths import IS_INSTALLED, SOURCES
+from fhecast.store.environments.installers import NO_MANAGER, Installer, package_manager
 from fhecast.store.environments.own_python import build_digest, find_python, library_path
-from fhecast.store.environments.platforms import why_unsupported
+from fhecast.store.environments.packages import Packages, dependencies, short_digest
+from fhecast.store.environments.platforms import locks_apply, why_unsupported
 
-_LOG_LINES_SHOWN = 8
-# What a library is imported as, where that is not its environment's name.
-_MODULES = {"concrete": "concrete.fhe", "aes": "cryptography"}
+# Written last, since a failed step leaves a working python behind.
+_STAMP = ".fhecast-built"
 
 
-@dataclass(frozen=True)
 class Environment:
-    name: str
-
-    @property
-    def recipe(self) -> Path:
-        return SOURCES / "envs" / f"{self.name}.yml"
-
-    @property
-    def variable(self) -> str:
-        return f"FHECAST_{self.name.upper()}_PYTHON"
+    def __init__(self, recipe: Recipe | str) -> None:
+        """A name stands for the recipe in that library's record."""
+        self.recipe = _recipes()[recipe] if isinstance(recipe, str) else recipe
+        self.name = self.recipe.name
+        self.recipe_file = SOURCES / "envs" / self.recipe.file
+        self.lock_file = self.recipe_file.with_suffix(".lock")
+        self.variable = f"FHECAST_{self.name.upper()}_PYTHON"
 
     @property
     def own_python(self) -> Path | None:
         """The user's, which takes the place of the one that we would build."""
-        given = os.environ.get(self.variable)
+        given = self.recipe.module and os.environ.get(self.variable)
         return find_python(given, self.variable) if given else None
 
     @property
     def digest(self) -> str:
-        """Identifies the library's build. Comments in the recipe do not count."""
-        if python := self.own_python:
-            return build_digest(python, _MODULES.get(self.name, self.name), self.variable)
-        packages = yaml.safe_load(self.recipe.read_text())["dependencies"]
-        return hashlib.sha256(repr(packages).encode()).hexdigest()[:12]
+        """The library's build, as results name it. A new lock leaves a calibration valid."""
+        if (python := self.own_python) and self.recipe.module:
+            return build_digest(python, self.recipe.module, self.variable)
+        return short_digest(dependencies(self.recipe_file))
+
+    @property
+    def identity(self) -> str:
+        """For a job's: it covers every package that is installed, and a native worker's sources."""
+        if self.own_python:
+            return self.digest
+        native = self.recipe.native_build
+        return self._packages.digest + (_digest_of(native) if native else "")
 
     @property
     def prefix(self) -> Path:
-        return environments_folder() / f"{self.name}-{self.digest}"
+        return environments_folder() / f"{self.name}-{self._packages.digest}"
+
+    @property
+    def built_folder(self) -> Path:
+        """Where the native build ran, if the recipe has one, and otherwise the prefix."""
+        native = self.recipe.native_build
+        return self.prefix / f"worker-{_digest_of(native)}" if native else self.prefix
 
     @property
     def stamp(self) -> Path:
-        """Written last, since a failed pip step leaves a working python behind."""
-        return self.prefix / ".fhecast-built"
+        return self.built_folder / _STAMP
 
     @property
     def python(self) -> Path:
@@ -65,7 +72,7 @@ class Environment:
 
     @property
     def is_built(self) -> bool:
-        return bool(self.own_python) or (self.stamp.exists() and self.python.exists())
+        return bool(self.own_python) or (self._has_packages and self.stamp.exists())
 
     def variables(self) -> dict[str, str]:
         """Without LD_LIBRARY_PATH, a wheel would load the system's OpenMP runtime."""
@@ -83,90 +90,76 @@ class Environment:
     @property
     def obstacle(self) -> str | None:
         """Why it cannot be built on this machine, if it cannot."""
-        if unsupported := why_unsupported(self.name):
-            return f"{unsupported} Or name a Python with your own build in {self.variable}."
-        if package_manager() is None:
-            return (
-                f"The {self.name} environment needs micromamba, mamba or conda, and none is on "
-                "PATH. Install one: https://mamba.readthedocs.io"
-            )
-        return None
+        if unsupported := why_unsupported(self.recipe):
+            own = f" Or name a Python with your own build in {self.variable}."
+            return unsupported + (own if self.recipe.module else "")
+        return None if package_manager() else f"The {self.name} environment {NO_MANAGER}"
 
     def build(self, tell: Callable[[str], None]) -> None:
         if self.is_built:
             return
         if obstacle := self.obstacle:
             raise RunError(obstacle)
-        lock = self.prefix.with_name(f"{self.prefix.name}.lock")
-        with locked_in_turn(lock, f"the {self.name} environment to be built", tell):
-            if not self.is_built:
+        turn = self.prefix.with_name(f"{self.prefix.name}.lock")
+        with locked_in_turn(turn, f"the {self.name} environment to be built", tell):
+            if not self._has_packages:
                 tell(f"Building the {self.name} environment in {self.prefix}.")
-                self._create()
+                self._installer.create(self._packages.conda)
+                self._pip_install(self._packages.pip)
+                write_atomically(self.prefix / _STAMP, "")
+            if (native := self.recipe.native_build) and not self.stamp.exists():
+                tell(f"Building the {self.name} worker in {self.built_folder}.")
+                shutil.rmtree(self.built_folder, ignore_errors=True)
+                shutil.copytree(native.sources, self.built_folder)
+                self._installer.run_activated(native.command, self.built_folder)
+                write_atomically(self.stamp, "")
 
     def add_jupyter_kernel(self, tell: Callable[[str], None]) -> None:
         """ipykernel goes into a folder of its own, which no measurement sees."""
+        if not self.recipe.module:
+            return
         self.build(tell)
-        extras, spec = (
-            self.prefix / "jupyter",
-            jupyter_folder() / "kernels" / self.name / "kernel.json",
-        )
-        if not (extras / ".fhecast-built").exists():
+        # The lock is for our own Python's version, and the user's may have another.
+        is_locked = locks_apply() and not self.own_python
+        wheels = (self._packages if is_locked else Packages.asked_by(self.recipe_file)).kernel
+        extras = jupyter_folder() / f"{self.name}-{short_digest((self.identity, wheels))}"
+        if not (extras / _STAMP).exists():
             tell(f"Adding a Jupyter kernel to the {self.name} environment.")
             shutil.rmtree(extras, ignore_errors=True)
-            self._run(
-                [
-                    str(self.python),
-                    "-I",
-                    "-m",
-                    "pip",
-                    "install",
-                    "--target",
-                    str(extras),
-                    "ipykernel",
-                ]
-            )
-            write_atomically(extras / ".fhecast-built", "")
+            self._installer.pip_install("--target", extras, *wheels)
+            write_atomically(extras / _STAMP, "")
         kernel = {
             "argv": [str(self.python), "-m", "ipykernel_launcher", "-f", "{connection_file}"],
             "display_name": f"Python ({self.name})",
             "language": "python",
             "env": self.variables() | {"PYTHONPATH": str(extras)},
         }
+        spec = jupyter_folder() / "kernels" / self.name / "kernel.json"
         write_atomically(spec, json.dumps(kernel, indent=1))
 
-    def _create(self) -> None:
-        manager = str(package_manager())
-        shutil.rmtree(self.prefix, ignore_errors=True)
-        entries = yaml.safe_load(self.recipe.read_text())["dependencies"]
-        packages = [entry for entry in entries if isinstance(entry, str)]
-        wheels = [wheel for entry in entries if isinstance(entry, dict) for wheel in entry["pip"]]
-        # Two steps, because the managers' own pip step breaks on a path with spaces.
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        self._run([manager, "create", "--yes", "--prefix", str(self.prefix), *channel, *packages])
-        self._run([str(self.python), "-I", "-m", "pip", "install", *wheels])
-        write_atomically(self.stamp, self.digest)
+    @property
+    def _packages(self) -> Packages:
+        if locks_apply():
+            return Packages.locked_in(self.lock_file, self.recipe_file)
+        return Packages.asked_by(self.recipe_file)
 
-    def _run(self, command: list[str]) -> None:
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd=tempfile.gettempdir(),
-            text=True,
-            errors="replace",
-            check=False,
-        )
-        if done.returncode:
-            ending = "\n".join(done.stdout.splitlines()[-_LOG_LINES_SHOWN:])
-            raise RunError(
-                f"Building the {self.name} environment failed:\n{ending}\n"
-                "Check the network and the free disk space, then run `fhecast setup`."
-            )
+    @property
+    def _has_packages(self) -> bool:
+        return (self.prefix / _STAMP).exists() and (not self.recipe.module or self.python.exists())
+
+    @property
+    def _installer(self) -> Installer:
+        remedy = "Check the network and the free disk space, then run `fhecast setup`."
+        return Installer(self.prefix, self.python, f"Building the {self.name} environment", remedy)
+
+    def _pip_install(self, wheels: list[str]) -> None:
+        if wheels:
+            exactly = ("--no-deps", "--no-build-isolation") if locks_apply() else ()
+            self._installer.pip_install(*exactly, *wheels)
 
 
 def all_environments() -> list[Environment]:
-    return [Environment(recipe.stem) for recipe in sorted((SOURCES / "envs").glob("*.yml"))]
+    return [Environment(recipe) for _, recipe in sorted(_recipes().items())]
 
 
 def environments_folder() -> Path:
@@ -182,18 +175,17 @@ def jupyter_folder() -> Path:
     return environments_folder() / "jupyter"
 
 
-def package_manager() -> str | None:
-    # Shell hooks define these commands as functions, and export only the variables.
-    names = (
-        "micromamba",
-        "mamba",
-        "conda",
-        os.environ.get("MAMBA_EXE"),
-        os.environ.get("CONDA_EXE"),
-    )
-    return next((found for name in names if name and (found := shutil.which(name))), None)
-
-
 def workflow_program(name: str) -> str | None:
     """A program of the running environment, which need not be activated, or else of PATH."""
     return shutil.which(name, path=Path(sys.prefix) / "bin") or shutil.which(name)
+
+
+@cache
+def _recipes() -> dict[str, Recipe]:
+    return {record.RECIPE.name: record.RECIPE for record in records_in("fhecast.libraries")}
+
+
+def _digest_of(native: NativeBuild) -> str:
+    files = sorted(path for path in native.sources.rglob("*") if path.is_file())
+    sources = [(path.relative_to(native.sources).as_posix(), path.read_bytes()) for path in files]
+    return short_digest((native.command, sources))

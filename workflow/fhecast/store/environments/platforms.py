@@ -1,11 +1,10 @@
-"""Where the libraries' wheels run. The launcher makes the same check before it has a Python."""
+"""Where the libraries run. The launcher makes the same check before it has a Python."""
 
 import platform
 
 from fhecast.errors import RunError
+from fhecast.libraries.recipe import Recipe
 
-# pip installs OpenFHE's wheel anywhere, since it is tagged as pure Python.
-_LEAST_GLIBC = {"openfhe": (2, 34), "tenseal": (2, 27), "concrete": (2, 28)}
 _ELSEWHERE = "Use another machine, or a container or virtual machine of such a system."
 
 
@@ -14,9 +13,14 @@ def require_linux() -> None:
         raise RunError(f"fhecast runs on Linux, and this is {platform.system()}. {_ELSEWHERE}")
 
 
-def why_unsupported(environment: str) -> str | None:
-    """Why the environment's wheel cannot run here, if it cannot."""
-    if (least := _LEAST_GLIBC.get(environment)) is None:
+def locks_apply() -> bool:
+    """On another architecture, an environment is solved from its recipe."""
+    return platform.machine() == "x86_64"
+
+
+def why_unsupported(recipe: Recipe) -> str | None:
+    """Why the library cannot run here, if it cannot."""
+    if (least := recipe.least_glibc) is None:
         return None
     system, machine, (library, version) = platform.system(), platform.machine(), platform.libc_ver()
     has_glibc = library == "glibc" and tuple(map(int, version.split(".")[:2])) >= least
@@ -24,6 +28,6 @@ def why_unsupported(environment: str) -> str | None:
         return None
     libc = f"glibc {version}" if library == "glibc" else "no glibc"
     return (
-        f"The {environment} wheel needs x86-64 Linux with glibc {least[0]}.{least[1]} or newer, "
-        f"and this is {machine} {system} with {libc}. {_ELSEWHERE}"
+        f"The {recipe.name} environment needs x86-64 Linux with glibc {least[0]}.{least[1]} or "
+        f"newer, and this is {machine} {system} with {libc}. {_ELSEWHERE}"
     )

@@ -1,0 +1,24 @@
+"""What a library's record says of the environment that its worker runs in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class NativeBuild:
+    """The command runs once, in the activated environment, in a copy of the sources' folder."""
+
+    sources: Path
+    command: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    # A conda environment file, with its lock beside it. A relative path is one in envs/.
+    file: Path
+    # What Python imports the library as. None for an environment that has no Python.
+    module: str | None = None
+    # Set where the library runs only on x86-64 Linux with this glibc or a newer one.
+    least_glibc: tuple[int, int] | None = None
+    native_build: NativeBuild | None = None
