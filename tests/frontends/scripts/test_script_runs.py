@@ -5,7 +5,6 @@ import pytest
 from fhecast.errors import InputError
 from fhecast.frontends.options import with_options
 from fhecast.frontends.scripts.launching import UNREPEATABLE
-from fhecast.frontends.scripts.recording import Recording
 from fhecast.frontends.scripts.running import run_script
 from fhecast.frontends.scripts.source import Script
 from fhecast.profiler import energy, perf
@@ -45,8 +44,8 @@ def run(folder, body, passes=(), events=("instructions",), **instruments):
     ],
 )
 def test_calls_after_the_last_line_are_counted(tmp_path, ending):
-    traced = Recording.of(script(tmp_path, PRODUCTS + ending))
-    assert sum(site.calls for site in traced.usage().sites if site.op == "mult") == 11
+    traced = script(tmp_path, PRODUCTS + ending).record()
+    assert sum(site.calls for site in traced.usage.sites if site.op == "mult") == 11
     _, case = run(tmp_path, PRODUCTS + ending)
     assert sum(call.count for call in case.calls if call.op == "mult") == 11
 
@@ -61,7 +60,7 @@ def test_calls_after_the_last_line_are_counted(tmp_path, ending):
 )
 def test_a_failure_in_any_thread_ends_the_script(tmp_path, ending):
     with pytest.raises(InputError, match=r"my script\.py:22: ZeroDivisionError"):
-        Recording.of(script(tmp_path, PRODUCTS + ending))
+        script(tmp_path, PRODUCTS + ending).record()
 
 
 def test_more_switches_than_a_pipe_holds_lines_of_are_counted(tmp_path):

@@ -11,7 +11,6 @@ from fhecast.store.readings import Call
 
 
 def describe(program: Program) -> dict[str, Any]:
-    """The fields that a forecast and a measurement take from the program alone."""
     operations: Counter[str] = Counter()
     for operation, count in program.tally.items():
         operations[operation.op] += count

@@ -13,10 +13,7 @@ from fhecast.api.outcomes import Measurement, ScriptMeasurement
 from fhecast.api.staleness import newest_calibration, why_stale
 from fhecast.compiler.program import Target
 from fhecast.errors import InputError
-from fhecast.frontends.scripts.launching import ENVIRONMENT
-from fhecast.frontends.scripts.running import run_script
-from fhecast.frontends.scripts.source import Script
-from fhecast.frontends.source import Source
+from fhecast.frontends.source import RecordedSource, Source
 from fhecast.ir.backend import AES, CLEAR, NATIVE, BackendSpec
 from fhecast.model import energy
 from fhecast.model.admission import Limits, add_forecast_inputs
@@ -50,8 +47,8 @@ def measure_source(
     label: str | None,
 ) -> Measurement:
     count, tell = source.threads_for(threads), messages.tell
-    if isinstance(source, Script):
-        return measure_script(source, count, sampling, cpus, timeout, workspace, tell, label)
+    if isinstance(source, RecordedSource):
+        return measure_recorded(source, count, sampling, cpus, timeout, workspace, tell, label)
     job = Job(backend, [source.prepare(Target(backend, count))], count, sampling, cpus, timeout)
     return measure_program(job, workspace, tell, label)
 
@@ -92,8 +89,8 @@ def measure_program(
     )
 
 
-def measure_script(
-    script: Script,
+def measure_recorded(
+    source: RecordedSource,
     threads: int,
     sampling: Sampling,
     cpus: list[int] | None,
@@ -103,13 +100,13 @@ def measure_script(
     label: str | None = None,
     may_write: bool = True,
 ) -> ScriptMeasurement:
-    """Its memory is not foreseen, since a script may use calls that have no forecast."""
+    """Its memory is not foreseen, since it may use calls that have no forecast."""
     _admit(threads, cpus, sampling)
-    run = partial(run_script, script, threads, sampling, cpus, timeout, tell, may_write=may_write)
-    environment = None if script.python else ENVIRONMENT
-    command = [str(script.path), *script.arguments]
-    case, measured = _measure(run, environment, sampling, workspace, tell, label, command=command)
-    described = describe_calls(script.name, case.calls, case.contexts)
+    run = partial(source.run, threads, sampling, cpus, timeout, tell, may_write)
+    case, measured = _measure(
+        run, source.environment, sampling, workspace, tell, label, command=source.command
+    )
+    described = describe_calls(source.name, case.calls, case.contexts)
     return ScriptMeasurement(**described, **measured, **case.answer, tolerance=None, answer={})
 
 

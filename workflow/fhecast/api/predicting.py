@@ -7,11 +7,10 @@ from typing import Any
 from fhecast import units
 from fhecast.api.describing import describe, describe_calls, require_timed_work
 from fhecast.api.outcomes import Forecast, ScriptForecast
-from fhecast.compiler.program import Program, Target
+from fhecast.compiler.program import Target
 from fhecast.errors import InputError
 from fhecast.frontends.counts.replay import CountsSource
-from fhecast.frontends.scripts.source import Script
-from fhecast.frontends.source import Source
+from fhecast.frontends.source import RecordedSource, Source
 from fhecast.ir.backend import BackendSpec
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN, SETUP_PHASES, Site, Usage
 from fhecast.model import energy
@@ -35,14 +34,12 @@ def predict_source(
     machine: str | None,
     workspace: Workspace,
 ) -> Forecast:
-    if isinstance(source, Script):
-        return predict_script(source, source.threads_for(threads), model, machine, workspace)
-    program = source.prepare(Target(backend, source.threads_for(threads), to_run=False))
-    return predict_program(program, source, backend, threads, model, machine, workspace)
+    if isinstance(source, RecordedSource):
+        return _of_recording(source, source.threads_for(threads), model, machine, workspace)
+    return _of_plan(source, backend, threads, model, machine, workspace)
 
 
-def predict_program(
-    program: Program,
+def _of_plan(
     source: Source,
     backend: BackendSpec,
     threads: int | None,
@@ -50,6 +47,7 @@ def predict_program(
     machine: str | None,
     workspace: Workspace,
 ) -> Forecast:
+    program = source.prepare(Target(backend, source.threads_for(threads), to_run=False))
     if not backend.encrypts:
         raise InputError(f"The {backend.name} backend has no cost model. Use `measure` on it.")
     if not source.has_forecast:
@@ -93,14 +91,11 @@ def predict_program(
     )
 
 
-def predict_script(
-    script: Script, threads: int, model: str, machine: str | None, workspace: Workspace
+def _of_recording(
+    source: RecordedSource, threads: int, model: str, machine: str | None, workspace: Workspace
 ) -> ScriptForecast:
-    # Imported here to keep the forecast of a kernel quick to start.
-    from fhecast.frontends.scripts.recording import Recording
-
-    recording = Recording.of(script)
-    usage = recording.usage()
+    recording = source.record()
+    usage = recording.usage
     forecaster = _Forecaster(usage, threads, model, machine, workspace)
     priced = price(forecaster.calibrations.values(), usage, threads, model)
     setup, why_not = forecaster.setup()
@@ -108,8 +103,8 @@ def predict_script(
     contexts = [keys.context for keys in usage.memory.keys]
     busiest = contexts[Call.busiest_context(calls)]
     return ScriptForecast(
-        **describe_calls(script.name, calls, [each.parameters.summary() for each in contexts]),
-        **forecaster.fields(busiest.backend, priced, recording.remarks + why_not),
+        **describe_calls(source.name, calls, [each.parameters.summary() for each in contexts]),
+        **forecaster.fields(busiest.backend, priced, recording.notes + why_not),
         by_threads=[],
         hazards=recording.hazards,
         unpriced=recording.unpriced,

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from fhecast.api.measuring import measure_program, measure_script
+from fhecast.api.measuring import measure_program, measure_recorded
 from fhecast.api.outcomes import Measurement
 from fhecast.api.tuned import Tuning, as_code
 from fhecast.compiler.program import Program
@@ -102,7 +102,7 @@ def _verify(
         job = Job(BACKENDS[DEFAULT_BACKEND], [program], threads, sampling)
         measured = measure_program(job, workspace, tell)
         return measured, measured.precision_bits
-    timed = measure_script(
+    timed = measure_recorded(
         program, threads, once, None, program.timeout, workspace, tell, may_write=False
     )
     return timed, timed.estimated_precision_bits

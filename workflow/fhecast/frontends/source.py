@@ -3,12 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from fhecast.compiler.program import Program, Target
 from fhecast.errors import InputError, UnsupportedError
 from fhecast.ir.backend import AES, ALL_BACKENDS, NATIVE
 from fhecast.ir.parameters import Request
+from fhecast.ir.usage import Usage
+
+if TYPE_CHECKING:
+    from fhecast.profiler.job import Sampling
+    from fhecast.store.job import JobResult
 
 Results = dict[str, Any]  # what `exec` gives; `output` holds the lines to print
 Run = Callable[[Program], Results]  # once, under encryption
@@ -103,3 +108,45 @@ class Source(ABC):
     def _require_backend(self, target: Target, why_not: str) -> None:
         if target.backend.name not in self.backends:
             raise UnsupportedError(f"{why_not}. Use {' or '.join(self.backends)}.")
+
+
+@dataclass(frozen=True)
+class Recording:
+    usage: Usage  # with its sites
+    hazards: list[str]  # why it would give a wrong or imprecise answer, each with its line
+    notes: list[str]
+    unpriced: list[str]  # calls, each with its line
+    precision_bits: float | None  # of what it decrypts
+
+
+class RecordedSource(Source):
+    """A program that calls a library itself. It has no plan, so its calls are recorded."""
+
+    @abstractmethod
+    def record(self) -> Recording:
+        """Without making any key, and without changing the user's files."""
+
+    @abstractmethod
+    def run(
+        self,
+        threads: int,
+        sampling: "Sampling",
+        cpus: list[int] | None,
+        timeout: float | None,
+        tell: Callable[[str], None],
+        may_write: bool = True,
+    ) -> "JobResult":
+        """For real. The caller holds the host's lock."""
+
+    @property
+    @abstractmethod
+    def environment(self) -> str | None:
+        """That `run` needs, of those in envs/."""
+
+    @property
+    @abstractmethod
+    def command(self) -> list[str]:
+        """What the user ran, for the private log."""
+
+    def _prepare(self, target: Target) -> Program:
+        raise UnsupportedError(f"{self.noun} has no plan, since it makes its own calls.")

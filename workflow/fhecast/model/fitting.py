@@ -151,7 +151,7 @@ def _rounds(job: JobResult, probe_seconds: float) -> Iterator[tuple[Operation, f
         (case.operations[0], steady.median)
         for case in job.cases
         if case.kind == "primitive" and len(case.operations) == 1
-        if case.operations[0].operation.shown_level == job.threads  # TRANSITION
+        if case.operations[0].at_once == job.threads
         and (steady := case.steady_seconds(probe_seconds))
     ]
     counts, fixed = [entry.count for entry, _ in measured], 0.0

@@ -144,12 +144,6 @@ def _price_context(
 def _as_run(context: Context, rows: Sequence[Row]) -> Iterator[Row]:
     """The operations that have fits. A round trip within one machine is too brief for one."""
     costs = costs_of(context.backend)
-    rows = [r._replace(operation=Operation(*r.operation)) for r in rows]  # TRANSITION
-    if costs.runs_in_rounds:  # TRANSITION
-        rows = [
-            r._replace(operation=Operation(r.operation.op, at_once=r.operation.shown_level))
-            for r in rows
-        ]  # TRANSITION
     if costs.call and any(declared(row.operation.op).cost is Cost.IN_ROUNDS for row in rows):
         # A program is one call, unless it counts its own.
         calls = [row for row in rows if row.operation == costs.call]

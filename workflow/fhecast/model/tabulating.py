@@ -44,7 +44,7 @@ def usage_of_program(backend: str, program: Program) -> Usage:
     context, plan = Context(backend, program.parameters), program.plan
     worker = usage_of_worker(context, [plan])
     memory = worker.memory
-    if plan.listing:
+    if plan.is_emulated:
         unplanned = program.tally.total() - plan.tally.total()
         kept = unplanned * program.parameters.ciphertext_bytes
         memory = replace(memory, held_bytes=memory.held_bytes + kept)
@@ -110,7 +110,7 @@ def _small_values(size: int, plans: Sequence[Plan]) -> Memory:
     """Of ciphertexts of one size, which the keys dwarf."""
     inputs = size * sum(step.op == "encrypt" for plan in plans for step in plan.steps)
     # The emulator's server cannot know which values a later branch will need, and keeps them all.
-    kept = size * max(len(plan.steps) * bool(plan.listing) for plan in plans)
+    kept = size * max(len(plan.steps) * plan.is_emulated for plan in plans)
     outputs = size * sum(len(plan.outputs) for plan in plans)
     return Memory(held_bytes=inputs + kept, input_bytes=inputs, output_bytes=outputs)
 

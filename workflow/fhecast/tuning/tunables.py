@@ -12,7 +12,7 @@ from fhecast.errors import InputError, TooDeepError
 from fhecast.frontends.counts.replay import CountsSource
 from fhecast.frontends.python.reals import prepare
 from fhecast.frontends.python.sources import RealKernelSource
-from fhecast.frontends.scripts.recording import Recording
+from fhecast.frontends.scripts.rehearsal import Rehearsal
 from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Source
 from fhecast.ir.backend import DEFAULT_BACKEND
@@ -135,8 +135,8 @@ class TunableScript:
         as_written = {
             k: v for k, v in script.overrides.items() if k in ("depth", "slots", "scaling")
         }
-        self._recording = recording = Recording.of(self.with_settings(as_written))
-        own, *others = recording.contexts
+        self._rehearsal = rehearsal = Rehearsal.of(self.with_settings(as_written))
+        own, *others = rehearsal.contexts
         if not isinstance(own, ScriptParameters) or isinstance(own, ExactScriptParameters):
             raise InputError(f"{self.name} does not use CKKS, and tune covers no other scheme.")
         if others or own.bv_bits is not None or own.composite_degree > 1:
@@ -149,29 +149,29 @@ class TunableScript:
                 f"{self.name} floods its noise, for which OpenFHE sets the primes itself, so there "
                 "is nothing to tune. Use `predict`."
             )
-        if recording.hazards:
-            raise InputError(recording.hazards[0])
-        if not 0 < recording.error < 1:
+        if rehearsal.hazards:
+            raise InputError(rehearsal.hazards[0])
+        if not 0 < rehearsal.error < 1:
             raise InputError(
                 f"{self.name} decrypts no sound result, so its precision is unknown. Decrypt one."
             )
         self.own: ScriptParameters | None = own
-        usage = recording.usage()
+        usage = rehearsal.usage()
         self._own, self._bootstraps = own, bool(usage.contexts_of(BOOTSTRAP_KEYS))
         self._slots = max([own.slots, *(r.context.parameters.slots for r in usage.during(ENCRYPT))])
-        self.notes = list(recording.notes)
+        self.notes = list(rehearsal.notes)
         if 2 * own.slots == 1 << own.log_n:
             self.notes.append(
                 f"The script keeps its {own.slots} slots. If it needs fewer, give --slots."
             )
-        if recording.levels_unused:
-            unused = counted(recording.levels_unused, "level")
+        if rehearsal.levels_unused:
+            unused = counted(rehearsal.levels_unused, "level")
             self.notes.append(f"Its results have {unused} left. Try a lower --depth.")
 
     def with_scale(self, scale_bits: int, first_bits: int | None) -> ScriptParameters | None:
-        recording = self._recording
+        rehearsal = self._rehearsal
         headroom = (
-            1 if recording.levels_unused else 2 + math.ceil(math.log2(max(recording.magnitude, 1)))
+            1 if rehearsal.levels_unused else 2 + math.ceil(math.log2(max(rehearsal.magnitude, 1)))
         )
         if self._bootstraps:
             headroom = self._own.first_bits - self._own.scale_bits
@@ -184,17 +184,17 @@ class TunableScript:
 
     def precision_bits(self, parameters: ScriptParameters) -> float:
         error = noise.bootstrap_error if self._bootstraps else noise.unit_error
-        recording = self._recording
-        scaled = recording.error * error(parameters) / error(self._own)
-        return -math.log2(max(scaled, recording.magnitude * noise.DOUBLE_ERROR))
+        rehearsal = self._rehearsal
+        scaled = rehearsal.error * error(parameters) / error(self._own)
+        return -math.log2(max(scaled, rehearsal.magnitude * noise.DOUBLE_ERROR))
 
     def sound_settings(self, settings: dict[str, Any], bits: float) -> dict[str, Any]:
-        if hazards := Recording.of(self.with_settings(settings)).hazards:
+        if hazards := Rehearsal.of(self.with_settings(settings)).hazards:
             raise InputError(hazards[0])
         return settings
 
     def usage(self, parameters: ScriptParameters, *, with_values: bool) -> Usage:
-        return self._recording.usage([parameters])
+        return self._rehearsal.usage([parameters])
 
     def with_settings(self, settings: dict[str, Any], bits: float | None = None) -> Script:
         return replace(self._script, request=Request(**settings))

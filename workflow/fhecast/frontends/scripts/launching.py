@@ -21,8 +21,8 @@ Report = dict[str, Any]
 # Journaled writes are real, and what they replace is kept for later runs to start from.
 Writes = Literal["real", "journaled", "diverted"]
 
-ENVIRONMENT = "openfhe"  # unless the user names a Python
 _SETTINGS = {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1", "MPLBACKEND": "agg"}
+_OWN_SETTINGS = {"PYTHONNOUSERSITE": "1"}  # of a Python that the user did not name
 UNREPEATABLE = (
     "The script's calls differ from run to run, so the encoding of its inputs cannot be told from "
     "its evaluation. Seed its random choices."
@@ -50,13 +50,14 @@ class ScriptRunner(Supervisor):
         writes: Writes = "diverted",
     ) -> None:
         variables = callers_variables() | _SETTINGS
-        if script.python is not None:
+        if script.python:
             python = _interpreter(script.python, variables.get("PATH"))
+        elif real and script.environment:
+            environment = Environment(script.environment)
+            python = str(environment.python)
+            variables |= _OWN_SETTINGS | environment.variables()
         else:
-            python = str(Environment(ENVIRONMENT).python) if real else sys.executable
-            variables |= {"PYTHONNOUSERSITE": "1"} | (
-                Environment(ENVIRONMENT).variables() if real else {}
-            )
+            python, variables = sys.executable, variables | _OWN_SETTINGS
         super().__init__(threads, cpus, timeout)
         self._report, self._file = self.scratch / "report.json", self.scratch / "order.json"
         own = {"real": real, "report": str(self._report)} | (self._probe() if real else {})

@@ -1,19 +1,22 @@
 """A user's openfhe-python script, and what to change in the parameters that it sets."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from fhecast.compiler.program import Program, Target
-from fhecast.errors import InputError, UnsupportedError
+from fhecast.errors import InputError
 from fhecast.frontends.scripts.record import ScriptOptions
-from fhecast.frontends.source import Source
+from fhecast.frontends.source import RecordedSource, Recording
 from fhecast.ir.backend import DEFAULT_BACKEND
+
+if TYPE_CHECKING:
+    from fhecast.profiler.job import Sampling
+    from fhecast.store.job import JobResult
 
 
 @dataclass(frozen=True, kw_only=True)
-class Script(ScriptOptions, Source):
+class Script(ScriptOptions, RecordedSource):
     path: Path
 
     noun = "a script"
@@ -51,10 +54,33 @@ class Script(ScriptOptions, Source):
     def overrides(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self.request).items() if value}
 
+    @property
+    def environment(self) -> str | None:
+        return None if self.python else "openfhe"
+
+    @property
+    def command(self) -> list[str]:
+        return [str(self.path), *self.args]
+
     def chosen_backends(self, name: str | None) -> list[str]:
         if name not in (None, *self.backends):
             raise InputError("A script chooses its own library. Leave out --backend.")
         return self.backends
 
-    def _prepare(self, target: Target) -> Program:
-        raise UnsupportedError("a script has no plan, since it makes its own calls.")
+    def record(self) -> Recording:
+        from fhecast.frontends.scripts.rehearsal import Rehearsal
+
+        return Rehearsal.of(self).recording()
+
+    def run(
+        self,
+        threads: int,
+        sampling: "Sampling",
+        cpus: list[int] | None,
+        timeout: float | None,
+        tell: Callable[[str], None],
+        may_write: bool = True,
+    ) -> "JobResult":
+        from fhecast.frontends.scripts.running import run_script
+
+        return run_script(self, threads, sampling, cpus, timeout, tell, may_write=may_write)

@@ -9,6 +9,7 @@ from typing import Self
 from fhecast.errors import InputError
 from fhecast.frontends.scripts.launching import Report, ScriptRunner
 from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.source import Recording
 from fhecast.ir.backend import backend_of
 from fhecast.ir.usage import Context, Keys, Memory, Operation, Row, Site, Usage
 from fhecast.libraries.openfhe.exact_script_parameters import (
@@ -23,7 +24,7 @@ _UNPRICED_NAMED = 8
 
 
 @dataclass(frozen=True)
-class Recording:
+class Rehearsal:
     _report: Report
     hazards: list[str]
     notes: list[str]
@@ -47,23 +48,16 @@ class Recording:
     def contexts(self) -> list[AnyScriptParameters]:
         return [script_parameters_from(summary) for summary in self._report["contexts"]]
 
-    @property
-    def precision_bits(self) -> float | None:
-        return -math.log2(self.error) if 0 < self.error < 1 and not self.hazards else None
-
-    @property
-    def remarks(self) -> list[str]:
-        """Its notes, and what a forecast of it leaves out or could save."""
-        remarks = list(self.notes)
+    def recording(self) -> Recording:
+        notes = list(self.notes)
         if self.unpriced:
             named, rest = self.unpriced[:_UNPRICED_NAMED], self.unpriced[_UNPRICED_NAMED:]
-            remarks.append(
-                f"Not priced: {', '.join(named)}{f', and {len(rest)} more' * bool(rest)}."
-            )
+            notes.append(f"Not priced: {', '.join(named)}{f', and {len(rest)} more' * bool(rest)}.")
         if self.levels_unused and not self.hazards:
             unused = counted(self.levels_unused, "level")
-            remarks.append(f"Every result has {unused} left. A lower depth would be faster.")
-        return remarks
+            notes.append(f"Every result has {unused} left. A lower depth would be faster.")
+        bits = -math.log2(self.error) if 0 < self.error < 1 and not self.hazards else None
+        return Recording(self.usage(), self.hazards, notes, self.unpriced, bits)
 
     def usage(self, contexts: Sequence[AnyScriptParameters] = ()) -> Usage:
         """The same calls can be made in other `contexts` of the same depth."""
