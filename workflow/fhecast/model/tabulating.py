@@ -8,6 +8,7 @@ from fhecast.compiler.program import Program
 from fhecast.ir.operations import Cost, declared
 from fhecast.ir.parameter_sets import PlainParameters
 from fhecast.ir.plan import Plan
+from fhecast.ir.steps import RingStep, Step
 from fhecast.ir.usage import (
     BOOTSTRAP_KEYS,
     BOOTSTRAP_SETUP,
@@ -141,14 +142,16 @@ def _ring_values(context: Context, plans: Sequence[Plan]) -> Memory:
 def _result_bytes(plan: Plan, context: Context) -> list[int]:
     parameters = context.parameters
     limb, key = limb_bytes(parameters), costs_of(context.backend).sizes(parameters).evaluation_key
-    sizes = []
-    for step in plan.steps:
+
+    def size(step: Step) -> int:
+        if not isinstance(step, RingStep):
+            return 2 * limb  # the least that one of a library's own tensors holds
         match declared(step.op).cost:
             case Cost.RAISE_MODULUS:
                 limbs = Limbs(step.result_level + 1, parameters)
-                sizes.append(len(limbs.digits) * limbs.extended * limb)
+                return len(limbs.digits) * limbs.extended * limb
             case Cost.SWITCHING_KEY:
-                sizes.append(key)
-            case _:
-                sizes.append(step.parts * (step.result_level + 1) * limb)
-    return sizes
+                return key
+        return step.parts * (step.result_level + 1) * limb
+
+    return list(map(size, plan.steps))
