@@ -20,7 +20,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="In a checkout, `./fhecast test` runs the tests and `./fhecast lab` opens JupyterLab.",
+    epilog="In a checkout, `./fhecast` also takes `test`, `benchmark`, `lab` (JupyterLab) and "
+    "`lock` (refreshes the environments' locks).",
 )
 app.command()(workflow.run)
 app.command()(workflow.report)

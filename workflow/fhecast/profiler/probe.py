@@ -40,9 +40,9 @@ def drift_probe(beside: Parameters, backend: BackendSpec = BACKENDS[DEFAULT_BACK
         log_n=12, depth=7, scale_bits=scale_bits, first_bits=first_bits, keep_levels=True
     )
     circuit, x = Circuit(), np.linspace(-1, 1, 8)
-    scaled = Node("mult_scalar", (circuit.add_input("x", len(x)),), len(x), number=0.75)
+    scaled = Node("mult_scalar", (circuit.add_input("x", len(x)),), len(x), scalar=0.75)
     circuit.outputs.append(circuit.add(scaled))
-    expected = [x * scaled.number]
+    expected = [x * scaled.scalar]
     chosen = Chooser("probe", pack(circuit), {"x": x}, expected, request, backend).choose()
     plan = focused(chosen.plan, "rescale", "probe")
     return Program(
