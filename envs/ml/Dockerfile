@@ -7,7 +7,8 @@ WORKDIR /fhecast
 COPY . .
 # The environments and Boston Housing are in the image, so that no role needs the network.
 RUN ./fhecast --version \
-    && .envs/workflow/bin/python -P -m fhecast.pipeline environment tenseal \
+    && .envs/workflow/bin/python -P -c \
+    "from fhecast.store.environments.conda import Environment; Environment('tenseal').build(print)" \
     && .envs/workflow/bin/python -P -c \
     "from fhecast.papers.ml.datasets import load_dataset; load_dataset(None, None, 0)" \
     && micromamba clean --all --yes
