@@ -1,15 +1,14 @@
 """The intervals, and the comparison of the two models, on the reference run's samples."""
 
-from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Operation
+from fhecast.ir.usage import Context, Operation, Usage
 from fhecast.model import validation
 from fhecast.model.fitting import fit
-from fhecast.model.forecast import ADDITIVE, LEVEL_AWARE, price
+from fhecast.model.pricing import ADDITIVE, LEVEL_AWARE, price
 from fhecast.store.calibrations import reference_calibration
 from support.runs import reference, samples_of, some_jobs
 
@@ -40,8 +39,8 @@ def test_slow_spells_within_a_job_widen_the_interval_of_their_thread_count_alone
         sample.probe_seconds *= 2
         sample.seconds *= 2
     calibration = fit(replace(reference(), jobs=jobs)).calibration
-    tally, parameters = Counter([Operation("mult", 4)]), Parameters(13, 10, 8)
-    one, two = (price(calibration, tally, parameters, threads) for threads in (1, 2))
+    usage = Usage.of(Context("openfhe-ckks", Parameters(13, 10, 8)), {Operation("mult", 4): 1})
+    one, two = (price([calibration], usage, threads) for threads in (1, 2))
     assert one.high == pytest.approx(one.steady_high)
     slow = 2e-3 / calibration.probe_seconds[2]
     assert two.high / two.seconds >= slow > 1.5

@@ -2,10 +2,12 @@
 
 import json
 import os
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from fhecast.api.measuring import measure_program, measure_recorded
 from fhecast.api.outcomes import Measurement
@@ -24,17 +26,14 @@ from fhecast.tuning.tunables import Tunable
 
 _HEADER: dict[str, Any] = {"format": "fhecast-parameters", "format_version": 1}
 _LONGEST_FILE = 2**16
-_PREFIXES = "kmgt"
 
 
 def parse_size(size: int | str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmgt])(i)?)?b?", str(size).strip().lower())
-    if not match or float(match[1]) < (1e-9 if match[2] else 1e6):
-        raise InputError(
-            f"--max-memory is '{size}'. Give a size with its unit, such as 8GB or 500MB."
-        )
-    power = _PREFIXES.index(match[2]) + 1 if match[2] else 0
-    return int(float(match[1]) * (1024 if match[3] else 1000) ** power)
+    with suppress(ValidationError):
+        # Anything smaller is a number whose unit was forgotten.
+        if (count := TypeAdapter(ByteSize).validate_python(size)) >= 1e6:
+            return int(count)
+    raise InputError(f"--max-memory is '{size}'. Give a size with its unit, such as 8GB or 500MB.")
 
 
 def tune_program(

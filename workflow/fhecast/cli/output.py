@@ -1,12 +1,11 @@
 """Prints answers."""
 
 import json
-import shutil
-import textwrap
+import sys
 from collections.abc import Sequence
 from typing import Any
 
-_NARROWEST_COLUMN = 30
+_WIDTH_OF_A_PIPE = 100_000
 
 
 def print_json(document: Any) -> None:
@@ -18,10 +17,14 @@ def print_outcome(outcome: Any, as_json: bool) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
-    """Aligned columns, of which the last wraps. No cell is ever read as markup."""
-    widths = [max(len(row[column]) for row in rows) + 2 for column in range(len(rows[0]) - 1)]
-    room = max(shutil.get_terminal_size((120, 24)).columns - sum(widths), _NARROWEST_COLUMN)
-    for *first, last in rows:
-        lines = textwrap.wrap(last, room, break_long_words=False, break_on_hyphens=False)
-        start = "".join(cell.ljust(width) for cell, width in zip(first, widths, strict=True))
-        print(start + f"\n{' ' * sum(widths)}".join(lines))
+    """Cells wrap in a terminal, and never in a pipe. None is cut off, or read as markup."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table.grid(*(Column(overflow="fold") for _ in rows[0]), padding=(0, 2))
+    for row in rows:
+        table.add_row(*map(Text, row))
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_OF_A_PIPE)
+    for line in console.render_lines(table, pad=False):
+        print("".join(segment.text for segment in line).rstrip())

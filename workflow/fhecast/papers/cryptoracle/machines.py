@@ -6,7 +6,7 @@ from statistics import median
 from fhecast.ir.backend import DEFAULT_BACKEND
 from fhecast.ir.operations import EQUIVALENTS, OPERATIONS
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Operation
+from fhecast.ir.usage import Operation
 from fhecast.model.features import ROUTINES, seconds_of
 from fhecast.model.fitting import Fitted, Point, fit_points
 from fhecast.papers.cryptoracle import published as cryptoracle
