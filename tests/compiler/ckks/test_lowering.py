@@ -89,4 +89,5 @@ def test_a_plan_survives_its_trip_to_a_worker(tmp_path):
     plan = lowered(lambda x: fc.polynomial(x.rotate(1), abs, degree=5, native=True)).plan
     plan.save(tmp_path / "plan")
     loaded = Plan.load(tmp_path / "plan")
-    assert (loaded.steps, loaded.digest) == (plan.steps, plan.digest)
+    assert loaded.steps == [step._replace(source="") for step in plan.steps]
+    assert loaded.digest == plan.digest

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -11,9 +12,8 @@ import fhecast as fc
 from fhecast.compiler.emulator import hiding, machine
 from fhecast.compiler.emulator.stages import Stages
 from fhecast.ir.backend import BACKENDS
-from fhecast.ir.listing import Listing
 from fhecast.profiler.emulation import Emulator
-from fhecast.profiler.process import Region, Worker
+from fhecast.profiler.process import LibraryError, Region, Worker
 from support.arm import REGISTERS, emulated, obliviously, settings_of, source, tangles
 from support.programs import fhecast
 from support.t2 import calls, prepared
@@ -24,11 +24,8 @@ ROTATED = "b test\nagain: add r1, #2\nsub r0, #1\ntest: cmp r0, #0\nbne again"
 
 
 def work_of(plan):
-    """Each step with its numbers in place of their index, but for the values to be encrypted."""
-    return [
-        (step._replace(constant=-1), step.constant >= 0 and plan.constants[step.constant].tolist())
-        for step in plan.steps[plan.start :]
-    ]
+    """Its steps, but for the encryptions."""
+    return plan.steps[plan.start :]
 
 
 @pytest.mark.parametrize("backend", ["openfhe-gates", "concrete"])
@@ -43,11 +40,9 @@ def test_the_server_does_the_same_for_any_two_inputs(backend, program, others):
     assert first.plan.listing == second.plan.listing
     assert work_of(first.plan) == work_of(second.plan)
     assert calls(first, "round_trip") == 0
-    sent = json.loads(json.dumps(first.plan.listing.for_server()))
-    server = Stages(Listing.from_json(sent), BACKENDS[backend].scheme)
+    server = Stages(first.plan.listing, BACKENDS[backend].scheme)
     assert server.next_stage().asked is None
-    grown = replace(first.plan, steps=server.steps, constants=server.maker.constants)
-    assert work_of(grown) == work_of(first.plan)
+    assert work_of(replace(first.plan, steps=server.steps)) == work_of(first.plan)
 
 
 def test_the_server_is_sent_no_value_and_no_text_of_the_source(monkeypatch):
@@ -61,18 +56,22 @@ def test_the_server_is_sent_no_value_and_no_text_of_the_source(monkeypatch):
         canary_data: .word 2233445566"""
     named = replace(source(text), file="canary.s")
     program = prepared(named, "openfhe-gates", inputs=("r0=3344556677",), security="none")
-    sent, ask = [], Worker.ask
+    other = prepared(named, "openfhe-gates", inputs=("r0=5", "r1=6"), security="none")
+    sent, tell = [], Worker.tell
 
     def recorded(worker, command, **arguments):
-        sent.extend([json.dumps(arguments)] if isinstance(worker, Emulator) else [])
-        return ask(worker, command, **arguments)
+        if isinstance(worker, Emulator):
+            files = [Path(arguments["steps"]).read_text()] if "steps" in arguments else []
+            sent.extend([json.dumps(arguments | {"case": None}), *files])
+        tell(worker, command, **arguments)
 
-    monkeypatch.setattr(Worker, "ask", recorded)
+    monkeypatch.setattr(Worker, "tell", recorded)
     with Emulator(BACKENDS["openfhe-gates"], 1) as server:
         server.open(program.parameters)
-        server.load(program.plan)
-        sent += [path.read_text() for path in server.scratch.iterdir()]
-    assert any('"tst"' in each for each in sent)
+        for each in (program, other):
+            server.sample(Region(server.load(each.plan)["case"]))
+    assert any('"op": "and"' in each for each in sent)
+    assert sent[1:4] == sent[4:]
     for secret in ("canary", "1122334455", "2233445566", "3344556677"):
         assert not any(secret in each for each in sent)
 
@@ -86,15 +85,16 @@ def test_unless_it_was_told_to_the_client_answers_no_branch(monkeypatch):
         monkeypatch.setattr(
             server.client,
             "ask",
-            lambda command, **more: ask(
-                command, **more | ({"reveals_branches": False} if command == "load" else {})
+            lambda command, *form, **more: ask(
+                command,
+                *form,
+                **more | ({"reveals_branches": False} if command == "encrypt" else {}),
             ),
         )
         server.open(asking.parameters)
         case = server.load(asking.plan)["case"]
-        server.sample(Region(case))
-        lowest_bit_of_r1 = server.ask("finish", case=case)["outputs"][8]
-    assert (lowest_bit_of_r1, asking.expected[8].tolist()) == ([1], [0])
+        with pytest.raises(LibraryError, match="not asked to reveal"):
+            server.sample(Region(case))
 
 
 @pytest.mark.parametrize(("loop", "line"), [(TESTS_LAST, 4), (TESTS_FIRST, 3), (ROTATED, 6)])

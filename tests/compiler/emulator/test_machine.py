@@ -141,10 +141,8 @@ def test_samples_between_a_client_and_a_server(backend, threads, memory, example
                 source(text), backend, threads, inputs=settings_of(values), **options | own
             )
             case = server.load(program.plan)["case"]
-            steps = server.ask("itemize", case=case)["seconds"]
-            found = program.read_answer(
-                trimmed(program, server.ask("finish", case=case)["outputs"])
-            )
+            steps = server.itemize(case)
+            found = program.read_answer(trimmed(program, server.finish(case)["outputs"]))
             assert found == emulated(text, values, word_bits=8)
             assert len(steps) == len(program.plan.region)
             return case

@@ -166,16 +166,16 @@ def test_the_server_is_told_no_input_and_follows_the_clients_answers():
         for each in (short, long):
             case = server.load(each.plan)["case"]
             server.sample(Region(case))
-            assert server.ask("finish", case=case)["outputs"] == [x.tolist() for x in each.expected]
+            assert server.finish(case)["outputs"] == [x.tolist() for x in each.expected]
 
 
 def test_the_servers_library_has_no_secret_key(openfhe, tmp_path):
     code = """if True:
         from fhecast.libraries.openfhe.runtime.gates import *
         parameters = BootstrappedParameters.of("gates", None)
-        client = Keyholder(parameters)
-        client.send_keys("keys")
-        server = Evaluator(parameters, "keys")
+        client = Client(parameters)
+        client.export_keys("keys")
+        server = Server(parameters, "keys")
         for role in (client, server):
             print(any(isinstance(v, openfhe.LWEPrivateKey) for v in vars(role).values()))"""
     variables = openfhe.variables() | {"PYTHONPATH": str(PACKAGE.parent)}
@@ -188,14 +188,15 @@ def test_when_the_client_dies_the_server_ends_with_a_clear_error():
     with subprocess.Popen(
         arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as run:
-        roles = {}
-        while "emulator" not in roles or roles["emulator"].cpu_times().user < 0.6:
+        workers = []
+        while len(workers) < 2 or workers[1].cpu_times().user < 0.6:
             assert run.poll() is None
             time.sleep(0.02)
-            children = psutil.Process(run.pid).children()
-            roles = {role.removeprefix("worker."): p for p in children for role in p.cmdline()[3:4]}
-        roles["client"].kill()
+            children = sorted(psutil.Process(run.pid).children(), key=psutil.Process.create_time)
+            workers = [p for p in children if "libraries.openfhe.runtime.main" in p.cmdline()]
+        client, server = workers
+        client.kill()
         output, errors = run.communicate(timeout=30)
     assert (run.returncode, output) == (1, "")
     assert "The client died, so the server has stopped" in errors
-    assert not roles["emulator"].is_running()
+    assert not server.is_running()

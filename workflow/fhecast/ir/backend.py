@@ -1,6 +1,7 @@
 """The backends, as far as the manager needs to know them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fhecast.errors import InputError, suggestion
 from fhecast.ir import parameter_sets as settings
@@ -13,13 +14,30 @@ CKKS = "ckks"
 CLEAR, AES, NATIVE = "clear", "aes", settings.NATIVE
 
 
+class Launch(NamedTuple):
+    """What starts a worker. `{python}` is its environment's, and `{package}` fhecast's folder."""
+
+    command: tuple[str, ...]
+    variables: tuple[tuple[str, str], ...] = ()
+
+
+def python_worker(module: str, **variables: str) -> Launch:
+    """For a module of fhecast that has a `main`."""
+    command = "{python}", "-I", "{package}/worker/__main__.py", module
+    return Launch(command, tuple(variables.items()))
+
+
 @dataclass(frozen=True)
 class BackendSpec:
     name: str
-    module: str  # in fhecast.libraries
+    launch: Launch
     environment: str | None  # in envs/; None runs in the manager's own
     encrypts: bool = True  # homomorphically
     scheme: str = CKKS
+
+    @property
+    def module(self) -> str:
+        return self.launch.command[-1]
 
     @property
     def is_ckks(self) -> bool:
@@ -36,19 +54,28 @@ class BackendSpec:
         return self.scheme in (GATES, LOOKUPS)
 
 
+_OPENFHE = python_worker("libraries.openfhe.runtime.main")
+# Gates run in forked processes, and a fork hangs once OpenMP has started its threads.
+_OPENFHE_GATES = python_worker("libraries.openfhe.runtime.main", OMP_NUM_THREADS="1")
+_SEAL = python_worker("libraries.seal.runtime.main")
+# Each call into Concrete allocates 50 MB. Whether glibc hands that back, to be faulted in again,
+# depends on what the process freed before, and would double the probe's time in some jobs only.
+_CONCRETE = python_worker(
+    "libraries.concrete.runtime.main", MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_=str(2**30)
+)
 BACKENDS = {
     spec.name: spec
     for spec in (
-        BackendSpec(DEFAULT_BACKEND, "openfhe.runtime.ckks", "openfhe"),
-        BackendSpec("openfhe-bfv", "openfhe.runtime.exact", "openfhe", scheme=BFV),
-        BackendSpec("openfhe-bgv", "openfhe.runtime.exact", "openfhe", scheme=BGV),
-        BackendSpec("openfhe-gates", "openfhe.runtime.gates", "openfhe", scheme=GATES),
-        BackendSpec("tenseal-ckks", "seal.runtime.ckks", "tenseal", scheme=SEAL_CKKS),
-        BackendSpec("tenseal-bfv", "seal.runtime.bfv", "tenseal", scheme=SEAL_BFV),
-        BackendSpec("concrete", "concrete.runtime.lookups", "concrete", scheme=LOOKUPS),
-        BackendSpec(CLEAR, "plain.runtime.clear", None, encrypts=False),
-        BackendSpec(AES, "plain.runtime.aes", "aes", encrypts=False),
-        BackendSpec(NATIVE, "plain.runtime.native", None, encrypts=False),
+        BackendSpec(DEFAULT_BACKEND, _OPENFHE, "openfhe"),
+        BackendSpec("openfhe-bfv", _OPENFHE, "openfhe", scheme=BFV),
+        BackendSpec("openfhe-bgv", _OPENFHE, "openfhe", scheme=BGV),
+        BackendSpec("openfhe-gates", _OPENFHE_GATES, "openfhe", scheme=GATES),
+        BackendSpec("tenseal-ckks", _SEAL, "tenseal", scheme=SEAL_CKKS),
+        BackendSpec("tenseal-bfv", _SEAL, "tenseal", scheme=SEAL_BFV),
+        BackendSpec("concrete", _CONCRETE, "concrete", scheme=LOOKUPS),
+        BackendSpec(CLEAR, python_worker("libraries.plain.runtime.clear"), None, encrypts=False),
+        BackendSpec(AES, python_worker("libraries.plain.runtime.aes"), "aes", encrypts=False),
+        BackendSpec(NATIVE, python_worker("libraries.plain.runtime.native"), None, encrypts=False),
     )
 }
 

@@ -1,8 +1,8 @@
-"""An assembled program, which the server is told. It holds no input's value."""
+"""An assembled program, from which the server's plans are made. It holds no input's value."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fhecast.errors import InputError
 
@@ -14,8 +14,6 @@ RIPPLE, PREFIX = "ripple", "prefix"
 BUFFER, FILE = "buffer", "file"
 # What becomes of a branch on a secret. Only a run without encryption can simply follow it.
 HIDDEN, REVEALED, FOLLOWED = "hidden", "revealed", "followed"
-# In the client's folder.
-CLIENT_SOCKET, KEY_PIPE = "socket", "keys"
 # Each with its opposite.
 CONDITIONS = {"eq": "ne", "cs": "cc", "mi": "pl", "vs": "vc", "hi": "ls", "ge": "lt", "gt": "le"}
 
@@ -64,20 +62,8 @@ class Listing(NamedTuple):
             i.op == "b" and i.condition for i in self.instructions
         )
 
-    def for_server(self) -> Listing:
-        """Without the file's name and lines, which only messages need."""
-        return self._replace(file="", instructions=[i._replace(line=0) for i in self.instructions])
-
     def position(self, place: int) -> str:
         return f"{self.file}:{self.instructions[place].line}"
 
     def refusal(self, place: int, message: str) -> InputError:
         return InputError(f"{self.position(place)}: {message}")
-
-    @classmethod
-    def from_json(cls, fields: list[Any]) -> Listing:
-        listing = cls(*fields)
-        rows = (Instruction(*row) for row in listing.instructions)
-        return listing._replace(
-            instructions=[i._replace(operand=Operand(*i.operand)) for i in rows]
-        )

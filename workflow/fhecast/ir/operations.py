@@ -90,6 +90,8 @@ _DECLARATIONS = (
     # Prices that no step is named for. The gates of a compiled circuit share the first.
     Declaration("gate_bootstrap", (), Cost.IN_ROUNDS),
     Declaration("context", (), Cost.CONTEXT),
+    Declaration("bootstrap_setup", (), Cost.ROUTINE),
+    Declaration("bootstrap_keys", (), Cost.ROUTINE),
     Declaration("evaluation_key", (), Cost.SWITCHING_KEY),
     *_unpriced(ROUND_TRIP, _GATES + _LOOKUPS),
     *_unpriced("and or xor", _GATES + _WORDS),

@@ -165,8 +165,12 @@ class Plan:
 
     @classmethod
     def load(cls, stem: Path) -> Plan:
-        header, steps = read_steps(stem.with_suffix(".jsonl"))
-        numbers = np.fromfile(stem.with_suffix(".f64"), _FLOAT)
+        return cls.read(stem.with_suffix(".jsonl"), stem.with_suffix(".f64"))
+
+    @classmethod
+    def read(cls, steps_file: Path, constants_file: Path) -> Plan:
+        header, steps = read_steps(steps_file)
+        numbers = np.fromfile(constants_file, _FLOAT)
         constants = np.split(numbers, list(accumulate(header["constants"])))[:-1]
         return cls(steps, constants, header["outputs"], header["start"], header["stop"])
 

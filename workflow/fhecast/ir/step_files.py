@@ -10,7 +10,7 @@ from typing import Any
 
 from fhecast.ir.steps import GateStep, LookupStep, NativeStep, RingStep, Step, TensorStep, WordStep
 
-FORMAT_VERSION = 2
+VERSION = 1  # of the worker protocol, files and commands alike
 KINDS: dict[str, type[Step]] = {
     "rings": RingStep,
     "gates": GateStep,
@@ -31,7 +31,7 @@ def write_steps(
     """Each step has all its fields but its source, and whatever its hint adds."""
     kind = _NAMES[type(steps[0])] if steps else None
     with path.open("w", encoding="utf-8") as file:
-        head = {"format_version": FORMAT_VERSION, "kind": kind, "steps": len(steps), **header}
+        head = {"version": VERSION, "kind": kind, "steps": len(steps), **header}
         print(json.dumps(head), file=file)
         for step, hint in zip(steps, hints or repeat({}), strict=False):
             print(json.dumps(dict(zip(step._fields[:-1], step, strict=False), **hint)), file=file)
@@ -40,9 +40,13 @@ def write_steps(
 def read_steps(path: Path) -> tuple[dict[str, Any], list[Step]]:
     with path.open(encoding="utf-8") as file:
         header = json.loads(next(file))
-        if header["format_version"] != FORMAT_VERSION:
-            raise ValueError(f"a plan has format {header['format_version']}, not {FORMAT_VERSION}")
+        require_version(header["version"])
         return header, [_step(KINDS[header["kind"]], json.loads(line)) for line in file]
+
+
+def require_version(version: int) -> None:
+    if version != VERSION:
+        raise ValueError(f"this worker speaks version {VERSION} of the protocol, not {version}")
 
 
 def _step(kind: type[Step], row: dict[str, Any]) -> Step:

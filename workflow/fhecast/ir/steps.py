@@ -37,6 +37,10 @@ class GateStep(NamedTuple):
     identity: int = 0
     source: str = ""
 
+    def reading(self, operand: int) -> int:
+        """What a decryption gives, for its operand's plain value."""
+        return operand ^ self.negated
+
 
 class LookupStep(NamedTuple):
     """It looks up, or decrypts, a weighted sum of its operands and the addend."""
@@ -52,6 +56,10 @@ class LookupStep(NamedTuple):
     value: int = 0  # the digit to encrypt
     identity: int = 0
     source: str = ""
+
+    def reading(self, operand: int) -> int:
+        """What a decryption gives, for its operand's plain value."""
+        return operand * self.weights[0] + self.addend
 
 
 class WordStep(NamedTuple):

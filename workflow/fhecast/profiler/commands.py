@@ -52,7 +52,7 @@ class Supervisor(Worker):
         super().__init__(BACKENDS["clear"], threads, cpus)
         self.commands: list[Command] = []
         self.left_behind = 0
-        self._threads, self._limit = threads, timeout
+        self._limit = timeout
         self._output = self.scratch / "output"
         self._has_run: set[int] = set()
         self._is_first_run, self._tree_bytes, self._shown = False, 0, 0

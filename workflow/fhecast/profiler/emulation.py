@@ -1,27 +1,32 @@
 """The manager's handle on the emulator's two processes."""
 
-import json
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from fhecast.compiler.emulator.stages import Stage, Stages
 from fhecast.ir.backend import BackendSpec
-from fhecast.ir.listing import KEY_PIPE, REVEALED
+from fhecast.ir.listing import FILE, REVEALED, Listing
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Plan
-from fhecast.profiler.process import Worker, WorkerError
+from fhecast.ir.plan import EmulatedPlan, Plan
+from fhecast.ir.step_files import VERSION, write_steps
+from fhecast.ir.steps import GateStep, LookupStep
+from fhecast.profiler import replies
+from fhecast.profiler.process import Region, Worker, WorkerError
 
 _SECONDS_TO_DIE = 0.2
-
-
-class _Client(Worker):
-    _MODULE = "worker.client"
+# A brief program is not repeated for ever, since each run also costs planning and messages.
+_MOST_OVERHEAD = 10
+_UNPAUSED_SECONDS = 3600.0
 
 
 class Emulator(Worker):
-    """It stands for the server, which is what is measured. Only the client sees a value."""
+    """It stands for the server, which is what is measured. Only the client sees a value.
 
-    _MODULE = "worker.emulator"
+    The server's plans are grown here, from the listing and the branches that the client decrypts.
+    """
 
     def __init__(
         self,
@@ -30,45 +35,130 @@ class Emulator(Worker):
         cpus: list[int] | None = None,
         timeout: float | None = None,
     ) -> None:
-        self.client = _Client(backend, 1, cpus, timeout)
+        self.client = Worker(backend, 1, cpus, timeout)
         try:
             super().__init__(backend, threads, cpus, timeout)
         except WorkerError:
             self.client.__exit__(None, None, None)
             raise
+        self._cleanup.push(self.client)
+        self._ciphertexts = str(self.scratch / "ciphertexts")
+        self._listings: dict[int, Listing] = {}
+        self._reads: list[GateStep | LookupStep] = []  # of what the server last revealed
 
     def open(self, parameters: Parameters) -> dict[str, Any]:
-        started = time.perf_counter()
-        common = {"module": self._backend.module, "parameters": parameters.summary()}
-        os.mkfifo(self.client.scratch / KEY_PIPE)
-        self._ask_client("open", **common)
-        # By way of /proc, since a socket's path must be short.
-        folder = f"/proc/{self.client.pid}/cwd"
-        reply = self.ask("join", folder=folder, processes=self._processes, **common)
+        started, keys = time.perf_counter(), str(self.client.scratch / "keys")
+        # The keys can take gigabytes, and so never touch the disk.
+        os.mkfifo(keys)
+        with self._blaming_the_client():
+            self.client.ask("open_keyholder", version=VERSION, parameters=parameters.summary())
+            self.client.tell("export_keys", path=keys)
+            reply = self._open("open_evaluator", parameters, keys=keys)
+            self.client.reply_to("export_keys")
         return reply | {"seconds": time.perf_counter() - started}
 
     def load(self, plan: Plan) -> dict[str, Any]:
-        """The server gets the listing, and not the path that the cleartext run took."""
-        inputs = [step.value for step in plan.steps[: plan.start]]
-        assert plan.listing
-        self._ask_client("load", inputs=inputs, reveals_branches=plan.listing.branches == REVEALED)
-        listing = json.dumps(plan.listing.for_server())
-        (self.scratch / "listing.json").write_text(listing, encoding="utf-8")
-        return self.ask("load", path=str(self.scratch / "listing.json"))
+        """The server gets ciphertexts, and nothing of the path that the cleartext run took."""
+        assert isinstance(plan, EmulatedPlan)
+        listing, started = plan.listing, time.perf_counter()
+        if listing.memory == FILE and "file_memory" not in self._optional:
+            raise WorkerError(f"{self._backend.name} has no memory in a file. Use --memory buffer.")
+        steps = plan.steps[: plan.start]
+        values = [step.value for step in steps if isinstance(step, GateStep | LookupStep)]
+        path, reveals = self._ciphertexts, listing.branches == REVEALED
+        with self._blaming_the_client():
+            self.client.ask("encrypt", values=values, path=path, reveals_branches=reveals)
+            inputs = {"path": path, "count": len(values), "memory": listing.memory}
+            case = self.ask("receive", replies.Received, **inputs)["case"]
+        self._listings[case] = listing
+        spent = {"encrypt_seconds": time.perf_counter() - started}
+        return {"case": case, "keys": 0, "compile_seconds": 0, "keygen_seconds": 0} | spent
 
-    def ask(self, command: str, **arguments: Any) -> dict[str, Any]:
+    def sample(self, region: Region, *, gated: bool = False) -> dict[str, Any]:
+        pacing = _UNPAUSED_SECONDS if region.probes and not gated else None
+        return self._probed(region.probes, lambda: self._runs(region, gated, pacing))
+
+    def sample_long(self, case: int, stretch_seconds: float) -> dict[str, Any]:
+        return self._probed(1, lambda: self._runs(Region(case), False, stretch_seconds))
+
+    def itemize(self, case: int) -> list[float]:
+        return list(self.sample(Region(case))["steps"])
+
+    def finish(self, case: int) -> dict[str, Any]:
+        started = time.perf_counter()
+        outputs = [[value] for value in self._decrypted(is_branch=False)]
+        return {"outputs": outputs, "seconds": time.perf_counter() - started, "readings": {}}
+
+    def _runs(self, region: Region, gated: bool, pacing: float | None) -> dict[str, Any]:
+        pacing = pacing if "load_probe" in self._optional else None
+        deadline = time.perf_counter() + _MOST_OVERHEAD * region.min_seconds
+        timings: list[dict[str, Any]] = []
+        calls, seconds = 0, 0.0
+        while not calls or (seconds < region.min_seconds and time.perf_counter() < deadline):
+            run = list(self._run(region.case, gated, pacing))
+            calls, seconds = calls + 1, seconds + sum(each["seconds"] for each in run)
+            timings += run
+        probe_calls = sum(t["seconds"] / t["probe_seconds"] for t in timings if t["probe_seconds"])
+        return {
+            "seconds": seconds,
+            "cpu_seconds": sum(each["cpu_seconds"] for each in timings),
+            "calls": calls,
+            "counted": all(each["counted"] for each in timings),
+            "probe_seconds": seconds / probe_calls if probe_calls else None,
+            "steps": [spent for each in run for spent in each["steps"]],
+        }
+
+    def _run(self, case: int, gated: bool, pacing: float | None) -> Iterator[dict[str, Any]]:
+        """The timing of each stage. This machine is told no input."""
+        stages, restart = Stages(self._listings[case], self._backend.scheme), True
+        while True:
+            stage = stages.next_stage()
+            self._reads = stages.steps[stage.reads.start :]
+            with self._blaming_the_client():
+                timing = self.ask(
+                    "evaluate",
+                    replies.Timed,
+                    case=case,
+                    steps=self._written(stages, stage),
+                    path=self._ciphertexts,
+                    restart=restart,
+                    gated=gated,
+                    stretch_seconds=pacing,
+                )
+            # After one missed acknowledgement, no later stage waits for another.
+            restart, gated = False, gated and timing["counted"]
+            shares = [timing["seconds"] / len(stage.work) for _ in stage.work]
+            if stage.asked is None:
+                yield timing | {"steps": shares}
+                return
+            yield timing | {"steps": [*shares, 0.0]}
+            stages.machine.resolve(bool(self._decrypted(is_branch=True)[0]))
+
+    def _written(self, stages: Stages, stage: Stage) -> str:
+        header = {
+            "first": stage.work.start,
+            "reveal": [step.args[0] for step in self._reads],
+            "store": stages.newly_stored(),
+        }
+        path = self.scratch / "stage.jsonl"
+        write_steps(path, header, stages.steps[stage.work.start : stage.work.stop])
+        return str(path)
+
+    def _decrypted(self, is_branch: bool) -> list[int]:
+        with self._blaming_the_client():
+            arguments = {"path": self._ciphertexts, "is_branch": is_branch}
+            values = self.client.ask("decrypt", replies.Decrypted, **arguments)["values"]
+        if len(values) != len(self._reads):
+            fault = f"it has {len(values)} values, and the plan {len(self._reads)}"
+            raise self._nonsense("decrypt", fault)
+        return [step.reading(value) for step, value in zip(self._reads, values, strict=True)]
+
+    @contextmanager
+    def _blaming_the_client(self) -> Iterator[None]:
         try:
-            reply = super().ask(command, **arguments)
+            yield
         except WorkerError:
             time.sleep(_SECONDS_TO_DIE)
-            self._while_waiting()
-            raise
-        return reply | self._ask_client("finish") if command == "finish" else reply
-
-    def _ask_client(self, command: str, **arguments: Any) -> dict[str, Any]:
-        try:
-            return self.client.ask(command, **arguments)
-        except WorkerError:
             self._while_waiting()
             raise
 
@@ -79,11 +169,6 @@ class Emulator(Worker):
                 f"results. {self.client.ending()}"
             )
 
-    def _release(self) -> None:
-        super()._release()
-        if hasattr(self, "pid"):
-            self.client.__exit__(None, None, None)
-
 
 def start_worker(
     backend: BackendSpec,
@@ -93,4 +178,4 @@ def start_worker(
     timeout: float | None = None,
 ) -> Worker:
     """The kind that runs this plan."""
-    return (Emulator if plan.listing else Worker)(backend, threads, cpus, timeout)
+    return (Emulator if plan.is_emulated else Worker)(backend, threads, cpus, timeout)

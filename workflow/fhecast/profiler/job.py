@@ -72,7 +72,7 @@ class Job:
             astuple(self.parameters),
             astuple(self.sampling),
             self.cpus,
-            Environment(environment).digest if environment else None,
+            Environment(environment).identity if environment else None,
             machine.fingerprint,
         )
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:10]

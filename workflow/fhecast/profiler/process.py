@@ -5,31 +5,32 @@ import os
 import select
 import signal
 import subprocess
-import sys
 import time
-from contextlib import ExitStack, suppress
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from statistics import median
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
 import psutil
 
 from fhecast.errors import RunError
-from fhecast.ir.backend import BackendSpec
-from fhecast.ir.parameter_sets import GATES, LOOKUPS
+from fhecast.ir.backend import BackendSpec, python_worker
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
+from fhecast.ir.step_files import VERSION
+from fhecast.profiler import launching, replies
 from fhecast.store.disk.paths import PACKAGE
 from fhecast.store.disk.scratch import scratch_folder
 from fhecast.store.environments.conda import Environment
+from fhecast.worker.protocol import NO_LIBRARY, OUT_OF_MEMORY, peak_resident_bytes, private_bytes
 
 MAIN = PACKAGE / "worker" / "__main__.py"
 STALL_SECONDS = 120.0
 _POLL_SECONDS = 1.0
-_INHERITED_SETTINGS_TO_DROP = ("OMP_", "GOMP_", "KMP_", "PYTHON")
-# Each call into Concrete allocates 50 MB. Whether glibc hands that back, to be faulted in again,
-# depends on what the process freed before, and would double the probe's time in some jobs only.
-_KEPT_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+_SECONDS_TO_EXIT = 5.0
+_LONGEST_REPLY_BYTES = 2**29
+_NO_LIBRARY_STATUS = 127
 # A killed worker never waits for its forks, so the kernel does not add their time to ours.
 _cpu_seconds_of_forks: list[float] = []
 
@@ -63,7 +64,7 @@ class Region(NamedTuple):
 class Worker:
     """A context manager. Leaving it kills the worker."""
 
-    _MODULE = "worker.server"
+    _MODULE: str | None = None  # of fhecast, to run in place of the backend's worker
 
     def __init__(
         self,
@@ -72,38 +73,40 @@ class Worker:
         cpus: list[int] | None = None,
         timeout: float | None = None,
     ) -> None:
-        self._backend, self._timeout = backend, timeout
-        # Gates run in forked processes, and a fork hangs once OpenMP has started its threads.
-        self._processes = threads if backend.scheme == GATES else 1
+        self._backend, self._threads, self._cpus, self._timeout = backend, threads, cpus, timeout
+        self._optional: list[str] = []
+        self._output_counts: dict[int, int] = {}
+        self._outside_probe: tuple[Worker, Region] | None = None
         self._environment = Environment(backend.environment) if backend.environment else None
         self._cleanup = ExitStack()
         self.scratch = self._cleanup.enter_context(scratch_folder())
         commands, self._commands = os.pipe()
-        self._replies, replies = os.pipe()
+        self._replies, answers = os.pipe()
         # perf's control channel outlives each perf that is attached to it.
         self.perf_commands, self.control = os.pipe()
         self.acks, self.perf_acks = os.pipe()
-        descriptors = (commands, replies, self.control, self.acks)
-        python = self._environment.python if self._environment else Path(sys.executable)
+        descriptors = (commands, answers, self.control, self.acks)
+        launch = python_worker(self._MODULE) if self._MODULE else backend.launch
+        command = launching.command_line(launch, self._environment)
         try:
             with (self.scratch / "log").open("w") as log:
                 self._process = subprocess.Popen(
-                    [str(python), "-I", str(MAIN), self._MODULE, *map(str, descriptors)],
+                    [*command, *map(str, descriptors)],
                     pass_fds=descriptors,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    env=self._variables(threads // self._processes),
+                    env=launching.variables(launch, self._environment, threads),
                     cwd=self.scratch,
                     # SIGKILL to our whole group must leave a supervisor to end its command.
                     process_group=0,
                 )
         except OSError as error:
             self._release()
-            raise self._broken(f"{python} does not start: {error.strerror}") from error
+            raise self._broken(f"{command[0]} does not start: {error.strerror}") from error
         finally:
             os.close(commands)
-            os.close(replies)
+            os.close(answers)
         self.pid = self._process.pid
         if cpus:
             # The library's threads do not exist yet, and will inherit this.
@@ -119,8 +122,7 @@ class Worker:
         self._release()
 
     def open(self, parameters: Parameters) -> dict[str, Any]:
-        module, summary = self._backend.module, parameters.summary()
-        return self.ask("open", module=module, parameters=summary, processes=self._processes)
+        return self._open("open", parameters)
 
     @property
     def targets(self) -> str:
@@ -128,21 +130,56 @@ class Worker:
         return ",".join(map(str, [self.pid, *(fork.pid for fork in self._forks())]))
 
     def load(self, plan: Plan) -> dict[str, Any]:
-        plan.save(self.scratch / "plan")
-        try:
-            return self.ask("load", path=str(self.scratch / "plan"))
-        finally:
-            for suffix in ("jsonl", "f64"):  # they hold the inputs, in the clear
-                (self.scratch / f"plan.{suffix}").unlink()
+        with self._files(plan) as files:
+            reply = self.ask("load", replies.Loaded, **files)
+        self._output_counts[reply["case"]] = len(plan.outputs)
+        return reply
 
-    def load_probe(self, module: str, parameters: Parameters, plan: Plan) -> None:
-        path = self.scratch / "plan"
-        plan.save(path)
-        self.ask("load_probe", module=module, parameters=parameters.summary(), path=str(path))
+    def load_probe(self, parameters: Parameters, plan: Plan) -> None:
+        """Beside a worker that cannot hold the drift probe, a second one runs it."""
+        if "load_probe" in self._optional:
+            with self._files(plan) as files:
+                self.ask("load_probe", parameters=parameters.summary(), **files)
+            return
+        other = Worker(self._backend, self._threads, self._cpus, self._timeout)
+        self._cleanup.enter_context(other).open(parameters)
+        self._outside_probe = other, Region(other.load(plan)["case"])
 
     def sample(self, region: Region, *, gated: bool = False) -> dict[str, Any]:
         """`gated` switches an attached instrument on for the region alone."""
-        return self.ask("sample", **region._asdict(), gated=gated)
+        own = region if "load_probe" in self._optional else region._replace(probes=0)
+        return self._probed(
+            region.probes, lambda: self.ask("sample", replies.Sampled, **own._asdict(), gated=gated)
+        )
+
+    def sample_long(self, case: int, stretch_seconds: float) -> dict[str, Any]:
+        """One run, probed between its stretches, with the seconds of its `steps`."""
+        if {"sample_long", "load_probe"}.issubset(self._optional):
+            arguments = {"case": case, "stretch_seconds": stretch_seconds}
+            return self.ask("sample_long", replies.SampledLong, **arguments)
+        timing = self.sample(Region(case, probes=1))
+        return timing | {"steps": [timing["seconds"]]}
+
+    def itemize(self, case: int) -> list[float]:
+        """The seconds of each step of one run, or else of all together."""
+        if "itemize" in self._optional:
+            return list(self.ask("itemize", replies.Itemized, case=case)["seconds"])
+        return [self.sample(Region(case))["seconds"]]
+
+    def finish(self, case: int) -> dict[str, Any]:
+        """Decrypts what the last run computed."""
+        reply = self.ask("finish", replies.Finished, case=case)
+        if (count := len(reply["outputs"])) != (due := self._output_counts[case]):
+            raise self._nonsense("finish", f"it has {count} outputs, and the plan {due}")
+        return reply
+
+    def peak_bytes(self) -> int:
+        """Pages that its forks share count once."""
+        try:
+            forks = sum(private_bytes(fork.pid) for fork in self._forks())
+            return peak_resident_bytes(self.pid) + forks
+        except (OSError, IndexError):
+            raise self._death() from None
 
     def clear_gate(self) -> None:
         """Drops what an earlier instrument left unread on the control channel."""
@@ -150,13 +187,24 @@ class Worker:
             while select.select([descriptor], [], [], 0)[0]:
                 os.read(descriptor, 4096)
 
-    def ask(self, command: str, **arguments: Any) -> dict[str, Any]:
+    def ask(
+        self, command: str, form: type[replies.Reply] | None = None, /, **arguments: Any
+    ) -> dict[str, Any]:
+        self.tell(command, **arguments)
+        return self.reply_to(command, form)
+
+    def tell(self, command: str, /, **arguments: Any) -> None:
         with suppress(BrokenPipeError):
             os.write(self._commands, json.dumps({"command": command, **arguments}).encode() + b"\n")
-        reply: dict[str, Any] = json.loads(self._read_line())
-        if reply.get("error") in ("ImportError", "ModuleNotFoundError"):
+
+    def reply_to(self, command: str, form: type[replies.Reply] | None = None) -> dict[str, Any]:
+        try:
+            reply = replies.parsed(self._read_line(), form)
+        except replies.NonsenseError as error:
+            raise self._nonsense(command, str(error)) from None
+        if reply.get("error") == NO_LIBRARY:
             raise self._broken(f"its library cannot be imported: {reply['message']}")
-        if reply.get("error") == "MemoryError":
+        if reply.get("error") == OUT_OF_MEMORY:
             raise WorkerError("The worker ran out of memory. Use a smaller ring or depth.")
         if "error" in reply:
             raise LibraryError(f"{self._backend.name} raised {reply['error']}: {reply['message']}")
@@ -169,11 +217,41 @@ class Worker:
     def ending(self) -> str:
         return str(self._death())
 
+    def _open(self, command: str, parameters: Parameters, **more: str) -> dict[str, Any]:
+        common = {"version": VERSION, "parameters": parameters.summary(), "threads": self._threads}
+        reply = self.ask(command, replies.Opened, **common, **more)
+        self._optional = reply["optional"]
+        return reply
+
+    @contextmanager
+    def _files(self, plan: Plan) -> Iterator[dict[str, str]]:
+        """They hold the inputs in the clear, so they last for one command."""
+        steps, constants = plan.save(self.scratch / "plan")
+        try:
+            yield {"steps": str(steps), "constants": str(constants)}
+        finally:
+            steps.unlink(missing_ok=True)
+            constants.unlink(missing_ok=True)
+
+    def _probed(self, calls: int, run: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        if not (calls and self._outside_probe):
+            return run()
+        other, region = self._outside_probe
+
+        def probe() -> float:
+            # The first call brings its operands back into the cache.
+            return float(median([other.sample(region)["seconds"] for _ in range(calls + 1)][1:]))
+
+        before, timing = probe(), run()
+        return timing | {"probe_seconds": (before + probe()) / 2}
+
     def _while_waiting(self) -> None:
         """Runs about once a second until a reply comes."""
 
     def _forks(self) -> list[psutil.Process]:
-        return psutil.Process(self.pid).children() if self._processes > 1 else []
+        with suppress(psutil.Error):
+            return psutil.Process(self.pid).children() if self._threads > 1 else []
+        return []
 
     def _stop(self) -> None:
         with suppress(psutil.Error):
@@ -182,17 +260,20 @@ class Worker:
         self._process.wait()
 
     def _read_line(self) -> bytes:
-        line = b""
-        started = last_progress = time.monotonic()
+        line = bytearray()
+        started = checked = last_progress = time.monotonic()
         cpu_seconds = -1.0
         while not line.endswith(b"\n"):
             if select.select([self._replies], [], [], _POLL_SECONDS)[0]:
                 if not (chunk := os.read(self._replies, 1 << 20)):
                     raise self._death()
                 line += chunk
+                if len(line) > _LONGEST_REPLY_BYTES:
+                    raise replies.NonsenseError(f"its line exceeds {_LONGEST_REPLY_BYTES:,} bytes")
+            if (now := time.monotonic()) - checked < _POLL_SECONDS or line.endswith(b"\n"):
                 continue
             self._while_waiting()
-            now, used = time.monotonic(), sum(psutil.Process(self.pid).cpu_times()[:4])
+            checked, used = now, sum(psutil.Process(self.pid).cpu_times()[:4])
             if used > cpu_seconds:
                 cpu_seconds, last_progress = used, now
             if now - last_progress > STALL_SECONDS:
@@ -204,10 +285,13 @@ class Worker:
                     f"The worker took over {self._timeout:g} s for one step, and was stopped. "
                     "If it is that slow, raise timeout_seconds in the preset, or --timeout."
                 )
-        return line
+        return bytes(line)
 
     def _death(self) -> WorkerError:
-        status = self._process.wait()
+        try:
+            status = self._process.wait(_SECONDS_TO_EXIT)
+        except subprocess.TimeoutExpired:
+            return WorkerError("The worker closed its pipe and did not exit. Run it again.")
         said = (self.scratch / "log").read_text(errors="replace").strip().splitlines()[-1:]
         last_words = f" Its last words: {said[0][:300]}" if said else ""
         if status == -signal.SIGKILL:
@@ -215,24 +299,23 @@ class Worker:
                 "The worker was killed (SIGKILL), most often by the kernel for lack of memory. "
                 "Free some memory or use a smaller ring or depth, and run it again."
             )
-        how = f"crashed ({signal.Signals(-status).name})" if status < 0 else f"exited ({status})"
+        if status == _NO_LIBRARY_STATUS and said:
+            return self._broken(f"its library cannot be loaded: {said[0][:300]}")
+        name = next((each.name for each in signal.Signals if each == -status), f"signal {-status}")
+        how = f"crashed ({name})" if status < 0 else f"exited ({status})"
         return WorkerError(f"The worker {how}. `fhecast doctor` checks its library.{last_words}")
+
+    def _nonsense(self, command: str, fault: str) -> WorkerError:
+        return WorkerError(
+            f"The worker of {self._backend.name} broke the protocol in its reply to `{command}`: "
+            f"{fault}. `fhecast doctor` checks its library."
+        )
 
     def _broken(self, cause: str) -> WorkerError:
         if self._environment is None:
             return WorkerError(f"The workflow's environment is broken: {cause}. Install it again.")
         name, advice = self._environment.name, self._environment.rebuild_advice()
         return WorkerError(f"The {name} environment is broken: {cause}. {advice}")
-
-    def _variables(self, threads: int) -> dict[str, str]:
-        # Snakemake sets OMP_NUM_THREADS for its own reasons, and so do many shell profiles.
-        kept = {
-            k: v for k, v in os.environ.items() if not k.startswith(_INHERITED_SETTINGS_TO_DROP)
-        }
-        own = {"OMP_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1", "LC_ALL": "C.UTF-8"}
-        if self._backend.scheme == LOOKUPS:
-            own |= _KEPT_HEAP
-        return kept | own | (self._environment.variables() if self._environment else {})
 
     def _release(self) -> None:
         channel = (self.perf_commands, self.control, self.acks, self.perf_acks)

@@ -107,8 +107,8 @@ def _measure(
                 "Check that its build has OpenMP."
             )
         result.first_use_seconds["context"] = opened["seconds"]
-        module, probe = probe_for(job.backend, job.parameters, job.threads)
-        worker.load_probe(module, probe.parameters, probe.plan)
+        _, probe = probe_for(job.backend, job.parameters, job.threads)
+        worker.load_probe(probe.parameters, probe.plan)
         sampler = Sampler(job, worker, result, host, perf)
         for program in job.programs:
             loaded, reply = sampler.warm_up(program)
@@ -149,7 +149,7 @@ def _record_footprint(
 ) -> None:
     """Peak memory and set-up times, from a worker that has run nothing else."""
     decrypt_seconds = check(worker, loaded)
-    loaded.case.peak_bytes = worker.ask("peak_memory")["bytes"]
+    loaded.case.peak_bytes = worker.peak_bytes()
     loaded.case.setup_seconds = {
         "keygen": context_seconds + reply["keygen_seconds"],
         "encrypt": reply["encrypt_seconds"],

@@ -87,7 +87,7 @@ class Sampler(Instruments):
     def itemize(self, loaded: Loaded) -> None:
         """Time each step apart. Reading the clock so often is kept out of the timing pass."""
         if not loaded.is_very_long:
-            _record_steps(loaded, self.worker.ask("itemize", case=loaded.region.case)["seconds"])
+            _record_steps(loaded, self.worker.itemize(loaded.region.case))
             check(self.worker, loaded)
 
     def _time(self, loaded: Loaded, number: int) -> None:
@@ -101,7 +101,7 @@ class Sampler(Instruments):
             check(self.worker, loaded)
 
     def _in_stretches(self, case: int) -> dict[str, Any]:
-        return self.worker.ask("sample_long", case=case, stretch_seconds=STRETCH_SECONDS)
+        return self.worker.sample_long(case, STRETCH_SECONDS)
 
     def _count(self, loaded: Loaded, number: int) -> None:
         self.count(loaded.case, loaded.region, number)
@@ -141,7 +141,7 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
     """Compare the last sample's output with the cleartext run. Returns the time to decrypt."""
     case = loaded.case
     try:
-        reply = worker.ask("finish", case=loaded.region.case)
+        reply = worker.finish(loaded.region.case)
     except LibraryError as refusal:
         case.correct, case.fault = False, f"its result does not decrypt ({refusal})"
         return None
@@ -150,9 +150,12 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
         case.correct, case.fault = False, "it took another path than the cleartext run"
         return None
     outputs = [
-        np.array(values[: len(expected)])
+        np.array(values[: len(expected)], dtype=float)
         for values, expected in zip(reply["outputs"], program.expected, strict=True)
     ]
+    if list(map(len, outputs)) != list(map(len, program.expected)):
+        case.correct, case.fault = False, "an output has too few numbers"
+        return None
     errors = [
         largest_error([got], [want]) for got, want in zip(outputs, program.expected, strict=True)
     ]
@@ -177,9 +180,9 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
 def _record_steps(loaded: Loaded, steps: list[float]) -> None:
     plan = loaded.program.plan
     seconds: dict[Operation, float] = defaultdict(float)
-    if len(steps) != len(plan.region):  # compiled into one call
+    if plan.region and len(steps) != len(plan.region):  # timed as one call
         steps = [sum(steps) / len(plan.region)] * len(plan.region)
-    for position, spent in zip(plan.region, steps, strict=True):
+    for position, spent in zip(plan.region, steps, strict=False):
         seconds[plan.operation(position)] += spent
     for entry in loaded.case.operations:
         entry.seconds = trimmed(seconds[entry.operation])

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 _PR_SET_PDEATHSIG = 1
+_NO_LIBRARY = 127  # as the dynamic loader exits
 
 
 def _import_package_alone() -> None:
@@ -26,4 +27,9 @@ if __name__ == "__main__":
     if sys.hexversion < 0x030A0000:
         sys.exit("fhecast needs Python 3.10 or newer here. Name another with --python.")
     _import_package_alone()
-    importlib.import_module(f"fhecast.{sys.argv[1]}").main(*sys.argv[2:])
+    try:
+        module = importlib.import_module(f"fhecast.{sys.argv[1]}")
+    except ImportError as error:
+        print(f"{type(error).__name__}: {error}", file=sys.stderr)
+        sys.exit(_NO_LIBRARY)
+    module.main(*sys.argv[2:])

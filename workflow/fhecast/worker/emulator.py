@@ -1,177 +1,151 @@
-"""The emulator's server. It has the listing and evaluation keys, and no input's value."""
+"""The emulator's two parties. A process is opened as one of them, and never as both."""
 
 from __future__ import annotations
 
-import json
-import os
-import platform
 from collections import ChainMap
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
-from multiprocessing.connection import Client
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
-from fhecast.compiler.emulator.stages import Stage, Stages
-from fhecast.ir.listing import CLIENT_SOCKET, KEY_PIPE, Listing
 from fhecast.ir.parameter_sets import parameters_from
-from fhecast.worker.client import receive_all, send_all
-from fhecast.worker.executor import Values
+from fhecast.ir.step_files import read_steps, require_version
+from fhecast.worker.library import Ciphertexts, Evaluator, Keyholder, Stretch
 from fhecast.worker.memories import new_memory
-from fhecast.worker.pool import Pool, side_by_side
-from fhecast.worker.protocol import Reply, serve
-from fhecast.worker.server import Server
+from fhecast.worker.pacing import Pacer
+from fhecast.worker.pool import side_by_side
+from fhecast.worker.protocol import PerfGate, Reply, serve
+from fhecast.worker.server import MakeLibrary, Server
 
-# Where a run leaves its results, among the values.
-_RESULT = -1
-
-
-class Channel:
-    """To the client, whose folder is given."""
-
-    def __init__(self, folder: str) -> None:
-        with self._guarded():
-            self._connection = Client(os.path.join(folder, CLIENT_SOCKET))
-
-    def ask(self, kind: str, ciphertexts: list[bytes] | None = None, **more: Any) -> None:
-        with self._guarded():
-            self._connection.send_bytes(json.dumps({"kind": kind, **more}).encode())
-            if ciphertexts is not None:
-                send_all(self._connection, ciphertexts)
-
-    def ciphertexts(self) -> list[bytes]:
-        with self._guarded():
-            return receive_all(self._connection)
-
-    def answer(self) -> bool:
-        with self._guarded():
-            return self._connection.recv_bytes() == b"1"
-
-    def require_alive(self) -> None:
-        """The client never speaks unasked, so anything to read is its end."""
-        if self._connection.poll():
-            self.answer()
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except (EOFError, OSError):
-            raise SystemExit(
-                "The client is gone, so no branch or result can be decrypted."
-            ) from None
+_LENGTH_BYTES = 8
 
 
-class Emulation:
-    """Takes an executor's place. Ciphertexts are bytes, keyed by the step that made them."""
-
-    def __init__(self, server: EmulatorServer, listing: Listing) -> None:
-        self._server, self._listing = server, listing
-        server.channel.ask("inputs")
-        self.inputs: Values = dict(enumerate(server.channel.ciphertexts()))
-
-    def copy_inputs(self, most: int | None = None) -> Values:
-        return dict(self.inputs)
-
-    def run_region(self, inputs: Values | None = None) -> Values:
-        return self.itemize()[0]
-
-    def itemize(self) -> tuple[Values, list[float], list[Any]]:
-        values = dict(self.inputs)
-        seconds = [s for stretch in self.run_in_stretches(float("inf"), values) for s in stretch]
-        return values, seconds, []
-
-    def run_in_stretches(self, seconds: float, values: Values) -> Iterator[list[float]]:
-        """Compiling is no part of the steps' times."""
-        library, stretch, spent = self._server.library, [], 0.0
-        last = perf_counter() - library.compile_seconds
-        for count, may_pause in self._run(values, seconds):
-            self._server.channel.require_alive()
-            now = perf_counter() - library.compile_seconds
-            if count:
-                stretch += [(now - last) / count] * count
-                spent, last = spent + now - last, now
-            if may_pause and spent >= seconds:
-                yield stretch
-                stretch, spent, last = [], 0.0, perf_counter() - library.compile_seconds
-        yield stretch
-
-    def finish(self, values: Values) -> list[Any]:
-        ciphertexts, forms = values[_RESULT]
-        self._server.channel.ask("result", ciphertexts, forms=forms)
-        self._server.channel.answer()
-        return []
-
-    def _run(self, values: Values, seconds: float) -> Iterator[tuple[int, bool]]:
-        """Yields how many more steps are done, and whether every core is idle."""
-        server, stages = self._server, Stages(self._listing, self._server.scheme)
-        memory, stored, waiting = new_memory(self._listing.memory), 0, set()
-        held: Any = ChainMap(values, memory)
-        runner = server.library.runner(stages, held)
-        while True:
-            stage = stages.next_stage()
-            # A stored word goes to memory as soon as it has been computed.
-            waiting |= stages.in_memory(stages.machine.stored[stored:])
-            stored = len(stages.machine.stored)
-            self._put_away(stages, runner, waiting, values, memory, stage.work.start)
-            yield from self._work(stages, stage, runner, held, seconds)
-            self._put_away(stages, runner, waiting, values, memory, stage.work.stop)
-            ciphertexts, forms = runner.revealed(stage)
-            if stage.asked is None:
-                values[_RESULT] = ciphertexts, forms
-                return
-            server.channel.ask("branch", ciphertexts, forms=forms)
-            stages.machine.resolve(server.channel.answer())
-            yield 1, True
-
-    def _work(
-        self, stages: Stages, stage: Stage, runner: Any, held: Values, seconds: float
-    ) -> Iterator[tuple[int, bool]]:
-        if pool := self._server.pool:
-            yield from side_by_side(pool, stages.steps, stage.work, held, seconds)
-        else:
-            yield from ((count, True) for count in runner.run(stage))
-
-    @staticmethod
-    def _put_away(
-        stages: Stages, runner: Any, wires: set[int], values: Values, memory: Any, done: int
-    ) -> None:
-        for wire in [wire for wire in wires if stages.maker.made.get(wire, done) < done]:
-            wires.remove(wire)
-            if (key := runner.key_of(stages.maker.made[wire])) in values:
-                memory[key] = values.pop(key)
+class Parties(NamedTuple):
+    keyholder: Callable[[Any], Keyholder]
+    evaluator: Callable[[Any, str], Evaluator[Any]]
 
 
-class EmulatorServer(Server):
-    library: Any
+class _Inputs(NamedTuple):
+    ciphertexts: list[bytes]
+    values: int  # that they hold
+    memory: str
 
-    def join(self, folder: str, module: str, parameters: dict[str, Any], processes: int) -> Reply:
-        evaluator = import_module(f"fhecast.libraries.{module}").Evaluator
-        self.channel, self.scheme, self._processes = (
-            Channel(folder),
-            parameters["scheme"],
-            processes,
-        )
-        self.channel.ask("keys")
-        self.library = evaluator(parameters_from(parameters), os.path.join(folder, KEY_PIPE))
-        self.pool = Pool(self.library, processes) if processes > 1 else None
-        library = self.library.describe() | {"python": platform.python_version()}
-        return {"library": library, "threads": self.library.threads() * processes}
 
-    def load(self, path: str) -> Reply:
-        with open(path, encoding="utf-8") as file:
-            listing = Listing.from_json(json.load(file))
+class EmulatingServer(Server):
+    def __init__(self, make_library: MakeLibrary, parties: Parties, gate: PerfGate) -> None:
+        super().__init__(make_library, gate)
+        self._parties, self._reveals_branches = parties, False
+        self._inputs: list[_Inputs] = []
+
+    def open_keyholder(self, version: int, parameters: dict[str, Any]) -> Reply:
+        require_version(version)
+        self._keyholder = self._parties.keyholder(parameters_from(parameters))
+        return {}
+
+    def export_keys(self, path: str) -> Reply:
+        self._keyholder.export_keys(path)
+        return {}
+
+    def encrypt(self, values: list[int], path: str, reveals_branches: bool) -> Reply:
+        # One server runs all the programs of a job, in any order.
+        self._reveals_branches |= reveals_branches
+        _write(path, self._keyholder.encrypt(values))
+        return {}
+
+    def decrypt(self, path: str, is_branch: bool) -> Reply:
+        if is_branch and not self._reveals_branches:
+            raise PermissionError("the client was not asked to reveal branches")
+        return {"values": self._keyholder.decrypt(_read(path))}
+
+    def open_evaluator(
+        self, version: int, parameters: dict[str, Any], threads: int, keys: str
+    ) -> Reply:
+        require_version(version)
         started = perf_counter()
-        self._executors.append(Emulation(self, listing))  # type: ignore[arg-type]
-        return {
-            "case": len(self._executors) - 1,
-            "keys": 0,
-            "compile_seconds": 0,
-            "keygen_seconds": 0,
-            "encrypt_seconds": perf_counter() - started,
-        }
+        self._evaluator = self._parties.evaluator(parameters_from(parameters), keys)
+        return self._opened(self._evaluator, threads, started, ["load_probe", "file_memory"])
+
+    def receive(self, path: str, count: int, memory: str) -> Reply:
+        self._inputs.append(_Inputs(_read(path), count, memory))
+        return {"case": len(self._inputs) - 1}
+
+    def evaluate(
+        self,
+        case: int,
+        steps: str,
+        path: str,
+        restart: bool,
+        gated: bool,
+        stretch_seconds: float | None,
+    ) -> Reply:
+        """Reading the steps, compiling them and writing the answer are not timed."""
+        header, listed = read_steps(Path(steps))
+        stretch = Stretch(header["first"], listed, header["reveal"])
+        if restart:
+            inputs = self._inputs[case]
+            self._working: Ciphertexts = dict(enumerate(inputs.ciphertexts))
+            self._memory = new_memory(inputs.memory)
+            self._evaluator.restart(inputs.values)
+        held = ChainMap(self._working, self._memory)
+        if self._pool:
+            seconds = stretch_seconds or float("inf")
+            work = side_by_side(self._pool, stretch.steps, stretch.positions, held, seconds)
+        else:
+            work = _in_turn(self._evaluator.calls(stretch, held))
+        counted = gated and self._gate.switch(True)
+        timing = self._timed(self._storing(work, header["store"]), stretch_seconds)
+        counted = counted and self._gate.switch(False)
+        _write(path, self._evaluator.revealed(stretch, held))
+        return timing | {"counted": counted}
+
+    def _storing(self, work: Iterator[bool], stored: list[int]) -> Iterator[bool]:
+        """A stored word goes to memory before the work, or else as soon as that has made it."""
+        keys = set(map(self._evaluator.key_of, stored))
+        self._put_away(keys)
+        yield from work
+        self._put_away(keys)
+
+    def _put_away(self, keys: set[int]) -> None:
+        for key in keys & self._working.keys():
+            self._memory[key] = self._working.pop(key)
+
+    def _timed(self, work: Iterator[bool], stretch_seconds: float | None) -> Reply:
+        """`work` yields whether every core is idle. The clocks may then stop for the probe."""
+        pacer = Pacer(self._probe, stretch_seconds) if stretch_seconds else None
+        if pacer:
+            pacer.begin()
+        seconds, cpu_seconds, is_done = 0.0, 0.0, False
+        while not is_done:
+            cpu_started, started = self._cpu_seconds(), perf_counter()
+            pause = started + (stretch_seconds or float("inf"))
+            is_done = not any(is_idle and perf_counter() >= pause for is_idle in work)
+            spent = perf_counter() - started
+            seconds, cpu_seconds = seconds + spent, cpu_seconds + self._cpu_seconds() - cpu_started
+            if pacer:
+                pacer.spend(spent)
+        probe_seconds = pacer.probe_seconds() if pacer else None
+        return {"seconds": seconds, "cpu_seconds": cpu_seconds, "probe_seconds": probe_seconds}
 
 
-def main(*descriptors: str) -> None:
-    serve(EmulatorServer, descriptors)
+def serve_emulation(
+    make_library: MakeLibrary, parties: Parties, descriptors: tuple[str, ...]
+) -> None:
+    serve(partial(EmulatingServer, make_library, parties), descriptors)
+
+
+def _in_turn(calls: Iterable[Callable[[], None]]) -> Iterator[bool]:
+    for call in calls:
+        call()
+        yield True
+
+
+def _write(path: str, ciphertexts: list[bytes]) -> None:
+    with open(path, "wb") as file:
+        file.writelines(len(each).to_bytes(_LENGTH_BYTES, "little") + each for each in ciphertexts)
+
+
+def _read(path: str) -> list[bytes]:
+    with open(path, "rb") as file:
+        lengths = iter(partial(file.read, _LENGTH_BYTES), b"")
+        return [file.read(int.from_bytes(length, "little")) for length in lengths]

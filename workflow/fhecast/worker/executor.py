@@ -1,17 +1,19 @@
 """Executes the steps of one plan, freeing each value at its last use."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from time import perf_counter
 from typing import Any
 
 from fhecast.ir.plan import Plan
-from fhecast.worker.library import Library
+from fhecast.worker.library import Library, State
+from fhecast.worker.pool import Pool, side_by_side
 
 Values = dict[int, Any]
 
 
 class Executor:
-    def __init__(self, library: Library, plan: Plan) -> None:
+    def __init__(self, library: Library[Any], plan: Plan) -> None:
         self.library, self.plan = library, plan
         self.inputs: Values = {}
         self._calls = [
@@ -20,7 +22,7 @@ class Executor:
         ]
         self._region = self._calls[plan.start : plan.stop]
 
-    def make_inputs(self, shared: dict[object, Any]) -> None:
+    def make_inputs(self, shared: dict[str, Any]) -> None:
         """Run the steps before the region. Plans that begin alike share the values in `shared`."""
         recipes, steps = self.plan.recipes, self.plan.steps
         kept = {recipes[position] for position in self.plan.inputs}
@@ -69,7 +71,7 @@ class Executor:
         values = self._run(self._calls[self.plan.stop :], values)
         return [values[position] for position in self.plan.outputs]
 
-    def itemize(self) -> tuple[Values, list[float], list[tuple[int, bool, int] | None]]:
+    def itemize(self) -> tuple[Values, list[float], list[State | None]]:
         """Run the region step by step: its values, and each step's time and resulting state."""
         values, seconds, states = dict(self.inputs), [], []
         for position, call, args, freed in self._region:
@@ -92,3 +94,28 @@ class Executor:
             for value in freed:
                 del values[value]
         return values
+
+
+class PoolExecutor(Executor):
+    def __init__(self, library: Library[Any], plan: Plan, pool: Pool) -> None:
+        super().__init__(library, plan)
+        self._pool = pool
+        self._uses = Counter(arg for step in plan.steps for arg in step.args if arg >= plan.start)
+
+    def run_region(self, inputs: Values | None = None) -> Values:
+        return self.itemize()[0]
+
+    def run_in_stretches(self, seconds: float, values: Values) -> Iterator[list[float]]:
+        started, done, uses = perf_counter(), 0, self._uses.copy()
+        for is_idle in side_by_side(
+            self._pool, self.plan.steps, self.plan.region, values, seconds, uses
+        ):
+            done += 1
+            if is_idle:
+                yield [(perf_counter() - started) / done] * done
+                started, done = perf_counter(), 0
+
+    def itemize(self) -> tuple[Values, list[float], list[State | None]]:
+        values = dict(self.inputs)
+        seconds = [s for stretch in self.run_in_stretches(float("inf"), values) for s in stretch]
+        return values, seconds, [None] * len(seconds)

@@ -7,15 +7,16 @@ import heapq
 import os
 import signal
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from time import perf_counter
 from typing import Any
 
-from fhecast.ir.plan import Plan, Step
-from fhecast.worker.executor import Executor, Values
-from fhecast.worker.library import Library
+from fhecast.ir.steps import Step
+
+Values = MutableMapping[int, Any]
+Bind = Callable[[Any], Callable[..., bytes]]
 
 _PR_SET_PDEATHSIG = 1
 # Pausing for the probe leaves cores idle for part of a gate, so it is done seldom.
@@ -25,55 +26,29 @@ _SHORTEST_STRETCH_SECONDS = 1.0
 class Pool:
     """Forked after the keys are made, so that all share one copy. OpenMP must have one thread."""
 
-    def __init__(self, library: Any, size: int) -> None:
-        library.portable = True
+    def __init__(self, bind: Bind, size: int) -> None:
         self.connections: list[Connection] = []
         self.pids: list[int] = []
         for _ in range(size):
             ours, theirs = Pipe()
             if not (pid := os.fork()):
-                _serve(library, theirs)
+                _serve(bind, theirs)
             theirs.close()
             self.connections.append(ours)
             self.pids.append(pid)
 
 
-class PoolExecutor(Executor):
-    def __init__(self, library: Library, plan: Plan, pool: Pool) -> None:
-        super().__init__(library, plan)
-        self._pool = pool
-        self._uses = Counter(arg for step in plan.steps for arg in step.args if arg >= plan.start)
-
-    def run_region(self, inputs: Values | None = None) -> Values:
-        return self.itemize()[0]
-
-    def run_in_stretches(self, seconds: float, values: Values) -> Iterator[list[float]]:
-        started, done, uses = perf_counter(), 0, self._uses.copy()
-        for count, is_idle in side_by_side(
-            self._pool, self.plan.steps, self.plan.region, values, seconds, uses
-        ):
-            done += count
-            if is_idle:
-                yield [(perf_counter() - started) / done] * done
-                started, done = perf_counter(), 0
-
-    def itemize(self) -> tuple[Values, list[float], list[tuple[int, bool, int] | None]]:
-        values = dict(self.inputs)
-        seconds = [s for stretch in self.run_in_stretches(float("inf"), values) for s in stretch]
-        return values, seconds, [None] * len(seconds)
-
-
 def side_by_side(
     pool: Pool,
-    steps: list[Step],
+    steps: Sequence[Step] | Mapping[int, Step],
     work: range,
     values: Values,
     seconds: float,
     uses: Counter[int] | None = None,
-) -> Iterator[tuple[int, bool]]:
+) -> Iterator[bool]:
     """An idle process takes the earliest gate whose operands are ready.
 
-    It yields each gate's end, and whether all processes then rest, as they do after so many
+    At each gate's end it yields whether all processes then rest, as they do after so many
     `seconds`. A value is freed when its `uses` run out.
     """
     readers: dict[int, list[int]] = {position: [] for position in work}
@@ -111,7 +86,7 @@ def side_by_side(
                 if not uses[arg]:
                     del values[arg]
         hand_out()
-        yield 1, not running
+        yield not running
 
 
 def _ask(connection: Connection, step: Step, operands: list[Any]) -> None:
@@ -131,13 +106,13 @@ def _answer(connection: Any) -> Any:
     return result
 
 
-def _serve(library: Any, connection: Connection) -> None:
+def _serve(bind: Bind, connection: Connection) -> None:
     try:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         while True:
             step, operands = connection.recv()
             try:
-                connection.send(library.bind(step, None)(*operands))
+                connection.send(bind(step)(*operands))
             except RuntimeError as error:
                 connection.send(error)
     finally:

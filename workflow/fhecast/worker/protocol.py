@@ -1,4 +1,4 @@
-"""A worker's side of the protocol: one JSON line in, one JSON line out."""
+"""A worker's side of the protocol: one JSON line in, one JSON line out. See `protocol.md`."""
 
 import ctypes
 import json
@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 Reply = dict[str, Any]
 
+# The errors that the manager knows a remedy for.
+NO_LIBRARY, OUT_OF_MEMORY = "no_library", "out_of_memory"
 _ACK_TIMEOUT_SECONDS = 30
 
 
@@ -41,8 +43,14 @@ def serve(make_server: Callable[[PerfGate], object], descriptors: Sequence[str])
                 reply = getattr(server, request.pop("command"))(**request)
             except Exception as error:
                 traceback.print_exc()
-                reply = {"error": type(error).__name__, "message": str(error)}
+                reply = {"error": _kind_of(error), "message": str(error)}
             print(json.dumps(reply), file=answers, flush=True)
+
+
+def _kind_of(error: Exception) -> str:
+    if isinstance(error, ImportError):
+        return NO_LIBRARY
+    return OUT_OF_MEMORY if isinstance(error, MemoryError) else type(error).__name__
 
 
 def _is_abandoned(commands: int) -> bool:
@@ -51,9 +59,9 @@ def _is_abandoned(commands: int) -> bool:
     return bool(hang_up.poll(0))
 
 
-def peak_resident_bytes() -> int:
+def peak_resident_bytes(pid: int | None = None) -> int:
     # ru_maxrss starts from the parent's peak, which survives exec; VmHWM does not.
-    status = Path("/proc/self/status").read_text(errors="replace")
+    status = Path(f"/proc/{pid or 'self'}/status").read_text(errors="replace")
     return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 

@@ -1,53 +1,48 @@
 """The worker that runs plans. Each public method of `Server` is a command."""
 
 import platform
-from importlib import import_module
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any
 
 from fhecast.ir.parameter_sets import parameters_from
 from fhecast.ir.plan import Plan
-from fhecast.worker.executor import Executor, Values
-from fhecast.worker.library import Library
+from fhecast.ir.step_files import require_version
+from fhecast.worker.executor import Executor, PoolExecutor, Values
+from fhecast.worker.library import Engine, Library
 from fhecast.worker.pacing import Pacer, time_probe
-from fhecast.worker.pool import Pool, PoolExecutor
-from fhecast.worker.protocol import (
-    PerfGate,
-    Reply,
-    cpu_seconds_of,
-    peak_resident_bytes,
-    private_bytes,
-    serve,
-)
+from fhecast.worker.pool import Pool
+from fhecast.worker.protocol import PerfGate, Reply, cpu_seconds_of, serve
+
+# From a parameter set, of the class that the library's scheme has.
+MakeLibrary = Callable[[Any], Library[Any]]
 
 
 class Server:
-    library: Library
+    _library: Library[Any]
     _probe: Executor
 
-    def __init__(self, gate: PerfGate) -> None:
-        self._gate = gate
+    def __init__(self, make_library: MakeLibrary, gate: PerfGate) -> None:
+        self._make_library, self._gate = make_library, gate
         self._executors: list[Executor] = []
-        self._shared_inputs: dict[object, Any] = {}
+        self._shared_inputs: dict[str, Any] = {}
         self._values: Values = {}
 
-    def open(self, module: str, parameters: dict[str, Any], processes: int = 1) -> Reply:
-        _backend(module)  # importing the library is no part of making keys
-        started, self._processes = perf_counter(), processes
-        self._shared_inputs = {}
-        self.library, self.pool = self._start(module, parameters)
-        seconds = perf_counter() - started
-        library = self.library.describe() | {"python": platform.python_version()}
-        threads = self.library.threads() * processes
-        return {"library": library, "threads": threads, "seconds": seconds}
+    def open(self, version: int, parameters: dict[str, Any], threads: int) -> Reply:
+        require_version(version)
+        started, self._shared_inputs = perf_counter(), {}
+        self._library = self._make_library(parameters_from(parameters))
+        optional = ["load_probe", "sample_long", "itemize"]
+        return self._opened(self._library, threads, started, optional)
 
-    def load(self, path: str) -> Reply:
-        plan = Plan.load(Path(path))
+    def load(self, steps: str, constants: str) -> Reply:
+        plan = Plan.read(Path(steps), Path(constants))
         bound = perf_counter()
-        executor = _executor(self.library, plan, self.pool)
+        executor = _executor(self._library, plan, self._pool)
         started = perf_counter()
-        keys = self.library.make_keys(plan)
+        keys = self._library.make_keys(plan)
         keys_made = perf_counter()
         executor.make_inputs(self._shared_inputs)
         self._executors.append(executor)
@@ -59,10 +54,11 @@ class Server:
             "encrypt_seconds": perf_counter() - keys_made,
         }
 
-    def load_probe(self, module: str, parameters: dict[str, Any], path: str) -> Reply:
+    def load_probe(self, parameters: dict[str, Any], steps: str, constants: str) -> Reply:
         """The drift probe has its own small parameters, so that it is the same in every job."""
-        library, pool = self._start(module, parameters)
-        self._probe = _executor(library, Plan.load(Path(path)), pool)
+        library = self._make_library(parameters_from(parameters))
+        plan = Plan.read(Path(steps), Path(constants))
+        self._probe = _executor(library, plan, library.pool(self._threads))
         self._probe.make_inputs({})
         return {}
 
@@ -94,7 +90,7 @@ class Server:
             "cpu_seconds": cpu_seconds,
             "calls": calls,
             "counted": counted,
-            "probe_seconds": (probe_before + probe_after) / 2,
+            "probe_seconds": (probe_before + probe_after) / 2 or None,
         }
 
     def sample_long(self, case: int, stretch_seconds: float) -> Reply:
@@ -135,31 +131,25 @@ class Server:
         return {
             "outputs": [output.tolist() for output in outputs],
             "seconds": seconds,
-            "readings": getattr(self.library, "readings", dict)(),
+            "readings": self._library.readings(),
         }
 
-    def peak_memory(self) -> Reply:
-        """Shared pages count once."""
-        children = self.pool.pids if self.pool else []
-        return {"bytes": peak_resident_bytes() + sum(map(private_bytes, children))}
-
-    def _start(self, module: str, parameters: dict[str, Any]) -> tuple[Library, Pool | None]:
-        library = _backend(module)(parameters_from(parameters))
-        return library, Pool(library, self._processes) if self._processes > 1 else None
+    def _opened(self, engine: Engine, threads: int, started: float, optional: list[str]) -> Reply:
+        self._threads, self._pool = threads, engine.pool(threads)
+        return {
+            "seconds": perf_counter() - started,
+            "library": engine.describe() | {"python": platform.python_version()},
+            "threads": engine.threads() * (threads if self._pool else 1),
+            "optional": optional,
+        }
 
     def _cpu_seconds(self) -> float:
-        return process_time() + sum(map(cpu_seconds_of, self.pool.pids if self.pool else []))
+        return process_time() + sum(map(cpu_seconds_of, self._pool.pids if self._pool else []))
 
 
-def _backend(module: str) -> Any:
-    return import_module(f"fhecast.libraries.{module}").Backend
+def _executor(library: Library[Any], plan: Plan, pool: Pool | None) -> Executor:
+    return PoolExecutor(library, plan, pool) if pool else Executor(library, library.compiled(plan))
 
 
-def _executor(library: Library, plan: Plan, pool: Pool | None) -> Executor:
-    if pool:
-        return PoolExecutor(library, plan, pool)
-    return Executor(library, library.fuse(plan) if hasattr(library, "fuse") else plan)
-
-
-def main(*descriptors: str) -> None:
-    serve(Server, descriptors)
+def serve_plans(make_library: MakeLibrary, descriptors: tuple[str, ...]) -> None:
+    serve(partial(Server, make_library), descriptors)

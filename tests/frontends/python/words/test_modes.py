@@ -113,9 +113,10 @@ def test_aes_salts_every_block():
     """The library is only in its own environment."""
     script = """
 from fhecast.libraries.plain.runtime.aes import Backend
-from fhecast.ir.plan import Plan, Step
+from fhecast.ir.plan import Plan
+from fhecast.ir.steps import WordStep
 from fhecast.ir.parameter_sets import WORDS, PlainParameters
-plan = Plan([Step("encrypt", (), 0, 0, constant=0)], [[8, 1, 0, 0]], [], 1, 1)
+plan = Plan([WordStep("encrypt", (), 8, True)], [], [], 1, 1)
 encrypt = Backend(PlainParameters.of(WORDS)).bind(plan.steps[0], plan)
 print(encrypt().hex(), encrypt().hex())
 """

@@ -1,6 +1,6 @@
 """Grows a plan stage by stage. A stage is the work that the next branch, or the end, still needs.
 
-The server and the forecast both do this: one with the client's answers, one with a cleartext run's.
+A run and a forecast both do this: one with the client's answers, one with a cleartext run's.
 Where branches are hidden, the whole program is one stage.
 """
 
@@ -26,11 +26,9 @@ _CALL = LookupStep("call", (), at_once=1)
 
 
 class Stage(NamedTuple):
-    work: range  # its bootstraps' places in the plan
+    work: range  # its bootstraps' and calls' places in the plan
     reads: range  # those of the steps that the client then decrypts
     asked: int | None  # the word of its branch; None in the last stage
-    # The parts that a library of lookups compiles one by one: some work, and some reads.
-    calls: list[tuple[range, range]]
 
 
 class Stages:
@@ -48,6 +46,8 @@ class Stages:
         self.maker: Any = LookupSteps(circuit) if self._in_waves else GateSteps(circuit, style)
         self.steps: list[GateStep | LookupStep] = self.maker.encryptions()
         self.inputs = len(self.steps)
+        self._stores_seen = 0
+        self._unstored: set[int] = set()
 
     def next_stage(self) -> Stage:
         """After one that asks, tell the machine the answer."""
@@ -60,9 +60,16 @@ class Stages:
         state = self.machine.state().values()
         return self._stage([digit for word in state for digit in self.maker.digits(word)], None)
 
-    def in_memory(self, words: list[int]) -> set[int]:
-        """The wires of these words."""
-        return {wire for word in words for wire in self.maker.wires_of_word(word)}
+    def newly_stored(self) -> list[int]:
+        """The steps so far whose results belong in memory, but for those that it gave before."""
+        words, self._stores_seen = (
+            self.machine.stored[self._stores_seen :],
+            len(self.machine.stored),
+        )
+        self._unstored.update(wire for word in words for wire in self.maker.wires_of_word(word))
+        made = [wire for wire in self._unstored if wire in self.maker.made]
+        self._unstored.difference_update(made)
+        return sorted(self.maker.made[wire] for wire in made)
 
     def _stage(self, digits: list[Any], asked: int | None) -> Stage:
         maker, steps = self.maker, self.steps
@@ -73,31 +80,28 @@ class Stages:
                 wanted.add(wire)
                 waiting += maker.operands(wire)
                 require_runnable(len(steps) + len(wanted))
-        if self._in_waves:
-            steps.append(_CALL)
+        begun = call = len(steps)
+        steps += [_CALL] if self._in_waves else []
         order, first = sorted(wanted), len(steps)
         # Once in any valid order, to be scheduled, and again in the order of the schedule.
         steps += [maker.step(wire, first + place) for place, wire in enumerate(order)]
         schedule = list(waves(steps, range(first, len(steps)), self._lanes, self._in_waves))
         del steps[first:]
-        calls, most = [range(first, first)], max(DIGITS_IN_A_CALL // self._lanes, 1) * self._lanes
+        most = max(DIGITS_IN_A_CALL // self._lanes, 1) * self._lanes
         parts = (wave[at : at + most] for wave in schedule for at in range(0, len(wave), most))
         for number, wave in enumerate(parts):
-            if self._in_waves and len(calls[-1]) + len(wave) > most:
+            if self._in_waves and len(steps) - call - 1 + len(wave) > most:
+                call = len(steps)
                 steps.append(_CALL)
-                calls.append(range(len(steps), len(steps)))
             for position in wave:
                 step = maker.step(order[position - first], len(steps))
                 steps.append(in_round(step, min(len(wave), self._lanes), number))
-            calls[-1] = range(calls[-1].start, len(steps))
-        more_calls = (len(digits) - 1) // DIGITS_IN_A_CALL if self._in_waves else 0
-        steps += [_CALL] * more_calls
+        if self._in_waves:
+            # The last call returns the first digits, and calls with no work return the rest.
+            lefts = range(len(digits), 0, -DIGITS_IN_A_CALL)
+            steps[call], *more = [_CALL._replace(reveals=min(n, DIGITS_IN_A_CALL)) for n in lefts]
+            steps += more
         stop = len(steps)
         op = "decrypt" if asked is None else ROUND_TRIP
         steps += [maker.reading(digit)._replace(op=op) for digit in digits]
-        reads, none = range(stop, len(steps)), range(0)
-        in_parts = [reads[n * DIGITS_IN_A_CALL :][:DIGITS_IN_A_CALL] for n in range(more_calls + 1)]
-        paired = zip(
-            [*calls, *[none] * more_calls], [none] * (len(calls) - 1) + in_parts, strict=True
-        )
-        return Stage(range(first, stop), reads, asked, list(paired))
+        return Stage(range(begun, stop), range(stop, len(steps)), asked)

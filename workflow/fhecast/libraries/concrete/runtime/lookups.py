@@ -6,21 +6,21 @@ import atexit
 import os
 import tempfile
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
+from itertools import islice
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import concrete.compiler
 import numpy as np
 from concrete import fhe
 
-from fhecast.compiler.emulator.stages import Stage, Stages
 from fhecast.ir.parameter_sets import LOOKUP_FAILURE_LOG2, BootstrappedParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import CompiledStep, LookupStep
 from fhecast.libraries.concrete.runtime import mlir as concrete_mlir
+from fhecast.worker.library import Ciphertexts, Engine, Evaluator, Keyholder, Library, Stretch
 
 
 def _plain_path(folder: Path) -> str:
@@ -39,9 +39,8 @@ tempfile.tempdir = _plain_path(Path.cwd())
 _keys: list[Any] = []
 
 
-class Backend:
-    def __init__(self, parameters: BootstrappedParameters) -> None:
-        self._server, self._client = _compiled(Plan([LookupStep("encrypt", ())], [], [], 1, 1))
+class _Concrete(Engine):
+    _server: Any  # of any module, since all have the same keys
 
     def describe(self) -> dict[str, Any]:
         key = self._server.program_info.get_keyset_info().bootstrap_keys()[0]
@@ -56,10 +55,12 @@ class Backend:
     def threads(self) -> int:
         return int(os.environ["OMP_NUM_THREADS"])
 
-    def make_keys(self, plan: Plan) -> int:
-        return 0
 
-    def fuse(self, plan: Plan) -> Plan:
+class Backend(_Concrete, Library[CompiledStep]):
+    def __init__(self, parameters: BootstrappedParameters) -> None:
+        self._server, _ = _compiled(Plan([LookupStep("encrypt", ())], [], [], 1, 1))
+
+    def compiled(self, plan: Plan) -> Plan:
         """The plan as a few compiled calls, and one step that reads each output."""
         server, client = _compiled(plan)
         # Keys of another size would crash the compiled code.
@@ -80,8 +81,8 @@ class Backend:
         def opener(name: str) -> Callable[..., Any]:
             return lambda x: client.decrypt(x, function_name=name)
 
-        def reader(index: int, weight: float, offset: float) -> Callable[..., Any]:
-            return lambda values: np.array([values[index] * weight + offset])
+        def reader(index: int, step: LookupStep) -> Callable[..., Any]:
+            return lambda values: np.array([step.reading(values[index])])
 
         add(lambda: client.encrypt(np.array(inputs, dtype=int), function_name="inputs"))
         for number, function in enumerate(functions[1:], 1):
@@ -93,34 +94,26 @@ class Backend:
         outputs = []
         for step in (lookups[position] for position in plan.outputs):
             opened, index = homes[step.args[0]]
-            outputs.append(add(reader(index, step.weights[0], step.addend), opened))
+            outputs.append(add(reader(index, step), opened))
         start = 1 + any(function.name == "before" for function in functions)
         return Plan(steps, [], outputs, start, start + bool(plan.region))
 
     def bind(self, step: CompiledStep, plan: Plan) -> Callable[..., Any]:
         return step.function
 
-    def copy(self, value: Any) -> Any:
-        return value
 
-    def state(self, value: Any) -> None:
-        return None
-
-
-class Keyholder:
-    """The emulator's client."""
-
+class Client(Keyholder):
     def __init__(self, parameters: BootstrappedParameters) -> None:
         self._client = cache(
             lambda length: _with_keys(_server(concrete_mlir.identity_module(length)))
         )
         self._client(1)
 
-    def send_keys(self, pipe: str) -> None:
-        Path(pipe).write_bytes(self._client(1).evaluation_keys.serialize())
+    def export_keys(self, path: str) -> None:
+        Path(path).write_bytes(self._client(1).evaluation_keys.serialize())
 
-    def encrypt(self, digits: list[int]) -> list[bytes]:
-        value = self._client(len(digits)).encrypt(np.array(digits), function_name="inputs")
+    def encrypt(self, values: list[int]) -> list[bytes]:
+        value = self._client(len(values)).encrypt(np.array(values), function_name="inputs")
         return [value.serialize()]
 
     def decrypt(self, ciphertexts: list[bytes]) -> list[int]:
@@ -132,63 +125,51 @@ class Keyholder:
         return digits
 
 
-class Evaluator(Backend):
-    """The emulator's server, which has no secret key."""
+class Server(_Concrete, Evaluator[LookupStep]):
+    """It has no secret key. Each call's results are one tensor, kept under the first's position."""
 
-    def __init__(self, parameters: BootstrappedParameters, pipe: str) -> None:
-        self.keys = fhe.EvaluationKeys.deserialize(Path(pipe).read_bytes())
-        self._server, self.compile_seconds = _server(concrete_mlir.identity_module(1)), 0.0
-        self._stages: dict[str, Any] = {}
-
-    def runner(self, stages: Stages, values: dict[int, bytes]) -> _Runner:
-        return _Runner(self, stages, values)
-
-    def compiled(self, text: str) -> Any:
-        if text not in self._stages:
-            started = perf_counter()
-            self._stages[text] = _server(text)
-            self.compile_seconds += perf_counter() - started
-        return self._stages[text]
-
-
-class _Runner:
-    """Each call's results are one tensor, kept under the position of the first."""
-
-    def __init__(self, library: Evaluator, stages: Stages, values: dict[int, bytes]) -> None:
-        self._library, self._values = library, values
-        self._plan = Plan(stages.steps, [], [], 0, 0)
-        self._tensors = [range(stages.inputs)]
+    def __init__(self, parameters: BootstrappedParameters, keys: str) -> None:
+        self._keys = fhe.EvaluationKeys.deserialize(Path(keys).read_bytes())
+        self._server, self._compiled = _server(concrete_mlir.identity_module(1)), cache(_server)
+        self._tensors: list[range] = []
         self._revealed: list[bytes] = []
+
+    def restart(self, inputs: int) -> None:
+        self._tensors = [range(inputs)]
 
     def key_of(self, position: int) -> int:
         return self._tensor_of(position).start
 
-    def run(self, stage: Stage) -> Iterator[int]:
-        self._revealed = []
-        for work, reads in stage.calls:
-            self._call(work, [self._plan.steps[position].args[0] for position in reads])
-            yield 1 + len(work)
+    def calls(self, stretch: Stretch[LookupStep], values: Ciphertexts) -> list[Callable[[], None]]:
+        self._revealed, reveal, calls = [], iter(stretch.reveal), []
+        starts = [position for position, step in stretch.steps.items() if step.op == "call"]
+        for start, stop in zip(starts, [*starts[1:], stretch.positions.stop], strict=True):
+            revealed = list(islice(reveal, stretch.steps[start].reveals))
+            calls.append(self._call(stretch.steps, range(start + 1, stop), revealed, values))
+        return calls
 
-    def _call(self, work: range, revealed: list[int]) -> None:
-        read = [arg for position in work for arg in self._plan.steps[position].args] + revealed
+    def revealed(self, stretch: Stretch[LookupStep], values: Ciphertexts) -> list[bytes]:
+        return self._revealed
+
+    def _call(
+        self, steps: concrete_mlir.Steps, work: range, revealed: list[int], values: Ciphertexts
+    ) -> Callable[[], None]:
+        read = [arg for position in work for arg in steps[position].args] + revealed
         sources = list(dict.fromkeys(self._tensor_of(arg) for arg in read if arg not in work))
-        text = concrete_mlir.stage_module(
-            self._plan.steps, list(map(list, sources)), work, revealed
-        )
-        arguments = [fhe.Value.deserialize(self._values[source.start]) for source in sources]
-        server, keys = self._library.compiled(text), self._library.keys
-        results = server.run(*arguments, evaluation_keys=keys, function_name="stage")
-        results = results if work and revealed else [results]
-        if revealed:
-            self._revealed += [str(len(revealed)).encode(), results[0].serialize()]
-        if work:
-            self._values[work.start] = results[-1].serialize()
-            self._tensors.append(work)
+        text = concrete_mlir.stage_module(steps, list(map(list, sources)), work, revealed)
+        server = self._compiled(text)
+        self._tensors += [work] if work else []
 
-    def revealed(self, stage: Stage) -> tuple[list[bytes], list[list[float]]]:
-        """What the client decrypts, with a weight and an offset for each value."""
-        forms = [[self._plan.steps[p].weights[0], self._plan.steps[p].addend] for p in stage.reads]
-        return self._revealed, forms
+        def call() -> None:
+            arguments = [fhe.Value.deserialize(values[source.start]) for source in sources]
+            results = server.run(*arguments, evaluation_keys=self._keys, function_name="stage")
+            results = results if work and revealed else [results]
+            if revealed:
+                self._revealed += [str(len(revealed)).encode(), results[0].serialize()]
+            if work:
+                values[work.start] = results[-1].serialize()
+
+        return call
 
     def _tensor_of(self, position: int) -> range:
         return self._tensors[bisect_right(self._tensors, position, key=lambda r: r.start) - 1]

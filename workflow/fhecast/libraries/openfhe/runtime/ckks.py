@@ -12,6 +12,7 @@ from fhecast.compiler.ckks.encoding import vanishes
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep
+from fhecast.worker.library import Library, State
 
 _FEATURES = ("PKE", "KEYSWITCH", "LEVELEDSHE", "ADVANCEDSHE", "FHE")
 DIRECT_CALLS = {
@@ -58,7 +59,7 @@ def make_context(parameters: Parameters) -> Any:
     return context
 
 
-class Backend:
+class Backend(Library[RingStep]):
     def __init__(self, parameters: Parameters) -> None:
         self.parameters = parameters
         self.context = make_context(parameters)
@@ -111,7 +112,7 @@ class Backend:
     def copy(self, value: Any) -> Any:
         return value.Clone() if isinstance(value, openfhe.Ciphertext) else value
 
-    def state(self, value: Any) -> tuple[int, bool, int] | None:
+    def state(self, value: Any) -> State | None:
         if not isinstance(value, openfhe.Ciphertext):
             return None
         level = self.parameters.total_depth - value.GetLevel()

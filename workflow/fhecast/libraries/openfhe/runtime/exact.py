@@ -15,6 +15,7 @@ from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep
 from fhecast.libraries.openfhe.moduli import bfv_depth_for
 from fhecast.libraries.openfhe.runtime.ckks import DIRECT_CALLS, openmp_threads, security_level
+from fhecast.worker.library import Library
 
 
 def make_context(parameters: ExactParameters) -> Any:
@@ -40,7 +41,7 @@ def make_context(parameters: ExactParameters) -> Any:
     return context
 
 
-class Backend:
+class Backend(Library[RingStep]):
     def __init__(self, parameters: ExactParameters) -> None:
         self.parameters = parameters
         self.context = make_context(parameters)
@@ -87,9 +88,6 @@ class Backend:
 
     def copy(self, value: Any) -> Any:
         return value.Clone() if isinstance(value, openfhe.Ciphertext) else value
-
-    def state(self, value: Any) -> None:
-        return None
 
     def _packed(self, slots: np.ndarray) -> Any:
         p = self.parameters.plain_modulus

@@ -3,52 +3,37 @@
 import ctypes
 import os
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import openfhe
 
-from fhecast.compiler.emulator.stages import Stage, Stages
 from fhecast.ir.parameter_sets import BootstrappedParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import GateStep
+from fhecast.worker.library import Ciphertexts, Engine, Evaluator, Keyholder, Library, Stretch
 from fhecast.worker.memories import new_memory
+from fhecast.worker.pool import Pool
 
 
-class Backend:
-    """With `portable` set, its values are bytes, which can pass between processes."""
+class _Gates(Engine):
+    """While it is portable, its values are bytes, which can pass between processes."""
 
-    def __init__(self, parameters: BootstrappedParameters) -> None:
-        self.portable = False
-        self.context = _context(parameters)
-        self._secret = self.context.KeyGen()
-        self.context.BTKeyGen(self._secret)
+    def __init__(self, parameters: BootstrappedParameters, is_portable: bool) -> None:
+        self.context, self._is_portable = openfhe.BinFHEContext(), is_portable
+        self.context.GenerateBinFHEContext(getattr(openfhe, parameters.name), openfhe.GINX)
 
     def describe(self) -> dict[str, Any]:
         sizes = {"ring_dimension": self.context.GetN(), "lwe_dimension": self.context.Getn()}
         return {"name": "openfhe", "version": openfhe.__version__, **sizes}
 
-    def threads(self) -> int:
-        return 1
+    def pool(self, size: int) -> Pool | None:
+        self._is_portable |= size > 1
+        return Pool(self._gate, size) if size > 1 else None
 
-    def make_keys(self, plan: Plan) -> int:
-        return 0
-
-    def bind(self, step: GateStep, plan: Plan) -> Callable[..., Any]:
-        context, negated = self.context, step.negated
-
-        def opened(operands: tuple[Any, ...]) -> list[Any]:
-            bits = map(_from_bytes, operands) if self.portable else operands
-            return [context.EvalNOT(x) if negated >> i & 1 else x for i, x in enumerate(bits)]
-
-        def closed(bit: Any) -> Any:
-            return _to_bytes(bit) if self.portable else bit
-
-        if step.op == "encrypt":
-            return lambda: closed(context.Encrypt(self._secret, step.value))
-        if step.op == "decrypt":
-            return lambda *x: np.array([context.Decrypt(self._secret, *opened(x))])
+    def _gate(self, step: GateStep) -> Callable[..., Any]:
+        context, opened, closed = self.context, partial(self._opened, step), self._closed
         if step.op == "not":
             return lambda *x: closed(context.EvalNOT(*opened(x)))
         if step.op.startswith(("store", "load")):
@@ -60,65 +45,58 @@ class Backend:
             return lambda *x: closed(context.EvalBinGate(gate, opened(x)))
         return lambda *x: closed(context.EvalBinGate(gate, *opened(x)))
 
-    def copy(self, value: Any) -> Any:
-        return value
+    def _opened(self, step: GateStep, operands: tuple[Any, ...]) -> list[Any]:
+        bits = map(_from_bytes, operands) if self._is_portable else operands
+        return [self.context.EvalNOT(x) if step.negated >> i & 1 else x for i, x in enumerate(bits)]
 
-    def state(self, value: Any) -> None:
-        return None
+    def _closed(self, bit: Any) -> Any:
+        return _to_bytes(bit) if self._is_portable else bit
 
 
-class Keyholder(Backend):
-    """The emulator's client."""
+class Backend(_Gates, Library[GateStep]):
+    def __init__(self, parameters: BootstrappedParameters) -> None:
+        super().__init__(parameters, is_portable=False)
+        self._secret = self.context.KeyGen()
+        self.context.BTKeyGen(self._secret)
 
-    def send_keys(self, pipe: str) -> None:
-        openfhe.SerializeToFile(pipe, self.context.GetBTKey(), openfhe.BINARY)
+    def bind(self, step: GateStep, plan: Plan) -> Callable[..., Any]:
+        context = self.context
+        if step.op == "encrypt":
+            return lambda: self._closed(context.Encrypt(self._secret, step.value))
+        if step.op == "decrypt":
+            return lambda *x: np.array([context.Decrypt(self._secret, *self._opened(step, x))])
+        return self._gate(step)
+
+
+class Client(Backend, Keyholder):
+    def export_keys(self, path: str) -> None:
+        openfhe.SerializeToFile(path, self.context.GetBTKey(), openfhe.BINARY)
         self.context.ClearBTKeys()
 
-    def encrypt(self, bits: list[int]) -> list[bytes]:
-        return [_to_bytes(self.context.Encrypt(self._secret, bit)) for bit in bits]
+    def encrypt(self, values: list[int]) -> list[bytes]:
+        return [_to_bytes(self.context.Encrypt(self._secret, bit)) for bit in values]
 
     def decrypt(self, ciphertexts: list[bytes]) -> list[int]:
         return [self.context.Decrypt(self._secret, _from_bytes(each)) for each in ciphertexts]
 
 
-class Evaluator(Backend):
-    """The emulator's server, which has no secret key."""
+class Server(_Gates, Evaluator[GateStep]):
+    """It has no secret key."""
 
-    compile_seconds = 0.0
+    def __init__(self, parameters: BootstrappedParameters, keys: str) -> None:
+        super().__init__(parameters, is_portable=True)
+        self.context.BTKeyLoad(openfhe.DeserializeBinFHEBTKey(keys, openfhe.BINARY)[0])
 
-    def __init__(self, parameters: BootstrappedParameters, pipe: str) -> None:
-        self.portable, self.context = True, _context(parameters)
-        self.context.BTKeyLoad(openfhe.DeserializeBinFHEBTKey(pipe, openfhe.BINARY)[0])
+    def calls(
+        self, stretch: Stretch[GateStep], values: Ciphertexts
+    ) -> Iterator[Callable[[], None]]:
+        def run(position: int, step: GateStep) -> None:
+            values[position] = self._gate(step)(*[values[arg] for arg in step.args])
 
-    def runner(self, stages: Stages, values: dict[int, bytes]) -> "_Runner":
-        return _Runner(self, stages.steps, values)
+        return (partial(run, position, step) for position, step in stretch.steps.items())
 
-
-class _Runner(NamedTuple):
-    library: Any
-    steps: list[GateStep]
-    values: dict[int, bytes]
-
-    def key_of(self, position: int) -> int:
-        return position
-
-    def run(self, stage: Stage) -> Iterator[int]:
-        for position in stage.work:
-            step = self.steps[position]
-            self.values[position] = self.library.bind(step, None)(*map(self.values.get, step.args))
-            yield 1
-
-    def revealed(self, stage: Stage) -> tuple[list[bytes], list[tuple[int, int]]]:
-        """What the client decrypts, with a weight and an offset for each value."""
-        reads = [self.steps[position] for position in stage.reads]
-        forms = [(-1, 1) if step.negated else (1, 0) for step in reads]
-        return [self.values[step.args[0]] for step in reads], forms
-
-
-def _context(parameters: BootstrappedParameters) -> Any:
-    context = openfhe.BinFHEContext()
-    context.GenerateBinFHEContext(getattr(openfhe, parameters.name), openfhe.GINX)
-    return context
+    def revealed(self, stretch: Stretch[GateStep], values: Ciphertexts) -> list[bytes]:
+        return [values[position] for position in stretch.reveal]
 
 
 def _stored(memory: MutableMapping[int, bytes], word: tuple[Any, ...]) -> Mapping[int, bytes]:

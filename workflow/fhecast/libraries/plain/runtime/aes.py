@@ -17,6 +17,7 @@ from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import Step, WordStep
 from fhecast.libraries.plain.runtime import clear
+from fhecast.worker.server import serve_plans
 
 _KEY_BYTES, _HALF_BLOCK = 16, 8
 _MASK = (1 << 8 * _HALF_BLOCK) - 1
@@ -69,3 +70,7 @@ class Backend(clear.Backend):
 
     def _opened_reals(self, value: bytes | Vector) -> Vector:
         return np.frombuffer(self._decrypt(value))[::2] if isinstance(value, bytes) else value
+
+
+def main(*descriptors: str) -> None:
+    serve_plans(Backend, descriptors)

@@ -12,6 +12,8 @@ from fhecast.ir.parameter_sets import ExactParameters
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import GateStep, LookupStep, RingStep, Step, WordStep
+from fhecast.worker.library import Library
+from fhecast.worker.server import serve_plans
 
 _GATES: dict[str, Callable[[int], int]] = {
     "and": lambda ones: ones == 2,
@@ -21,18 +23,12 @@ _GATES: dict[str, Callable[[int], int]] = {
 }
 
 
-class Backend:
+class Backend(Library[Step]):
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
 
     def describe(self) -> dict[str, Any]:
         return {"name": "numpy", "version": np.__version__}
-
-    def threads(self) -> int:
-        return 1
-
-    def make_keys(self, plan: Plan) -> int:
-        return 0
 
     def bind(self, step: Step, plan: Plan) -> Callable[..., Any]:
         match step, self._parameters:
@@ -50,9 +46,6 @@ class Backend:
 
     def copy(self, value: Any) -> Any:
         return np.copy(value)
-
-    def state(self, value: Any) -> None:
-        return None
 
 
 def _on_residues(step: RingStep, plan: Plan, parameters: ExactParameters) -> Callable[..., Any]:
@@ -79,3 +72,7 @@ def _on_digits(step: LookupStep) -> Callable[..., Any]:
         return table[total.astype(np.uint64)] if step.op == "lookup" else total
 
     return apply
+
+
+def main(*descriptors: str) -> None:
+    serve_plans(Backend, descriptors)

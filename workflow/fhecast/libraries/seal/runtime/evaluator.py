@@ -10,6 +10,7 @@ from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep, TensorStep
 from fhecast.libraries.seal.runtime import tensors as seal_tensors
 from fhecast.libraries.seal.runtime.context import SealContext
+from fhecast.worker.library import Library
 
 _DIRECT_CALLS = {
     "add": "add",
@@ -21,7 +22,7 @@ _DIRECT_CALLS = {
 }
 
 
-class Seal(SealContext):
+class Seal(SealContext, Library[RingStep | TensorStep]):
     """A subclass binds the steps that differ, as `_bind_OP`."""
 
     def __init__(self, parameters: Parameters) -> None:
@@ -33,9 +34,6 @@ class Seal(SealContext):
         self.evaluator = sealapi.Evaluator(self.context)
         self._relinearization: Any = None
         self.rotation_keys: dict[int, Any] = {}
-
-    def threads(self) -> int:
-        return 1
 
     def make_keys(self, plan: Plan) -> int:
         missing = set(plan.rotations) - set(self.rotation_keys)
@@ -61,9 +59,6 @@ class Seal(SealContext):
         if not isinstance(value, sealapi.Ciphertext):
             return value
         return self.call(self.evaluator.mod_switch_to, value, value.parms_id())
-
-    def state(self, value: Any) -> None:
-        return None
 
     def call(self, method: Callable[..., None], *operands: Any) -> Any:
         """SEAL writes a result into its last argument."""

@@ -1,0 +1,8 @@
+"""Concrete's worker."""
+
+from fhecast.libraries.concrete.runtime.lookups import Backend, Client, Server
+from fhecast.worker.emulator import Parties, serve_emulation
+
+
+def main(*descriptors: str) -> None:
+    serve_emulation(Backend, Parties(Client, Server), descriptors)
