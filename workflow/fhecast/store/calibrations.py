@@ -58,12 +58,13 @@ def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
         return Chosen(best, notes)
 
     if wanted.machine in published_machines():
-        if wanted.backend != DEFAULT_BACKEND:
+        published = published_calibration(wanted.machine)
+        if wanted.backend != published.backend:
             raise InputError(
-                f"{wanted.machine} was measured on {DEFAULT_BACKEND} only, not on "
+                f"{wanted.machine} was measured on {published.backend} only, not on "
                 f"{wanted.backend}. Leave out --machine."
             )
-        return Chosen(published_calibration(wanted.machine), notes)
+        return Chosen(published, notes)
     shipped = reference_calibration(wanted.backend)
     if wanted.machine is None:
         notes.append(
@@ -95,7 +96,7 @@ def published_machines() -> list[str]:
 
 
 def published_calibration(machine: str) -> Calibration:
-    """Coefficients that the project fitted on CryptOracle's measurements, and ships."""
+    """Coefficients that the project fitted on a paper's measurements, and ships."""
     return Calibration.load(PUBLISHED_MACHINES / f"{machine}.json")
 
 

@@ -1,4 +1,4 @@
-"""What a paper tells the store in its record: how to read its findings, and what it holds out."""
+"""What a paper tells the store in its record: how to read its findings and treat its suites."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -34,6 +34,7 @@ class Findings(Record):
 class Paper:
     findings: type[Findings] | None = None
     held_out_suite: str | None = None  # of programs that test the model, and enter no fit
+    settable_suite: str | None = None  # of programs whose inputs a user may set
 
 
 @cache
@@ -44,6 +45,11 @@ def _papers() -> list[Paper]:
 @cache
 def held_out_suites() -> frozenset[str]:
     return frozenset(paper.held_out_suite for paper in _papers() if paper.held_out_suite)
+
+
+@cache
+def settable_suites() -> frozenset[str]:
+    return frozenset(paper.settable_suite for paper in _papers() if paper.settable_suite)
 
 
 class _Header(Record):

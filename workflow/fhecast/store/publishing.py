@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fhecast.ir.words import INTEGER
 from fhecast.store.disk.privacy import keyed_digest, number_of, without_folders
+from fhecast.store.papers import settable_suites
 
 if TYPE_CHECKING:
     from fhecast.store.case import Case
@@ -34,7 +35,7 @@ _LEFT_OUT = re.compile(r"Left out (?P<what>.+?) at .+?(?P<reason>: .*)", re.DOTA
 
 def is_private(program: str, data_file: str | None, synthetic_inputs: bool) -> bool:
     """Whether the program or its inputs are the user's. A file's base name has no slash."""
-    has_own_settings = program.startswith("emu/") and not synthetic_inputs
+    has_own_settings = program.partition("/")[0] in settable_suites() and not synthetic_inputs
     return not _BUILT_IN.fullmatch(program) or bool(data_file) or has_own_settings
 
 

@@ -47,7 +47,7 @@ class Agenda(Record):
         )
 
     def job_name(self, experiment: str, machine: Machine, *more: object) -> str:
-        library = Environment(str(BACKEND.environment)).digest
+        library = Environment(str(BACKEND.environment)).identity
         identity = (self.order(experiment, self.repeats), library, machine.fingerprint, more)
         return f"{ML}_{experiment}_{hashlib.sha256(repr(identity).encode()).hexdigest()[:10]}"
 
