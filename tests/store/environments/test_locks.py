@@ -13,12 +13,14 @@ from packaging.utils import canonicalize_name
 
 from fhecast.errors import InputError
 from fhecast.libraries.recipe import Recipe
+from fhecast.profiler.host import Host
 from fhecast.store.calibration import Calibration
 from fhecast.store.disk.paths import SOURCES
 from fhecast.store.environments.conda import Environment, all_environments
 from fhecast.store.environments.locking import all_locks
 from fhecast.store.environments.packages import Packages
 from support.hardware import executable
+from support.programs import small_job
 
 LOCKS = all_locks()
 on_each_lock = pytest.mark.parametrize("lock", LOCKS.values(), ids=LOCKS)
@@ -109,6 +111,16 @@ def test_only_a_package_changes_the_identity_and_never_the_librarys_build(copied
     assert copied.identity != identity
     assert copied.prefix != prefix
     assert copied.digest == build
+
+
+def test_a_job_is_named_by_its_lock(tmp_path, monkeypatch):
+    job, machine = small_job(), Host().describe()
+    name = job.name(machine)
+    shutil.copytree(SOURCES / "envs", tmp_path / "envs")
+    monkeypatch.setattr("fhecast.store.environments.conda.SOURCES", tmp_path)
+    assert job.name(machine) == name
+    edit(tmp_path / "envs/openfhe.lock", r"libgomp=[^=]+", "libgomp=1")
+    assert job.name(machine) != name
 
 
 def test_a_recipe_that_its_lock_lags_behind_is_refused(copied):
