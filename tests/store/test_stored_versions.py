@@ -9,9 +9,12 @@ import pytest
 import fhecast as fc
 from fhecast.papers.cryptoracle.imports import Imported
 from fhecast.store.calibration import Calibration
+from fhecast.store.disk.files import write_atomically
+from fhecast.store.formats import DamagedFileError
 from fhecast.store.job import JobResult
-from fhecast.store.runs import Manifest
+from fhecast.store.runs import Manifest, finished_result, result_path
 from support.programs import fhecast
+from support.runs import reference
 
 STORED = sorted((Path(__file__).parent / "stored").iterdir())
 KINDS = {kind.FORMAT: kind for kind in (Manifest, JobResult, Calibration, Imported)}
@@ -48,7 +51,9 @@ def test_no_stored_value_is_lost_in_loading(folder):
         kind = KINDS[document.pop("format")]
         is_old = document.pop("format_version") < kind.VERSION
         loaded = leaves(kind.load(path).model_dump(mode="json"))
-        assert {moved(*leaf, document) if is_old else leaf for leaf in leaves(document)} <= loaded, path
+        assert {
+            moved(*leaf, document) if is_old else leaf for leaf in leaves(document)
+        } <= loaded, path
 
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
@@ -85,3 +90,46 @@ def test_a_damaged_calibration_of_version_1_is_named(tmp_path, damage):
     (tmp_path / "old.json").write_text(json.dumps(document | damage))
     with pytest.raises(fc.InputError, match=f"is damaged at {next(iter(damage))}"):
         Calibration.load(tmp_path / "old.json")
+
+
+def ml_job(folder):
+    (path,) = folder.glob("data/runs/ml/results/*.json")
+    return json.loads(path.read_text())
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_migrated_job_is_saved_in_the_present_version_and_loads_the_same(tmp_path, sparse):
+    for path, document in documents(STORED[1]).items():
+        if document["format"] == JobResult.FORMAT:
+            job = JobResult.load(path)
+            job.save(tmp_path / "job.json", sparse=sparse)
+            assert JobResult.load(tmp_path / "job.json") == job.publishable()
+
+
+def test_the_rounds_of_gates_and_lookups_are_parted_from_levels():
+    run = reference()
+    for jobs in (run.jobs, run.manifest.unmeasured):
+        counts = {True: [], False: []}
+        for job in jobs:
+            in_rounds = job.backend in ("openfhe-gates", "concrete")
+            counts[in_rounds] += [count for case in job.cases for count in case.operations]
+        assert {count.level for count in counts[True]} == {0}
+        assert max(count.at_once for count in counts[True]) > 1
+        assert {count.at_once for count in counts[False]} == {0}
+
+
+@pytest.mark.parametrize("later", [{"version": 2}, {"paper": "another"}])
+def test_findings_from_a_later_fhecast_are_refused_and_not_measured_anew(tmp_path, later):
+    job = ml_job(STORED[-1])
+    job["findings"] |= later
+    write_atomically(result_path(tmp_path, "job"), json.dumps(job))
+    with pytest.raises(fc.InputError, match=r"has findings of .* Upgrade fhecast"):
+        finished_result(tmp_path, "job")
+
+
+@pytest.mark.parametrize("damage", [3, {}, {"paper": "ml", "version": 1, "seed": "none"}])
+@pytest.mark.parametrize(("version", "field"), [(2, "learning"), (3, "findings")])
+def test_damaged_findings_are_named(tmp_path, damage, version, field):
+    (tmp_path / "job.json").write_text(json.dumps(ml_job(STORED[version - 1]) | {field: damage}))
+    with pytest.raises(DamagedFileError, match="is damaged at findings"):
+        JobResult.load(tmp_path / "job.json")
