@@ -1,6 +1,6 @@
 import pytest
 
-from fhecast.pipeline.chapters import notebooks, with_book_links
+from fhecast.pipeline.report.chapters import notebooks, with_book_links
 from support.book import sound_pages
 
 

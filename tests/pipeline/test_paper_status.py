@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from fhecast.pipeline.paper_status import with_own_statuses
+from fhecast.pipeline.report.paper_status import with_own_statuses
 from fhecast.plots import chapter
 from fhecast.plots.marks import ABSENT, BORROWED, CONTENT, FORECAST, MEASURED
 from fhecast.store.disk.paths import SOURCES

@@ -3,7 +3,9 @@ import os
 import pytest
 
 from fhecast.papers.cryptoracle import workloads
-from fhecast.pipeline import fingerprint, schedule
+from fhecast.papers.ml.scheduled import Study
+from fhecast.pipeline.planning import fingerprint, planner
+from fhecast.pipeline.planning.schedule import Schedule
 from fhecast.pipeline.presets import load_preset, preset_path
 from fhecast.store.calibrations import reference_calibration
 from fhecast.store.disk.paths import SOURCES, Workspace
@@ -28,8 +30,10 @@ def preset(tmp_path):
 
 
 def plan(preset):
-    wanted = schedule.Schedule(preset=str(preset), overrides={}, primitives_only=False)
-    return schedule.make_schedule(Workspace.find(), "mine", wanted), wanted
+    wanted = Schedule(preset=str(preset), overrides={}, primitives_only=False)
+    run = planner.plan_run(Workspace.find(), "mine", wanted, Study.of)
+    run.store()
+    return run.manifest, run.schedule
 
 
 def test_what_is_not_measured_is_forecast(preset, workspace):
@@ -50,9 +54,9 @@ def test_a_run_states_its_time_and_memory_before_it_starts(preset):
 
 def test_a_finished_run_is_planned_again_only_after_a_change(preset, monkeypatch):
     first, _ = plan(preset)
-    monkeypatch.setattr(schedule, "finished_result", lambda folder, job: True)
+    monkeypatch.setattr(planner, "finished_result", lambda folder, job: True)
     with monkeypatch.context() as patched:
-        patched.delattr(schedule, "plan_point")
+        patched.delattr(planner, "plan_point")
         assert plan(preset)[0].jobs == first.jobs
     preset.write_text(PRESET.replace("depth: 2", "depth: 3"))
     assert plan(preset)[0].jobs != first.jobs

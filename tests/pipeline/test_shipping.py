@@ -2,7 +2,7 @@ import pytest
 
 import fhecast as fc
 from fhecast.model.comparison import compare
-from fhecast.pipeline.shipping import excerpt, require_idle, ship
+from fhecast.pipeline.report.shipping import excerpt, require_idle, ship
 from fhecast.store.runs import Run
 from support.runs import reference, some_jobs, stored
 
@@ -22,5 +22,5 @@ def test_a_run_under_load_is_not_shipped(tmp_path, threads, share):
     quiet, loaded = jobs = some_jobs()
     loaded.threads, loaded.others_cpu_share = threads, share
     with pytest.raises(fc.InputError, match=f"during 1 job.*\n.*{loaded.name}") as caught:
-        ship(Run.load(stored(tmp_path / "run", jobs)), tmp_path)
+        ship(Run.load(stored(tmp_path / "run", jobs)), tmp_path, lambda _: {})
     assert quiet.name not in str(caught.value)

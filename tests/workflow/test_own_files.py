@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 
 import fhecast as fc
 from fhecast.cli import results
-from fhecast.pipeline import startup
-from fhecast.pipeline.site import publish, report_path
-from fhecast.pipeline.takeover import take_over
+from fhecast.papers.ml.scheduled import Study
+from fhecast.pipeline.report.site import publish, report_path
+from fhecast.pipeline.running.takeover import take_over
+from fhecast.pipeline.snakefile.reading import plan_book
 from fhecast.store.disk.paths import SHIPPED_FIGURES, Workspace
 from fhecast.store.figures import save_figure
 from fhecast.store.tidy.export import as_csv, table_with
@@ -42,15 +43,17 @@ def plant(path, as_link=False):
         "figures/runs/smoke/figure10_breakdown.svg",
         "figures/runs/smoke/figure10_breakdown.png",
         "book/_build/notebooks/smoke/06_model.ipynb",
+        "book/_build/figures/smoke/06_model/notes.txt",
     ],
 )
-def test_a_run_refuses_before_it_measures(workspace, monkeypatch, capsys, place, as_link):
+def test_a_run_refuses_before_it_measures(workspace, monkeypatch, place, as_link):
     planted = plant(workspace / place, as_link)
     monkeypatch.chdir(workspace)
     monkeypatch.setattr("sys.argv", ["snakemake"])
-    with pytest.raises(SystemExit, match="2"):
-        startup.prepare({"preset": "smoke"})
-    assert f"{place} exists, and fhecast did not write it" in capsys.readouterr().err
+    (workspace / "smoke.yaml").write_text("sweeps: [{programs: [primitives/add], log_n: 10}]")
+    config = {"command": "run", "preset": "smoke.yaml", "replace": False, "planned": False}
+    with pytest.raises(fc.InputError, match=f"{place} exists, and fhecast did not write it"):
+        plan_book(config, Study.of, True, None)
     assert (planted.read_text(), planted.is_symlink()) == (MINE, as_link)
 
 
@@ -145,6 +148,6 @@ def test_a_single_measurement_leaves_the_users_files(workspace):
 def test_another_workflows_marks_on_its_incomplete_files_stay(tmp_path):
     outputs = (b"aligned/sample.bam", b"book/_build/html/index.html")
     theirs, ours = (urlsafe_b64encode(output).decode() for output in outputs)
-    marks = write(tmp_path / "incomplete", dict.fromkeys([theirs, ours], "{}"))
+    marks = write(tmp_path / ".snakemake/incomplete", dict.fromkeys([theirs, ours], "{}"))
     take_over(tmp_path)
     assert [path.name for path in marks.iterdir()] == [theirs]

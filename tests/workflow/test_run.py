@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 import fhecast as fc
-from fhecast.pipeline import workflow
+from fhecast.pipeline.running import launcher
 from fhecast.store.disk.paths import SOURCES, Workspace
 from fhecast.store.runs import Run
 from support.book import sound_pages
@@ -152,6 +152,6 @@ def test_a_full_disk_is_named_when_snakemake_stops(workspace, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
     monkeypatch.setattr("sys.executable", shutil.which("false"))
     told = []
-    monkeypatch.setattr(workflow, "tell", told.append)
-    assert workflow.run_workflow(Workspace(workspace), {}, []) == (1, False)
+    monkeypatch.setattr(launcher, "tell", told.append)
+    assert launcher.run_workflow(Workspace(workspace), {}, []) == (1, False)
     assert f"The disk that holds {workspace} is full" in told[0]

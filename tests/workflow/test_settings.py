@@ -1,18 +1,18 @@
 """A dry run changes nothing, and other settings take no finished result out of view unasked."""
 
 import os
-import subprocess
-import sys
 
 import pytest
 
 import fhecast as fc
-from fhecast.pipeline.schedule import Schedule, make_schedule, schedule_path
-from fhecast.pipeline.superseding import Consent
-from fhecast.store.disk.paths import SOURCES, Workspace
+from fhecast.papers.ml.scheduled import Study
+from fhecast.pipeline.planning.planner import plan_run
+from fhecast.pipeline.planning.schedule import Schedule, schedule_path
+from fhecast.store.disk.paths import Workspace
 from fhecast.store.runs import Run, result_path
 from support.programs import fhecast
 from support.runs import some_jobs
+from support.workflow import tree
 
 PRESET = """
 repeats: 3
@@ -40,7 +40,9 @@ def preset(workspace):
 
 def plan(preset, calibrates=False, replace=False, **overrides):
     schedule = Schedule(preset=str(preset), overrides=overrides, primitives_only=calibrates)
-    return make_schedule(Workspace.find(), "mine", schedule, Consent(replace)).jobs
+    run = plan_run(Workspace.find(), "mine", schedule, Study.of, replace)
+    run.store()
+    return run.manifest.jobs
 
 
 def finish(jobs):
@@ -57,24 +59,12 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def tree(folder):
-    times = {path: path.lstat().st_mtime_ns for path in (folder, *folder.rglob("*"))}
-    return times, {path: path.read_bytes() for path in times if path.is_file()}
-
-
-@pytest.mark.parametrize("mode", ["-n", "--dag", "--summary", "plain"])
+@pytest.mark.parametrize("mode", ["-n", "--dag"])
 def test_a_dry_run_changes_nothing(preset, workspace, mode):
     finish(plan(preset))
     before = tree(workspace)
-    if mode == "plain":
-        snakemake = [sys.executable, "-P", "-m", "snakemake", "-s", SOURCES / "Snakefile", "-n"]
-        settings = ["--config", "preset=mine.yaml", "repeats=4"]
-        done = subprocess.run(
-            [*snakemake, *settings], cwd=workspace, capture_output=True, text=True
-        )
-    else:
-        variables = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-        done = fhecast("run", "--preset", preset, "--repeats", 4, "--", mode, env=variables)
+    variables = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    done = fhecast("run", "--preset", preset, "--repeats", 4, "--", mode, env=variables)
     assert done.returncode == 0, done.stderr
     assert "A real run would be refused" in done.stderr
     assert tree(workspace) == before

@@ -7,8 +7,9 @@ from unittest.mock import patch
 import pytest
 
 from fhecast.errors import InputError
-from fhecast.pipeline.cluster import Node, join_cluster, slurm_settings, srun_options
-from fhecast.pipeline.schedule import Schedule, schedule_path
+from fhecast.pipeline.planning.cluster import join_cluster
+from fhecast.pipeline.planning.node import Node
+from fhecast.pipeline.planning.schedule import Schedule, schedule_path
 from fhecast.profiler.host import Host
 from fhecast.store.disk.paths import SOURCES
 from fhecast.store.environments.conda import Environment
@@ -51,7 +52,7 @@ esac"""
     def joined(*arguments):
         profile = str(SOURCES / "workflow/profiles/slurm")
         monkeypatch.setattr("sys.argv", ["", "--profile", profile, *arguments])
-        return join_cluster()
+        return join_cluster(["measure", "ml"])
 
     with patch.dict(os.environ, PATH=f"{tmp_path / 'bin'}:{os.environ['PATH']}"):
         yield joined
@@ -62,28 +63,28 @@ esac"""
 )
 def test_squeue_is_pointed_at_the_cluster_that_gets_the_jobs(submit, named):
     os.environ["SLURM_JOB_ID"] = "7"  # with which the plugin clears Slurm's variables
-    assert submit("--default-resources", named) == {"measure": 1563, "ml": 1563}
+    cluster = submit("--default-resources", named)
+    assert cluster.most_minutes == {"measure": 1563, "ml": 1563}
     assert (os.environ["SLURM_CLUSTERS"], os.environ.get("SLURM_JOB_ID")) == ("far", None)
-    assert any(option.endswith("far") for option in srun_options(slurm_settings()))
+    assert any(option.endswith("far") for option in cluster.options)
 
 
 def test_no_job_asks_for_more_than_its_partitions_time(submit):
-    assert submit() == {"measure": None, "ml": None}
+    assert submit().most_minutes == {"measure": None, "ml": None}
     assert "SLURM_CLUSTERS" not in os.environ
     site = ("--default-resources", "slurm_partition=short", "--set-resources")
-    assert submit(*site, "ml:slurm_partition=day", "ml:runtime=12h") == {"measure": 30, "ml": 720}
+    cluster = submit(*site, "ml:slurm_partition=day", "ml:runtime=12h")
+    assert cluster.most_minutes == {"measure": 30, "ml": 720}
     with pytest.raises(InputError, match="is 120 minutes, and the partition short allows 30"):
         submit(*site, "measure:runtime=2h")
     node = Node(options=[], machine=Host().describe(), cores=64, memory_bytes=2**34)
     assert [node.request(60, 0, attempt, 30)["runtime"] for attempt in (2, 3)] == [26, 30]
 
 
-def test_the_survey_asks_for_the_same_nodes_as_the_jobs(monkeypatch):
+def test_the_survey_asks_for_the_same_nodes_as_the_jobs(submit):
     site = ["slurm_partition=big", "constraint=zen4", "slurm_extra='-w n1'", "--slurm-qos", "long"]
-    profile = str(SOURCES / "workflow/profiles/slurm")
-    monkeypatch.setattr("sys.argv", ["", "--profile", profile, "--default-resources", *site])
     expected = ["--partition=big", "--constraint=zen4", "--qos=long", "-w", "n1"]
-    assert srun_options(slurm_settings()) == expected
+    assert submit("--default-resources", *site).options == expected
 
 
 @pytest.mark.skipif(

@@ -1,29 +1,25 @@
-for environment in (each for each in all_environments() if not each.own_python):
-
-    rule:
-        name:
-            f"build_{environment.name}"
-        output:
-            update(str(environment.stamp)),
-        log:
-            f"{LOGS}/environment-{environment.name}.log",
-        localrule: True
-        params:
-            environment=environment.name,
-        shell:
-            "{STEP} environment {params.environment:q} 2>&1 | (umask 077; tee {log:q}) >&2"
+rule plan:
+    """`onstart` stores a new plan. This job makes Snakemake start when no other is due."""
+    output:
+        temp(touch(PLANNED)),
+    log:
+        f"{LOGS}/plan.log",
+    localrule: True
 
 
 rule measure:
-    """A job's name holds all that it depends on, so no edit elsewhere repeats it."""
+    """Only a pending job has a rule, so Snakemake can never delete a finished result."""
     input:
-        ancient(lambda wildcards: PLAN.environment_stamp(wildcards.job)),
+        ancient(lambda wildcards: RUN.environments(wildcards.job)),
     output:
-        "data/runs/{run}/.state/{job}.done",
+        result=update(RUN.result("{job}")),
+        receipt=RUN.receipt("{job}"),
     log:
-        LOGS + "/{run}/{job}.log",
+        f"{LOGS}/{RUN.name}/{{job}}.log",
+    wildcard_constraints:
+        job=one_of(RUN.schedule.pending),
     threads: ALONE
     resources:
-        **PLAN.resources(lambda wildcards: wildcards.job),
+        **requests("measure", lambda wildcards: wildcards.job),
     shell:
-        "{STEP} measure data/runs/{wildcards.run:q} {wildcards.job:q} 2>&1 | (umask 077; tee {log:q}) >&2"
+        script("measure.py {output.result:q} {output.receipt:q}")

@@ -1,13 +1,16 @@
 rule ml:
-    """The client, the server and the driver, for all of the preset's experiments."""
+    """The client, the server and the driver, for all of the preset's pending experiments."""
     input:
-        ancient(lambda wildcards: PLAN.environment_stamp("ml")),
+        ancient(RUN.environments(STUDY)),
     output:
-        "data/runs/{run}/.state/ml.done",
+        results=[update(RUN.result(job)) for job in RUN.schedule.pending_experiments],
+        receipt=RUN.receipt(STUDY),
     log:
-        LOGS + "/{run}/ml.log",
+        f"{LOGS}/{RUN.name}/ml.log",
     threads: ALONE
     resources:
-        **PLAN.resources(lambda wildcards: "ml"),
+        **requests("ml", lambda wildcards: STUDY),
+    params:
+        folder=lambda wildcards: RUN.folder,
     shell:
-        "{STEP} ml data/runs/{wildcards.run:q} 2>&1 | (umask 077; tee {log:q}) >&2"
+        script("run_experiments.py {params.folder:q} {output.receipt:q}")

@@ -1,95 +1,102 @@
-rule fetch:
+MACHINES = {"run": BOOK.first_run, "notebook": chapters.MACHINES_NOTEBOOK}
+
+
+rule hash_code:
+    """Every notebook depends on this, and so on all the code that it could use."""
+    input:
+        source_files(),
     output:
-        FETCHED,
+        CODE,
     log:
-        LOGS + "/fetch.log",
+        f"{LOGS}/hash_code.log",
+    localrule: True
     shell:
-        "{STEP} fetch {output:q} 2>&1 | (umask 077; tee {log:q}) >&2"
+        "sha256sum {input:q} > {output:q} 2> {log:q}"
 
 
 rule notebook:
     input:
-        source=f"{SOURCES}/notebooks/{{notebook}}.ipynb",
-        data=lambda wildcards: PLAN.notebook_inputs(wildcards.run),
-        outside=lambda wildcards: PLAN.outside_data(wildcards.notebook),
+        source=SOURCE,
+        code=CODE,
+        data=lambda wildcards: BOOK.data(BOOK.runs[wildcards.run]),
+        published=branch(
+            lambda wildcards: wildcards.notebook == chapters.PUBLISHED_NOTEBOOK,
+            PUBLISHED,
+        ),
     output:
         notebook=EXECUTED,
+        figures=directory(DRAWN),
     log:
-        LOGS + "/{run}/{notebook}.log",
+        f"{LOGS}/{{run}}/{{notebook}}.log",
+    localrule: True
     params:
-        folder=lambda wildcards: str(PLAN.runs[wildcards.run]),
-        figures=FIGURES,
+        parameters=lambda wildcards: of_run(wildcards.run),
+        manifest=RUN and RUN.digest,
     shell:
-        "{STEP} notebook {input.source:q} {output.notebook:q} {params.folder:q} {params.figures:q}"
-        " 2>&1 | (umask 077; tee {log:q}) >&2"
+        EXECUTE
 
 
 rule machines:
     """The one notebook that reads several runs."""
     input:
-        source=f"{SOURCES}/notebooks/{MACHINES_NOTEBOOK}.ipynb",
-        data=lambda wildcards: PLAN.machines_inputs(),
+        source=SOURCE.format(**MACHINES),
+        code=CODE,
+        data=lambda wildcards: BOOK.data(*BOOK.side_by_side()),
     output:
-        notebook=EXECUTED.format(run=PLAN.name, notebook=MACHINES_NOTEBOOK),
+        notebook=EXECUTED.format(**MACHINES),
+        figures=directory(DRAWN.format(**MACHINES)),
     log:
-        f"{LOGS}/{PLAN.name}/{MACHINES_NOTEBOOK}.log",
+        f"{LOGS}/{BOOK.first_run}/{chapters.MACHINES_NOTEBOOK}.log",
+    localrule: True
     params:
-        folders=lambda wildcards: list(map(str, PLAN.side_by_side)),
-        figures=FIGURES.format(run=PLAN.name),
+        parameters=of_all_runs,
+        manifest=RUN and RUN.digest,
     shell:
-        "{STEP} machines {input.source:q} {output.notebook:q} {params.figures:q}"
-        " {params.folders:q} 2>&1 | (umask 077; tee {log:q}) >&2"
+        EXECUTE
 
 
 ruleorder: machines > notebook
 
 
-if PLAN.schedule:
+checkpoint list_figures:
+    input:
+        notebooks=lambda wildcards: BOOK.of_notebooks(EXECUTED, wildcards.run),
+        drawn=lambda wildcards: BOOK.of_notebooks(DRAWN, wildcards.run),
+    output:
+        f"{OWN_STATE}/figures/{{run}}.json",
+    log:
+        f"{LOGS}/{{run}}/list_figures.log",
+    localrule: True
+    params:
+        destination=FIGURES,
+    shell:
+        script("list_figures.py {output:q} {params.destination:q} {input.drawn:q}")
 
-    rule calibrate:
-        """The notebook that fits the model also stores it."""
-        input:
-            source=f"{SOURCES}/notebooks/{MODEL_NOTEBOOK}.ipynb",
-            data=PLAN.notebook_inputs(PLAN.name),
-        output:
-            notebook=EXECUTED.format(run=PLAN.name, notebook=MODEL_NOTEBOOK),
-            calibration=update(PLAN.calibration),
-        log:
-            f"{LOGS}/{PLAN.name}/{MODEL_NOTEBOOK}.log",
-        localrule: True
-        params:
-            folder=str(PLAN.runs[PLAN.name]),
-            figures=FIGURES.format(run=PLAN.name),
-        shell:
-            "{STEP} notebook {input.source:q} {output.notebook:q} {params.folder:q}"
-            " {params.figures:q} {output.calibration:q} 2>&1 | (umask 077; tee {log:q}) >&2"
 
-    ruleorder: calibrate > notebook
-
-    rule ship:
-        """Makes this run the shipped reference."""
-        input:
-            PLAN.target,
-            PLAN.retried,
-        log:
-            LOGS + "/ship.log",
-        localrule: True
-        params:
-            folder=str(PLAN.runs[PLAN.name]),
-            figures=FIGURES.format(run=PLAN.name),
-        shell:
-            "{STEP} ship {params.folder:q} {params.figures:q} 2>&1 | (umask 077; tee {log:q}) >&2"
+rule figure:
+    """Gives a figure its place among the run's, where a paper or a rule of yours can name it."""
+    input:
+        lambda wildcards: drawn_figures(wildcards.run)[wildcards.figure],
+    output:
+        svg=f"{FIGURES}/{{figure}}.svg",
+        png=f"{FIGURES}/{{figure}}.png",
+    log:
+        f"{LOGS}/{{run}}/figures/{{figure}}.log",
+    localrule: True
+    params:
+        destination=subpath(output.svg, parent=True),
+    shell:
+        "cp {input:q}/{wildcards.figure:q}.{{svg,png}} {params.destination:q} 2> {log:q}"
 
 
 rule book:
     input:
-        notebooks=PLAN.executed,
-        sources=PLAN.book_sources(),
+        notebooks=BOOK.of_notebooks(EXECUTED),
+        sources=BOOK.sources,
     output:
-        PLAN.report,
+        BOOK.index,
     log:
-        LOGS + "/book.log",
-    params:
-        runs=list(PLAN.runs),
+        f"{LOGS}/book.log",
+    localrule: True
     shell:
-        "{STEP} book {output:q} {input.notebooks:q} 2>&1 | (umask 077; tee {log:q}) >&2"
+        script("build_book.py {output:q} {input.notebooks:q}")

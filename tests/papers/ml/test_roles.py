@@ -19,6 +19,7 @@ from fhecast.papers.ml.datasets import load_dataset
 from fhecast.papers.ml.exchange.envelopes import read_message
 from fhecast.papers.ml.learning.experiments import OURS
 from fhecast.papers.ml.learning.models import class_means
+from fhecast.papers.ml.scheduled import Study
 from fhecast.pipeline.presets import load_preset
 from fhecast.profiler.lock import measuring
 from fhecast.store.disk.paths import PACKAGE, SOURCES
@@ -234,7 +235,7 @@ def test_a_crashed_worker_fails_one_job_of_a_preset(
     (tmp_path / "p.yaml").write_text(
         "ml: {data: flats.csv, experiments: [means-*-clear], baselines: []}"
     )
-    study, folder = load_preset(tmp_path / "p.yaml").study, tmp_path / "run"
+    study, folder = Study.of(load_preset(tmp_path / "p.yaml")), tmp_path / "run"
     jobs = {"a": "means-ckks-clear", "b": "means-bfv-clear"}
 
     def finish():

@@ -8,12 +8,12 @@ from fhecast.compiler.program import Target
 from fhecast.frontends.options import with_options
 from fhecast.frontends.python.sources import source_of
 from fhecast.ir.backend import BACKENDS
+from fhecast.model.admission import as_unmeasured
 from fhecast.model.fitting import fit
 from fhecast.papers.cryptoracle import workloads
 from fhecast.papers.vip import figures as show
 from fhecast.papers.vip import tables as vip
 from fhecast.papers.vip.classification import classified
-from fhecast.pipeline.schedule import as_unmeasured
 from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.runner import run_job
 from fhecast.store.counters import Counter

@@ -97,8 +97,8 @@ def _execute(
     json: bool,
 ) -> None:
     """The product is the report, unless it is given."""
-    from fhecast.pipeline.site import report_path
-    from fhecast.pipeline.workflow import run_workflow
+    from fhecast.pipeline.report.site import report_path
+    from fhecast.pipeline.running.launcher import run_workflow
 
     product = product or report_path(workspace)
     outcome = run_workflow(workspace, config, arguments or [])

@@ -23,14 +23,11 @@ from fhecast.frontends.options import (
 from fhecast.frontends.source import Source
 from fhecast.ir.backend import ALL_BACKENDS, BACKENDS, backend_spec
 from fhecast.options import PATH, Where
-from fhecast.papers.ml.scheduled import Study
-from fhecast.papers.ml.settings import Holding, Venue, make_agenda
 from fhecast.profiler.host import parse_cpus
 from fhecast.profiler.job import Sampling
 from fhecast.store.disk.paths import SOURCES
 from fhecast.store.readers.documents import read_document
 
-DEFAULT_PRESET = "quick"
 _BUILT_IN = SOURCES / "workflow" / "config"
 _SCHEMA = SOURCES / "workflow" / "schemas" / "preset.schema.json"
 _SAMPLING_KEYS = ("repeats", "profile_repeats", "min_seconds", "passes", "events")
@@ -68,12 +65,12 @@ class Preset:
     cpus: list[int] | None
     timeout: float | None
     max_memory: int | None
-    study: Study | None  # of machine learning
+    study: dict[str, Any] | None  # the settings under `ml`
 
     @property
     def reads_own_files(self) -> bool:
         entries = (entry for sweep in self.sweeps for entry in sweep.entries)
-        has_table = bool(self.study and self.study.holding.data)
+        has_table = "data" in (self.study or {})
         return has_table or any(entry.reads_data or entry.is_own_file for entry in entries)
 
     def primitives_only(self) -> "Preset":
@@ -139,29 +136,16 @@ def load_preset(path: Path, overrides: dict[str, Any] | None = None) -> Preset:
             raise InputError(f"{path}, in sweeps[{number}]: {error}") from error
     gigabytes = document.get("max_memory_gb")
     cpus = parse_cpus(str(document["cpus"])) if "cpus" in document else None
+    # The top's `repeats` is for sweeps, whose rounds are far shorter.
+    events = {"events": document["events"]} if "events" in document else {}
     return Preset(
         path=path,
         sweeps=sweeps,
         cpus=cpus,
         timeout=document.get("timeout_seconds"),
         max_memory=int(gigabytes * 1e9) if gigabytes else None,
-        study=_study(document, overrides, path, cpus) if "ml" in document else None,
+        study=events | document["ml"] | overrides if "ml" in document else None,
     )
-
-
-def _study(
-    document: dict[str, Any], overrides: dict[str, Any], path: Path, cpus: list[int] | None
-) -> Study:
-    """The top's `repeats` is for sweeps, whose rounds are far shorter."""
-    events = {"events": document["events"]} if "events" in document else {}
-    settings = events | document["ml"] | overrides
-    data = path.parent / Path(settings["data"]).expanduser() if "data" in settings else None
-    target = str(settings["target"]) if "target" in settings else None
-    holding = Holding(data=data, target=target, seed=settings.get("seed", 0))
-    try:
-        return Study(make_agenda(settings), holding, Venue(cpus=cpus))
-    except InputError as error:
-        raise InputError(f"{path}, in ml: {error}") from error
 
 
 def _sweep(settings: dict[str, Any], folder: Path) -> Sweep:

@@ -28,3 +28,14 @@ def primitive_files(machine: str, cache: Path, first: str | None = None) -> Iter
     ]
     for name in sorted(names, key=lambda name: (PurePosixPath(name).stem != first, name)):
         yield read_cryptoracle(outside.fetch(COLLECTION, name, cache))
+
+
+def listing(folder: Path) -> str:
+    """Where the workflow lists what it fetched.
+
+    A fetch that found nothing stands until a mirror or `setup` has brought the files.
+    """
+    first, cache = folder / "published.txt", Workspace(Path()).cache
+    found_nothing = first.exists() and not first.read_text()
+    copies = (outside.local_copy(COLLECTION, name, cache) for name in outside.files_of(COLLECTION))
+    return str(folder / "published-later.txt" if found_nothing and all(copies) else first)

@@ -9,15 +9,23 @@ from pathlib import Path
 from fhecast.errors import InputError, RunError
 from fhecast.messages import tell
 from fhecast.papers.ml.driver import blank_result
+from fhecast.papers.ml.findings import ML
 from fhecast.papers.ml.intake import in_words
+from fhecast.papers.ml.phases import BACKEND
 from fhecast.papers.ml.session import drive_all
-from fhecast.papers.ml.settings import Agenda, Holding, Venue
+from fhecast.papers.ml.settings import Agenda, Holding, Venue, make_agenda
+from fhecast.pipeline.planning.schedule import Slot
+from fhecast.pipeline.presets import Preset
+from fhecast.pipeline.running.spares import save_with_spare
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.disk.privacy import LOG, keyed_digest
 from fhecast.store.job import JobResult
 from fhecast.store.machine import Machine
-from fhecast.store.runs import finished_result, result_path
+from fhecast.store.runs import finished_result
 from fhecast.store.storing import log_withheld
+
+# Of the three roles and their workers, which have no forecast.
+_BYTES = 2 * 10**9
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,24 @@ class Study:
     agenda: Agenda
     holding: Holding
     venue: Venue
+
+    @classmethod
+    def of(cls, preset: Preset) -> "Study | None":
+        """From the preset's section `ml`."""
+        if (settings := preset.study) is None:
+            return None
+        folder = preset.path.parent
+        data = folder / Path(settings["data"]).expanduser() if "data" in settings else None
+        target = str(settings["target"]) if "target" in settings else None
+        holding = Holding(data=data, target=target, seed=settings.get("seed", 0))
+        try:
+            return cls(make_agenda(settings), holding, Venue(cpus=preset.cpus))
+        except InputError as error:
+            raise InputError(f"{preset.path}, in ml: {error}") from error
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(environment=BACKEND.environment, backend=ML, forecast_bytes=_BYTES)
 
     def jobs(self, machine: Machine) -> dict[str, str]:
         """The experiment of each job. It reads the table, so a faulty one is refused here."""
@@ -60,7 +86,7 @@ class Study:
         self, result: JobResult, name: str, folder: Path, tell: Callable[[str], None]
     ) -> None:
         result.name = name
-        result.save(result_path(folder, name))
+        save_with_spare(result, folder)
         log_withheld(result, Workspace.find(), folder.name)
         # What is told enters the run's log, and the client's error may quote its table.
         if self.holding.data:

@@ -11,8 +11,8 @@ _HELD = re.compile(r"^\d+: +FLOCK +\w+ +\w+ +(\d+) +\w+:\w+:(\d+) ", re.MULTILIN
 # Only a command's own name is taken, since its arguments may be private.
 _KINDS = {
     r"(?:\0fhecast\.cli|(?:^|[/\0])fhecast)\0([a-z]+)(?:\0|$)": "fhecast {}",
-    r"\0fhecast\.studies\0([a-z]+)(?:\0|$)": "the step '{}' of a run",
-    r"[/\0](snakemake|fhecast\.studies\.keeper)(?:\0|$)": "Snakemake",
+    r"\0fhecast\.pipeline\.running\.step\0([a-z_]+)\.py(?:\0|$)": "the step '{}' of a run",
+    r"[/\0](snakemake|fhecast\.pipeline\.running\.keeper)(?:\0|$)": "Snakemake",
 }
 
 

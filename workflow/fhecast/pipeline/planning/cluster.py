@@ -1,22 +1,21 @@
-"""Slurm: which node a run is planned for, and what each of its jobs asks for."""
+"""Slurm: what the user asked of it, and what each job asks for."""
 
 import argparse
 import asyncio
-import json
-import math
 import os
 import re
 import shlex
-import subprocess
 import sys
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from snakemake.iocontainers import Wildcards
+
 from fhecast.errors import InputError, RunError
-from fhecast.profiler.host import Host
-from fhecast.store.formats import Record
-from fhecast.store.machine import Machine
+from fhecast.pipeline.planning.node import ask_slurm
+from fhecast.pipeline.planning.schedule import Schedule
+from fhecast.pipeline.running.arguments import parsed
 
 _OPTIONS = {
     "slurm_partition": "partition",
@@ -26,46 +25,42 @@ _OPTIONS = {
     "qos": "qos",
     "reservation": "reservation",
 }
-# A forecast may be for another machine. The additions are for Snakemake and the manager.
-_TIME_FACTOR, _MINUTES_ADDED, _MINUTES_WITHOUT_FORECAST = 3, 10, 120
-_MEMORY_FACTOR, _MEGABYTES_ADDED = 1.3, 1500
 # The plugin takes the first of these that is given.
 _CLUSTER_KEYS = ("cluster", "clusters", "slurm_cluster")
-_SUBMITTED_RULES = ("measure", "ml")
-_MARK = "fhecast-node "
 
 
-class Node(Record):
-    """A compute node, as it described itself."""
+@dataclass(frozen=True)
+class Cluster:
+    """What the user and the partitions have to say about the jobs."""
 
-    options: list[str]  # of srun, which picked it
-    machine: Machine
-    cores: int
-    memory_bytes: int  # that Slurm gives out
+    options: list[str]  # of srun
+    slurm_extra: str
+    most_minutes: dict[str, int | None]  # for each rule
 
-    def request(
-        self,
-        seconds: float | None,
-        peak_bytes: float,
-        attempt: int,
-        most_minutes: int | None = None,
-    ) -> dict[str, int]:
-        minutes = _MINUTES_WITHOUT_FORECAST if seconds is None else _TIME_FACTOR * seconds / 60
-        megabytes = (_MEMORY_FACTOR * peak_bytes / 2**20 + _MEGABYTES_ADDED) * attempt
-        runtime = math.ceil(minutes + _MINUTES_ADDED) * attempt
-        return {
-            "runtime": min(runtime, most_minutes or runtime),
-            "mem_mb": min(math.ceil(megabytes), self.memory_bytes // 2**20),
-            "cpus_per_task": self.cores,
-        }
+    def resources(
+        self, rule: str, schedule: Schedule, step_of: Callable[[Wildcards], str]
+    ) -> dict[str, object]:
+        """What a rule's jobs ask for."""
+        node, steps = schedule.node, schedule.steps
+        assert node
+
+        def amount(name: str) -> Callable[[Wildcards, int], int]:
+            def of_job(wildcards: Wildcards, attempt: int) -> int:
+                slot, most = steps[step_of(wildcards)], self.most_minutes[rule]
+                return node.request(slot.forecast_seconds, slot.forecast_bytes, attempt, most)[name]
+
+            return of_job
+
+        amounts = {name: amount(name) for name in node.request(None, 0, 1)}
+        return {**amounts, "slurm_extra": f"--exclusive {self.slurm_extra}".strip()}
 
 
-def slurm_settings(rule: str = "measure") -> dict[str, Any] | None:
+def slurm_settings(rule: str) -> dict[str, Any] | None:
     """The resources that the user gave for a rule, if Snakemake was told to use Slurm.
 
     A Snakefile is read before the executor is set, so this reads the command line and profile anew.
     """
-    arguments = parsed_arguments(*sys.argv[1:])
+    arguments = parsed(*sys.argv[1:])
     if arguments.executor != "slurm":
         return None
     own = {"qos": arguments.slurm_qos, "reservation": arguments.slurm_reservation}
@@ -81,11 +76,13 @@ def slurm_settings(rule: str = "measure") -> dict[str, Any] | None:
     return given | {"clusters": next(filter(None, map(given.get, _CLUSTER_KEYS)), None)}
 
 
-def join_cluster() -> dict[str, int | None]:
-    """Lets the plugin see the jobs, and returns the most minutes that each rule may ask for."""
+def join_cluster(rules: list[str]) -> Cluster | None:
+    """If Snakemake was told to use Slurm, lets its plugin see the jobs of these rules."""
+    settings = {rule: given for rule in rules if (given := slurm_settings(rule))}
+    if not settings:
+        return None
     from snakemake_executor_plugin_slurm.utils import delete_slurm_environment
 
-    settings = {rule: slurm_settings(rule) or {} for rule in _SUBMITTED_RULES}
     # The plugin would do this later, and forget the clusters too.
     if "SLURM_JOB_ID" in os.environ:
         delete_slurm_environment()
@@ -93,41 +90,13 @@ def join_cluster() -> dict[str, int | None]:
     # Its squeue has no --clusters, and reads this.
     if clusters := dict.fromkeys(name for each in settings.values() for name in _clusters(each)):
         os.environ["SLURM_CLUSTERS"] = ",".join(clusters)
-    return limits
+    first = settings[rules[0]]
+    return Cluster(srun_options(first), str(first.get("slurm_extra") or ""), limits)
 
 
 def srun_options(settings: Mapping[str, Any]) -> list[str]:
     named = [f"--{flag}={settings[key]}" for key, flag in _OPTIONS.items() if settings.get(key)]
     return named + shlex.split(str(settings.get("slurm_extra") or ""))
-
-
-def survey(options: list[str]) -> Node:
-    """The node that plans a run is seldom like those that measure it."""
-    shape = [
-        "--job-name=fhecast-survey",
-        "--exclusive",
-        "--ntasks=1",
-        "--time=5",
-        "--time-min=1",
-        "--cpu-bind=none",
-    ]
-    done = _run("srun", *shape, *options, sys.executable, "-P", "-m", __name__)
-    # A site's prolog may print too.
-    for line in done.stdout.splitlines():
-        if line.startswith(_MARK):
-            return Node(options=options, **json.loads(line.removeprefix(_MARK)))
-    raise RunError(
-        f"Slurm gave no node to plan the run for:\n{done.stderr.strip()}\nName a partition and an "
-        "account with `--default-resources slurm_partition=P slurm_account=A`, and check that the "
-        "nodes see fhecast's folder."
-    )
-
-
-@cache
-def parsed_arguments(*words: str) -> Any:
-    from snakemake.cli import parse_args
-
-    return parse_args(list(words))[1]
 
 
 def _clusters(settings: Mapping[str, Any]) -> list[str]:
@@ -143,7 +112,7 @@ def _most_minutes(rule: str, settings: Mapping[str, Any]) -> int | None:
     from snakemake_executor_plugin_slurm.utils import time_to_seconds
 
     clusters = [f"--clusters={','.join(names)}"] if (names := _clusters(settings)) else []
-    done = _run("sinfo", "--all", "--noheader", "--format=%P|%l", *clusters)
+    done = ask_slurm("sinfo", "--all", "--noheader", "--format=%P|%l", *clusters)
     if done.returncode:
         raise RunError(f"sinfo cannot list the partitions:\n{done.stderr.strip()}")
     wanted = str(settings.get("slurm_partition") or "")
@@ -165,34 +134,9 @@ def _most_minutes(rule: str, settings: Mapping[str, Any]) -> int | None:
     return minutes
 
 
-def _run(*command: str) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
-        )
-    except OSError as error:
-        remedy = "Run this on a login node of the cluster."
-        raise RunError(f"{command[0]} does not start: {error.strerror}. {remedy}") from error
-
-
 def _value(resource: Any) -> Any:
     """Snakemake holds every default as an expression of a job."""
     if not resource.is_evaluable():
         return resource.value
     job = {"input": [], "attempt": 1, "threads": 1, "rulename": "measure"}
     return resource.evaluate({}, **job, async_run=asyncio.run).value
-
-
-def _describe_this_node() -> dict[str, Any]:
-    machine = Host().describe()
-    query = ["sinfo", "--noheader", "--format=%m", f"--nodes={os.environ['SLURMD_NODENAME']}"]
-    offered = subprocess.run(query, capture_output=True, text=True, check=True).stdout.split()[0]
-    return {
-        "machine": machine.model_dump(mode="json"),
-        "cores": min(int(os.environ["SLURM_JOB_CPUS_PER_NODE"]), machine.logical_cpus),
-        "memory_bytes": min(int(offered) * 2**20, machine.memory_bytes),
-    }
-
-
-if __name__ == "__main__":
-    print(_MARK + json.dumps(_describe_this_node()))

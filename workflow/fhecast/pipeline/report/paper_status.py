@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from fhecast.pipeline.chapters import PUBLISHED_NOTEBOOK
+from fhecast.pipeline.report.chapters import PUBLISHED_NOTEBOOK
 from fhecast.plots.marks import ABSENT, BORROWED, CONTENT, FORECAST, MEASURED
 
 _SECTION_LINK = re.compile(r"(\d\d_\w+)\.ipynb#([\w-]+)")

@@ -13,26 +13,29 @@ from fhecast.store.machine import Machine
 _SOURCE_SUFFIXES = (".py", ".t2", ".s")
 
 
-def planning_fingerprint(preset: Preset, machine: Machine, limits: Limits) -> str | None:
+def source_files() -> list[Path]:
+    """The library and the built-in programs."""
+    paths = (path for folder in (PACKAGE, SOURCES / "kernels") for path in folder.glob("**/*"))
+    return sorted({path for path in paths if path.suffix in _SOURCE_SUFFIXES})
+
+
+def planning_fingerprint(
+    preset: Preset, machine: Machine, limits: Limits, workspace: Workspace
+) -> str | None:
     """None where a user's own files take part, since a kernel may read anything."""
     if preset.reads_own_files:
         return None
     mirror = os.environ.get("FHECAST_MIRROR")
-    data = [Workspace.find().cache, *([Path(mirror).expanduser()] if mirror else [])]
+    data = [workspace.cache, *([Path(mirror).expanduser()] if mirror else [])]
     files = [
-        *(
-            path
-            for folder in (PACKAGE, SOURCES / "kernels")
-            for path in folder.glob("**/*")
-            if path.suffix in _SOURCE_SUFFIXES
-        ),
+        *source_files(),
         *WEIGHTS.glob("*"),
         *(path for folder in data for path in folder.glob("*/*")),
     ]
     identity = (
         preset.path.read_bytes(),
         [(path, path.stat().st_mtime_ns) for path in sorted(files) if path.is_file()],
-        [environment.digest for environment in all_environments()],
+        [environment.identity for environment in all_environments()],
         machine.fingerprint,
         limits.cores,
         round(limits.memory / 1e9),

@@ -12,9 +12,12 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
+from fhecast.pipeline.running.arguments import is_read_only
+from fhecast.pipeline.running.takeover import take_over
 from fhecast.signals import STOPS, stop_with_parent
 from fhecast.store.disk.scratch import SWEEPER, scratch_folder
 
@@ -50,6 +53,8 @@ def _become_snakemake() -> None:
             tempfile.tempdir = str(scratch)  # which Snakemake hands to its local jobs too
             signal.signal(signal.SIGINT, interrupt)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [*STOPS, signal.SIGCHLD])
+            if not is_read_only(sys.argv[1:]):
+                take_over(Path())  # before the run is planned, since another may be changing it
             cli.main()
     except KeyboardInterrupt:
         sys.exit(1)

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 from fhecast.errors import InputError
 from fhecast.messages import tell
-from fhecast.pipeline.rehearsal import is_read_only, lay_likeness
+from fhecast.pipeline.running.arguments import is_read_only
+from fhecast.pipeline.running.takeover import own_state
 from fhecast.signals import STOPS, stop_with_parent
 from fhecast.store.disk.files import full_disk
 from fhecast.store.disk.paths import SOURCES, Workspace
-from fhecast.store.disk.privacy import private_folder
 from fhecast.store.disk.scratch import scratch_folder
 from fhecast.store.environments.conda import all_environments
 
@@ -24,8 +24,6 @@ from fhecast.store.environments.conda import all_environments
 JOBS_FAILED = 3
 # The same when Slurm has ended some jobs, which keeps Snakemake from building the book.
 JOBS_LOST = 4
-# Ours, among Snakemake's files.
-OWN_STATE = ".snakemake/fhecast"
 _PROFILES = SOURCES / "workflow" / "profiles"
 
 
@@ -40,9 +38,8 @@ def run_workflow(workspace: Workspace, config: dict[str, Any], arguments: list[s
     with chdir(root if root.is_dir() else "."):  # where a profile's path starts
         is_dry = bool(arguments) and is_read_only(arguments)
     if is_dry:
-        with scratch_folder() as likeness:
-            lay_likeness(root, likeness)
-            status = _snakemake(likeness, config | {"in_likeness": True}, arguments)
+        with scratch_folder() as empty:
+            status = _snakemake(root if root.is_dir() else empty, config, arguments)
         return Outcome(status if status in (0, 2) else 1, False)
     status = _snakemake(root, config, arguments)
     if status == JOBS_LOST:
@@ -56,19 +53,12 @@ def run_workflow(workspace: Workspace, config: dict[str, Any], arguments: list[s
     return Outcome(status if status in (0, 2) else 1, status in (0, JOBS_FAILED))
 
 
-def absolute_variables() -> dict[str, str]:
+def _absolute_variables() -> dict[str, str]:
     """Snakemake works in the workspace, where a relative path would mean something else."""
     names = ["FHECAST_MIRROR", "FHECAST_ENVS", "FHECAST_PERF"]
     names += [each.variable for each in all_environments()]
     paths = {name: os.environ.get(name) for name in names}
     return {name: os.path.abspath(os.path.expanduser(path)) for name, path in paths.items() if path}
-
-
-def own_state(root: Path) -> Path:
-    """Snakemake's logs hold paths and errors, but another workflow may have made its folder."""
-    if not (root / ".snakemake").exists():
-        private_folder(root / ".snakemake")
-    return private_folder(root / OWN_STATE)
 
 
 def _snakemake(root: Path, config: dict[str, Any], arguments: list[str]) -> int:
@@ -82,7 +72,7 @@ def _snakemake(root: Path, config: dict[str, Any], arguments: list[str]) -> int:
         file = scratch / "config.json"
         file.write_text(json.dumps({k: v for k, v in config.items() if v is not None}))
         command = [
-            *(sys.executable, "-P", "-m", "fhecast.pipeline.keeper"),
+            *(sys.executable, "-P", "-m", "fhecast.pipeline.running.keeper"),
             *("--configfile", str(file), "--cores", "all"),
             *(() if arguments else ("--quiet", "all")),
             *("--snakefile", str(SOURCES / "Snakefile")),
@@ -100,7 +90,7 @@ def _wait_for_keeper(command: list[str], root: Path) -> int:
         if os.getppid() != parent:
             os._exit(1)
 
-    variables = os.environ | absolute_variables()
+    variables = os.environ | _absolute_variables()
     with subprocess.Popen(
         command, cwd=root, env=variables, stdout=sys.stderr, preexec_fn=prepare
     ) as keeper:

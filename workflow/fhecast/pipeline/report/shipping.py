@@ -1,13 +1,12 @@
 """Makes a run the reference that the project ships."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from fhecast import units
 from fhecast.errors import InputError, RunError
 from fhecast.ir.backend import DEFAULT_BACKEND
 from fhecast.messages import tell
-from fhecast.papers.cryptoracle import measurements as published
-from fhecast.papers.cryptoracle.machines import fit_machines
 from fhecast.store.calibration import CALIBRATION, Calibration, calibration_name
 from fhecast.store.case import Case
 from fhecast.store.disk.ownership import Recogniser, is_own, is_stored_file, require_replaceable
@@ -17,7 +16,6 @@ from fhecast.store.disk.paths import (
     REFERENCE_RUN,
     SECOND_MACHINE,
     SHIPPED_FIGURES,
-    Workspace,
 )
 from fhecast.store.figures import is_figure, save_figure
 from fhecast.store.job import JobResult
@@ -28,7 +26,10 @@ _CRYPTORACLES_RING = 16
 _TOLERATED_CORES, _TOLERATED_CORES_IF_NONE_IS_SPARE = 0.5, 0.2
 
 
-def ship(run: Run, figures: Path) -> None:
+def ship(
+    run: Run, figures: Path, fit_published: Callable[[Calibration], dict[str, Calibration]]
+) -> None:
+    """`fit_published` gives the published machines' calibrations, from the run's own."""
     if IS_INSTALLED:
         raise InputError("An installed fhecast cannot change its reference run. Use a checkout.")
     if run.problems:
@@ -37,7 +38,7 @@ def ship(run: Run, figures: Path) -> None:
     calibrations = {
         name: Calibration.load(run.folder / name) for name in map(calibration_name, run.backends)
     }
-    machines = fit_machines(published.all_files(Workspace(Path()).cache), calibrations[CALIBRATION])
+    machines = fit_published(calibrations[CALIBRATION])
     # The chapter on machines drew whichever other runs were at hand.
     drawn = [path for path in _own(figures, "*.svg", is_figure) if "machines_" not in path.name]
     for path in drawn:

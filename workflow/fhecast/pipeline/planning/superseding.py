@@ -2,7 +2,6 @@
 
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from fhecast import units
 from fhecast.errors import InputError
@@ -12,33 +11,30 @@ from fhecast.store.formats import DamagedFileError
 from fhecast.store.runs import MANIFEST, Manifest, finished_result, result_path
 
 
-class Consent(NamedTuple):
-    replace: bool = False
-    is_dry: bool = False
-
-
-def make_way(folder: Path, planned: list[str], is_resumed: bool, consent: Consent) -> None:
-    """A resumed run has its earlier settings, so a kernel, a library or fhecast has changed."""
-    try:
-        listed = Manifest.load(folder / MANIFEST).jobs
-    except DamagedFileError:
-        return
-    dropped = sum(bool(finished_result(folder, job)) for job in set(listed) - set(planned))
-    if not dropped or consent.replace:
-        return
-    jobs = units.counted(dropped, "finished job")
-    if not is_resumed:
-        refusal = (
+def require_consent(folder: Path, planned: list[str]) -> None:
+    """For a plan with other settings than the run's own."""
+    if jobs := _dropped(folder, planned):
+        raise InputError(
             f"The run '{folder.name}' was measured with other settings, and these would replace "
             f"{jobs} of it. Give another --name to keep both, or --replace. Under plain Snakemake, "
             "that is name=NEW or replace=True."
         )
-        if not consent.is_dry:
-            raise InputError(refusal)
-        tell(f"A real run would be refused. {refusal}")
-    elif not consent.is_dry:
+
+
+def keep_dropped(folder: Path, planned: list[str]) -> None:
+    """For a plan with the run's own settings, so a kernel, a library or fhecast has changed."""
+    if jobs := _dropped(folder, planned):
         kept = _keep_earlier(folder)
         tell(f"The plan has changed for {jobs}. The earlier results are the run '{kept.name}'.")
+
+
+def _dropped(folder: Path, planned: list[str]) -> str | None:
+    try:
+        listed = Manifest.load(folder / MANIFEST).jobs
+    except DamagedFileError:
+        return None
+    dropped = sum(bool(finished_result(folder, job)) for job in set(listed) - set(planned))
+    return units.counted(dropped, "finished job") if dropped else None
 
 
 def _keep_earlier(folder: Path) -> Path:

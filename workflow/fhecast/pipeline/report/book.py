@@ -12,9 +12,11 @@ from typing import Any
 import yaml
 
 from fhecast.errors import RunError
-from fhecast.pipeline.chapters import as_chapter, page_of, with_book_links, without_paths
-from fhecast.pipeline.paper_status import with_own_statuses
-from fhecast.pipeline.site import publish
+from fhecast.messages import tell
+from fhecast.pipeline.report.chapters import as_chapter, page_of, with_book_links, without_paths
+from fhecast.pipeline.report.paper_status import with_own_statuses
+from fhecast.pipeline.report.site import publish
+from fhecast.profiler.lock import beside_no_measurement
 from fhecast.store.disk.files import write_atomically
 from fhecast.store.disk.paths import SOURCES
 from fhecast.store.disk.scratch import scratch_folder
@@ -23,10 +25,13 @@ _KERNEL = "fhecast"
 _LOG_LINES_SHOWN = 12
 
 
-def execute_notebook(source: Path, output: Path, parameters: dict[str, Any]) -> None:
+def execute_notebook(source: Path, output: Path, figures: Path, **parameters: Any) -> None:
     import papermill
 
-    with scratch_folder() as scratch:
+    figures.mkdir(parents=True, exist_ok=True)
+    with beside_no_measurement(tell), scratch_folder() as scratch:
+        tell(f"Running the notebook {source.stem}")
+        os.environ["FHECAST_OFFLINE"] = "1"  # an earlier step has tried the network
         # A kernel of our own, since a user's "python3" may be any environment.
         command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         spec = {
@@ -43,7 +48,7 @@ def execute_notebook(source: Path, output: Path, parameters: dict[str, Any]) -> 
             executed = papermill.execute_notebook(
                 _without_live_cells(papermill.iorw.load_notebook_node(str(source))),
                 None,
-                parameters,
+                parameters | {"figures_folder": str(figures)},
                 kernel_name=_KERNEL,
                 progress_bar=False,
                 shutdown_kernel="immediate",

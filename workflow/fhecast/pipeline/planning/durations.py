@@ -1,0 +1,43 @@
+"""How long a job will take to measure."""
+
+from fhecast.errors import InputError
+from fhecast.model.forecast import price, price_setup
+from fhecast.profiler.job import Job
+from fhecast.profiler.sampler import VERY_LONG_SECONDS
+from fhecast.store.calibrations import Wanted, choose_calibration
+from fhecast.store.disk.paths import Workspace
+
+# Starting the step and its worker, and the probe and the check around each sample.
+_SECONDS_TO_START = 1.0
+_SECONDS_AROUND_A_SAMPLE = 0.012
+
+
+def forecast_seconds(job: Job, workspace: Workspace, fingerprint: str) -> float | None:
+    """Roughly how long the job takes, from whatever calibration exists."""
+    sampling, total, keygen = job.sampling, _SECONDS_TO_START, 0.0
+    try:
+        wanted = Wanted(None, fingerprint, job.backend.name, job.parameters.log_n, job.threads)
+        calibration = choose_calibration(workspace, wanted).calibration
+        threads = min(calibration.thread_counts, key=lambda count: abs(count - job.threads))
+        for program in job.programs:
+            if program.name.startswith(
+                ("tensors/", "gates/")
+            ):  # they have no price, and take seconds
+                continue
+            seconds = price(calibration, program.plan.tally, job.parameters, threads).seconds
+            is_very_long = seconds > VERY_LONG_SECONDS and not program.is_primitive
+            samples = sampling.repeats + (not is_very_long) + (program.name in sampling.stacks)
+            if "counters" in sampling.passes and job.is_profiled(program):
+                samples += min(sampling.profile_repeats, sampling.repeats)
+            setup = price_setup(calibration, program.plan, job.parameters, threads)
+            total += setup.get("decrypt", 0)
+            if not program.is_primitive or job.parameters.level_budget or job.backend.is_scheduled:
+                own_worker = "memory" in sampling.passes and len(job.programs) > 1
+                samples += ("operations" in sampling.passes and not is_very_long) + own_worker
+                # The programs of a job share their keys.
+                total += setup.get("encrypt", 0) + own_worker * sum(setup.values())
+                keygen = max(keygen, setup["keygen"])
+            total += samples * (max(seconds, sampling.min_seconds) + _SECONDS_AROUND_A_SAMPLE)
+    except InputError:
+        return None
+    return total + keygen

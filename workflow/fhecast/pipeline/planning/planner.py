@@ -1,0 +1,184 @@
+"""Turns a preset, and what a run's folder holds so far, into the run's schedule and manifest."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Protocol
+
+from fhecast.errors import InputError
+from fhecast.model.admission import Limits, as_unmeasured, peak_bytes
+from fhecast.pipeline.planning.downloads import collecting_downloads
+from fhecast.pipeline.planning.durations import forecast_seconds
+from fhecast.pipeline.planning.fingerprint import planning_fingerprint
+from fhecast.pipeline.planning.planned import PlannedRun
+from fhecast.pipeline.planning.schedule import Schedule, Slot, receipt, schedule_path
+from fhecast.pipeline.presets import Preset, read_preset
+from fhecast.pipeline.sweep import plan_point
+from fhecast.profiler.job import Job
+from fhecast.store.disk.paths import SOURCES, Workspace
+from fhecast.store.formats import DamagedFileError
+from fhecast.store.locating import is_import
+from fhecast.store.machine import Machine
+from fhecast.store.runs import MANIFEST, Manifest, finished_result
+
+# A plan that has the stored one's jobs, and these too, need not be stored.
+_IDENTITY = {"preset", "overrides", "primitives_only", "settings", "node", "fingerprint"}
+
+
+class Study(Protocol):
+    """A paper's experiments, which a preset may list beside its sweeps."""
+
+    @property
+    def slot(self) -> Slot: ...
+
+    def jobs(self, machine: Machine) -> dict[str, str]: ...
+
+
+StudyOf = Callable[[Preset], Study | None]
+
+
+def plan_run(
+    workspace: Workspace, name: str, wanted: Schedule, study_of: StudyOf, replace: bool = False
+) -> PlannedRun:
+    """`wanted` holds the settings, and no jobs yet."""
+    folder = workspace.run(name)
+    # An import will be moved aside, so the run starts from nothing.
+    past = Path(os.devnull) if is_import(folder / MANIFEST) else folder
+    earlier, stored = stored_schedule(past), _stored_manifest(past)
+    schedule, preset = wanted.model_copy(deep=True), wanted.load_preset()
+    schedule.settings = _settings_of(preset.path)
+    is_resumed = _resumes(schedule, earlier, stored)
+    was_whole = earlier and (earlier.within_run or not earlier.primitives_only)
+    if schedule.primitives_only and is_resumed and was_whole:
+        schedule.within_run = True
+        preset = schedule.load_preset()
+    machine, limits = schedule.site(preset)
+    schedule.fingerprint = planning_fingerprint(preset, machine, limits, workspace)
+    is_alike = earlier and _identity(earlier) == _identity(schedule)
+
+    # Tracing the workloads takes seconds, which a run with nothing to do is spared.
+    if is_alike and earlier and stored and schedule.fingerprint and _is_done(earlier, stored, past):
+        done = earlier.model_copy(update={"pending": [], "pending_experiments": []})
+        return PlannedRun(workspace, name, done, stored)
+
+    with collecting_downloads(workspace) as downloads:
+        manifest = Manifest(name=name, preset=preset.path.stem, machine=machine, jobs=[], notes=[])
+        _add_sweeps(schedule, manifest, preset, limits, workspace, past)
+        if study := study_of(preset):
+            _add_study(schedule, study, machine, past)
+    manifest.jobs, manifest.notes = schedule.results, list(dict.fromkeys(manifest.notes))
+    if not manifest.jobs:
+        reasons = [*manifest.notes, *(each.reason for each in manifest.noisy)]
+        raise InputError("\n".join([f"Nothing in {preset.path} can run here.", *reasons]))
+    schedule.attempt = next(
+        attempt
+        for attempt in count(1)
+        if not any(receipt(past, attempt, step).exists() for step in schedule.steps)
+    )
+    return PlannedRun(
+        workspace,
+        name,
+        schedule,
+        manifest,
+        is_stored=bool(is_alike and stored == manifest.publishable() and not schedule.steps),
+        is_resumed=is_resumed,
+        replaces=replace or past != folder,
+        downloads=downloads,
+    )
+
+
+def stored_schedule(folder: Path) -> Schedule | None:
+    with suppress(DamagedFileError):
+        return Schedule.load(schedule_path(folder))
+    return None
+
+
+def _stored_manifest(folder: Path) -> Manifest | None:
+    with suppress(DamagedFileError):
+        return Manifest.load(folder / MANIFEST)
+    return None
+
+
+def _add_sweeps(
+    schedule: Schedule,
+    manifest: Manifest,
+    preset: Preset,
+    limits: Limits,
+    workspace: Workspace,
+    past: Path,
+) -> None:
+    machine = manifest.machine
+    for sweep_number, sweep in enumerate(preset.sweeps):
+        for point_number, point in enumerate(sweep.points):
+            planned = plan_point(preset, sweep, point, limits)
+            manifest.notes += planned.notes
+            manifest.unmeasured += map(as_unmeasured, planned.unmeasured)
+            manifest.noisy += planned.noisy
+            for job, entries in zip(planned.jobs, planned.entries, strict=True):
+                if (name := job.name(machine)) in schedule.jobs:
+                    continue
+                slot = _slot(job, sweep_number, point_number, entries)
+                if finished_result(past, name):
+                    schedule.jobs[name] = slot
+                elif slot.has_primitives or not schedule.within_run:
+                    slot.outline = job.outline(machine)
+                    slot.forecast_seconds = forecast_seconds(job, workspace, machine.fingerprint)
+                    slot.forecast_bytes = peak_bytes(job)
+                    schedule.jobs[name] = slot
+                    schedule.pending.append(name)
+
+
+def _slot(job: Job, sweep: int, point: int, entries: list[int]) -> Slot:
+    return Slot(
+        sweep=sweep,
+        point=point,
+        environment=job.backend.environment,
+        backend=job.backend.name,
+        entries=entries,
+        threads=job.threads,
+        parameters=job.parameters.summary(),
+        has_primitives=any(program.is_primitive for program in job.programs),
+    )
+
+
+def _add_study(schedule: Schedule, study: Study, machine: Machine, past: Path) -> None:
+    schedule.study = study.slot
+    for name, experiment in study.jobs(machine).items():
+        if finished_result(past, name):
+            schedule.experiments[name] = experiment
+        elif not schedule.within_run:
+            schedule.experiments[name] = experiment
+            schedule.pending_experiments.append(name)
+
+
+def _resumes(schedule: Schedule, earlier: Schedule | None, stored: Manifest | None) -> bool:
+    """Whether the run was made with these settings."""
+    preset = Path(schedule.preset)
+    if earlier:
+        is_alike = earlier.settings == schedule.settings or (
+            earlier.settings is None and Path(earlier.preset).name == preset.name
+        )
+        return is_alike and earlier.overrides == schedule.overrides
+    # A run that came through git has only its manifest.
+    return stored is not None and stored.preset == preset.stem and not schedule.overrides
+
+
+def _identity(schedule: Schedule) -> object:
+    return schedule.model_dump(include=_IDENTITY)
+
+
+def _is_done(schedule: Schedule, manifest: Manifest, folder: Path) -> bool:
+    jobs = manifest.jobs
+    return jobs == schedule.results and all(finished_result(folder, job) for job in jobs)
+
+
+def _settings_of(preset: Path) -> str:
+    """A built-in preset changes with an upgrade, which is no choice of the user's."""
+    if preset.parent == SOURCES / "workflow" / "config":
+        return preset.stem
+    text = json.dumps(read_preset(preset), sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Starting Snakemake, holding its workspace, and what each of its steps shares."""

@@ -1,0 +1,1 @@
+"""What the Snakefile calls: its plan, the files of its rules, and its handlers."""

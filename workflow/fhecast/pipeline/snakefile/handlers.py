@@ -1,0 +1,73 @@
+"""What happens as Snakemake starts to run jobs, and when it has ended."""
+
+import sys
+from pathlib import Path
+
+from fhecast import units
+from fhecast.messages import tell
+from fhecast.pipeline.planning.planned import PlannedRun
+from fhecast.pipeline.planning.schedule import STUDY
+from fhecast.pipeline.running.launcher import JOBS_FAILED, JOBS_LOST
+from fhecast.pipeline.running.spares import drop_spares, restore_results
+from fhecast.pipeline.running.takeover import take_over
+from fhecast.pipeline.snakefile.reading import mistakes_reported
+from fhecast.profiler.host import Host
+from fhecast.profiler.runner import new_result
+from fhecast.store.disk.files import write_atomically
+from fhecast.store.disk.privacy import PRIVATE, private_folder
+from fhecast.store.runs import Run, finished_result, result_path
+
+LOGS = f"{PRIVATE}/logs"
+_LOST = (
+    "Slurm ended it, as for its limit of time or memory. Its log is in .snakemake/slurm_logs. "
+    "`--set-resources measure:runtime=MINUTES measure:mem_mb=MB` asks for more."
+)
+
+
+def begin(run: PlannedRun | None) -> None:
+    with mistakes_reported():
+        take_over(Path())
+        private_folder(Path(PRIVATE))
+        if run and not run.is_stored:
+            run.store()
+            drop_spares(run.folder)
+
+
+def conclude(run: PlannedRun | None) -> None:
+    """Failed jobs do not stop the workflow, so they set its exit status here."""
+    if not run:
+        return
+    drop_spares(run.folder)
+    if problems := Run.load(run.folder).problems:
+        tell(f"{units.counted(len(problems), 'job')} failed. The same command retries them.")
+        for problem in problems:
+            tell(f"- {problem}")
+        tell(f"The full messages are in {Path(LOGS, run.name).absolute()}.")
+        sys.exit(JOBS_FAILED)
+
+
+def recover(run: PlannedRun | None) -> None:
+    """Puts back the results that Snakemake deleted, and records the jobs that Slurm ended."""
+    if not run:
+        return
+    restore_results(run.folder, run.manifest.jobs)
+    drop_spares(run.folder)
+    steps = run.schedule.steps
+    are_built = all(Path(stamp).exists() for step in steps for stamp in run.environments(step))
+    lost = [step for step in steps if not Path(run.receipt(step)).exists()]
+    if run.schedule.node and are_built and lost:
+        for step in lost:
+            _record_loss(run, step)
+        tell(f"Slurm ended some jobs. `fhecast report --run {run.name}` shows the rest.")
+        sys.exit(JOBS_LOST)
+
+
+def _record_loss(run: PlannedRun, step: str) -> None:
+    schedule, slot = run.schedule, run.schedule.steps[step]
+    for name in schedule.pending_experiments if step == STUDY else [step]:
+        if not finished_result(run.folder, name):
+            result = new_result(name, str(slot.backend), slot.threads, None, Host())
+            result.parameters, result.machine = slot.parameters, run.manifest.machine
+            result.status, result.failure = "failed", _LOST
+            result.save(result_path(run.folder, name))
+    write_atomically(Path(run.receipt(step)), "")

@@ -1,0 +1,109 @@
+"""What happens as the Snakefile is read: its settings are checked, and the run is planned.
+
+Nothing here writes in the workspace.
+"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from jsonschema import ValidationError
+from snakemake.exceptions import WorkflowError
+
+from fhecast.errors import InputError, RunError, suggestion
+from fhecast.ir.backend import BACKENDS
+from fhecast.messages import tell
+from fhecast.pipeline.planning.cluster import Cluster
+from fhecast.pipeline.planning.node import Node, survey
+from fhecast.pipeline.planning.planned import PlannedRun
+from fhecast.pipeline.planning.planner import StudyOf, plan_run, stored_schedule
+from fhecast.pipeline.planning.schedule import Schedule
+from fhecast.pipeline.presets import preset_path
+from fhecast.pipeline.running.arguments import is_read_only
+from fhecast.pipeline.snakefile.book import Book
+from fhecast.profiler.perf import chosen_perf
+from fhecast.store.calibration import calibration_name
+from fhecast.store.disk.ownership import is_stored_file, require_replaceable
+from fhecast.store.disk.paths import Workspace, as_run_name
+from fhecast.store.runs import MANIFEST
+
+_OVERRIDES = ("cpus", "events", "repeats")
+
+
+@contextmanager
+def mistakes_reported() -> Iterator[None]:
+    """Ends Snakemake with a plain message, and not its own traceback, on an expected error."""
+    try:
+        try:
+            yield
+        except WorkflowError as error:
+            if not isinstance(error.__context__, ValidationError):
+                raise
+            raise InputError(_in_words(error.__context__)) from error
+    except (InputError, RunError) as error:
+        tell(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def plan_book(
+    config: dict[str, Any], study_of: StudyOf, is_main: bool, cluster: Cluster | None
+) -> Book:
+    """On a cluster's node Snakemake starts again, not as the main one, on the stored plan."""
+    if config["command"] == "report":
+        book = Book.of_stored(config["runs"])
+        if is_main:
+            _refuse_early(book)
+        return book
+    workspace, path = Workspace(Path()), preset_path(str(config["preset"]))
+    calibrates = config["command"] == "calibrate"
+    name = str(config.get("name") or ("calibration" if calibrates else as_run_name(path.stem)))
+    if not is_main or config["planned"]:
+        run = PlannedRun.load(workspace, name)
+        return Book({name: run.folder}, run)
+
+    overrides = {key: config[key] for key in _OVERRIDES if key in config}
+    wanted = Schedule(preset=str(path), overrides=overrides, primitives_only=calibrates)
+    chosen_perf()  # a wrong FHECAST_PERF is refused once, and not by every job
+    if cluster:
+        study_of(wanted.load_preset())  # refused before any wait in the queue
+        wanted.node = _node(workspace.run(name), cluster.options)
+    run = plan_run(workspace, name, wanted, study_of, config["replace"] in (True, "true"))
+    book = Book({name: run.folder}, run)
+    _refuse_early(book)
+    run.announce()
+    return book
+
+
+def _refuse_early(book: Book) -> None:
+    """Refuses now what would stop the run later, perhaps after hours of measuring."""
+    try:
+        if run := book.planned:
+            # The other files of a run are named by hashes.
+            for name in (MANIFEST, *map(calibration_name, BACKENDS)):
+                remedy = "Move it away, or give another --name."
+                require_replaceable(run.folder / name, is_stored_file, remedy)
+            run.require_consent()
+        book.require_own()
+    except InputError as refusal:
+        if not is_read_only(sys.argv[1:]):
+            raise
+        tell(f"A real run would be refused. {refusal}")
+
+
+def _node(folder: Path, options: list[str]) -> Node:
+    """A run that resumes keeps its node, and so its jobs."""
+    earlier = stored_schedule(folder)
+    if earlier and earlier.node and earlier.node.options == options:
+        return earlier.node
+    tell("Waiting for Slurm to give a node, to plan the run for.")
+    return survey(options)
+
+
+def _in_words(error: ValidationError) -> str:
+    if error.validator == "additionalProperties":
+        valid = error.schema["properties"]
+        key = next(str(key) for key in error.instance if key not in valid)
+        return f"Unknown setting '{key}'. {suggestion(key, valid)}"
+    return f"The setting '{error.path[0]}': {error.message}. {error.schema['description']}"

@@ -1,0 +1,100 @@
+# The plan, and the functions that the rules share. Reading this writes nothing.
+
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from snakemake.utils import validate
+
+from fhecast.papers.cryptoracle import measurements as published
+from fhecast.papers.ml.scheduled import Study
+from fhecast.pipeline.planning.cluster import join_cluster
+from fhecast.pipeline.planning.fingerprint import source_files
+from fhecast.pipeline.planning.schedule import STUDY
+from fhecast.pipeline.report import chapters
+from fhecast.pipeline.running.takeover import OWN_STATE
+from fhecast.pipeline.snakefile.book import DRAWN, EXECUTED, FIGURES
+from fhecast.pipeline.snakefile.handlers import LOGS
+from fhecast.pipeline.snakefile.reading import mistakes_reported, plan_book
+from fhecast.store.environments.conda import all_environments
+
+with mistakes_reported():
+    validate(config, "../schemas/config.schema.json")
+    CLUSTER = join_cluster(["measure", "ml"]) if workflow.is_main_process else None
+    BOOK = plan_book(config, Study.of, workflow.is_main_process, CLUSTER)
+
+RUN = BOOK.planned
+# A measurement takes every core, so that nothing runs beside it, and sets its own thread count.
+ALONE = 1 if RUN and RUN.schedule.node else workflow.cores
+
+SOURCE = f"{SOURCES}/notebooks/{{notebook}}.ipynb"
+CODE = f"{OWN_STATE}/code.sha256"
+PLANNED = f"{OWN_STATE}/planned"
+PUBLISHED = published.listing(Path(OWN_STATE))
+
+
+wildcard_constraints:
+    run="[^/]+",
+    notebook=r"\d+_\w+",
+
+
+def script(command):
+    """The shell command that runs one of workflow/scripts/, shown and privately logged.
+
+    The directive `script` would import Snakemake anew for each of the many short jobs.
+    """
+    python = f"{shlex.quote(sys.executable)} -P -m fhecast.pipeline.running.step"
+    return f"{python} {command} 2>&1 | (umask 077; tee {{log:q}}) >&2"
+
+
+def targets(wildcards):
+    """Receipts and listings are here since Snakemake remakes no missing intermediate file."""
+    measured = RUN.receipts + ([] if RUN.is_stored else [PLANNED]) if RUN else []
+    calibrations = list(RUN.calibrations.values()) if RUN else []
+    if config["command"] == "calibrate":
+        return [*measured, *calibrations]
+    return [*measured, *calibrations, PUBLISHED, BOOK.index, *BOOK.of_notebooks(DRAWN)]
+
+
+def figures(wildcards):
+    """Which figures there are depends on the data, and is known once the notebooks have run."""
+    runs = [] if config["command"] == "calibrate" else BOOK.runs
+    return [
+        f"{FIGURES.format(run=run)}/{figure}.{suffix}"
+        for run in runs
+        for figure in drawn_figures(run)
+        for suffix in ("svg", "png")
+    ]
+
+
+def drawn_figures(run):
+    """The folder that each figure of the run was drawn in."""
+    listing = checkpoints.list_figures.get(run=run).output[0]
+    return json.loads(Path(listing).read_text())
+
+
+def one_of(names):
+    """A wildcard's constraint, which nothing meets if there are no names."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def requests(rule, step_of):
+    """What a step asks a cluster for."""
+    return CLUSTER.resources(rule, RUN.schedule, step_of) if CLUSTER else {}
+
+
+def of_run(run, **more):
+    """A notebook's parameters."""
+    return json.dumps({"run_folder": str(BOOK.runs[run]), **more})
+
+
+def of_all_runs(wildcards):
+    return json.dumps({"run_folders": list(map(str, BOOK.side_by_side()))})
+
+
+EXECUTE = script(
+    "execute_notebook.py {input.source:q} {output.notebook:q} {output.figures:q}"
+    " {params.parameters:q}"
+)
