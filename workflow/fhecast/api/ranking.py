@@ -40,7 +40,7 @@ class Ranking(Shown):
 
     def _title(self) -> str:
         best = self.ranking[0]
-        size = f", size {best.size}{' (reduced)' * best.reduced}" if best.size else ""
+        size = f", size {best.size}{' (reduced)' if best.reduced else ''}" if best.size else ""
         return f"{best._KIND} of {best.program}{size}, on every backend"
 
     def _hazards(self) -> list[str]:
@@ -53,7 +53,7 @@ class Ranking(Shown):
     def _tables(self) -> list[Rows]:
         rows: Rows = [("Backend", "Time", "Ratio", "Memory", "Threads", "Parameters")]
         for each in self.ranking:
-            words = f", {each.word_bits}-bit words" * bool(each.word_bits)
+            words = f", {each.word_bits}-bit words" if each.word_bits else ""
             rows.append(
                 (
                     each.backend,
@@ -77,7 +77,7 @@ def rank(able: list[str], outcome_on: Callable[[BackendSpec], Outcome]) -> Ranki
             outcomes.append(outcome_on(backend))
         except InputError as error:
             is_named = backend.name in str(error)
-            refused[backend.name] = f"{backend.name}: " * (not is_named) + str(error)
+            refused[backend.name] = str(error) if is_named else f"{backend.name}: {error}"
             causes.add(str(error))
     if not outcomes:
         # A fault of the program itself is the same on every backend.

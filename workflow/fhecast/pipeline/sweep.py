@@ -64,7 +64,8 @@ def plan_point(
                 for threads, program in _programs(source, sweep, backend, counts):
                     group = groups[threads, backend, program.parameters, bool(program.plan.listing)]
                     group.programs[program.name, program.plan.digest, program.size] = program
-                    group.entries += [number] * (number not in group.entries)
+                    if number not in group.entries:
+                        group.entries.append(number)
             except NoisyError as error:
                 planned.noisy.append(_noisy(source, backend, error))
             except InputError as error:
@@ -84,7 +85,7 @@ def plan_point(
             planned.jobs.append(job)
             planned.entries.append(group.entries)
         except InputError as error:
-            what = f"{job.programs[0].name} at " * (len(job.programs) == 1)
+            what = f"{job.programs[0].name} at " if len(job.programs) == 1 else ""
             label = without_modulus(job.label) if job.is_private else job.label
             planned.notes.append(f"Left out {what}{label}: {error}")
             planned.unmeasured.append(job)
