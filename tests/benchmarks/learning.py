@@ -14,8 +14,8 @@ from benchmarks.shared import (
 from fhecast.data import fetch
 from fhecast.papers.ml.datasets import load_dataset
 from fhecast.papers.ml.learning.experiments import EXPERIMENTS
+from fhecast.papers.ml.roles.task import Task
 from fhecast.papers.ml.tables import experiment_row, latest_experiments
-from fhecast.papers.ml.task import Task
 from support.learning import AWKWARD, write_awkward
 
 COSTS = ["work", "peak_bytes", "ciphertext_bytes", "client_message_bytes"]

@@ -15,7 +15,7 @@ from fhecast.papers.ml.learning import models
 from fhecast.papers.ml.learning.encoding import choose_encoding, quantized, quantized_by_class
 from fhecast.papers.ml.learning.experiments import EXPERIMENTS, OURS
 from fhecast.papers.ml.learning.layout import Layout
-from fhecast.papers.ml.task import Task
+from fhecast.papers.ml.roles.task import Task
 from support.learning import AWKWARD, write_awkward, write_table
 
 shapes = st.tuples(st.integers(2, 40), st.integers(1, 37), st.integers(0, 99))

@@ -16,7 +16,7 @@ import pytest
 from fhecast.papers.ml.datasets import load_dataset
 from fhecast.papers.ml.exchange.envelopes import read_message
 from fhecast.papers.ml.learning.experiments import EXPERIMENTS
-from fhecast.papers.ml.task import Task
+from fhecast.papers.ml.roles.task import Task
 from fhecast.store.environments.conda import Environment
 from fhecast.store.runs import Run
 from support.learning import ml, start_role, wait_for, write_awkward, write_table

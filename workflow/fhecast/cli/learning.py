@@ -65,8 +65,9 @@ def ml(
 ) -> None:
     """Train and apply classifiers on encrypted records, between a client and a server."""
     from fhecast.messages import tell
-    from fhecast.papers.ml import command, intake, parties, session
+    from fhecast.papers.ml import command, intake
     from fhecast.papers.ml.learning.experiments import CLIENT, DRIVER, ROLES, SERVER
+    from fhecast.papers.ml.roles import parties, session
     from fhecast.papers.ml.settings import Holding, Venue
     from fhecast.profiler.host import parse_cpus
     from fhecast.profiler.lock import measuring
@@ -122,8 +123,9 @@ def ml(
 
 def _be_client(venue: "Venue", holding: "Holding", as_json: bool, as_lines: bool) -> None:
     from fhecast.messages import tell
-    from fhecast.papers.ml import command, parties
-    from fhecast.papers.ml.client import Round
+    from fhecast.papers.ml import command
+    from fhecast.papers.ml.roles import parties
+    from fhecast.papers.ml.roles.client import Round
 
     rounds: list[Round] = []
 

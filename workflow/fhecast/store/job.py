@@ -9,18 +9,15 @@ from pydantic import Field, field_validator
 from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
 from fhecast.ir.parameter_sets import describe_contexts, parameters_from
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.usage import EVALUATION  # noqa: F401 TEMP
 from fhecast.store.case import Case
 from fhecast.store.formats import StoredFile
 from fhecast.store.machine import Machine
 from fhecast.store.papers import StoredFindings
 from fhecast.store.publishing import publishable_job
-from fhecast.store.readings import Call, OperationCount, Purpose, Sample  # noqa: F401 TEMP
 from fhecast.units import counted
 
 # The backend of an outside command.
 EXECUTABLE = "executable"
-ML = "ml"  # TEMP
 
 
 class JobResult(StoredFile):

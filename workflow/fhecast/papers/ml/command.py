@@ -5,11 +5,11 @@ from contextlib import closing
 from typing import Any
 
 from fhecast import units
-from fhecast.papers.ml.client import Round
 from fhecast.papers.ml.datasets import Dataset
 from fhecast.papers.ml.findings import ML
 from fhecast.papers.ml.intake import in_words
 from fhecast.papers.ml.learning.experiments import BFV
+from fhecast.papers.ml.roles.client import Round
 from fhecast.papers.ml.tables import experiment_row
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.job import JobResult

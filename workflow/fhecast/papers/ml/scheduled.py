@@ -8,11 +8,11 @@ from pathlib import Path
 
 from fhecast.errors import InputError, RunError
 from fhecast.messages import tell
-from fhecast.papers.ml.driver import blank_result
 from fhecast.papers.ml.findings import ML
 from fhecast.papers.ml.intake import in_words
-from fhecast.papers.ml.phases import BACKEND
-from fhecast.papers.ml.session import drive_all
+from fhecast.papers.ml.roles.driver import blank_result
+from fhecast.papers.ml.roles.phases import BACKEND
+from fhecast.papers.ml.roles.session import drive_all
 from fhecast.papers.ml.settings import Agenda, Holding, Venue, make_agenda
 from fhecast.pipeline.planning.schedule import Slot
 from fhecast.pipeline.presets import Preset

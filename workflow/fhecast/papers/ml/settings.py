@@ -10,7 +10,7 @@ from fhecast.options import at_least_one
 from fhecast.papers.ml.datasets import Dataset, load_dataset
 from fhecast.papers.ml.findings import ML
 from fhecast.papers.ml.learning.experiments import OURS, chosen_experiments
-from fhecast.papers.ml.phases import BACKEND
+from fhecast.papers.ml.roles.phases import BACKEND
 from fhecast.profiler.counters import DEFAULT_EVENTS
 from fhecast.store.environments.conda import Environment
 from fhecast.store.formats import Record

@@ -22,10 +22,10 @@ from fhecast.papers.ml.learning.experiments import (
     SERVER,
     TRAINING,
 )
-from fhecast.papers.ml.phases import RoleWorker
-from fhecast.papers.ml.server import END
+from fhecast.papers.ml.roles.phases import RoleWorker
+from fhecast.papers.ml.roles.server import END
+from fhecast.papers.ml.roles.task import Task
 from fhecast.papers.ml.settings import Holding, Order
-from fhecast.papers.ml.task import Task
 
 # The baseline's cost is the same for each record, and a large table's would fill the disk.
 _MOST_BASELINE_RECORDS = 128

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from fhecast.errors import InputError
-from fhecast.papers.ml.driver import drive
 from fhecast.papers.ml.exchange.mailbox import PeerError, is_about_a_role
 from fhecast.papers.ml.learning.experiments import CLIENT, DRIVER, SERVER
-from fhecast.papers.ml.parties import attending
-from fhecast.papers.ml.phases import BACKEND
+from fhecast.papers.ml.roles.driver import drive
+from fhecast.papers.ml.roles.parties import attending
+from fhecast.papers.ml.roles.phases import BACKEND
 from fhecast.papers.ml.settings import Agenda, Holding, Venue
 from fhecast.profiler.lock import measuring
 from fhecast.signals import stop_with_parent

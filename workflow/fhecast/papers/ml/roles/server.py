@@ -3,7 +3,7 @@
 from fhecast.errors import RunError
 from fhecast.papers.ml.exchange.mailbox import Mailbox
 from fhecast.papers.ml.learning.experiments import CLIENT
-from fhecast.papers.ml.phases import RoleWorker
+from fhecast.papers.ml.roles.phases import RoleWorker
 from fhecast.store.disk.paths import SOURCES
 
 END = "end"

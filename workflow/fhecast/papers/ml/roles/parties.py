@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from fhecast.papers.ml.client import Round, conduct
 from fhecast.papers.ml.exchange.mailbox import Mailbox
 from fhecast.papers.ml.exchange.presence import present
 from fhecast.papers.ml.exchange.shared_folder import make_shared_folder
 from fhecast.papers.ml.intake import in_words
 from fhecast.papers.ml.learning.experiments import CLIENT, DRIVER, SERVER
-from fhecast.papers.ml.phases import BACKEND, RoleWorker
-from fhecast.papers.ml.server import END, serve
+from fhecast.papers.ml.roles.client import Round, conduct
+from fhecast.papers.ml.roles.phases import BACKEND, RoleWorker
+from fhecast.papers.ml.roles.server import END, serve
 from fhecast.papers.ml.settings import Holding, Order, Venue
 from fhecast.profiler.counters import EventCounter
 from fhecast.profiler.host import Host

@@ -7,7 +7,7 @@ from typing import Any
 from fhecast.papers.ml.exchange.mailbox import Mailbox
 from fhecast.papers.ml.findings import ML, Learning, learning_of
 from fhecast.papers.ml.learning.experiments import CLIENT, SERVER
-from fhecast.papers.ml.server import END
+from fhecast.papers.ml.roles.server import END
 from fhecast.papers.ml.settings import Agenda
 from fhecast.profiler.host import Host
 from fhecast.profiler.runner import new_result
