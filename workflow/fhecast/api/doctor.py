@@ -103,7 +103,7 @@ def _library(served: list[BackendSpec], environment: Environment) -> Finding:
         return Finding(backend.name, "limited", detail)
     try:
         with Worker(backend, threads=1) as worker:
-            _, probe = probe_for(backend, Parameters(log_n=8, depth=1, slots=8), 1)
+            probe = probe_for(backend, Parameters(log_n=8, depth=1, slots=8), 1)
             library = worker.open(probe.parameters)["library"]
     except WorkerError as error:
         advice = environment.rebuild_advice()

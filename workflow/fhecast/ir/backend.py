@@ -36,10 +36,6 @@ class BackendSpec:
     scheme: str = CKKS
 
     @property
-    def module(self) -> str:
-        return self.launch.command[-1]
-
-    @property
     def is_ckks(self) -> bool:
         return self.scheme in (CKKS, SEAL_CKKS)
 
@@ -75,7 +71,7 @@ BACKENDS = {
         BackendSpec("concrete", _CONCRETE, "concrete", scheme=LOOKUPS),
         BackendSpec(CLEAR, python_worker("libraries.plain.runtime.clear"), None, encrypts=False),
         BackendSpec(AES, python_worker("libraries.plain.runtime.aes"), "aes", encrypts=False),
-        BackendSpec(NATIVE, python_worker("libraries.plain.runtime.native"), None, encrypts=False),
+        BackendSpec(NATIVE, python_worker("frontends.python.native_worker"), None, encrypts=False),
     )
 }
 

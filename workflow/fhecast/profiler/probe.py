@@ -14,18 +14,16 @@ from fhecast.ir.words import BINARY, Domain, WordCircuit
 _PRIME_BITS = (41, 43, 45, 47)
 
 
-def probe_for(backend: BackendSpec, beside: Parameters, threads: int) -> tuple[str, Program]:
-    """The probe of a job, and the module that runs it."""
+def probe_for(backend: BackendSpec, beside: Parameters, threads: int) -> Program:
     if backend.is_scheduled:
         # Two of OpenFHE's toy gates, or one lookup, for each thread.
         circuit = WordCircuit(Domain(BINARY, 2 * threads))
         circuit.apply("and", *(circuit.leaf("input", (value,)) for value in (1, 3)))
         compiled = Compiled("probe", "", None, circuit)
-        program = prepare_words(compiled, Request(security="none"), Target(backend, threads))
-        return backend.module, program
+        return prepare_words(compiled, Request(security="none"), Target(backend, threads))
     alike = (spec for spec in BACKENDS.values() if spec.environment == backend.environment)
     ckks = next(spec for spec in alike if spec.is_ckks)
-    return ckks.module, drift_probe(beside, ckks)
+    return drift_probe(beside, ckks)
 
 
 def drift_probe(beside: Parameters, backend: BackendSpec = BACKENDS[DEFAULT_BACKEND]) -> Program:

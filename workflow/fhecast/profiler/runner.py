@@ -107,7 +107,7 @@ def _measure(
                 "Check that its build has OpenMP."
             )
         result.first_use_seconds["context"] = opened["seconds"]
-        _, probe = probe_for(job.backend, job.parameters, job.threads)
+        probe = probe_for(job.backend, job.parameters, job.threads)
         worker.load_probe(probe.parameters, probe.plan)
         sampler = Sampler(job, worker, result, host, perf)
         for program in job.programs:

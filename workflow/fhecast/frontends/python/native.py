@@ -5,17 +5,16 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from fhecast.compiler.program import Program
 from fhecast.errors import UnsupportedError
-from fhecast.frontends.python.kernel import Kernel, bound
-from fhecast.frontends.python.loading import FOLDERS, run_file
+from fhecast.frontends.python.kernel import Kernel
+from fhecast.frontends.python.loading import FOLDERS
 from fhecast.frontends.python.record import KernelOptions
 from fhecast.ir.backend import NATIVE
 from fhecast.ir.parameter_sets import PlainParameters
@@ -58,19 +57,3 @@ def native_program(
     reads = [NativeStep("decrypt", (0,), first) for first in (0, *ends)]
     plan = Plan([call, *reads], [numbers], list(range(1, len(reads) + 1)), 0, 1)
     return Program(PlainParameters.of(NATIVE), plan, np.split(numbers, ends), tolerance)
-
-
-def native_call(step: NativeStep) -> Callable[[], Any]:
-    """Each call gets inputs of its own, since an ordinary algorithm may work in place."""
-    place = step.place
-    assert place
-    scratch = os.getcwd()
-    os.chdir(place["directory"])
-    try:
-        kernel = vars(run_file(Path(place["file"]), place["folders"]))[place["name"]]
-        instance = kernel.instance(step.size, place["data"])
-    finally:
-        os.chdir(scratch)
-    inputs = kernel.sample_inputs(instance, place["slots"])
-    exact = bound(kernel.exact, inputs, instance)
-    return lambda: exact({name: values.copy() for name, values in inputs.items()})

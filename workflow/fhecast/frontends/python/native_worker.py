@@ -1,11 +1,14 @@
 """Runs a kernel's native form: the ordinary algorithm in Python and numpy, with no encryption."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fhecast.frontends.python.native import native_call
+from fhecast.frontends.python.kernel import bound
+from fhecast.frontends.python.loading import run_file
 from fhecast.frontends.python.words.kernel import flattened
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import NativeStep, Step
@@ -19,7 +22,23 @@ class Backend(clear.Backend):
             return super().bind(step, plan)
         if step.op == "decrypt":
             return lambda result: np.array(flattened(result)[step.first :], dtype=float)
-        return native_call(step)
+        return _native_call(step)
+
+
+def _native_call(step: NativeStep) -> Callable[[], Any]:
+    """Each call gets inputs of its own, since an ordinary algorithm may work in place."""
+    place = step.place
+    assert place
+    scratch = os.getcwd()
+    os.chdir(place["directory"])
+    try:
+        kernel = vars(run_file(Path(place["file"]), place["folders"]))[place["name"]]
+        instance = kernel.instance(step.size, place["data"])
+    finally:
+        os.chdir(scratch)
+    inputs = kernel.sample_inputs(instance, place["slots"])
+    exact = bound(kernel.exact, inputs, instance)
+    return lambda: exact({name: values.copy() for name, values in inputs.items()})
 
 
 def main(*descriptors: str) -> None:
