@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from fhecast.compiler.program import Program
 from fhecast.ir.operations import Cost, declared
@@ -25,13 +26,15 @@ from fhecast.ir.usage import (
 )
 from fhecast.model.libraries import costs_of
 from fhecast.model.libraries.rings import Limbs, limb_bytes
-from fhecast.store.case import Case
-from fhecast.store.job import JobResult
 from fhecast.store.readings import OperationCount
-from fhecast.store.runs import Unmeasured
+
+if TYPE_CHECKING:  # slow to import, and a forecast needs none
+    from fhecast.store.case import Case
+    from fhecast.store.job import JobResult
+    from fhecast.store.runs import Unmeasured
 
 
-def usage_of_case(job: JobResult | Unmeasured, case: Case) -> Usage:
+def usage_of_case(job: "JobResult | Unmeasured", case: "Case") -> Usage:
     """A result keeps the rows, but not the memory."""
     context = Context(job.backend, job.parameter_set)
     rows = rows_of(context, case.tally)

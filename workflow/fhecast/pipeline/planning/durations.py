@@ -1,7 +1,9 @@
 """How long a job will take to measure."""
 
 from fhecast.errors import InputError
-from fhecast.model.forecast import price, price_setup
+from fhecast.ir.usage import DECRYPT, ENCRYPT, KEYGEN, SETUP_PHASES, Context
+from fhecast.model.pricing import price
+from fhecast.model.tabulating import usage_of_plan
 from fhecast.profiler.job import Job
 from fhecast.profiler.sampler import VERY_LONG_SECONDS
 from fhecast.store.calibrations import Wanted, choose_calibration
@@ -24,19 +26,20 @@ def forecast_seconds(job: Job, workspace: Workspace, fingerprint: str) -> float 
                 ("tensors/", "gates/")
             ):  # they have no price, and take seconds
                 continue
-            seconds = price(calibration, program.plan.tally, job.parameters, threads).seconds
+            usage = usage_of_plan(Context(job.backend.name, job.parameters), program.plan)
+            seconds = price([calibration], usage, threads).seconds
             is_very_long = seconds > VERY_LONG_SECONDS and not program.is_primitive
             samples = sampling.repeats + (not is_very_long) + (program.name in sampling.stacks)
             if "counters" in sampling.passes and job.is_profiled(program):
                 samples += min(sampling.profile_repeats, sampling.repeats)
-            setup = price_setup(calibration, program.plan, job.parameters, threads)
-            total += setup.get("decrypt", 0)
+            setup = {p: price([calibration], usage, threads, phase=p).seconds for p in SETUP_PHASES}
+            total += setup[DECRYPT]
             if not program.is_primitive or job.parameters.level_budget or job.backend.is_scheduled:
                 own_worker = "memory" in sampling.passes and len(job.programs) > 1
                 samples += ("operations" in sampling.passes and not is_very_long) + own_worker
                 # The programs of a job share their keys.
-                total += setup.get("encrypt", 0) + own_worker * sum(setup.values())
-                keygen = max(keygen, setup["keygen"])
+                total += setup[ENCRYPT] + own_worker * sum(setup.values())
+                keygen = max(keygen, setup[KEYGEN])
             total += samples * (max(seconds, sampling.min_seconds) + _SECONDS_AROUND_A_SAMPLE)
     except InputError:
         return None

@@ -1,1 +1,0 @@
-from fhecast.model.features import ROUTINES  # noqa: F401
