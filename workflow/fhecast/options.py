@@ -66,7 +66,7 @@ class Option:
         """In a file."""
         return self.spelling.removeprefix("--").replace("-", "_")
 
-    def checked(self, value: Any) -> object:
+    def checked(self, value: Any) -> Any:
         if value is self.default:
             return value
         # A loop over np.arange gives numpy's integers.

@@ -74,7 +74,7 @@ class Program:
     def level(self) -> int | None:
         """The level that a primitive is measured at."""
         is_leveled = self.is_primitive and self.domain is None
-        return self.plan.steps[self.plan.start].level if is_leveled else None
+        return self.plan.operation(self.plan.start).level if is_leveled else None
 
 
 def largest_error(outputs: list[Vector], expected: list[Vector]) -> float:
