@@ -26,4 +26,5 @@ parts:
       - file: manual/papers
       - file: manual/benchmarks
       - file: manual/formats
+      - file: manual/protocol
       - file: manual/developing

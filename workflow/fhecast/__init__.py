@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from fhecast.frontends.python.words.oblivious import read_at as read_at
     from fhecast.frontends.python.words.oblivious import select as select
     from fhecast.frontends.python.words.oblivious import write_at as write_at
+    from fhecast.frontends.python.words.types import Bool as Bool
+    from fhecast.frontends.python.words.types import Char as Char
+    from fhecast.frontends.python.words.types import Fixed as Fixed
+    from fhecast.frontends.python.words.types import Int as Int
+    from fhecast.frontends.python.words.types import UInt as UInt
     from fhecast.frontends.python.words.word import EncryptedWord as EncryptedWord
-    from fhecast.ir.typed.types import Bool as Bool
-    from fhecast.ir.typed.types import Char as Char
-    from fhecast.ir.typed.types import Fixed as Fixed
-    from fhecast.ir.typed.types import Int as Int
-    from fhecast.ir.typed.types import UInt as UInt
 else:
     # Names load on first use: a worker imports this package in an environment that has only numpy.
     _NAMES_IN = {
@@ -37,7 +37,7 @@ else:
         "frontends.python.words.inputs": ("Words",),
         "frontends.python.words.oblivious": ("read_at", "select", "write_at"),
         "frontends.python.words.word": ("EncryptedWord",),
-        "ir.typed.types": ("Bool", "Char", "Fixed", "Int", "UInt"),
+        "frontends.python.words.types": ("Bool", "Char", "Fixed", "Int", "UInt"),
     }
     _HOMES = {name: home for home, names in _NAMES_IN.items() for name in names}
     __all__ = sorted(_HOMES)

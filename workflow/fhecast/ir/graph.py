@@ -11,9 +11,6 @@ from fhecast.ir.origins import Timing
 
 Vector = NDArray[np.float64]
 
-PLAIN_OPERATIONS = frozenset({"add_plain", "mult_plain"})
-CHEBYSHEV_OPERATIONS = frozenset({"chebyshev_series", "chebyshev_function"})
-
 
 class Node(NamedTuple):
     """One operation. Its value is known by its position in the circuit."""

@@ -36,6 +36,14 @@ class Key(Enum):
     ROTATION = auto()
 
 
+class Plain(Enum):
+    """What an operation takes beside ciphertexts."""
+
+    VECTOR = auto()
+    SCALAR = auto()
+    POLYNOMIAL = auto()
+
+
 class Declaration(NamedTuple):
     name: str
     schemes: tuple[str, ...]  # whose plans may hold it
@@ -43,6 +51,8 @@ class Declaration(NamedTuple):
     key: Key | None = None
     per_part: bool = False  # a three-part ciphertext costs it half as much again
     makes_input: bool = False
+    plain: Plain | None = None
+    gate_cost: str | None = None  # the operation whose price it has, as a gate
     aliases: tuple[str, ...] = ()  # in CryptOracle's data
 
 
@@ -57,15 +67,15 @@ def _unpriced(names: str, schemes: tuple[str, ...]) -> list[Declaration]:
 
 _DECLARATIONS = (
     Declaration("add", _RINGS + _WORDS, per_part=True),
-    Declaration("add_plain", _RINGS, aliases=("add_plaintext",)),
-    Declaration("add_scalar", _CKKS),
+    Declaration("add_plain", _RINGS, plain=Plain.VECTOR, aliases=("add_plaintext",)),
+    Declaration("add_scalar", _CKKS, plain=Plain.SCALAR),
     Declaration("sub", _RINGS + _WORDS, per_part=True),
-    Declaration("sub_scalar", _CKKS),
+    Declaration("sub_scalar", _CKKS, plain=Plain.SCALAR),
     Declaration("negate", _RINGS + _WORDS, per_part=True),
     Declaration("mult", _RINGS + _WORDS, Cost.KEY_SWITCH, Key.RELINEARIZATION),
     Declaration("mult_no_relin", _RINGS),
-    Declaration("mult_plain", _RINGS, aliases=("mult_plaintext",)),
-    Declaration("mult_scalar", _CKKS),
+    Declaration("mult_plain", _RINGS, plain=Plain.VECTOR, aliases=("mult_plaintext",)),
+    Declaration("mult_scalar", _CKKS, plain=Plain.SCALAR),
     Declaration("square", _RINGS, Cost.KEY_SWITCH, Key.RELINEARIZATION),
     Declaration("rotate", _RINGS, Cost.KEY_SWITCH, Key.ROTATION),
     Declaration("fast_rotate", _CKKS, Cost.APPLY_KEY, Key.ROTATION, aliases=("fast_rotation",)),
@@ -76,8 +86,12 @@ _DECLARATIONS = (
     Declaration("relinearize", _RINGS, Cost.KEY_SWITCH, Key.RELINEARIZATION, aliases=("relin",)),
     Declaration("drop", ("ckks", "bgv")),
     Declaration("bootstrap", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION),
-    Declaration("chebyshev_function", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION),
-    Declaration("chebyshev_series", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION),
+    Declaration(
+        "chebyshev_function", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION, plain=Plain.POLYNOMIAL
+    ),
+    Declaration(
+        "chebyshev_series", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION, plain=Plain.POLYNOMIAL
+    ),
     Declaration("encode", _RINGS + _WORDS, Cost.TRANSFORM, makes_input=True),
     Declaration("encode_scalar", _EXACT, Cost.TRANSFORM, makes_input=True),
     Declaration("encrypt", _ALL, Cost.TRANSFORM, makes_input=True, aliases=("encryption",)),
@@ -94,8 +108,11 @@ _DECLARATIONS = (
     Declaration("bootstrap_keys", (), Cost.ROUTINE),
     Declaration("evaluation_key", (), Cost.SWITCHING_KEY),
     *_unpriced(ROUND_TRIP, _GATES + _LOOKUPS),
-    *_unpriced("and or xor", _GATES + _WORDS),
-    *_unpriced("majority nand nor xnor cmux not", _GATES),
+    Declaration("and", _GATES + _WORDS, Cost.UNPRICED, gate_cost="gate_bootstrap"),
+    Declaration("xor", _GATES + _WORDS, Cost.UNPRICED, gate_cost="gate_bootstrap"),
+    Declaration("majority", _GATES, Cost.UNPRICED, gate_cost="gate_bootstrap"),
+    *_unpriced("or", _GATES + _WORDS),
+    *_unpriced("nand nor xnor cmux not", _GATES),
     *_unpriced("load_buffer load_file store_buffer store_file", _GATES),
     *_unpriced("abs divide remainder scale shift_left shift_right equal less select", _WORDS),
     *_unpriced("tensor_encrypt tensor_decrypt", ("ckks", "bfv")),
@@ -104,6 +121,10 @@ _DECLARATIONS = (
 )
 TABLE = {each.name: each for each in _DECLARATIONS}
 ROTATIONS = frozenset(name for name, each in TABLE.items() if each.key is Key.ROTATION)
+PLAIN_OPERATIONS, SCALAR_OPERATIONS, CHEBYSHEV_OPERATIONS = (
+    frozenset(name for name, each in TABLE.items() if each.plain is plain)
+    for plain in (Plain.VECTOR, Plain.SCALAR, Plain.POLYNOMIAL)
+)
 
 # The library calls that CryptOracle measures apart, as so many of one of our primitives.
 EQUIVALENTS = {

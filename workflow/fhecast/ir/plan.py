@@ -26,8 +26,6 @@ from fhecast.ir.usage import Operation as Operation
 
 S = TypeVar("S", bound=Step)
 
-# The gates that circuits are compiled to.
-_COMPILED_GATES = frozenset({"and", "xor", "majority"})
 _FLOAT = np.dtype("<f8")
 
 
@@ -78,7 +76,7 @@ class Plan:
             parts = 2 if step.op == "mult_no_relin" else step.parts
             return Operation(step.op, step.level, parts, degree)
         if isinstance(step, (GateStep, LookupStep)):
-            op = "gate_bootstrap" if step.op in _COMPILED_GATES else step.op
+            op = declared(step.op).gate_cost or step.op
             return Operation(op, at_once=step.at_once)
         return Operation(step.op)
 

@@ -16,7 +16,8 @@ from fhecast.compiler.ckks.resolving import resolve
 from fhecast.compiler.ckks.tolerances import default_tolerances
 from fhecast.errors import InputError, TooDeepError, UnsupportedError
 from fhecast.ir.backend import DEFAULT_BACKEND, BackendSpec
-from fhecast.ir.graph import CHEBYSHEV_OPERATIONS, PLAIN_OPERATIONS, Circuit, Vector
+from fhecast.ir.graph import Circuit, Vector
+from fhecast.ir.operations import CHEBYSHEV_OPERATIONS, PLAIN_OPERATIONS
 from fhecast.ir.parameter_sets import SEAL_CKKS, SealCkksParameters
 from fhecast.ir.parameters import MAX_DEPTH, Parameters, Request
 from fhecast.ir.plan import Plan
@@ -25,6 +26,7 @@ NOT_IN_SEAL = CHEBYSHEV_OPERATIONS | {
     "fast_rotate",
     "fast_rotate_precompute",
     "keygen",
+    "key_switch",
     "switch_keygen",
     "bootstrap",
 }

@@ -7,8 +7,13 @@ import numpy as np
 
 from fhecast.compiler.ckks import chebyshev
 from fhecast.errors import InputError
-from fhecast.ir.graph import CHEBYSHEV_OPERATIONS, Circuit, Domain, Node, Vector
-from fhecast.ir.operations import ROTATIONS
+from fhecast.ir.graph import Circuit, Domain, Node, Vector
+from fhecast.ir.operations import (
+    CHEBYSHEV_OPERATIONS,
+    PLAIN_OPERATIONS,
+    ROTATIONS,
+    SCALAR_OPERATIONS,
+)
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep
 
@@ -69,7 +74,7 @@ def step_function(step: RingStep, plan: Plan, slots: int) -> Callable[..., Any]:
         return lambda x, *_: np.roll(x, -step.offset, axis=-1)
     if interval:
         return lambda x: evaluate_chebyshev(op, plan.constants[step.constant], x, *interval)
-    if op.endswith("_scalar"):
+    if op in SCALAR_OPERATIONS:
         return lambda x: ARITHMETIC[op](x, step.scalar)
     if op == "mult_no_relin":
         return np.multiply
@@ -86,9 +91,9 @@ def _apply(circuit: Circuit, node: Node, operands: list[Vector]) -> Vector:
         assert node.interval
         constant = circuit.constants[node.constant]
         return evaluate_chebyshev(node.op, constant, operands[0], *node.interval)
-    if node.op.endswith("_plain"):
+    if node.op in PLAIN_OPERATIONS:
         return ARITHMETIC[node.op](operands[0], circuit.constants[node.constant])
-    if node.op.endswith("_scalar"):
+    if node.op in SCALAR_OPERATIONS:
         return ARITHMETIC[node.op](operands[0], node.scalar)
     return ARITHMETIC[node.op](*operands)
 

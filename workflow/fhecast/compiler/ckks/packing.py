@@ -8,7 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from fhecast.ir.graph import PLAIN_OPERATIONS, Circuit, Node, Vector
+from fhecast.ir.graph import Circuit, Node, Vector
+from fhecast.ir.operations import PLAIN_OPERATIONS
 
 
 def period_of(length: int) -> int:

@@ -44,7 +44,7 @@ class Stages:
         style = gates.PREFIX if listing.adder == PREFIX else gates.LEAN
         circuit = self.machine.circuit
         self.maker: Any = LookupSteps(circuit) if self._in_waves else GateSteps(circuit, style)
-        self.steps: list[GateStep | LookupStep] = self.maker.encryptions()
+        self.steps: list[GateStep | LookupStep] = [*self.maker.encryptions()]
         self.inputs = len(self.steps)
         self._stores_seen = 0
         self._unstored: set[int] = set()

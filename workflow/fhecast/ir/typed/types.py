@@ -4,36 +4,34 @@ from __future__ import annotations
 
 import math
 import numbers
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fhecast.errors import InputError
 from fhecast.ir.parameters import MAX_WORD_BITS
 
-if TYPE_CHECKING:
-    from fhecast.frontends.python.words.word import EncryptedWord, Operand
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class WordType:
-    """Calling it casts a word, or makes a public constant of a plain number."""
+    """Types of one name are equal, whatever their class."""
 
     name: str
-    bits: int = field(compare=False)
-    is_signed: bool = field(compare=False)
-    fraction: int = field(default=0, compare=False)
+    bits: int
+    is_signed: bool
+    fraction: int = 0
 
     def __repr__(self) -> str:
         return self.name
 
-    def __call__(self, value: Operand) -> EncryptedWord:
-        from fhecast.frontends.python.words.word import cast
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, WordType) and self.name == other.name
 
-        return cast(value, self)
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     @cached_property
     def low(self) -> int:
@@ -73,17 +71,14 @@ Char = WordType("Char", 8, False)
 
 
 def Int(bits: int) -> WordType:
-    """Signed integers in two's complement."""
     return WordType(f"Int({bits})", _checked(bits), True)
 
 
 def UInt(bits: int) -> WordType:
-    """Unsigned integers."""
     return WordType(f"UInt({bits})", _checked(bits), False)
 
 
 def Fixed(bits: int, fraction: int) -> WordType:
-    """Signed reals in `bits` bits, of which `fraction` follow the point."""
     if not isinstance(fraction, numbers.Integral) or not 0 < int(fraction) < _checked(bits):
         raise InputError(
             f"Fixed({bits!r}, {fraction!r}) has no such fraction. Give at least one bit to the "

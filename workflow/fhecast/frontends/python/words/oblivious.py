@@ -12,8 +12,10 @@ from numpy.typing import ArrayLike
 
 from fhecast.errors import InputError
 from fhecast.frontends.python.tracing import Encrypted, real_values
-from fhecast.frontends.python.words.word import EncryptedWord, Operand, selected
-from fhecast.ir.typed.types import Bool, common_type
+from fhecast.frontends.python.words.traced import Operand
+from fhecast.frontends.python.words.types import Bool
+from fhecast.frontends.python.words.word import CastingType, EncryptedWord, selected
+from fhecast.ir.typed.types import common_type
 
 
 @overload
@@ -47,8 +49,8 @@ def select(condition: Any, yes: Any, no: Any) -> Any:
 
 def read_at(words: Sequence[Operand], index: EncryptedWord | int) -> EncryptedWord:
     """`words[index]`, by a scan of them all. An index outside the list reads zero."""
-    kinds = [word.type for word in words if isinstance(word, EncryptedWord)]
-    found: Operand = reduce(common_type, kinds)(0) if kinds else 0
+    kinds = [word._kind for word in words if isinstance(word, EncryptedWord)]
+    found: Operand = CastingType.of(reduce(common_type, kinds))(0) if kinds else 0
     for word, is_here in zip(words, _matches(words, index), strict=True):
         found = selected(is_here, word, found)
     assert isinstance(found, EncryptedWord)
