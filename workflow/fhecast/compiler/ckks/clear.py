@@ -82,6 +82,18 @@ def step_function(step: RingStep, plan: Plan, slots: int) -> Callable[..., Any]:
     return ARITHMETIC.get(op, lambda x=None, *_: x)
 
 
+def run_disturbed(
+    plan: Plan, compute: Callable[[RingStep, list[Vector]], Vector]
+) -> dict[int, Vector]:
+    """The values that are left at the end, where `compute` gives each step's with its errors."""
+    values: dict[int, Vector] = {}
+    for position, step in enumerate(plan.steps_of(RingStep)):
+        values[position] = compute(step, [values[arg] for arg in step.args])
+        for freed in plan.freed_after[position]:
+            del values[freed]
+    return values
+
+
 def _apply(circuit: Circuit, node: Node, operands: list[Vector]) -> Vector:
     if node.op == "rotate":
         return np.roll(operands[0], -node.offset)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fhecast.compiler.ckks import noise
-from fhecast.compiler.ckks.clear import step_function
+from fhecast.compiler.ckks.clear import run_disturbed, step_function
 from fhecast.compiler.ckks.encoding import coefficients, slot_values
 from fhecast.ir.graph import Vector
 from fhecast.ir.operations import ROTATIONS
@@ -79,14 +79,13 @@ class _NoisyRun:
         affordable = min(_WORK_FOR_TRIALS // len(plan.steps), _MOST_SLOTS) // width
         self._shape = max(1, min(_MOST_TRIALS, affordable)), width
         self.bootstraps: list[_Bootstrap] = []
-        self.values: dict[int, Vector] = {}
-        for position, step in enumerate(plan.steps_of(RingStep)):
-            operands = [self.values[arg] for arg in step.args]
-            with np.errstate(all="ignore"):
-                value = step_function(self._as_encoded(step), plan, width)(*operands)
-                self.values[position] = self._disturbed(value, step)
-            for freed in plan.freed_after[position]:
-                del self.values[freed]
+
+        def compute(step: RingStep, operands: list[Vector]) -> Vector:
+            function = step_function(self._as_encoded(step), plan, width)
+            return self._disturbed(function(*operands), step)
+
+        with np.errstate(all="ignore"):
+            self.values = run_disturbed(plan, compute)
 
     def explained(self, miss: str, place: str) -> str:
         parameters = self._parameters

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fhecast.compiler.ckks.clear import step_function
+from fhecast.compiler.ckks.clear import run_disturbed, step_function
 from fhecast.ir.graph import Vector
 from fhecast.ir.operations import ROTATIONS
 from fhecast.ir.parameters import Parameters
@@ -113,18 +113,18 @@ def sensitivity(plan: Plan, slots: int, expected: list[Vector]) -> Sensitivity:
     trials, draws = max(1, min(_MOST_TRIALS, affordable)), Draws()
     biased, ordinary, bootstrapped = 1, slice(2, 2 + trials), slice(2 + trials, None)
     rows = 2 + trials * (1 + any(step.op == "bootstrap" for step in plan.steps))
-    values: dict[int, Vector] = {}
-    for position, step in enumerate(plan.steps_of(RingStep)):
-        value = step_function(step, plan, slots)(*(values[arg] for arg in step.args))
+
+    def compute(step: RingStep, operands: list[Vector]) -> Vector:
+        value: Vector = step_function(step, plan, slots)(*operands)
         if step.op in ADDED_BY or step.op == "bootstrap":
             value = np.array(np.broadcast_to(value, (rows, slots)))
             error = _SMALL * ADDED_BY.get(step.op, 1) * draws(trials * slots)
             value[bootstrapped if step.op == "bootstrap" else ordinary] += error.reshape(trials, -1)
         if step.op in ROTATIONS:
             value[biased, -step.offset % slots] += _SMALL
-        values[position] = value
-        for freed in plan.freed_after[position]:
-            del values[freed]
+        return value
+
+    values = run_disturbed(plan, compute)
     outputs = [values[p][:, : len(want)] for p, want in zip(plan.outputs, expected, strict=True)]
     errors = np.max([largest_decrypted(output - output[0]) for output in outputs], axis=0) / _SMALL
     return Sensitivity(
