@@ -48,13 +48,17 @@ class Project:
             (folder / f"notebooks/{name}.ipynb").write_text(json.dumps(_notebook(code)))
         return cls(folder)
 
+    @property
+    def variables(self):
+        paths = {"PYTHONPATH": self.sources / "workflow", "FHECAST_ENVS": environments_folder()}
+        return {name: str(path) for name, path in paths.items()}
+
     def start(self, workspace, *arguments, **options):
-        own = {"PYTHONPATH": self.sources / "workflow", "FHECAST_ENVS": environments_folder()}
         snakemake = [sys.executable, "-P", "-m", "snakemake", "-s", self.sources / "Snakefile"]
         return subprocess.Popen(
             [*snakemake, "--cores", "all", *arguments],
             cwd=workspace,
-            env=os.environ | own,
+            env=os.environ | self.variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

@@ -145,9 +145,12 @@ def test_a_single_measurement_leaves_the_users_files(workspace):
     assert "is not stored" in done.stdout
 
 
-def test_another_workflows_marks_on_its_incomplete_files_stay(tmp_path):
+def test_another_workflows_lock_and_marks_on_its_incomplete_files_stay(tmp_path):
     outputs = (b"aligned/sample.bam", b"book/_build/html/index.html")
     theirs, ours = (urlsafe_b64encode(output).decode() for output in outputs)
     marks = write(tmp_path / ".snakemake/incomplete", dict.fromkeys([theirs, ours], "{}"))
+    held = {"0.output.lock": "aligned/sample.bam", "1.output.lock": "book/_build/html/index.html"}
+    locks = write(tmp_path / ".snakemake/locks", held | {"0.input.lock": "", "1.input.lock": ""})
     take_over(tmp_path)
+    assert {path.name for path in locks.iterdir()} == {"0.input.lock", "0.output.lock"}
     assert [path.name for path in marks.iterdir()] == [theirs]

@@ -83,6 +83,7 @@ def test_plain_snakemake_finds_nothing_left_to_do(smoke):
     assert results(folder) == before
 
 
+@pytest.mark.usefixtures("trivial_report")
 def test_the_scheduler_sleeps_through_a_measurement(workspace, four_jobs):
     done = fhecast("calibrate", "--preset", four_jobs, "--", "--verbose")
     assert done.returncode == 0, done.stderr
@@ -91,6 +92,7 @@ def test_the_scheduler_sleeps_through_a_measurement(workspace, four_jobs):
     assert "0" not in selections
 
 
+@pytest.mark.usefixtures("trivial_report")
 def test_a_killed_run_resumes_and_repeats_no_finished_job(workspace, four_jobs):
     arguments = ("calibrate", "--preset", four_jobs)
     first = subprocess.Popen(command(*arguments), start_new_session=True, stderr=subprocess.DEVNULL)
@@ -139,6 +141,7 @@ def test_a_bad_preset_is_refused_before_anything_is_written(workspace, four_jobs
     assert not (workspace / "data").exists()
 
 
+@pytest.mark.usefixtures("trivial_report")
 def test_two_runs_at_once_measure_each_job_once(workspace, four_jobs):
     calibrate = command("calibrate", "--preset", four_jobs)
     both = [subprocess.Popen(calibrate, stderr=subprocess.PIPE, text=True) for _ in range(2)]

@@ -46,11 +46,6 @@ def wait_until(condition, process):
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    return Project.with_trivial_report(tmp_path_factory.mktemp("project"))
-
-
-@pytest.fixture(scope="module")
 def built(project, tmp_path_factory):
     folder = with_preset(tmp_path_factory.mktemp("built") / "café $(x) dir")
     project.snakemake(folder, *SETTINGS)

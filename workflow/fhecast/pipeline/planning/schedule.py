@@ -65,6 +65,10 @@ class Schedule(StoredFile):
     def results(self) -> list[str]:
         return [*self.jobs, *self.experiments]
 
+    @property
+    def pending_results(self) -> list[str]:
+        return [*self.pending, *self.pending_experiments]
+
     def load_preset(self) -> Preset:
         preset = load_preset(Path(self.preset), self.overrides)
         return preset.primitives_only() if self.primitives_only and not self.within_run else preset

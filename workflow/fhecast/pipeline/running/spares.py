@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fhecast.pipeline.planning.schedule import STATE
-from fhecast.store.disk.files import write_atomically
+from fhecast.store.disk.files import whole_file
 from fhecast.store.job import JobResult
 from fhecast.store.runs import result_path
 
@@ -18,7 +18,16 @@ def save_with_spare(result: JobResult, folder: Path) -> None:
 def restore_results(folder: Path, jobs: Iterable[str]) -> None:
     for job in jobs:
         if (spare := result_path(_spares(folder), job)).exists():
-            write_atomically(result_path(folder, job), spare.read_text(encoding="utf-8"))
+            with whole_file(result_path(folder, job)) as result:
+                result.write(spare.read_bytes())
+
+
+def renew_spares(folder: Path, jobs: Iterable[str]) -> None:
+    drop_spares(folder)
+    for job in jobs:
+        if (result := result_path(folder, job)).is_file():
+            with whole_file(result_path(_spares(folder), job)) as spare:
+                spare.write(result.read_bytes())
 
 
 def drop_spares(folder: Path) -> None:

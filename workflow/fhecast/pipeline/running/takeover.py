@@ -1,14 +1,13 @@
 """Takes a workspace for one run of the workflow, with a lock that no kill leaves behind."""
 
 import re
-import shutil
 from base64 import urlsafe_b64decode
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from fhecast.messages import tell
 from fhecast.store.disk.files import locked_in_turn
-from fhecast.store.disk.privacy import private_folder
+from fhecast.store.disk.privacy import PRIVATE, private_folder
 
 _SNAKEMAKES = ".snakemake"
 OWN_STATE = f"{_SNAKEMAKES}/fhecast"
@@ -25,11 +24,13 @@ def take_over(root: Path) -> None:
 
     Another workflow may share the folder, and its lock stays.
     """
-    lock, locks = own_state(root).with_name("fhecast.lock").resolve(), root / _SNAKEMAKES / "locks"
-    with suppress(FileNotFoundError):  # another run is letting go of its own
-        locked = [path.read_text(errors="replace") for path in locks.glob("*.output.lock")]
-        if all(not outputs.strip() or _OUR_OUTPUTS.search(outputs) for outputs in locked):
-            shutil.rmtree(locks, ignore_errors=True)
+    lock = own_state(root).with_name("fhecast.lock").resolve()
+    private_folder(root / PRIVATE)
+    for outputs in (root / _SNAKEMAKES).glob("locks/*.output.lock"):
+        with suppress(FileNotFoundError):  # another run is letting go of its own
+            if _OUR_OUTPUTS.search(outputs.read_text(errors="replace")):
+                outputs.unlink()
+                outputs.with_name(outputs.name.replace("output", "input")).unlink()
     if lock not in _held:
         _held[lock] = ExitStack()
         _held[lock].enter_context(

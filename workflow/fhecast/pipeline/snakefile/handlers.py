@@ -8,13 +8,13 @@ from fhecast.messages import tell
 from fhecast.pipeline.planning.planned import PlannedRun
 from fhecast.pipeline.planning.schedule import STUDY
 from fhecast.pipeline.running.launcher import JOBS_FAILED, JOBS_LOST
-from fhecast.pipeline.running.spares import drop_spares, restore_results
+from fhecast.pipeline.running.spares import drop_spares, renew_spares, restore_results
 from fhecast.pipeline.running.takeover import take_over
 from fhecast.pipeline.snakefile.reading import mistakes_reported
 from fhecast.profiler.host import Host
 from fhecast.profiler.runner import new_result
 from fhecast.store.disk.files import write_atomically
-from fhecast.store.disk.privacy import PRIVATE, private_folder
+from fhecast.store.disk.privacy import PRIVATE
 from fhecast.store.runs import Run, finished_result, result_path
 
 LOGS = f"{PRIVATE}/logs"
@@ -27,10 +27,10 @@ _LOST = (
 def begin(run: PlannedRun | None) -> None:
     with mistakes_reported():
         take_over(Path())
-        private_folder(Path(PRIVATE))
         if run and not run.is_stored:
             run.store()
-            drop_spares(run.folder)
+            # Another run, which this one waited for, may have measured some.
+            renew_spares(run.folder, run.schedule.pending_results)
 
 
 def conclude(run: PlannedRun | None) -> None:
@@ -50,7 +50,7 @@ def recover(run: PlannedRun | None) -> None:
     """Puts back the results that Snakemake deleted, and records the jobs that Slurm ended."""
     if not run:
         return
-    restore_results(run.folder, run.manifest.jobs)
+    restore_results(run.folder, run.schedule.pending_results)
     drop_spares(run.folder)
     steps = run.schedule.steps
     are_built = all(Path(stamp).exists() for step in steps for stamp in run.environments(step))
