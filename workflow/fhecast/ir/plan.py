@@ -17,12 +17,10 @@ import numpy as np
 from fhecast.ir.graph import Vector
 from fhecast.ir.listing import Listing
 from fhecast.ir.operations import ROTATIONS, Key, declared
-from fhecast.ir.operations import ROUND_TRIP as ROUND_TRIP
 from fhecast.ir.origins import Timing
 from fhecast.ir.step_files import read_steps, write_steps
-from fhecast.ir.steps import GateStep, LookupStep, NativeStep, RingStep, TensorStep
-from fhecast.ir.steps import Step as Step
-from fhecast.ir.usage import Operation as Operation
+from fhecast.ir.steps import GateStep, LookupStep, NativeStep, RingStep, Step, TensorStep
+from fhecast.ir.usage import Operation
 
 S = TypeVar("S", bound=Step)
 
