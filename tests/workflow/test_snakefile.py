@@ -108,6 +108,12 @@ def test_a_finished_run_has_nothing_to_do_and_keeps_its_logs_private(project, bu
     )
 
 
+def test_a_plan_is_stored_though_no_other_job_is_due(project, built):
+    (built / "data/runs/two/run.json").unlink()
+    assert set(re.findall(r"rule (\w+):", project.snakemake(built, *SETTINGS))) == {"plan", "all"}
+    assert (built / "data/runs/two/run.json").exists()
+
+
 def test_a_deleted_figure_alone_is_made_again(project, built):
     (built / "figures/runs/two/own_plot.png").unlink()
     said = project.snakemake(built, "figures/runs/two/own_plot.png", *SETTINGS)

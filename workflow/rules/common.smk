@@ -12,7 +12,7 @@ from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.ml.scheduled import Study
 from fhecast.pipeline.planning.cluster import join_cluster
 from fhecast.pipeline.planning.fingerprint import source_files
-from fhecast.pipeline.planning.schedule import STUDY
+from fhecast.pipeline.planning.schedule import PLAN, STUDY
 from fhecast.pipeline.report import chapters
 from fhecast.pipeline.running.takeover import OWN_STATE
 from fhecast.pipeline.snakefile.book import DRAWN, EXECUTED, FIGURES
@@ -31,7 +31,6 @@ ALONE = 1 if RUN and RUN.schedule.node else workflow.cores
 
 SOURCE = f"{SOURCES}/notebooks/{{notebook}}.ipynb"
 CODE = f"{OWN_STATE}/code.sha256"
-PLANNED = f"{OWN_STATE}/planned"
 PUBLISHED = published.listing(Path(OWN_STATE))
 
 
@@ -51,11 +50,10 @@ def script(command):
 
 def targets(wildcards):
     """Receipts and listings are here since Snakemake remakes no missing intermediate file."""
-    measured = RUN.receipts + ([] if RUN.is_stored else [PLANNED]) if RUN else []
-    calibrations = list(RUN.calibrations.values()) if RUN else []
+    measured = [*RUN.receipts, *RUN.calibrations.values()] if RUN else []
     if config["command"] == "calibrate":
-        return [*measured, *calibrations]
-    return [*measured, *calibrations, PUBLISHED, BOOK.index, *BOOK.of_notebooks(DRAWN)]
+        return measured
+    return [*measured, PUBLISHED, BOOK.index, *BOOK.of_notebooks(DRAWN)]
 
 
 def figures(wildcards):

@@ -1,7 +1,7 @@
 rule plan:
     """`onstart` stores a new plan. This job makes Snakemake start when no other is due."""
     output:
-        temp(touch(PLANNED)),
+        touch(RUN.receipt(PLAN)),
     log:
         f"{LOGS}/plan.log",
     localrule: True

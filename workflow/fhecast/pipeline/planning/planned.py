@@ -10,7 +10,7 @@ from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
 from fhecast.messages import tell
 from fhecast.pipeline.planning.downloads import Downloads, store_downloads
 from fhecast.pipeline.planning.fingerprint import planning_fingerprint
-from fhecast.pipeline.planning.schedule import STATE, Schedule, receipt, schedule_path
+from fhecast.pipeline.planning.schedule import PLAN, STATE, Schedule, receipt, schedule_path
 from fhecast.pipeline.planning.superseding import keep_dropped, require_consent
 from fhecast.store.calibration import calibration_name
 from fhecast.store.disk.paths import Workspace
@@ -47,7 +47,8 @@ class PlannedRun:
 
     @property
     def receipts(self) -> list[str]:
-        return [self.receipt(step) for step in self.schedule.steps]
+        steps = [*self.schedule.steps] if self.is_stored else [PLAN, *self.schedule.steps]
+        return [self.receipt(step) for step in steps]
 
     @property
     def calibrations(self) -> dict[str, str]:

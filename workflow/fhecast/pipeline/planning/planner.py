@@ -15,7 +15,7 @@ from fhecast.pipeline.planning.downloads import collecting_downloads
 from fhecast.pipeline.planning.durations import forecast_seconds
 from fhecast.pipeline.planning.fingerprint import planning_fingerprint
 from fhecast.pipeline.planning.planned import PlannedRun
-from fhecast.pipeline.planning.schedule import Schedule, Slot, receipt, schedule_path
+from fhecast.pipeline.planning.schedule import PLAN, Schedule, Slot, receipt, schedule_path
 from fhecast.pipeline.presets import Preset, read_preset
 from fhecast.pipeline.sweep import plan_point
 from fhecast.profiler.job import Job
@@ -74,11 +74,7 @@ def plan_run(
     if not manifest.jobs:
         reasons = [*manifest.notes, *(each.reason for each in manifest.noisy)]
         raise InputError("\n".join([f"Nothing in {preset.path} can run here.", *reasons]))
-    schedule.attempt = next(
-        attempt
-        for attempt in count(1)
-        if not any(receipt(past, attempt, step).exists() for step in schedule.steps)
-    )
+    schedule.attempt = next(n for n in count(1) if not receipt(past, n, PLAN).parent.exists())
     return PlannedRun(
         workspace,
         name,

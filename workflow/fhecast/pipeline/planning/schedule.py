@@ -17,8 +17,8 @@ from fhecast.store.formats import Record, StoredFile
 from fhecast.store.machine import Machine
 
 STATE = ".state"
-# The one step that runs all of a study's experiments.
-STUDY = "study"
+# The steps beside the jobs: storing the plan, and all of a study's experiments.
+PLAN, STUDY = "plan", "study"
 
 
 class Slot(Record):
@@ -51,7 +51,7 @@ class Schedule(StoredFile):
     study: Slot | None = None
     experiments: dict[str, str] = {}  # the study's jobs, which share one step
     pending_experiments: list[str] = []
-    attempt: int = 1  # the first that has no receipt of a pending step
+    attempt: int = 1  # each stored plan has receipts of its own
     node: Node | None = None  # of a cluster; without one, the jobs run where they are planned
     fingerprint: str | None = None  # of all that the jobs were planned from
 
