@@ -29,7 +29,8 @@ def frame(found: Iterable[rows.Row], columns: Mapping[str, Column]) -> pd.DataFr
     table = pd.DataFrame(found)
     table = table.reindex(columns=list(dict.fromkeys([*columns, *table])))
     gaps = table.isna().any()
-    return table.astype({name: each.dtype_with(gaps[name]) for name, each in columns.items()})
+    dtypes = {name: column.dtype_with(gaps[name]) for name, column in columns.items()}
+    return table.astype(dtypes).copy()  # which joins its blocks, or pandas warns after a merge
 
 
 def valid_cases(run: Run) -> Iterator[tuple[JobResult, Case]]:
