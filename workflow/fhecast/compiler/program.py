@@ -11,7 +11,8 @@ from fhecast.errors import InputError, suggestion
 from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND, BackendSpec
 from fhecast.ir.graph import Vector
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.plan import Operation, Plan
+from fhecast.ir.plan import Plan
+from fhecast.ir.usage import Operation
 
 
 class Target(NamedTuple):

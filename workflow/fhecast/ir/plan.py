@@ -38,7 +38,6 @@ class Plan:
     stop: int
     # Whether a client and a server run it, in place of one worker.
     is_emulated: ClassVar[bool] = False
-    listing = None
 
     @property
     def region(self) -> range:

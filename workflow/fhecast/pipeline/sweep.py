@@ -62,7 +62,7 @@ def plan_point(
         for backend in backends:
             try:
                 for threads, program in _programs(source, sweep, backend, counts):
-                    group = groups[threads, backend, program.parameters, bool(program.plan.listing)]
+                    group = groups[threads, backend, program.parameters, program.plan.is_emulated]
                     group.programs[program.name, program.plan.digest, program.size] = program
                     if number not in group.entries:
                         group.entries.append(number)
