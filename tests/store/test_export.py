@@ -4,8 +4,11 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from fhecast.profiler.runner import run_job
+from fhecast.store.job import named_together
+from fhecast.store.runs import Run
 from fhecast.store.tidy import columns, export, tables
-from support.programs import fhecast
+from support.programs import fhecast, small_job
 from support.runs import reference, samples_of, some_jobs, stored
 
 
@@ -63,3 +66,13 @@ def test_a_run_with_no_result_has_the_columns_too():
     empty = replace(reference(), jobs=[])
     assert list(tables.cases(empty)) == list(columns.CASES)
     assert tables.samples(empty).query("not reduced and seconds > 0").empty
+
+
+def test_a_failed_job_is_exported_under_its_programs_name(tmp_path):
+    result = run_job(replace(small_job(), threads=4096))
+    (row,) = export.cases(Run.load(stored(tmp_path, [result])))
+    assert (row["status"], row["program"]) == ("failed", small_job().programs[0].name)
+
+
+def test_a_failed_job_of_many_programs_names_the_first_few():
+    assert named_together("aabcde") == "a, b, c and 2 more"
