@@ -104,7 +104,7 @@ def test_a_replay_checks_each_kind_against_its_own_tolerance():
 
 
 def test_a_bootstrap_keeps_three_digits_by_default():
-    program = prepare(built_in()["primitives/bootstrap"], Request(log_n=10, slots=256))
+    program = prepare(built_in()["primitives/bootstrap"].kernel, Request(log_n=10, slots=256))
     assert program.tolerances[0] <= 1e-3
     assert works(program)
     assert fc.predict("primitives/bootstrap").hazards == []
