@@ -2,12 +2,12 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
@@ -87,9 +87,11 @@ def test_plain_snakemake_finds_nothing_left_to_do(smoke):
 def test_the_scheduler_sleeps_through_a_measurement(workspace, four_jobs):
     done = fhecast("calibrate", "--preset", four_jobs, "--", "--verbose")
     assert done.returncode == 0, done.stderr
-    selections = re.findall(r"^Selected jobs: (\d+)", done.stderr, re.MULTILINE)
-    assert len(selections) >= 4
-    assert "0" not in selections
+    # Each part starts with the number of jobs that the scheduler selected when it woke.
+    wakings = pairwise(done.stderr.split("\nSelected jobs: "))
+    after_a_start = [then for first, then in wakings if "rule measure:" in first]
+    assert len(after_a_start) == 4
+    assert not any(part.startswith("0") for part in after_a_start)
 
 
 @pytest.mark.usefixtures("trivial_report")

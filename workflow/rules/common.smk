@@ -12,13 +12,14 @@ from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.ml.scheduled import Study
 from fhecast.pipeline.planning.cluster import join_cluster
 from fhecast.pipeline.planning.fingerprint import source_files
-from fhecast.pipeline.planning.schedule import PLAN, STUDY
+from fhecast.pipeline.planning.schedule import PLAN, STUDY, receipt
 from fhecast.pipeline.report import chapters
 from fhecast.pipeline.running.takeover import OWN_STATE
 from fhecast.pipeline.snakefile.book import DRAWN, EXECUTED, FIGURES
 from fhecast.pipeline.snakefile.handlers import LOGS
 from fhecast.pipeline.snakefile.reading import mistakes_reported, plan_book
 from fhecast.store.environments.conda import all_environments
+from fhecast.store.runs import result_path
 
 with mistakes_reported():
     validate(config, "../schemas/config.schema.json")

@@ -84,7 +84,7 @@ class Book:
             require_replaceable(Path(notebook), is_executed_notebook)
         for run in self.runs:
             drawn = [f for each in self.of_notebooks(DRAWN, run) for f in Path(each).glob("[!.]*")]
-            for figure in drawn:
+            for figure in sorted(drawn):
                 require_replaceable(figure, is_figure)
             for name in {figure.stem for figure in (*drawn, *SHIPPED_FIGURES.glob("*.svg"))}:
                 require_own_figure(Path(FIGURES.format(run=run)), name)
