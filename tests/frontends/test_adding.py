@@ -63,8 +63,8 @@ def test_in_a_preset(python, tmp_path):
     (tmp_path / "mine.yaml").write_text(json.dumps({"sweeps": sweeps}))
     done = python(
         "from fhecast.model.admission import Limits\n"
-        "from fhecast.pipeline.presets import load_preset, preset_path\n"
-        "from fhecast.pipeline.sweep import plan_point\n"
+        "from fhecast.pipeline.planning.presets import load_preset, preset_path\n"
+        "from fhecast.pipeline.planning.sweep import plan_point\n"
         "preset = load_preset(preset_path('mine.yaml'))\n"
         "for sweep in preset.sweeps:\n"
         "    for point in sweep.points:\n"

@@ -2,8 +2,8 @@ import pytest
 
 import fhecast as fc
 from fhecast.model.admission import Limits
-from fhecast.pipeline.presets import load_preset, preset_path
-from fhecast.pipeline.sweep import plan_point
+from fhecast.pipeline.planning.presets import load_preset, preset_path
+from fhecast.pipeline.planning.sweep import plan_point
 
 SWEEP = "sweeps:\n  - programs: [primitives/mult]\n    log_n: 12\n    depth: 4\n"
 

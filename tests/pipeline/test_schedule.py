@@ -5,8 +5,8 @@ import pytest
 from fhecast.papers.cryptoracle import workloads
 from fhecast.papers.ml.scheduled import Study
 from fhecast.pipeline.planning import fingerprint, planner
+from fhecast.pipeline.planning.presets import load_preset, preset_path
 from fhecast.pipeline.planning.schedule import Schedule
-from fhecast.pipeline.presets import load_preset, preset_path
 from fhecast.store.calibrations import reference_calibration
 from fhecast.store.disk.paths import SOURCES, Workspace
 from fhecast.store.runs import Run

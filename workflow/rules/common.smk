@@ -18,6 +18,7 @@ from fhecast.pipeline.running.takeover import OWN_STATE
 from fhecast.pipeline.snakefile.book import DRAWN, EXECUTED, FIGURES
 from fhecast.pipeline.snakefile.handlers import LOGS
 from fhecast.pipeline.snakefile.reading import mistakes_reported, plan_book
+from fhecast.store.disk.paths import SOURCES
 from fhecast.store.environments.conda import all_environments
 from fhecast.store.runs import result_path
 

@@ -7,7 +7,8 @@ rule ml:
         ancient(RUN.environments(STUDY)),
     output:
         results=[
-            update(result_path(FOLDER, job)) for job in RUN.schedule.pending_experiments
+            update(result_path(FOLDER, job))
+            for job in RUN.schedule.pending_experiments
         ],
         receipt=receipt(FOLDER, RUN.schedule.attempt, STUDY),
     log:

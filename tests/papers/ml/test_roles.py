@@ -20,7 +20,7 @@ from fhecast.papers.ml.exchange.envelopes import read_message
 from fhecast.papers.ml.learning.experiments import OURS
 from fhecast.papers.ml.learning.models import class_means
 from fhecast.papers.ml.scheduled import Study
-from fhecast.pipeline.presets import load_preset
+from fhecast.pipeline.planning.presets import load_preset
 from fhecast.profiler.lock import measuring
 from fhecast.store.disk.paths import PACKAGE, SOURCES
 from fhecast.store.disk.privacy import LOG

@@ -3,7 +3,7 @@ import pytest
 from fhecast.errors import InputError
 from fhecast.frontends.options import parameters_schema
 from fhecast.frontends.text import read_source
-from fhecast.pipeline.presets import preset_schema
+from fhecast.pipeline.planning.presets import preset_schema
 from fhecast.store.readers.documents import read_document
 
 

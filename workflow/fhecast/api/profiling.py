@@ -14,7 +14,7 @@ from fhecast.api.display import Rows, Shown
 from fhecast.errors import InputError, RunError
 from fhecast.model import energy
 from fhecast.model.admission import Limits
-from fhecast.pipeline.sweep import thread_counts
+from fhecast.pipeline.planning.sweep import thread_counts
 from fhecast.profiler.commands import Command, callers_variables
 from fhecast.profiler.executables import run_executable
 from fhecast.profiler.host import Host

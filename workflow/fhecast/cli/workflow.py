@@ -73,7 +73,7 @@ def _sweep_config(
 ) -> dict[str, Any]:
     from fhecast.api.measuring import require_known_events
     from fhecast.options import at_least_one
-    from fhecast.pipeline.presets import preset_path
+    from fhecast.pipeline.planning.presets import preset_path
     from fhecast.profiler.counters import split_events
 
     if events is not None:

@@ -8,7 +8,7 @@ import fhecast as fc
 from fhecast.api.describing import describe
 from fhecast.api.programs import execute
 from fhecast.frontends.finding import find_source
-from fhecast.pipeline.presets import load_preset
+from fhecast.pipeline.planning.presets import load_preset
 from fhecast.store.disk.paths import PACKAGE
 from fhecast.store.environments.conda import Environment
 from support.programs import fhecast

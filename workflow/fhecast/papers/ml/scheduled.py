@@ -14,8 +14,8 @@ from fhecast.papers.ml.roles.driver import blank_result
 from fhecast.papers.ml.roles.phases import BACKEND
 from fhecast.papers.ml.roles.session import drive_all
 from fhecast.papers.ml.settings import Agenda, Holding, Venue, make_agenda
+from fhecast.pipeline.planning.presets import Preset
 from fhecast.pipeline.planning.schedule import Slot
-from fhecast.pipeline.presets import Preset
 from fhecast.pipeline.running.spares import save_with_spare
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.disk.privacy import LOG, keyed_digest

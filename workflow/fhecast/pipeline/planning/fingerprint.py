@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from fhecast.model.admission import Limits
-from fhecast.pipeline.presets import Preset
+from fhecast.pipeline.planning.presets import Preset
 from fhecast.store.disk.paths import PACKAGE, SOURCES, WEIGHTS, Workspace
 from fhecast.store.environments.conda import all_environments
 from fhecast.store.machine import Machine

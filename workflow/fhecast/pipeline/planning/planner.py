@@ -15,9 +15,9 @@ from fhecast.pipeline.planning.downloads import collecting_downloads
 from fhecast.pipeline.planning.durations import forecast_seconds
 from fhecast.pipeline.planning.fingerprint import planning_fingerprint
 from fhecast.pipeline.planning.planned import PlannedRun
+from fhecast.pipeline.planning.presets import Preset, read_preset
 from fhecast.pipeline.planning.schedule import PLAN, Schedule, Slot, receipt, schedule_path
-from fhecast.pipeline.presets import Preset, read_preset
-from fhecast.pipeline.sweep import plan_point
+from fhecast.pipeline.planning.sweep import plan_point
 from fhecast.profiler.job import Job
 from fhecast.store.disk.paths import SOURCES, Workspace
 from fhecast.store.formats import DamagedFileError

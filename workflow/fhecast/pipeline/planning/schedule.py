@@ -9,8 +9,8 @@ from fhecast import units
 from fhecast.errors import RunError
 from fhecast.model.admission import Limits
 from fhecast.pipeline.planning.node import Node
-from fhecast.pipeline.presets import Preset, load_preset
-from fhecast.pipeline.sweep import plan_point
+from fhecast.pipeline.planning.presets import Preset, load_preset
+from fhecast.pipeline.planning.sweep import plan_point
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job
 from fhecast.store.formats import Record, StoredFile

@@ -19,8 +19,8 @@ from fhecast.pipeline.planning.cluster import Cluster
 from fhecast.pipeline.planning.node import Node, survey
 from fhecast.pipeline.planning.planned import PlannedRun
 from fhecast.pipeline.planning.planner import StudyOf, plan_run, stored_schedule
+from fhecast.pipeline.planning.presets import preset_path
 from fhecast.pipeline.planning.schedule import Schedule
-from fhecast.pipeline.presets import preset_path
 from fhecast.pipeline.running.arguments import is_read_only
 from fhecast.pipeline.snakefile.book import Book
 from fhecast.profiler.perf import chosen_perf

@@ -12,7 +12,7 @@ from fhecast.ir.backend import BACKENDS, BackendSpec
 from fhecast.ir.parameters import Parameters
 from fhecast.messages import tell
 from fhecast.model.admission import Limits
-from fhecast.pipeline.presets import Entry, Preset, Sweep
+from fhecast.pipeline.planning.presets import Entry, Preset, Sweep
 from fhecast.profiler.job import Job
 from fhecast.store.disk.privacy import without_folders
 from fhecast.store.publishing import WITHHELD, without_modulus
