@@ -1,6 +1,3 @@
-# The workflow's defaults. schemas/config.schema.json describes every setting.
+# schemas/config.schema.json describes every setting, and has the other defaults.
 # Change them with `snakemake --config preset=smoke name=trial`, or with a --configfile of your own.
-command: run
 preset: quick
-replace: false
-runs: []
