@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import fhecast as fc
-from fhecast.ir.parameter_sets import parameters_from
+from fhecast.libraries.openfhe.reading import read
 from fhecast.store.job import JobResult
 from support.programs import fhecast, write_script
 
@@ -107,7 +107,7 @@ cc = BinFHEContext(); cc.GenerateBinFHEContext(STD128, True, 12)
 cc.EvalNOT(cc.Encrypt(cc.KeyGen(), 1))"""
     measured = measure(script_of(tmp_path, body))
     assert measured.insecure
-    assert parameters_from(measured.parameters).security_label.startswith("unrated")
+    assert read(measured.parameters).security_label.startswith("unrated")
 
 
 def test_tune_claims_no_standard_for_a_sparse_secret(tmp_path):
@@ -121,8 +121,8 @@ def test_tune_claims_no_standard_for_a_sparse_secret(tmp_path):
 
 def test_a_stored_label_is_never_raised(tmp_path):
     summary = fc.predict(script=script_of(tmp_path, "bgv(8192)")).parameters
-    assert not parameters_from(summary).insecure
-    assert parameters_from(summary | {"log_qp": 219, "insecure": True}).insecure
+    assert not read(summary).insecure
+    assert read(summary | {"log_qp": 219, "insecure": True}).insecure
 
 
 def test_flooding_costs_the_precision_that_it_does_in_the_library(tmp_path, capsys):

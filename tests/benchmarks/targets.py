@@ -19,9 +19,9 @@ from benchmarks.shared import (
 from fhecast.data import read_weights
 from fhecast.frontends.python.finding import built_in
 from fhecast.frontends.python.reals import prepare
-from fhecast.ir.backend import BACKENDS
 from fhecast.ir.parameters import Request
 from fhecast.ir.usage import Context, Usage
+from fhecast.libraries.registry import BACKENDS
 from fhecast.model import validation
 from fhecast.model.fitting import fit
 from fhecast.model.pricing import LEVEL_AWARE, price

@@ -9,19 +9,15 @@ import pytest
 
 import fhecast as fc
 from fhecast.compiler.ckks import chebyshev
-from fhecast.compiler.ckks.choosing import NOT_IN_SEAL
 from fhecast.compiler.modular.primitives import has_primitive, primitive
-from fhecast.ir.backend import BACKENDS, NATIVE
-from fhecast.ir.operations import ROUND_TRIP, TABLE
-from fhecast.ir.parameter_sets import (
-    BootstrappedParameters,
-    PlainParameters,
-    SealCkksParameters,
-)
-from fhecast.ir.parameters import Parameters, Request
+from fhecast.ir.operations import ROUND_TRIP, TABLE, operations_of
+from fhecast.ir.parameter_sets import PlainParameters
+from fhecast.ir.parameters import Request
 from fhecast.ir.plan import Plan
+from fhecast.ir.schemes import NATIVE
 from fhecast.ir.step_files import VERSION
 from fhecast.ir.steps import GateStep, LookupStep, RingStep, WordStep
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator
 from fhecast.profiler.process import LibraryError, Region, Worker
 from fhecast.store.environments.conda import Environment
@@ -92,8 +88,6 @@ GATES = {
 WORDS = {"add": -5, "sub": -9, "mult": -14, "divide": -4, "remainder": 1, "and": 0, "or": -5}
 WORDS |= {"xor": -5, "shift_left": -28, "shift_right": -2, "equal": 0, "less": 1}
 WORDS |= {"negate": 7, "abs": 7, "scale": -14, "select": 2}
-# The emulator's own steps, and what only CryptoEmu's and T2's comparisons call.
-NOT_OF_EVERY_LIBRARY = (ROUND_TRIP, "call", "load_", "store_", "tensor_")
 
 
 def plan_of(inputs, region, reads, constants=()):
@@ -102,7 +96,9 @@ def plan_of(inputs, region, reads, constants=()):
     return Plan([*inputs, *region, *reads], list(constants), outputs, start, stop)
 
 
-def ckks_cases(parameters, lacking=frozenset()):
+def ckks_cases(backend):
+    kind = backend.parameters
+    parameters = kind(10, TOP, 8, None, 40, 50, kind.usual_digits(TOP, None))
     inputs = [
         step
         for n in range(2)
@@ -114,32 +110,32 @@ def ckks_cases(parameters, lacking=frozenset()):
     deep = replace(parameters, log_n=8, scale_bits=59, first_bits=60, level_budget=(1, 1))
     for name, (rows, answer) in CKKS.items():
         steps = [RingStep(op, args, TOP, TOP)._replace(**fields) for op, args, fields in rows]
-        if lacking.isdisjoint(step.op for step in steps):
+        if backend.operations.issuperset(step.op for step in steps):
             level = steps[-1].result_level
             read = RingStep("decrypt", (3 + len(steps),), level, level)
             plan = plan_of(inputs, steps, [read], [X, Y, SERIES, SAMPLES])
             yield deep if name == "bootstrap" else parameters, plan, [answer]
 
 
-def exact_cases(scheme):
-    for op in (op for op in TABLE if has_primitive(op, scheme)):
-        yield primitive(op, scheme, Request(log_n=12, depth=3))
+def exact_cases(backend):
+    for op in (op for op in TABLE if has_primitive(op, backend)):
+        yield primitive(op, backend, Request(log_n=12, depth=3))
 
 
-def gate_cases():
+def gate_cases(backend):
     inputs = [GateStep("encrypt", (), value=bit, identity=n) for n, bit in enumerate((1, 0, 1))]
     steps, answers = [], []
-    for op, gate in GATES.items():
+    for op, gate in ((op, gate) for op, gate in GATES.items() if op in backend.operations):
         count = {"not": 1, "majority": 3, "cmux": 3}.get(op, 2)
         for negated in range(1 << count):
             steps.append(GateStep(op, tuple(range(count)), negated))
             answers.append([gate(*(s.value ^ negated >> i & 1 for i, s in enumerate(inputs)))])
     reads = [GateStep("decrypt", (3 + n,)) for n in range(len(steps))]
     reads.append(GateStep("decrypt", (0,), negated=1))
-    yield BootstrappedParameters.of("gates", None), plan_of(inputs, steps, reads), [*answers, [0]]
+    yield backend.parameters.of(None), plan_of(inputs, steps, reads), [*answers, [0]]
 
 
-def lookup_cases():
+def lookup_cases(backend):
     inputs = [LookupStep("encrypt", (), value=v, identity=v) for v in (3, 1)]
     squares = tuple(n * n % 16 for n in range(16))
     steps = [
@@ -147,33 +143,23 @@ def lookup_cases():
         LookupStep("lookup", (2,), (1,), 2, squares, 1, wave=1),
     ]
     reads = [LookupStep("decrypt", (2,), (1,)), LookupStep("decrypt", (3,), (-1,), 12)]
-    yield BootstrappedParameters.of("lookups", 128), plan_of(inputs, steps, reads), [[1], [3]]
+    yield backend.parameters.of(None), plan_of(inputs, steps, reads), [[1], [3]]
 
 
-def word_cases():
+def word_cases(_):
     inputs = [WordStep("encrypt", (), 8, True, value=-7), WordStep("encode", (), 8, True, value=2)]
     args = {"negate": (0,), "abs": (0,), "scale": (0,), "select": (0, 1, 0)}
     steps = [WordStep(op, args.get(op, (0, 1)), 8, True, int(op == "scale")) for op in WORDS]
     reads = [WordStep("decrypt", (2 + n,), 8, True) for n in range(len(steps))]
     halves = [divmod(value, 2**32) for value in WORDS.values()]
-    yield PlainParameters.of("words"), plan_of(inputs, steps, reads), halves
+    yield PlainParameters(), plan_of(inputs, steps, reads), halves
 
 
 def cases_of(backend):
-    """Its scheme in the table of operations, what it lacks of that, and its plans."""
-    if not backend.encrypts:
-        return "words", frozenset(), list(word_cases())
-    ckks = {"log_n": 10, "depth": TOP, "slots": 8, "scale_bits": 40, "first_bits": 50}
-    scheme, lacking, cases = {
-        "ckks": ("ckks", (), ckks_cases(Parameters(**ckks))),
-        "seal-ckks": ("ckks", NOT_IN_SEAL, ckks_cases(SealCkksParameters(**ckks), NOT_IN_SEAL)),
-        "bfv": ("bfv", (), exact_cases("bfv")),
-        "seal-bfv": ("bfv", (), exact_cases("seal-bfv")),
-        "bgv": ("bgv", (), exact_cases("bgv")),
-        "gates": ("gates", (), gate_cases()),
-        "lookups": ("lookups", (), lookup_cases()),
-    }[backend.scheme]
-    return scheme, frozenset(lacking), list(cases)
+    """Parameters, plans and answers. The native worker's own step has a test of its own."""
+    on_rings = {"ckks": ckks_cases, "bfv": exact_cases, "bgv": exact_cases}
+    cases = on_rings | {"gates": gate_cases, "lookups": lookup_cases}
+    return list(cases.get(backend.scheme, word_cases)(backend))
 
 
 def is_right(outputs, answers):
@@ -197,7 +183,7 @@ def backend(request):
 @pytest.fixture(scope="module")
 def loaded(backend):
     """A worker with its first plan, which is its drift probe too."""
-    parameters, plan, answers = cases_of(backend)[2][0]
+    parameters, plan, answers = cases_of(backend)[0]
     with Worker(backend, threads=1) as worker:
         opened = worker.open(parameters)
         assert opened["threads"] == 1
@@ -205,10 +191,9 @@ def loaded(backend):
         yield worker, worker.load(plan)["case"], plan, answers
 
 
-def test_every_operation_of_its_scheme_gives_the_right_answer(backend):
-    scheme, lacking, cases = cases_of(backend)
-    due = {op for op, each in TABLE.items() if scheme in each.schemes}
-    due = {op for op in due - lacking if not op.startswith(NOT_OF_EVERY_LIBRARY)}
+def test_every_operation_in_its_record_gives_the_right_answer(backend):
+    cases = cases_of(backend)
+    due = backend.operations & operations_of(backend.scheme) - {ROUND_TRIP, NATIVE}
     assert due <= {step.op for _, plan, _ in cases for step in plan.steps}
     for parameters in dict.fromkeys(parameters for parameters, _, _ in cases):
         with Worker(backend, threads=1) as worker:
@@ -256,7 +241,7 @@ def test_steps_are_timed_apart_or_else_together(loaded):
 
 def test_it_refuses_what_it_does_not_know_and_lives_on(backend, loaded):
     worker, case, _, _ = loaded
-    summary = cases_of(backend)[2][0][0].summary()
+    summary = cases_of(backend)[0][0].summary()
     with pytest.raises(LibraryError):
         worker.ask("dance")
     with pytest.raises(LibraryError):
@@ -281,4 +266,4 @@ def test_a_server_follows_the_branches_that_its_client_reveals(backend):
 
 
 def test_the_native_worker_calls_a_kernels_own_algorithm():
-    assert fc.measure("vip/bubble-sort", backend=NATIVE, size=4, repeats=1).correct
+    assert fc.measure("vip/bubble-sort", backend="native", size=4, repeats=1).correct

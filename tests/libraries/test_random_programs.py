@@ -7,13 +7,12 @@ from hypothesis import strategies as st
 
 import fhecast as fc
 from fhecast.compiler.program import Target, largest_error
-from fhecast.compiler.words.program import backends_for
 from fhecast.errors import UnsupportedError
 from fhecast.frontends.options import with_options
 from fhecast.frontends.python import finding as python
 from fhecast.frontends.python.sources import source_of
 from fhecast.frontends.t2.source import built_in
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import BACKENDS, backends_for
 from fhecast.store.environments.conda import Environment
 from support.t2 import (
     ARITHMETIC,

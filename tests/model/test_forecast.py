@@ -5,11 +5,11 @@ import pytest
 
 import fhecast as fc
 from fhecast.api.staleness import why_stale
-from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Context, Operation, Row, Usage, Work
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
+from fhecast.libraries.registry import BACKENDS, backend_named
 from fhecast.model.features import features_of, seconds_of
 from fhecast.model.fitting import Point, fit, fit_points
-from fhecast.model.libraries import costs_of
 from fhecast.model.pricing import price
 from fhecast.profiler.host import Host
 from fhecast.store.calibration import CALIBRATION
@@ -31,7 +31,7 @@ def invented_seconds(level, parameters):
 
 
 def invented(watts=None, **fields):
-    sets = [Parameters(n, depth, 8, digits=d) for n in (12, 13) for depth, d in ((5, 2), (14, 3))]
+    sets = [OpenFheCkks(n, depth, 8, digits=d) for n in (12, 13) for depth, d in ((5, 2), (14, 3))]
     points = [
         Point(Operation("rotate", level), p, 1, invented_seconds(level, p), watts)
         for p in sets
@@ -43,19 +43,19 @@ def invented(watts=None, **fields):
 
 def test_a_key_switch_counts_the_textbooks_transforms():
     """Six limbs in two digits over three special primes: 2 x 9 to raise, and 2 x 9 to come down."""
-    parameters = Parameters(10, 5, 8)
+    parameters = OpenFheCkks(10, 5, 8)
     assert parameters.special_primes == 3
     assert rotation(5, parameters)["ntt"] == 36 * 1024 * 10
 
 
 def test_a_fit_recovers_a_law_at_parameters_it_never_saw():
-    unseen = Parameters(16, 23, 8, digits=4)
+    unseen = OpenFheCkks(16, 23, 8, digits=4)
     forecast = seconds_of(invented(), Operation("rotate", 17), unseen, 1)
     assert forecast == pytest.approx(invented_seconds(17, unseen), rel=1e-4)
 
 
 def test_the_additive_model_prices_everything_at_the_top():
-    parameters = Parameters(13, 5, 8)
+    parameters = OpenFheCkks(13, 5, 8)
     usage = Usage.of(Context(CKKS, parameters), {Operation("rotate", 1): 3})
     aware, additive = (price([invented()], usage, 1, m) for m in ("level-aware", "additive"))
     assert aware.seconds == pytest.approx(3 * invented_seconds(1, parameters), rel=1e-4)
@@ -64,7 +64,7 @@ def test_the_additive_model_prices_everything_at_the_top():
 
 def test_leaving_the_calibrated_range_is_noticed_and_widens_the_interval():
     def priced(log_n, level):
-        context = Context(CKKS, Parameters(log_n, 20, 8))
+        context = Context(CKKS, OpenFheCkks(log_n, 20, 8))
         return price([invented()], Usage.of(context, {Operation("rotate", level): 1}), 1)
 
     inside, large, deep = priced(13, 5), priced(16, 5), priced(13, 20)
@@ -146,8 +146,8 @@ def test_routines_cost_more_with_their_structure():
     [(10, 512, 3, 22), (10, 512, 2, 39), (12, 2048, 4, 34), (12, 2048, 3, 52), (13, 4096, 3, 46)],
 )
 def test_a_bootstraps_keys_are_counted(log_n, slots, budget, keys):
-    parameters = Parameters(log_n, 3, slots, level_budget=(budget,) * 2)
-    assert costs_of(CKKS).bootstrap(parameters).keys == keys
+    parameters = OpenFheCkks(log_n, 3, slots, level_budget=(budget,) * 2)
+    assert backend_named(CKKS).costs.bootstrap(parameters).keys == keys
 
 
 @pytest.mark.parametrize(
@@ -162,32 +162,30 @@ def test_peak_memory_is_forecast(program, options):
 
 
 def test_an_unknown_operation_has_no_price_even_with_a_fit_of_its_name():
-    parameters, unknown = Parameters(13, 5, 8), Operation("conjugate", 1)
+    parameters, unknown = OpenFheCkks(13, 5, 8), Operation("conjugate", 1)
     named = SHIPPED.by_operation["add", 1].model_copy(update={"op": unknown.op})
     with pytest.raises(fc.InputError, match="unknown operation 'conjugate'"):
         price([SHIPPED.with_fits([named])], Usage.of(Context(CKKS, parameters), {unknown: 1}), 1)
     with pytest.raises(fc.InputError, match="unknown operation 'conjugate'"):
-        costs_of(CKKS).work(unknown, parameters, 1)
+        backend_named(CKKS).costs.work(unknown, parameters, 1)
 
 
 def test_no_library_inherits_anothers_assumptions():
-    parameters = Parameters(13, 5, 8, level_budget=(2, 2))
-    with pytest.raises(fc.InputError, match="other-ckks backend has no cost model"):
-        costs_of("other-ckks")
+    parameters = OpenFheCkks(13, 5, 8, level_budget=(2, 2))
     with pytest.raises(fc.InputError, match="does not know the parts of bootstrap"):
-        costs_of("tenseal-ckks").parts(Operation("bootstrap", 5), parameters)
+        BACKENDS["tenseal-ckks"].costs.parts(Operation("bootstrap", 5), parameters)
     with pytest.raises(fc.InputError, match="No calibration of tenseal-ckks"):
         price([SHIPPED], Usage.of(Context("tenseal-ckks", parameters), {Operation("add"): 1}), 1)
 
 
 def test_observed_work_is_priced_in_place_of_the_counted():
-    row = Row(Context(CKKS, Parameters(13, 5, 8)), Operation("rotate", 5), 3, work=Work(ntt=10))
+    row = Row(Context(CKKS, OpenFheCkks(13, 5, 8)), Operation("rotate", 5), 3, work=Work(ntt=10))
     seconds = price([invented()], Usage([row]), 1).seconds
     assert seconds == pytest.approx(3 * 2e-9 * 10 * 8192 * 13, rel=1e-3)
 
 
 def test_a_table_is_priced_by_phase_and_in_each_rows_context():
-    small, large = (Context(CKKS, Parameters(log_n, 5, 8)) for log_n in (12, 13))
+    small, large = (Context(CKKS, OpenFheCkks(log_n, 5, 8)) for log_n in (12, 13))
     step = Operation("rotate", 2)
     usage = Usage([Row(small, step, 2), Row(large, step, 1), Row(large, step, 7, "keygen")])
     each = [invented_seconds(2, context.parameters) for context in (small, large)]

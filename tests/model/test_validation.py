@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Context, Operation, Usage
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
 from fhecast.model import validation
 from fhecast.model.fitting import fit
 from fhecast.model.pricing import ADDITIVE, LEVEL_AWARE, price
@@ -39,7 +39,7 @@ def test_slow_spells_within_a_job_widen_the_interval_of_their_thread_count_alone
         sample.probe_seconds *= 2
         sample.seconds *= 2
     calibration = fit(replace(reference(), jobs=jobs)).calibration
-    usage = Usage.of(Context("openfhe-ckks", Parameters(13, 10, 8)), {Operation("mult", 4): 1})
+    usage = Usage.of(Context("openfhe-ckks", OpenFheCkks(13, 10, 8)), {Operation("mult", 4): 1})
     one, two = (price([calibration], usage, threads) for threads in (1, 2))
     assert one.high == pytest.approx(one.steady_high)
     slow = 2e-3 / calibration.probe_seconds[2]

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler import energy
 from fhecast.profiler.commands import Command, Supervisor
 from fhecast.profiler.energy import NoMeterError, find_meter

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from fhecast.ir.backend import Launch
+from fhecast.ir.backend.record import Launch
 from fhecast.profiler import process
 from fhecast.profiler.runner import run_job
 from support.programs import small_job

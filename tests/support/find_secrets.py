@@ -7,7 +7,7 @@ from pathlib import Path
 import tenseal
 from tenseal import sealapi
 
-from fhecast.ir.parameter_sets import parameters_from
+from fhecast.libraries.seal.parameters import read
 from fhecast.libraries.seal.runtime.context import SealContext
 
 KINDS = ("SecretKey", "Ciphertext", "GaloisKeys", "RelinKeys")
@@ -31,7 +31,7 @@ def holds_a_context(path):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    contexts = [SealContext(parameters_from(each)).context for each in json.loads(sys.argv[2])]
+    contexts = [SealContext(read(each)).context for each in json.loads(sys.argv[2])]
     sealapi.KeyGenerator(contexts[-1]).secret_key().save(str(folder / "planted"))
     found = {
         str(path.relative_to(folder)): [

@@ -12,8 +12,9 @@ from fhecast.frontends.options import with_options
 from fhecast.frontends.python.finding import KERNELS
 from fhecast.frontends.python.finding import built_in as kernels
 from fhecast.frontends.python.sources import source_of
-from fhecast.ir.backend import BACKENDS
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.libraries.plain.runtime import clear
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.job import Job, Sampling
 from fhecast.worker.executor import Executor
 
@@ -68,7 +69,9 @@ def kernel_of(recipe, length):
 
 
 def built_in(name, **options):
-    return with_options(source_of(name, kernels()[name]), options).prepare(Target())
+    return with_options(source_of(name, kernels()[name]), options).prepare(
+        Target(BACKENDS[DEFAULT_BACKEND])
+    )
 
 
 def workload(name):

@@ -7,8 +7,8 @@ from fhecast.compiler.program import Target
 from fhecast.compiler.words import clear
 from fhecast.frontends.options import with_options
 from fhecast.frontends.t2.source import T2Source
-from fhecast.ir.backend import BACKENDS
 from fhecast.libraries.plain.runtime.clear import Backend
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.process import Region, Worker
 from fhecast.worker.executor import Executor
 

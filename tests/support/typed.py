@@ -10,8 +10,8 @@ import fhecast as fc
 from fhecast.compiler.program import Target
 from fhecast.frontends.options import with_options
 from fhecast.frontends.python.sources import source_of
-from fhecast.ir.backend import BACKENDS
 from fhecast.libraries.plain.runtime.clear import Backend
+from fhecast.libraries.registry import BACKENDS
 from fhecast.worker.executor import Executor
 from support.t2 import trimmed
 

@@ -9,12 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fhecast as fc
-from fhecast.compiler.ckks import encoding, noise
+from fhecast.compiler.ckks import encoding
 from fhecast.frontends.counts.replay import prepare_counts
 from fhecast.frontends.finding import built_in, find_source
 from fhecast.frontends.python.reals import prepare, prepare_without_fhe
-from fhecast.ir.backend import BACKENDS
-from fhecast.ir.parameters import SCALING_TECHNIQUES, Parameters, Request
+from fhecast.ir.parameters import SCALING_TECHNIQUES, Request
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.process import LibraryError, Worker
@@ -226,7 +227,7 @@ for line in sys.stdin:
 
 def test_the_correction_factor_is_the_librarys(openfhe):
     sets = [
-        Parameters(log_n, 1, 1 << log_slots, scaling=scaling)
+        OpenFheCkks(log_n, 1, 1 << log_slots, scaling=scaling)
         for log_n in range(8, 18)
         for log_slots in range(1, log_n, 3)
         for scaling in SCALING_TECHNIQUES
@@ -234,7 +235,7 @@ def test_the_correction_factor_is_the_librarys(openfhe):
     asked = "".join(f"{p.log_n} {p.slots} {p.scaling}\n" for p in sets)
     command = [openfhe.python, "-c", _ASK_FOR_CORRECTIONS]
     told = subprocess.run(command, input=asked, capture_output=True, text=True, check=True)
-    assert list(map(int, told.stdout.split())) == list(map(noise.correction_bits, sets))
+    assert list(map(int, told.stdout.split())) == [each.correction_bits for each in sets]
 
 
 @pytest.mark.parametrize("slots", [1, 2, 64])

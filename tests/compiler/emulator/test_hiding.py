@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import fhecast as fc
 from fhecast.compiler.emulator import hiding, machine
 from fhecast.compiler.emulator.stages import Stages
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator
 from fhecast.profiler.process import LibraryError, Region, Worker
 from support.arm import REGISTERS, emulated, obliviously, settings_of, source, tangles

@@ -13,8 +13,8 @@ from unicorn import arm_const
 import fhecast as fc
 from fhecast.compiler.emulator import program as emulating
 from fhecast.frontends.assembly.source import built_in
-from fhecast.ir.backend import BACKENDS
 from fhecast.libraries.plain.runtime.clear import Backend
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator
 from fhecast.profiler.process import Region
 from fhecast.store.environments.conda import Environment

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import fhecast as fc
 from fhecast.compiler.emulator import machine
 from fhecast.frontends.assembly.source import built_in
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator
 from fhecast.profiler.process import Region
 from fhecast.store.disk.paths import PACKAGE

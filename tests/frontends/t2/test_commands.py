@@ -9,8 +9,7 @@ import psutil
 import pytest
 
 import fhecast as fc
-from fhecast.compiler.words.program import backends_for
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import BACKENDS, backends_for
 from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.process import WorkerError, own_cpu_seconds
 from fhecast.profiler.runner import run_job

@@ -15,7 +15,8 @@ from fhecast.compiler.program import largest_error
 from fhecast.errors import TooDeepError
 from fhecast.frontends.python import finding as python
 from fhecast.frontends.python.reals import prepare
-from fhecast.ir.parameters import SCALING_TECHNIQUES, Parameters, Request
+from fhecast.ir.parameters import SCALING_TECHNIQUES, Request
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
 from fhecast.profiler.process import Worker
 from fhecast.store.disk.paths import PACKAGE
 from support.programs import OPENFHE, built_in, counts, kernel_of, lengths, recipes
@@ -113,7 +114,7 @@ ACCEPTED = """
 import json, sys
 from dataclasses import replace
 from fhecast.libraries.openfhe.runtime.ckks import make_context, openfhe
-from fhecast.ir.parameters import Parameters
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
 
 def accepts(parameters):
     try:
@@ -124,7 +125,7 @@ def accepts(parameters):
     openfhe.ReleaseAllContexts()
     return True
 
-sets = map(Parameters.from_summary, json.load(sys.stdin))
+sets = map(OpenFheCkks.from_summary, json.load(sys.stdin))
 print(json.dumps([[accepts(p), accepts(replace(p, log_n=p.log_n - 1))] for p in sets]))
 """
 
@@ -153,5 +154,5 @@ def test_the_chosen_ring_is_the_smallest_that_openfhe_accepts(openfhe):
         text=True,
         check=True,
     )
-    verdicts = dict(zip(map(Parameters.describe, sets), json.loads(done.stdout), strict=True))
+    verdicts = dict(zip(map(OpenFheCkks.describe, sets), json.loads(done.stdout), strict=True))
     assert json.loads(done.stdout) == [[True, False]] * len(sets), verdicts

@@ -9,10 +9,11 @@ import pytest
 
 import fhecast as fc
 from fhecast.frontends.scripts.stand_in import constants
-from fhecast.ir.parameter_sets import GateScriptParameters, parameters_from
 from fhecast.ir.parameters import Request
 from fhecast.ir.security import STANDARDS, modulus_limit, standard_met
 from fhecast.libraries.openfhe.exact_script_parameters import from_any_settings
+from fhecast.libraries.openfhe.reading import read
+from fhecast.libraries.openfhe.script_parameters import GateScriptParameters
 
 # The table is a std::vector of four numbers a row: secret, ring, level and the largest log QP.
 TABLE = """
@@ -117,7 +118,7 @@ def test_a_scripts_ring_and_modulus_are_the_librarys(openfhe, scheme):
         ours = restated(*case)
         assert 1 << ours.log_n == ring, case
         assert 0 <= ours.log_qp - log_qp <= (scheme == "CKKS"), case
-        assert parameters_from(ours.summary()) == ours
+        assert read(ours.summary()) == ours
 
 
 @pytest.mark.parametrize(("scheme", "given"), [("BFV", {"ScalingModSize": 53}), ("BGV", {})])

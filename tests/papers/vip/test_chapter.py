@@ -7,7 +7,7 @@ import pytest
 from fhecast.compiler.program import Target
 from fhecast.frontends.options import with_options
 from fhecast.frontends.python.sources import source_of
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import BACKENDS
 from fhecast.model.admission import as_unmeasured
 from fhecast.model.fitting import fit
 from fhecast.papers.cryptoracle import workloads

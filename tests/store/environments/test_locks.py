@@ -12,7 +12,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from fhecast.errors import InputError
-from fhecast.libraries.recipe import Recipe
+from fhecast.ir.backend.recipe import Recipe
 from fhecast.profiler.host import Host
 from fhecast.store.calibration import Calibration
 from fhecast.store.disk.paths import SOURCES

@@ -1,7 +1,7 @@
 import pytest
 
 from fhecast.errors import RunError
-from fhecast.libraries.recipe import NativeBuild, Recipe
+from fhecast.ir.backend.recipe import NativeBuild, Recipe
 from fhecast.store.environments.conda import Environment
 from fhecast.store.environments.packages import Packages
 from support.hardware import executable, write

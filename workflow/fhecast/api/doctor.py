@@ -8,8 +8,9 @@ from fhecast import units
 from fhecast.api.staleness import newest_calibration, why_stale
 from fhecast.frontends.python import finding as python
 from fhecast.frontends.python.reals import prepare
-from fhecast.ir.backend import BACKENDS, BackendSpec
-from fhecast.ir.parameters import Parameters, Request
+from fhecast.ir.backend.record import Backend
+from fhecast.ir.parameters import Request
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.counters import DEFAULT_EVENTS, EventCounter
 from fhecast.profiler.energy import NoMeterError, find_meter
 from fhecast.profiler.host import Host
@@ -94,16 +95,17 @@ def _steadiness(host: Host) -> Finding:
     )
 
 
-def _library(served: list[BackendSpec], environment: Environment) -> Finding:
+def _library(served: list[Backend], environment: Environment) -> Finding:
     backend = served[0]
     if not environment.is_built:
         if obstacle := environment.obstacle:
             return Finding(backend.name, "broken", obstacle)
-        detail = "Its environment is built at first use, or now by `fhecast setup`."
+        asking = "" if environment.recipe.is_standard else f" --backend {backend.name}"
+        detail = f"Its environment is built at first use, or now by `fhecast setup{asking}`."
         return Finding(backend.name, "limited", detail)
     try:
         with Worker(backend, threads=1) as worker:
-            probe = probe_for(backend, Parameters(log_n=8, depth=1, slots=8), 1)
+            probe = probe_for(backend, None, 1)
             library = worker.open(probe.parameters)["library"]
     except WorkerError as error:
         advice = environment.rebuild_advice()

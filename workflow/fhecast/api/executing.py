@@ -5,7 +5,8 @@ from fhecast.compiler.ckks.noise import WIDEST_SCALE
 from fhecast.compiler.program import Program, Target
 from fhecast.errors import RunError
 from fhecast.frontends.source import Results, Source
-from fhecast.ir.backend import BackendSpec
+from fhecast.ir.backend.record import Backend
+from fhecast.ir.parameter_sets import CkksParameters
 from fhecast.messages import tell
 from fhecast.model.admission import Limits
 from fhecast.profiler.emulation import start_worker
@@ -17,9 +18,7 @@ from fhecast.profiler.sampler import Loaded, check, new_case
 from fhecast.store.environments.conda import Environment
 
 
-def execute_source(
-    source: Source, backend: BackendSpec, threads: int | None, as_bits: bool
-) -> Results:
+def execute_source(source: Source, backend: Backend, threads: int | None, as_bits: bool) -> Results:
     target = Target(backend, source.threads_for(threads))
     results = source.execute(target, lambda program: _run(program, target), as_bits)
     return {"program": source.name, "backend": backend.name, "operations": {}} | results
@@ -44,7 +43,7 @@ def _run(program: Program, target: Target) -> Results:
     if not loaded.case.correct:
         if backend.is_scheduled:
             remedy = "Run it again, since a bootstrap fails by chance"
-        elif backend.is_ckks:
+        elif isinstance(program.parameters, CkksParameters):
             is_widest = program.parameters.scale_bits >= WIDEST_SCALE
             remedy = "Keep its values nearer to 1" if is_widest else "Raise scale_bits in --params"
         else:

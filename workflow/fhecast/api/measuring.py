@@ -14,7 +14,8 @@ from fhecast.api.staleness import newest_calibration, why_stale
 from fhecast.compiler.program import Target
 from fhecast.errors import InputError
 from fhecast.frontends.source import RecordedSource, Source
-from fhecast.ir.backend import AES, CLEAR, NATIVE, BackendSpec
+from fhecast.ir.backend.record import Backend
+from fhecast.libraries.registry import BACKENDS
 from fhecast.model import energy
 from fhecast.model.admission import Limits, add_forecast_inputs
 from fhecast.profiler.counters import DEFAULT_EVENTS, UNKNOWN_EVENT, EventCounter
@@ -38,7 +39,7 @@ UNAVAILABLE = "Some counters or the energy meter are unavailable; `fhecast docto
 
 def measure_source(
     source: Source,
-    backend: BackendSpec,
+    backend: Backend,
     threads: int | None,
     sampling: Sampling,
     cpus: list[int] | None,
@@ -146,7 +147,7 @@ def _energy(result: JobResult) -> energy.Energy:
     seconds, joules = result.cases[0].seconds(), result.cases[0].joules()
     if joules is not None:
         return energy.Energy(joules, "measured", result.machine.name)
-    if seconds is None or result.backend in (CLEAR, AES, NATIVE):
+    if seconds is None or not BACKENDS[result.backend].encrypts:
         return energy.UNAVAILABLE
     return energy.modelled(seconds.median, result.threads, result.machine)
 

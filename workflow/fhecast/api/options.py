@@ -6,13 +6,18 @@ from functools import wraps
 
 from fhecast.errors import suggestion
 from fhecast.frontends.options import options_in
+from fhecast.frontends.scripts.binding import BINDING
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.libraries.registry import BACKENDS
 from fhecast.options import COUNT, PATH, SECONDS, TEXT, Option, Where, options_of
 
-SCRIPT = Option(PATH, "A program written against openfhe-python, as it is.")
+SCRIPT = Option(PATH, f"A program written against {BINDING}, as it is.")
+_FHE = [name for name, backend in BACKENDS.items() if backend.encrypts]
+_PLAIN = [name for name in BACKENDS if name not in _FHE]
 BACKEND = Option(
     TEXT,
-    "openfhe-ckks, -bfv, -bgv or -gates, tenseal-ckks or -bfv, concrete, or all; or, without FHE, "
-    "clear, aes or native. The default is OpenFHE's scheme for the program.",
+    f"{', '.join(_FHE)}, or all; or, without FHE, {', '.join(_PLAIN)}. The default is "
+    f"{BACKENDS[DEFAULT_BACKEND].library}'s scheme for the program.",
 )
 PARAMS = Option(PATH, "A YAML or JSON file with moduli, digits, scaling and level budget.")
 THREADS = Option(COUNT, "Threads, or for gates processes: 1, unless a counts file says.")

@@ -7,19 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from fhecast import units
 from fhecast.api.display import Rows, Shown
 from fhecast.errors import InputError
-from fhecast.ir.backend import AES, CLEAR, NATIVE
-from fhecast.ir.parameter_sets import GATES, LOOKUPS, describe_contexts, parameters_from
+from fhecast.ir.parameter_sets import describe_contexts
+from fhecast.ir.schemes import GATES, LOOKUPS
 from fhecast.ir.usage import EVALUATION
+from fhecast.libraries.registry import BACKENDS, parameters_from
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_WITHOUT_FHE = {
-    CLEAR: "not encrypted",
-    NATIVE: "not encrypted, and not oblivious",
-    AES: "AES-128, not FHE: whoever computes holds the key",
-}
 _ANSWER_WIDTH, _CODE_WIDTH, _LINES_SHOWN = 160, 60, 12
 BREAKDOWN_HEADER: tuple[str, ...] = ("Operation", "Count", "Levels", "Time", "Share")
 
@@ -78,7 +74,7 @@ class Outcome(Shown):
     def _describe_parameters(self) -> str:
         words = f", {self.word_bits}-bit words" * bool(self.word_bits)
         return (
-            parameters_from(self.parameters).describe()
+            parameters_from(self.backend, self.parameters).describe()
             + words
             + f", {self.adder} adder" * bool(self.adder)
             + (", branches revealed" if self.round_trips else "")
@@ -91,7 +87,7 @@ class Outcome(Shown):
         return f"{self._KIND} of {self.program}{kind}{size}{level}, on {self.backend}"
 
     def _facts(self) -> Rows:
-        parameters = _WITHOUT_FHE.get(self.backend) or self._describe_parameters()
+        parameters = BACKENDS[self.backend].not_fhe or self._describe_parameters()
         rows: Rows = [
             ("Parameters", parameters),
             ("Machine", f"{self.machine}, {units.counted(self.threads, 'thread')}"),
@@ -219,7 +215,8 @@ class _OfScript(Outcome):
         return pd.DataFrame(self.lines if by == "line" else self.breakdown)
 
     def _describe_parameters(self) -> str:
-        return describe_contexts(self.parameters, self.contexts)
+        read = BACKENDS[self.backend].parameters_from
+        return describe_contexts(read(self.parameters), list(map(read, self.contexts)))
 
     def _tables(self) -> list[Rows]:
         spent = [line for line in self.lines if line["phase"] == EVALUATION]

@@ -11,7 +11,7 @@ from fhecast.compiler.program import Target
 from fhecast.errors import InputError
 from fhecast.frontends.counts.replay import CountsSource
 from fhecast.frontends.source import RecordedSource, Source
-from fhecast.ir.backend import BackendSpec
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN, SETUP_PHASES, Site, Usage
 from fhecast.model import energy
 from fhecast.model.footprint import footprint
@@ -28,7 +28,7 @@ from fhecast.store.readings import Call
 
 def predict_source(
     source: Source,
-    backend: BackendSpec,
+    backend: Backend,
     threads: int | None,
     model: str,
     machine: str | None,
@@ -41,7 +41,7 @@ def predict_source(
 
 def _of_plan(
     source: Source,
-    backend: BackendSpec,
+    backend: Backend,
     threads: int | None,
     model: str,
     machine: str | None,

@@ -13,8 +13,11 @@ from fhecast.api.options import taking_program_options
 from fhecast.errors import InputError
 from fhecast.frontends.options import Values, checked, read_parameters, with_options
 from fhecast.frontends.scripts import record as scripts
-from fhecast.ir.backend import ALL_BACKENDS, DEFAULT_BACKEND, BackendSpec, backend_spec
+from fhecast.frontends.scripts.binding import BINDING
+from fhecast.ir.backend.defaults import ALL_BACKENDS, DEFAULT_BACKEND
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.parameters import LOG_N, SECURITY
+from fhecast.libraries.registry import backend_named
 from fhecast.messages import tell
 from fhecast.options import COUNT, PATH, SWITCH, TEXT, Option, Where, positive
 from fhecast.store.disk.paths import Workspace
@@ -50,7 +53,7 @@ def predict(
 
     source = _source(program, script, params, options)
 
-    def forecast(spec: BackendSpec, count: int | None) -> "Forecast":
+    def forecast(spec: Backend, count: int | None) -> "Forecast":
         return predict_source(source, spec, count, model, machine, workspace)
 
     with Workspace.find(dir).in_use() as workspace:
@@ -86,7 +89,7 @@ def measure(
     pinned = None if cpus is None else parse_cpus(_joined(cpus))
     source = _source(program, script, params, options)
 
-    def measurement(spec: BackendSpec, count: int | None) -> "Measurement":
+    def measurement(spec: Backend, count: int | None) -> "Measurement":
         return measure_source(source, spec, count, sampling, pinned, timeout, workspace, label)
 
     with Workspace.find(dir).in_use() as workspace:
@@ -122,7 +125,7 @@ def tune(
     from fhecast.tuning.recommending import Demands
     from fhecast.tuning.tunables import tunable_of
 
-    if backend_spec(backend).name != DEFAULT_BACKEND:
+    if backend_named(backend).name != DEFAULT_BACKEND:
         raise InputError(f"The {backend} backend has no parameters to tune. Leave out --backend.")
     memory = None if max_memory is None else parse_size(max_memory)
     source = _source(program, script, params, options | {"security": security, "log_n": log_n})
@@ -147,7 +150,7 @@ def execute(
 
     source = _source(program, None, params, options)
     with Workspace.find(dir).in_use():
-        spec = backend_spec(source.usual_backend if backend is None else backend)
+        spec = backend_named(source.usual_backend if backend is None else backend)
         return execute_source(source, spec, threads, print_binary)
 
 
@@ -159,7 +162,7 @@ def _source(
 
     values = (read_parameters(params) if params else {}) | checked(options)
     if (program is None) == (script is None):
-        raise InputError("Name one program, or one openfhe-python script with --script.")
+        raise InputError(f"Name one program, or one {BINDING} script with --script.")
     found = find_source(program) if script is None else scripts.FRONT_END.read(Path(script))
     return with_options(found, values)
 
@@ -168,13 +171,13 @@ def _on[One: ("Forecast", "Measurement")](
     backend: str | None,
     source: "Source",
     threads: int | None,
-    outcome_on: Callable[[BackendSpec, int | None], One],
+    outcome_on: Callable[[Backend, int | None], One],
 ) -> "One | Ranking":
     from fhecast.api.ranking import rank
 
     chosen = source.chosen_backends(backend)
     if backend != ALL_BACKENDS:
-        return outcome_on(backend_spec(chosen[0]), threads)
+        return outcome_on(backend_named(chosen[0]), threads)
     return rank(list(chosen), lambda each: outcome_on(each, threads if each.is_parallel else None))
 
 

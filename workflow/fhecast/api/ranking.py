@@ -8,8 +8,8 @@ from fhecast import units
 from fhecast.api.display import Rows, Shown
 from fhecast.api.outcomes import Outcome
 from fhecast.errors import InputError
-from fhecast.ir.backend import BACKENDS, BackendSpec
-from fhecast.ir.parameter_sets import parameters_from
+from fhecast.ir.backend.record import Backend
+from fhecast.libraries.registry import BACKENDS, parameters_from
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +61,7 @@ class Ranking(Shown):
                     f"{units.three_digits((each.seconds or 0) / (self.ranking[0].seconds or 1))}×",
                     units.size(each.peak_bytes or 0),
                     str(each.threads),
-                    parameters_from(each.parameters).describe() + words,
+                    parameters_from(each.backend, each.parameters).describe() + words,
                 )
             )
         return [rows]
@@ -70,7 +70,7 @@ class Ranking(Shown):
         return list(self.refused.values())
 
 
-def rank(able: list[str], outcome_on: Callable[[BackendSpec], Outcome]) -> Ranking:
+def rank(able: list[str], outcome_on: Callable[[Backend], Outcome]) -> Ranking:
     outcomes, refused, causes = [], {}, set()
     for backend in (BACKENDS[name] for name in able if BACKENDS[name].encrypts):
         try:

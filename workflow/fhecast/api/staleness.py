@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.store.calibration import Calibration
 from fhecast.store.calibrations import stored_calibrations
 from fhecast.store.disk.paths import Workspace

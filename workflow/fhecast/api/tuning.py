@@ -15,7 +15,8 @@ from fhecast.api.tuned import Tuning, as_code
 from fhecast.compiler.program import Program
 from fhecast.errors import InputError
 from fhecast.frontends.scripts.source import Script
-from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.sampler import VERY_LONG_SECONDS
 from fhecast.store.disk.files import write_output

@@ -1,9 +1,12 @@
 """The commands about this machine: doctor and setup."""
 
+from typing import Annotated
+
 import typer
 
 from fhecast.cli import options as o
 from fhecast.cli.output import print_json, print_table
+from fhecast.libraries.registry import backend_named
 from fhecast.store.disk.paths import Workspace
 
 
@@ -19,18 +22,23 @@ def doctor(dir: o.Dir = None, json: o.Json = False) -> None:
         raise typer.Exit(1)
 
 
-def setup(dir: o.Dir = None) -> None:
-    """Build every environment and fetch the data ahead of time, for nodes without a network."""
+_AlsoBuilt = Annotated[list[str] | None, typer.Option(help="Build this backend's environment too.")]
+
+
+def setup(dir: o.Dir = None, backend: _AlsoBuilt = None) -> None:
+    """Build the environments and fetch the data ahead of time, for nodes without a network."""
     from fhecast.errors import RunError
     from fhecast.messages import tell
     from fhecast.profiler.lock import beside_no_measurement
     from fhecast.store import downloads as outside
     from fhecast.store.environments.conda import all_environments
 
-    for environment in all_environments():
+    asked = {backend_named(name).environment for name in backend or ()}
+    wanted = [each for each in all_environments() if each.recipe.is_standard or each.name in asked]
+    for environment in wanted:
         if not environment.is_built and (obstacle := environment.obstacle):
             raise RunError(obstacle)
-    for environment in all_environments():
+    for environment in wanted:
         if environment.own_python:
             print(f"{environment.name}: your own, {environment.own_python}")
             continue

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fhecast.errors import InputError, suggestion
-from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND, BackendSpec
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.graph import Vector
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
@@ -18,7 +18,7 @@ from fhecast.ir.usage import Operation
 class Target(NamedTuple):
     """What a program is prepared for."""
 
-    backend: BackendSpec = BACKENDS[DEFAULT_BACKEND]
+    backend: Backend
     threads: int = 1
     to_run: bool = True  # a forecast needs less than the whole plan
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from fhecast.compiler.program import Program, Target
 from fhecast.errors import InputError, UnsupportedError
-from fhecast.ir.backend import AES, ALL_BACKENDS, NATIVE
+from fhecast.ir.backend.defaults import ALL_BACKENDS
 from fhecast.ir.parameters import Request
 from fhecast.ir.usage import Usage
 
@@ -51,7 +51,7 @@ class Source(ABC):
                 raise UnsupportedError("its evaluator has one thread. Leave out --threads.")
             if target.threads > 1 and not self.is_parallel:
                 raise UnsupportedError("it is a single call. Leave out --threads.")
-            if backend.name in (AES, NATIVE) and not self.is_python:
+            if backend.needs_kernel and not self.is_python:
                 able = ", ".join(self.backends)
                 raise UnsupportedError(f"it is not a Python kernel. Use one of {able}.")
             return self._prepare(target)

@@ -23,6 +23,7 @@ class Node(NamedTuple):
     constant: int = -1  # position in the circuit's constants
     interval: tuple[float, float] | None = None  # a polynomial's domain
     identity: int = 0  # of an input
+    levels: int = 0  # that a polynomial takes, once a library is chosen
     timing: Timing = Timing.TIMED
     source: str = ""  # file:line
 

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from fhecast.errors import InputError, suggestion
+from fhecast.ir.schemes import BFV, BGV, CKKS, GATES, LOOKUPS, NATIVE, WORDS
 
 # The client decrypts one bit for the server, in the middle of the region.
 ROUND_TRIP = "round_trip"
@@ -54,15 +55,16 @@ class Declaration(NamedTuple):
     plain: Plain | None = None
     gate_cost: str | None = None  # the operation whose price it has, as a gate
     aliases: tuple[str, ...] = ()  # in CryptOracle's data
+    is_extra: bool = False  # no compiler emits it: a paper compares a library's own call
 
 
-_CKKS, _EXACT = ("ckks",), ("bfv", "bgv")
-_RINGS, _GATES, _LOOKUPS, _WORDS = _CKKS + _EXACT, ("gates",), ("lookups",), ("words",)
+_CKKS, _EXACT = (CKKS,), (BFV, BGV)
+_RINGS, _GATES, _LOOKUPS, _WORDS = _CKKS + _EXACT, (GATES,), (LOOKUPS,), (WORDS,)
 _ALL = _RINGS + _GATES + _LOOKUPS + _WORDS
 
 
-def _unpriced(names: str, schemes: tuple[str, ...]) -> list[Declaration]:
-    return [Declaration(name, schemes, Cost.UNPRICED) for name in names.split()]
+def _unpriced(names: str, schemes: tuple[str, ...], is_extra: bool = False) -> list[Declaration]:
+    return [Declaration(name, schemes, Cost.UNPRICED, is_extra=is_extra) for name in names.split()]
 
 
 _DECLARATIONS = (
@@ -84,7 +86,7 @@ _DECLARATIONS = (
     ),
     Declaration("rescale", _RINGS, Cost.RESCALE),
     Declaration("relinearize", _RINGS, Cost.KEY_SWITCH, Key.RELINEARIZATION, aliases=("relin",)),
-    Declaration("drop", ("ckks", "bgv")),
+    Declaration("drop", (CKKS, BGV)),
     Declaration("bootstrap", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION),
     Declaration(
         "chebyshev_function", _CKKS, Cost.ROUTINE, Key.RELINEARIZATION, plain=Plain.POLYNOMIAL
@@ -95,12 +97,12 @@ _DECLARATIONS = (
     Declaration("encode", _RINGS + _WORDS, Cost.TRANSFORM, makes_input=True),
     Declaration("encode_scalar", _EXACT, Cost.TRANSFORM, makes_input=True),
     Declaration("encrypt", _ALL, Cost.TRANSFORM, makes_input=True, aliases=("encryption",)),
-    Declaration("decrypt", (*_ALL, "native"), Cost.DECRYPT, aliases=("decryption",)),
+    Declaration("decrypt", (*_ALL, NATIVE), Cost.DECRYPT, aliases=("decryption",)),
     Declaration("keygen", _CKKS, Cost.KEY_PAIR, aliases=("key_generation",)),
     Declaration("switch_keygen", _CKKS, Cost.SWITCHING_KEY),
     Declaration("key_switch", _CKKS, Cost.KEY_SWITCH),
     Declaration("lookup", _LOOKUPS, Cost.IN_ROUNDS),
-    Declaration("call", _LOOKUPS, Cost.CALL),
+    Declaration("call", (), Cost.CALL),
     # Prices that no step is named for. The gates of a compiled circuit share the first.
     Declaration("gate_bootstrap", (), Cost.IN_ROUNDS),
     Declaration("context", (), Cost.CONTEXT),
@@ -113,11 +115,11 @@ _DECLARATIONS = (
     Declaration("majority", _GATES, Cost.UNPRICED, gate_cost="gate_bootstrap"),
     *_unpriced("or", _GATES + _WORDS),
     *_unpriced("nand nor xnor cmux not", _GATES),
-    *_unpriced("load_buffer load_file store_buffer store_file", _GATES),
+    *_unpriced("load_buffer load_file store_buffer store_file", _GATES, is_extra=True),
     *_unpriced("abs divide remainder scale shift_left shift_right equal less select", _WORDS),
-    *_unpriced("tensor_encrypt tensor_decrypt", ("ckks", "bfv")),
-    *_unpriced("tensor_sub tensor_square tensor_sum tensor_product", ("ckks", "bfv")),
-    *_unpriced("native", ("native",)),
+    *_unpriced("tensor_encrypt tensor_decrypt", (CKKS, BFV), is_extra=True),
+    *_unpriced("tensor_sub tensor_square tensor_sum tensor_product", (CKKS, BFV), is_extra=True),
+    *_unpriced(NATIVE, (NATIVE,)),
 )
 TABLE = {each.name: each for each in _DECLARATIONS}
 ROTATIONS = frozenset(name for name, each in TABLE.items() if each.key is Key.ROTATION)
@@ -138,13 +140,18 @@ OPERATIONS = (
     *(
         name
         for name, each in TABLE.items()
-        if "ckks" in each.schemes and each.cost is not Cost.UNPRICED and name != "key_switch"
+        if CKKS in each.schemes and each.cost is not Cost.UNPRICED and name != "key_switch"
     ),
     *EQUIVALENTS,
 )
 _BY_LETTERS = {name.replace("_", ""): name for name in OPERATIONS} | {
     alias.replace("_", ""): each.name for each in _DECLARATIONS for alias in each.aliases
 }
+
+
+def operations_of(scheme: str) -> frozenset[str]:
+    """What the plans of a scheme may hold, without the extras that a few libraries have."""
+    return frozenset(n for n, each in TABLE.items() if scheme in each.schemes and not each.is_extra)
 
 
 def declared(op: str) -> Declaration:

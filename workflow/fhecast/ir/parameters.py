@@ -1,15 +1,16 @@
-"""What the user asks for, and the frozen set of CKKS parameters that OpenFHE will build."""
+"""What the user asks of the parameters, and what every frozen set of them has."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
-from typing import Annotated, Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from fhecast.errors import InputError, suggestion
 from fhecast.ir.primes import next_prime
-from fhecast.ir.security import label, standard_met
+from fhecast.ir.schemes import CKKS
+from fhecast.ir.security import label
 from fhecast.options import (
     SWITCH,
     Kind,
@@ -27,85 +28,46 @@ MAX_DEPTH = 100
 MAX_WORD_BITS = 64
 # The largest prime whose products fit 64-bit integers with room for a sum.
 MAX_PLAIN_MODULUS = 2**31 - 1
-SPECIAL_PRIME_BITS = 60
 SCALING_TECHNIQUES = ("FLEXIBLEAUTO", "FIXEDAUTO", "FIXEDMANUAL")
 KERNEL_SETTINGS = ("depth", "scale_bits", "first_bits", "digits", "scaling", "level_budget")
 
-# How far OpenFHE 1.6 makes the special primes exceed the widest digit.
-SPECIAL_MARGIN_BITS = 5
+_RATING = ("secure_bits", "insecure")
+
+Summary = dict[str, Any]
+_Kind = TypeVar("_Kind", bound="Parameters")
 
 
-class Reduction(NamedTuple):
-    """A bootstrap's modular reduction: a cosine of this degree, then double-angle steps."""
+class Parameters(ABC):
+    """A complete set, as a frozen dataclass. Each scheme's is in `parameter_sets`."""
 
-    degree: int
-    depth: int  # of both together
-    doublings: int
-
-
-DENSE_REDUCTION, SPARSE_REDUCTION = Reduction(88, 14, 6), Reduction(44, 10, 3)
-
-
-@dataclass(frozen=True)
-class Parameters:
-    """A complete parameter set. The default moduli and digits are CryptOracle's."""
-
+    scheme: str
     log_n: int
-    depth: int
+    depth: int  # 0 where nothing limits it
     slots: int
-    security: int | None = None  # the standard that the library is told to enforce
-    scale_bits: int = 48
-    first_bits: int = 52
-    digits: int = 2
-    scaling: str = "FLEXIBLEAUTO"
-    level_budget: tuple[int, int] | None = None  # set only where the context bootstraps
-
-    @cached_property
-    def total_depth(self) -> int:
-        """The usable levels and bootstrapping's own."""
-        own = sum(self.level_budget) + self.reduction.depth if self.level_budget else 0
-        return self.depth + own
+    security: int | None  # the standard that the library is told to enforce
+    __dataclass_fields__: ClassVar[dict[str, Any]]
 
     @property
-    def reduction(self) -> Reduction:
-        return DENSE_REDUCTION
+    @abstractmethod
+    def ciphertext_bytes(self) -> int:
+        """At the top level."""
+
+    @property
+    @abstractmethod
+    def secure_bits(self) -> int | None:
+        """The highest standard that the set meets, whatever was asked for."""
+
+    @abstractmethod
+    def describe(self) -> str: ...
 
     @property
     def top_level(self) -> int:
         return self.depth
 
     @property
-    def ciphertext_bytes(self) -> int:
-        """At the top level."""
-        return 16 * (self.top_level + 1) << self.log_n
-
-    @property
-    def limbs_per_level(self) -> int:
-        return 1
-
-    @cached_property
-    def limbs(self) -> int:
-        return self.total_depth + 1
-
-    @cached_property
-    def digit_limbs(self) -> int:
-        return math.ceil(self.limbs / self.digits)
-
-    @cached_property
-    def special_primes(self) -> int:
-        widest_digit = self.first_bits + (self.digit_limbs - 1) * self.scale_bits
-        return math.ceil((widest_digit + SPECIAL_MARGIN_BITS) / SPECIAL_PRIME_BITS)
-
-    @cached_property
-    def log_qp(self) -> int:
-        # OpenFHE allows one more bit, since its primes lie on both sides of their power of two.
-        log_q = self.first_bits + self.total_depth * self.scale_bits + 1
-        return log_q + self.special_primes * SPECIAL_PRIME_BITS
-
-    @property
-    def secure_bits(self) -> int | None:
-        """The highest standard that the set meets, whatever was asked for."""
-        return standard_met(self.log_qp, self.log_n)
+    def bootstraps(self) -> bool:
+        """Whether its context has the set-up that a `bootstrap` step needs."""
+        return False
 
     @property
     def unrated(self) -> str | None:
@@ -121,21 +83,30 @@ class Parameters:
     def security_label(self) -> str:
         return label(self.secure_bits, self.security, self.unrated)
 
-    def describe(self) -> str:
-        extra = f" (+{self.total_depth - self.depth} to bootstrap)" if self.level_budget else ""
-        size = f"N = 2^{self.log_n}, depth {self.depth}{extra}, {self.slots} slots"
-        return f"{size}, {self.security_label}"
+    def summary(self) -> Summary:
+        """As workers get it, and as results and --json show it."""
+        return self._named("scheme", "log_n", "depth", "slots", "security", *_RATING)
 
-    def summary(self) -> dict[str, Any]:
-        """The fields and what follows from them, as results and --json show them."""
-        derived = ("total_depth", "special_primes", "log_qp", "secure_bits", "insecure")
-        return asdict(self) | {name: getattr(self, name) for name in derived}
+    def _fields_with(self, *derived: str) -> Summary:
+        return self._named("scheme", *(each.name for each in fields(self)), *derived, *_RATING)
+
+    def _named(self, *names: str) -> Summary:
+        return {name: getattr(self, name) for name in names}
 
     @classmethod
-    def from_summary(cls, summary: dict[str, Any]) -> Parameters:
-        fields = {name: summary[name] for name in cls.__dataclass_fields__}
-        budget = fields.pop("level_budget")
-        return cls(**fields, level_budget=(budget[0], budget[1]) if budget else None)
+    def from_summary(cls: type[_Kind], summary: Summary) -> _Kind:
+        stored = {each.name: summary[each.name] for each in fields(cls)}
+        return cls(**{name: tuple(x) if isinstance(x, list) else x for name, x in stored.items()})
+
+    @staticmethod
+    def scheme_of(summary: Summary) -> str:
+        return str(summary.get("scheme", CKKS))
+
+    @staticmethod
+    def among(kinds: Iterable[type[Parameters]], summary: Summary) -> Parameters:
+        """As the one of those kinds that has the summary's scheme."""
+        by_scheme = {kind.scheme: kind for kind in kinds}
+        return by_scheme[Parameters.scheme_of(summary)].from_summary(summary)
 
 
 def _check_log_n(spelling: str, log_n: int) -> object:

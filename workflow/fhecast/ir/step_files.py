@@ -8,6 +8,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
+from fhecast.ir.schemes import NATIVE
 from fhecast.ir.steps import GateStep, LookupStep, NativeStep, RingStep, Step, TensorStep, WordStep
 
 VERSION = 1  # of the worker protocol, files and commands alike
@@ -17,7 +18,7 @@ KINDS: dict[str, type[Step]] = {
     "lookups": LookupStep,
     "words": WordStep,
     "tensors": TensorStep,
-    "native": NativeStep,
+    NATIVE: NativeStep,
 }
 _NAMES = {kind: name for name, kind in KINDS.items()}
 

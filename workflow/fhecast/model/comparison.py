@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import BACKENDS
 from fhecast.store.runs import Run
 from fhecast.store.statistics import COVERAGE
 from fhecast.store.tidy import rows
@@ -99,9 +99,8 @@ def _samples(run: Run) -> dict[Hashable, _Samples]:
     found: dict[Hashable, _Samples] = {}
     for job in sorted(run.alike_jobs, key=lambda job: job.started):
         build = " ".join(filter(None, map(job.library.get, ("name", "version", "build"))))
-        spec = BACKENDS.get(job.backend)
-        shares_probe = spec and spec.environment and spec.encrypts and not spec.is_scheduled
-        probe = (str(spec.environment) if spec and shares_probe else job.backend, job.threads)
+        backend = BACKENDS.get(job.backend)
+        probe = ((backend and backend.probe) or job.backend, job.threads)
         parameters = job.parameter_set if job.parameters else None
         shared = rows.origin(run, job) | rows.setting(job)
         for case in job.cases:

@@ -3,11 +3,11 @@
 import math
 
 from fhecast.errors import InputError
-from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.operations import TABLE, Cost, declared
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Operation, Work
-from fhecast.model.libraries import costs_of
+from fhecast.libraries.registry import backend_named
 from fhecast.store.calibration import Calibration, Fit
 
 ROUTINES = frozenset(name for name, each in TABLE.items() if each.cost is Cost.ROUTINE)
@@ -42,7 +42,7 @@ def features_of(
 
     A routine's one feature is the price of the simple operations that it is made of.
     """
-    costs = costs_of(calibration.backend)
+    costs = backend_named(calibration.backend).costs
     if costs.runs_in_rounds:
         return {"round": 1 / (operation.at_once or 1)}
     if operation.op in ROUTINES:
@@ -70,7 +70,7 @@ def features_of(
 def fit_of(
     calibration: Calibration, operation: Operation, parameters: Parameters, threads: int
 ) -> Fit:
-    costs = costs_of(calibration.backend)
+    costs = backend_named(calibration.backend).costs
     name = costs.fit_name(declared(operation.op).name, parameters)
     if costs.runs_in_rounds:
         # More cores than were calibrated are taken not to slow each other any further.

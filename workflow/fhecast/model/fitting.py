@@ -13,11 +13,11 @@ from scipy.optimize import nnls
 from statsmodels.regression.linear_model import OLS, WLS
 
 from fhecast.errors import InputError
-from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Operation
+from fhecast.libraries.registry import backend_named
 from fhecast.model.features import ROUTINES, features_of
-from fhecast.model.libraries import costs_of
 from fhecast.store.calibration import Calibration, Fit
 from fhecast.store.job import JobResult
 from fhecast.store.runs import Run
@@ -74,7 +74,7 @@ def fit_backends(run: Run) -> dict[str, Fitted]:
 def fit_points(empty: Calibration, points: Iterable[Point], share_limbs: bool = True) -> Fitted:
     """Without `share_limbs`, the features count all the work instead of the slowest thread's."""
     grouped: dict[tuple[str, int], list[Point]] = defaultdict(list)
-    costs = costs_of(empty.backend)
+    costs = backend_named(empty.backend).costs
     for point in points:
         grouped[costs.fit_name(point.operation.op, point.parameters), point.threads].append(point)
     fits: list[Fit] = []
@@ -130,7 +130,7 @@ def _points(jobs: list[JobResult], probe_seconds: dict[int, float]) -> Iterable[
             pace = median(job.probe_times()) / probe_seconds[job.threads]
             first_uses = job.first_use_seconds.items()
             timed = [(Operation(op, parameters.top_level), s / pace) for op, s in first_uses]
-        if costs_of(job.backend).runs_in_rounds:
+        if backend_named(job.backend).costs.runs_in_rounds:
             timed += _rounds(job, probe_seconds[job.threads]) if timed else ()
             watts = next(filter(None, (case.watts() for case in job.cases)), None)
             yield from (Point(each, parameters, job.threads, s, watts) for each, s in timed)
@@ -155,7 +155,7 @@ def _rounds(job: JobResult, probe_seconds: float) -> Iterator[tuple[Operation, f
         and (steady := case.steady_seconds(probe_seconds))
     ]
     counts, fixed = [entry.count for entry, _ in measured], 0.0
-    if call := costs_of(job.backend).call:
+    if call := backend_named(job.backend).costs.call:
         if len(set(counts)) < 2:
             return
         seconds = np.array([each for _, each in measured])

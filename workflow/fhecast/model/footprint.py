@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from fhecast.ir.backend.costs import Bootstrap, Sizes
 from fhecast.ir.usage import BOOTSTRAP_KEYS, BOOTSTRAP_SETUP, EVALUATION, Context, Keys, Usage
-from fhecast.model.libraries import costs_of
-from fhecast.model.libraries.costs import Bootstrap, Sizes
+from fhecast.libraries.registry import backend_named
 
 
 class Footprint(NamedTuple):
@@ -27,10 +27,12 @@ def footprint(usage: Usage) -> Footprint:
     key_bytes = sum(number * _sizes(context).evaluation_key for context, number in keys)
     tables = sum(_sizes(context).context for context in contexts)
     tables += sum(_bootstrap(c).plaintext_bytes for c in usage.contexts_of(BOOTSTRAP_SETUP))
-    process = max(costs_of(context.backend).process_bytes(memory) for context in contexts)
+    process = max(
+        backend_named(context.backend).costs.process_bytes(memory) for context in contexts
+    )
     running = {(row.context, row.operation): 0 for row in usage.during(EVALUATION)}
     passing = (
-        live + costs_of(context.backend).scratch_bytes(operation, context.parameters)
+        live + backend_named(context.backend).costs.scratch_bytes(operation, context.parameters)
         for (context, operation), live in {**running, **memory.live_bytes}.items()
     )
     largest = max(map(_sizes, contexts), key=lambda sizes: sizes.evaluation_key)
@@ -47,8 +49,8 @@ def footprint(usage: Usage) -> Footprint:
 
 
 def _sizes(context: Context) -> Sizes:
-    return costs_of(context.backend).sizes(context.parameters)
+    return backend_named(context.backend).costs.sizes(context.parameters)
 
 
 def _bootstrap(context: Context) -> Bootstrap:
-    return costs_of(context.backend).bootstrap(context.parameters)
+    return backend_named(context.backend).costs.bootstrap(context.parameters)

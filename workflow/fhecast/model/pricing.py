@@ -19,8 +19,8 @@ from fhecast.ir.usage import (
     Usage,
     Work,
 )
+from fhecast.libraries.registry import backend_named
 from fhecast.model.features import ROUTINES, fit_of, seconds_of
-from fhecast.model.libraries import costs_of
 from fhecast.store.calibration import Calibration, Fit
 
 LEVEL_AWARE, ADDITIVE = "level-aware", "additive"
@@ -143,7 +143,7 @@ def _price_context(
 
 def _as_run(context: Context, rows: Sequence[Row]) -> Iterator[Row]:
     """The operations that have fits. A round trip within one machine is too brief for one."""
-    costs = costs_of(context.backend)
+    costs = backend_named(context.backend).costs
     if costs.call and any(declared(row.operation.op).cost is Cost.IN_ROUNDS for row in rows):
         # A program is one call, unless it counts its own.
         calls = [row for row in rows if row.operation == costs.call]
@@ -166,7 +166,7 @@ class _Outside:
 
     def __init__(self, context: Context) -> None:
         self._log_n = context.parameters.log_n
-        self._has_levels = not costs_of(context.backend).runs_in_rounds
+        self._has_levels = not backend_named(context.backend).costs.runs_in_rounds
         self._seconds: dict[str, float] = {}
         self._borrowed: dict[str, set[str]] = {}
 

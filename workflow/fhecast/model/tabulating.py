@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fhecast.compiler.program import Program
+from fhecast.ir.backend.ring_costs import Limbs, limb_bytes
 from fhecast.ir.operations import Cost, declared
-from fhecast.ir.parameter_sets import PlainParameters
+from fhecast.ir.parameter_sets import PlainParameters, RingParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep, Step
 from fhecast.ir.usage import (
@@ -24,8 +25,7 @@ from fhecast.ir.usage import (
     Usage,
     rows_of,
 )
-from fhecast.model.libraries import costs_of
-from fhecast.model.libraries.rings import Limbs, limb_bytes
+from fhecast.libraries.registry import backend_named
 from fhecast.store.readings import OperationCount
 
 if TYPE_CHECKING:  # slow to import, and a forecast needs none
@@ -63,7 +63,7 @@ def usage_of_plan(context: Context, plan: Plan) -> Usage:
 
 def usage_of_keys(context: Context, plans: Sequence[Plan]) -> Usage:
     """The making and holding of the keys that the plans share."""
-    parameters, costs = context.parameters, costs_of(context.backend)
+    parameters, costs = context.parameters, backend_named(context.backend).costs
     if isinstance(parameters, PlainParameters):
         return Usage([], Memory([Keys(context, 0)]))
     if costs.runs_in_rounds:
@@ -72,7 +72,7 @@ def usage_of_keys(context: Context, plans: Sequence[Plan]) -> Usage:
         return Usage(made, Memory([Keys(context, 2)]))
     top, rotations = parameters.top_level, {offset for plan in plans for offset in plan.rotations}
     tally = Counter([Operation("context", top)])
-    if parameters.level_budget:
+    if parameters.bootstraps:
         rotations -= costs.bootstrap(parameters).rotations
         tally.update([Operation(BOOTSTRAP_KEYS, top), Operation(BOOTSTRAP_SETUP, top)])
     keys = len(rotations) + any(plan.relinearizes for plan in plans)
@@ -87,7 +87,7 @@ def usage_of_worker(context: Context, plans: Sequence[Plan]) -> Usage:
         values = _ring_values(context, plans)
     else:
         values = _small_values(
-            costs_of(context.backend).sizes(context.parameters).ciphertext, plans
+            backend_named(context.backend).costs.sizes(context.parameters).ciphertext, plans
         )
     steps = [len(plan.steps) for plan in plans]
     return Usage(keys.rows, replace(values, keys=keys.memory.keys, plan_steps=steps))
@@ -95,7 +95,7 @@ def usage_of_worker(context: Context, plans: Sequence[Plan]) -> Usage:
 
 def _is_on_rings(context: Context) -> bool:
     is_plain = isinstance(context.parameters, PlainParameters)
-    return not is_plain and not costs_of(context.backend).runs_in_rounds
+    return not is_plain and not backend_named(context.backend).costs.runs_in_rounds
 
 
 def _with_client(context: Context, plan: Plan) -> list[Row]:
@@ -144,13 +144,17 @@ def _ring_values(context: Context, plans: Sequence[Plan]) -> Memory:
 
 def _result_bytes(plan: Plan, context: Context) -> list[int]:
     parameters = context.parameters
-    limb, key = limb_bytes(parameters), costs_of(context.backend).sizes(parameters).evaluation_key
+    limb, key = (
+        limb_bytes(parameters),
+        backend_named(context.backend).costs.sizes(parameters).evaluation_key,
+    )
 
     def size(step: Step) -> int:
         if not isinstance(step, RingStep):
             return 2 * limb  # the least that one of a library's own tensors holds
         match declared(step.op).cost:
             case Cost.RAISE_MODULUS:
+                assert isinstance(parameters, RingParameters)
                 limbs = Limbs(step.result_level + 1, parameters)
                 return len(limbs.digits) * limbs.extended * limb
             case Cost.SWITCHING_KEY:

@@ -10,6 +10,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from fhecast import units
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.libraries.registry import BACKENDS
 from fhecast.plots import flame, style
 from fhecast.store.job import JobResult
 
@@ -33,7 +35,8 @@ def trade_off(
         label = units.counted(threads, "thread")
         axes.plot(rows.peak_bytes / 1e6, rows.seconds, "o:", color=shade, label=label)
     if defaults:
-        label = f"OpenFHE's defaults, {units.counted(defaults['threads'], 'thread')}"
+        library = BACKENDS[DEFAULT_BACKEND].library
+        label = f"{library}'s defaults, {units.counted(defaults['threads'], 'thread')}"
         axes.plot(defaults["peak_bytes"] / 1e6, defaults["seconds"], "kx", label=label)
     axes.set(xlabel="Peak memory (MB)", ylabel="Time (s)")
     axes.set_ylim(bottom=0)

@@ -11,6 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fhecast import units
+from fhecast.ir.schemes import SCHEMES
+from fhecast.libraries.registry import BACKENDS
 
 WIDTH = 8
 # Paul Tol's "muted" scheme, then three of his "light" one. Both suit colour-blind readers.
@@ -64,15 +66,8 @@ def apply() -> None:
 
 def backend_colours() -> dict[str, str]:
     """Of each backend that encrypts, in the order in which figures show them."""
-    return {
-        "openfhe-ckks": "#332288",
-        "tenseal-ckks": "#88ccee",
-        "openfhe-bfv": "#117733",
-        "openfhe-bgv": "#44aa99",
-        "tenseal-bfv": "#ddcc77",
-        "openfhe-gates": "#882255",
-        "concrete": "#ee8866",
-    }
+    in_order = sorted(BACKENDS.values(), key=lambda backend: SCHEMES.index(backend.scheme))
+    return {backend.name: backend.colour for backend in in_order if backend.encrypts}
 
 
 def colour(name: str) -> str:

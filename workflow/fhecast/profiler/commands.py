@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import in_the_clear
 from fhecast.profiler.process import LibraryError, Region, Worker, WorkerError
 
 _POLL_SECONDS = 0.1
@@ -49,7 +49,7 @@ class Supervisor(Worker):
     def __init__(
         self, threads: int, cpus: list[int] | None = None, timeout: float | None = None
     ) -> None:
-        super().__init__(BACKENDS["clear"], threads, cpus)
+        super().__init__(in_the_clear(), threads, cpus)
         self.commands: list[Command] = []
         self.left_behind = 0
         self._limit = timeout

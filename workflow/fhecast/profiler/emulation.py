@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from fhecast.compiler.emulator.stages import Stage, Stages
-from fhecast.ir.backend import BackendSpec
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.listing import FILE, REVEALED, Listing
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import EmulatedPlan, Plan
@@ -30,7 +30,7 @@ class Emulator(Worker):
 
     def __init__(
         self,
-        backend: BackendSpec,
+        backend: Backend,
         threads: int,
         cpus: list[int] | None = None,
         timeout: float | None = None,
@@ -171,7 +171,7 @@ class Emulator(Worker):
 
 
 def start_worker(
-    backend: BackendSpec,
+    backend: Backend,
     plan: Plan,
     threads: int,
     cpus: list[int] | None = None,

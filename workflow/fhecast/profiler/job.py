@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import astuple, dataclass
 
 from fhecast.compiler.program import Program
-from fhecast.ir.backend import BackendSpec
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.parameters import Parameters
 from fhecast.profiler.counters import DEFAULT_EVENTS
 from fhecast.store.disk.privacy import keyed_digest
@@ -28,7 +28,7 @@ class Sampling:
 
 @dataclass(frozen=True)
 class Job:
-    backend: BackendSpec
+    backend: Backend
     programs: list[Program]
     threads: int
     sampling: Sampling

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from fhecast.ir.backend import Launch
+from fhecast.ir.backend.record import Launch
 from fhecast.store.disk.paths import PACKAGE
 from fhecast.store.environments.conda import Environment
 
@@ -13,7 +13,8 @@ _INHERITED_SETTINGS_TO_DROP = ("OMP_", "GOMP_", "KMP_", "PYTHON")
 
 def command_line(launch: Launch, environment: Environment | None) -> list[str]:
     python = environment.python if environment else sys.executable
-    return [word.format(python=python, package=PACKAGE) for word in launch.command]
+    built = environment.built_folder if environment else None
+    return [word.format(python=python, built=built, package=PACKAGE) for word in launch.command]
 
 
 def variables(launch: Launch, environment: Environment | None, threads: int) -> dict[str, str]:

@@ -4,35 +4,42 @@ import numpy as np
 
 from fhecast.compiler.ckks.choosing import Chooser
 from fhecast.compiler.ckks.packing import pack
+from fhecast.compiler.modular.primitives import primitive
 from fhecast.compiler.program import Program, Target, focused
+from fhecast.compiler.words.lowered import EXACT_TOLERANCE
 from fhecast.compiler.words.program import Compiled, prepare_words
-from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND, BackendSpec
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.graph import Circuit, Node
+from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.parameters import Parameters, Request
+from fhecast.ir.schemes import BFV, BGV
 from fhecast.ir.words import BINARY, Domain, WordCircuit
+from fhecast.libraries.registry import BACKENDS
 
 _PRIME_BITS = (41, 43, 45, 47)
 
 
-def probe_for(backend: BackendSpec, beside: Parameters, threads: int) -> Program:
+def probe_for(backend: Backend, beside: Parameters | None, threads: int) -> Program:
+    backend = BACKENDS[backend.probe] if backend.probe else backend
     if backend.is_scheduled:
-        # Two of OpenFHE's toy gates, or one lookup, for each thread.
+        # Two gates of the weakest set, or one lookup, for each thread.
         circuit = WordCircuit(Domain(BINARY, 2 * threads))
         circuit.apply("and", *(circuit.leaf("input", (value,)) for value in (1, 3)))
         compiled = Compiled("probe", "", None, circuit)
         return prepare_words(compiled, Request(security="none"), Target(backend, threads))
-    alike = (spec for spec in BACKENDS.values() if spec.environment == backend.environment)
-    ckks = next(spec for spec in alike if spec.is_ckks)
-    return drift_probe(beside, ckks)
+    if backend.scheme in (BFV, BGV):
+        made = primitive("rescale", backend, Request(log_n=12, depth=3))
+        return Program(*made, EXACT_TOLERANCE, name="probe", is_primitive=True)
+    return _rescale(backend, beside)
 
 
-def drift_probe(beside: Parameters, backend: BackendSpec = BACKENDS[DEFAULT_BACKEND]) -> Program:
+def _rescale(backend: Backend, beside: Parameters | None) -> Program:
     """A rescale is mostly NTTs, as FHE is, and needs no evaluation key.
 
     Its primes must differ from the job's: OpenFHE keeps one NTT table for each prime, and would
     rebuild it at every change of ring.
     """
-    taken = (beside.scale_bits, beside.first_bits)
+    taken = (beside.scale_bits, beside.first_bits) if isinstance(beside, RingParameters) else ()
     scale_bits, first_bits, *_ = (bits for bits in _PRIME_BITS if bits not in taken)
     request = Request(
         log_n=12, depth=7, scale_bits=scale_bits, first_bits=first_bits, keep_levels=True

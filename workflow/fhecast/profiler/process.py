@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 import psutil
 
 from fhecast.errors import RunError
-from fhecast.ir.backend import BackendSpec, python_worker
+from fhecast.ir.backend.record import Backend, python_worker
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.step_files import VERSION
@@ -68,7 +68,7 @@ class Worker:
 
     def __init__(
         self,
-        backend: BackendSpec,
+        backend: Backend,
         threads: int,
         cpus: list[int] | None = None,
         timeout: float | None = None,

@@ -11,6 +11,7 @@ import psutil
 from fhecast import __version__, units
 from fhecast.compiler.program import Program
 from fhecast.errors import RunError
+from fhecast.ir.schemes import CKKS
 from fhecast.profiler.emulation import start_worker
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job
@@ -47,7 +48,7 @@ def run_job(
     if wrong := [case for case in result.cases if case.correct is False]:
         faults = "; ".join(f"{case.program}: {case.fault}" for case in wrong[:3])
         result.status = "wrong"
-        remedy = _MORE_PRECISION if job.backend.is_ckks else _RUN_AGAIN
+        remedy = _MORE_PRECISION if job.parameters.scheme == CKKS else _RUN_AGAIN
         result.failure = f"Wrong answer, so the timing is void. {faults}. {remedy}"
     return result
 
@@ -112,7 +113,7 @@ def _measure(
         sampler = Sampler(job, worker, result, host, perf)
         for program in job.programs:
             loaded, reply = sampler.warm_up(program)
-            if program.is_primitive and reply["keys"] == 1 and not job.parameters.level_budget:
+            if program.is_primitive and reply["keys"] == 1 and not job.parameters.bootstraps:
                 result.first_use_seconds["evaluation_key"] = reply["keygen_seconds"]
             if alone:
                 _record_footprint(worker, loaded, opened["seconds"], reply)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.perf import Perf, PerfError, gated_sample
 from fhecast.profiler.process import Region, Worker
 
@@ -16,7 +17,8 @@ UNNAMED = (
 _OPENMP, _UNKNOWN = "OpenMP runtime", "unnamed code"
 _SAMPLES_WANTED = 500
 _FRAME = re.compile(r"\s+[0-9a-f]+ (?P<symbol>.*) \((?P<file>[^()]*(?:\([^()]*\)[^()]*)*)\)")
-_LIBRARY_FILE = re.compile(r"/(libOPENFHE|libgomp|openfhe\.cpython)[^/]*$")
+_FILES = sorted({backend.stack_files for backend in BACKENDS.values() if backend.stack_files})
+_LIBRARY_FILE = re.compile(f"/({'|'.join(_FILES)})[^/]*$")
 
 
 def record(

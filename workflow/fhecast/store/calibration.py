@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.store.formats import Record, StoredFile
 from fhecast.store.machine import Machine
 

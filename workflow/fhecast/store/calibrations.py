@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from fhecast.errors import InputError, suggestion
-from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.libraries.registry import BACKENDS
 from fhecast.store.calibration import Calibration, calibration_name
 from fhecast.store.disk.paths import PUBLISHED_MACHINES, REFERENCE_RUN, Workspace
 from fhecast.store.formats import DamagedFileError

@@ -67,7 +67,7 @@ class StoredFile(Record):
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
-            message = f"{path} is damaged at {field}: {first['msg']}. {cls.REMEDY}"
+            message = f"{path} is damaged{field and ' at '}{field}: {first['msg']}. {cls.REMEDY}"
             raise DamagedFileError(message) from error
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from statistics import median
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
-from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
-from fhecast.ir.parameter_sets import describe_contexts, parameters_from
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.ir.parameter_sets import describe_contexts
 from fhecast.ir.parameters import Parameters
+from fhecast.libraries.registry import BACKENDS, parameters_from
 from fhecast.store.case import Case
 from fhecast.store.formats import StoredFile
 from fhecast.store.machine import Machine
@@ -53,16 +54,19 @@ class JobResult(StoredFile):
     cases: list[Case] = []
     findings: StoredFindings | None = None  # of a paper's experiment
 
-    @field_validator("parameters")
-    @classmethod
-    def _is_a_parameter_set(cls, summary: dict[str, Any]) -> dict[str, Any]:
+    @model_validator(mode="after")
+    def _has_a_parameter_set(self) -> "JobResult":
         # An outside command has none.
         try:
-            if summary:
-                parameters_from(summary)
+            if self.parameters and self._library_backend in BACKENDS:
+                self.parameter_set.describe()
         except (KeyError, TypeError) as error:
-            raise ValueError(f"{error} is missing or unknown") from error
-        return summary
+            raise ValueError(f"{error} is missing or unknown in its parameters") from error
+        return self
+
+    @property
+    def _library_backend(self) -> str:
+        return self.findings.BACKEND if self.findings else self.backend
 
     def publishable(self) -> "JobResult":
         return publishable_job(self)
@@ -82,12 +86,17 @@ class JobResult(StoredFile):
 
     @property
     def parameter_set(self) -> Parameters:
-        return parameters_from(self.parameters)
+        return parameters_from(self._library_backend, self.parameters)
+
+    @property
+    def contexts(self) -> list[Parameters]:
+        """All those of a script."""
+        stored = (context for case in self.cases for context in case.contexts)
+        return [parameters_from(self.backend, context) for context in stored]
 
     @property
     def setting(self) -> str | None:
-        contexts = [context for case in self.cases for context in case.contexts]
-        return describe_contexts(self.parameters, contexts) if self.parameters else None
+        return describe_contexts(self.parameter_set, self.contexts) if self.parameters else None
 
     @property
     def label(self) -> str:

@@ -50,6 +50,7 @@ def _with_findings_and_rounds(job: Document) -> Document:
         is_sound = isinstance(learning, dict)
         job["findings"] = {"paper": "ml", "version": 1, **learning} if is_sound else learning
     with suppress(*_DAMAGE):
+        _name_the_scheme_alone(job)
         _part_rounds_from_levels(job)
     return job
 
@@ -57,8 +58,15 @@ def _with_findings_and_rounds(job: Document) -> Document:
 def _with_planned_rounds(manifest: Document) -> Document:
     with suppress(*_DAMAGE):
         for job in manifest["unmeasured"]:
+            _name_the_scheme_alone(job)
             _part_rounds_from_levels(job)
     return manifest
+
+
+def _name_the_scheme_alone(job: Document) -> None:
+    """Version 2 had SEAL in the names of its schemes."""
+    if "scheme" in job["parameters"]:
+        job["parameters"]["scheme"] = job["parameters"]["scheme"].removeprefix("seal-")
 
 
 def _part_rounds_from_levels(job: Document) -> None:

@@ -16,6 +16,7 @@ class Findings(Record):
 
     PAPER: ClassVar[str]
     VERSION: ClassVar[int]
+    BACKEND: ClassVar[str]  # whose library its experiments run on
 
     experiment: str
     synthetic_inputs: bool

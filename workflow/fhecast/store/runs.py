@@ -12,9 +12,9 @@ from typing import Any
 from pydantic import field_validator
 
 from fhecast.errors import InputError
-from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
-from fhecast.ir.parameter_sets import parameters_from
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.parameters import Parameters
+from fhecast.libraries.registry import BACKENDS, parameters_from
 from fhecast.store.case import Case
 from fhecast.store.disk.paths import REFERENCE_RUN, SHIPPED_FIGURES
 from fhecast.store.formats import DamagedFileError, Record, StoredFile
@@ -45,7 +45,7 @@ class Unmeasured(Record):
 
     @property
     def parameter_set(self) -> Parameters:
-        return parameters_from(self.parameters)
+        return parameters_from(self.backend, self.parameters)
 
     @property
     def setting(self) -> str:

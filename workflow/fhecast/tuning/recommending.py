@@ -5,7 +5,7 @@ from typing import Any
 
 from fhecast import units
 from fhecast.errors import InputError
-from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.parameters import SCALING_TECHNIQUES, Request
 from fhecast.ir.usage import KEYGEN, Usage
 from fhecast.libraries.openfhe.script_parameters import ScriptParameters

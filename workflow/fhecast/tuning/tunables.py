@@ -15,11 +15,14 @@ from fhecast.frontends.python.sources import RealKernelSource
 from fhecast.frontends.scripts.rehearsal import Rehearsal
 from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Source
-from fhecast.ir.backend import DEFAULT_BACKEND
-from fhecast.ir.parameter_sets import ExactScriptParameters
-from fhecast.ir.parameters import Parameters, Request
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.ir.parameters import Request
 from fhecast.ir.usage import BOOTSTRAP_KEYS, ENCRYPT, Context, Usage, rows_of
-from fhecast.libraries.openfhe.script_parameters import FLOODING, ScriptParameters
+from fhecast.libraries.openfhe.script_parameters import (
+    FLOODING,
+    ExactScriptParameters,
+    ScriptParameters,
+)
 from fhecast.model.tabulating import usage_of_keys, usage_of_worker
 from fhecast.units import counted
 
@@ -73,7 +76,7 @@ class TunableKernel:
 
     def with_scale(self, scale_bits: int, first_bits: int | None) -> ScriptParameters | None:
         program, room = self._roomy, (first_bits or WIDEST_PRIME) - scale_bits
-        if program.parameters.level_budget:
+        if program.parameters.bootstraps:
             room = min(room, _MOST_HEADROOM_TO_BOOTSTRAP)
         headroom = self._headroom
         if headroom > room:
@@ -114,7 +117,7 @@ class TunableKernel:
             self._source.kernel, replace(self._request, **settings), self.name, options=self._source
         )
 
-    def _program(self, parameters: Parameters) -> Program:
+    def _program(self, parameters: ScriptParameters) -> Program:
         is_tight = parameters.first_bits - parameters.scale_bits < self._headroom
         return self._tight if self._tight and is_tight else self._roomy
 
@@ -183,7 +186,9 @@ class TunableScript:
         )
 
     def precision_bits(self, parameters: ScriptParameters) -> float:
-        error = noise.bootstrap_error if self._bootstraps else noise.unit_error
+        def error(of: ScriptParameters) -> float:
+            return of.bootstrap_error if self._bootstraps else noise.unit_error(of)
+
         rehearsal = self._rehearsal
         scaled = rehearsal.error * error(parameters) / error(self._own)
         return -math.log2(max(scaled, rehearsal.magnitude * noise.DOUBLE_ERROR))

@@ -9,14 +9,13 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from fhecast.ir.parameter_sets import parameters_from
 from fhecast.ir.step_files import read_steps, require_version
 from fhecast.worker.library import Ciphertexts, Evaluator, Keyholder, Stretch
 from fhecast.worker.memories import new_memory
 from fhecast.worker.pacing import Pacer
 from fhecast.worker.pool import side_by_side
 from fhecast.worker.protocol import PerfGate, Reply, serve
-from fhecast.worker.server import MakeLibrary, Server
+from fhecast.worker.server import MakeLibrary, Read, Server
 
 _LENGTH_BYTES = 8
 
@@ -33,14 +32,16 @@ class _Inputs(NamedTuple):
 
 
 class EmulatingServer(Server):
-    def __init__(self, make_library: MakeLibrary, parties: Parties, gate: PerfGate) -> None:
-        super().__init__(make_library, gate)
+    def __init__(
+        self, make_library: MakeLibrary, read: Read, parties: Parties, gate: PerfGate
+    ) -> None:
+        super().__init__(make_library, read, gate)
         self._parties, self._reveals_branches = parties, False
         self._inputs: list[_Inputs] = []
 
     def open_keyholder(self, version: int, parameters: dict[str, Any]) -> Reply:
         require_version(version)
-        self._keyholder = self._parties.keyholder(parameters_from(parameters))
+        self._keyholder = self._parties.keyholder(self._read(parameters))
         return {}
 
     def export_keys(self, path: str) -> Reply:
@@ -63,7 +64,7 @@ class EmulatingServer(Server):
     ) -> Reply:
         require_version(version)
         started = perf_counter()
-        self._evaluator = self._parties.evaluator(parameters_from(parameters), keys)
+        self._evaluator = self._parties.evaluator(self._read(parameters), keys)
         return self._opened(self._evaluator, threads, started, ["load_probe", "file_memory"])
 
     def receive(self, path: str, count: int, memory: str) -> Reply:
@@ -129,9 +130,9 @@ class EmulatingServer(Server):
 
 
 def serve_emulation(
-    make_library: MakeLibrary, parties: Parties, descriptors: tuple[str, ...]
+    make_library: MakeLibrary, read: Read, parties: Parties, descriptors: tuple[str, ...]
 ) -> None:
-    serve(partial(EmulatingServer, make_library, parties), descriptors)
+    serve(partial(EmulatingServer, make_library, read, parties), descriptors)
 
 
 def _in_turn(calls: Iterable[Callable[[], None]]) -> Iterator[bool]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any
 
-from fhecast.ir.parameter_sets import parameters_from
+from fhecast.ir.parameters import Parameters, Summary
 from fhecast.ir.plan import Plan
 from fhecast.ir.step_files import require_version
 from fhecast.worker.executor import Executor, PoolExecutor, Values
@@ -18,14 +18,15 @@ from fhecast.worker.protocol import PerfGate, Reply, cpu_seconds_of, serve
 
 # From a parameter set, of the class that the library's scheme has.
 MakeLibrary = Callable[[Any], Library[Any]]
+Read = Callable[[Summary], Parameters]
 
 
 class Server:
     _library: Library[Any]
     _probe: Executor
 
-    def __init__(self, make_library: MakeLibrary, gate: PerfGate) -> None:
-        self._make_library, self._gate = make_library, gate
+    def __init__(self, make_library: MakeLibrary, read: Read, gate: PerfGate) -> None:
+        self._make_library, self._read, self._gate = make_library, read, gate
         self._executors: list[Executor] = []
         self._shared_inputs: dict[str, Any] = {}
         self._values: Values = {}
@@ -33,7 +34,7 @@ class Server:
     def open(self, version: int, parameters: dict[str, Any], threads: int) -> Reply:
         require_version(version)
         started, self._shared_inputs = perf_counter(), {}
-        self._library = self._make_library(parameters_from(parameters))
+        self._library = self._make_library(self._read(parameters))
         optional = ["load_probe", "sample_long", "itemize"]
         return self._opened(self._library, threads, started, optional)
 
@@ -56,7 +57,7 @@ class Server:
 
     def load_probe(self, parameters: dict[str, Any], steps: str, constants: str) -> Reply:
         """The drift probe has its own small parameters, so that it is the same in every job."""
-        library = self._make_library(parameters_from(parameters))
+        library = self._make_library(self._read(parameters))
         plan = Plan.read(Path(steps), Path(constants))
         self._probe = _executor(library, plan, library.pool(self._threads))
         self._probe.make_inputs({})
@@ -151,5 +152,5 @@ def _executor(library: Library[Any], plan: Plan, pool: Pool | None) -> Executor:
     return PoolExecutor(library, plan, pool) if pool else Executor(library, library.compiled(plan))
 
 
-def serve_plans(make_library: MakeLibrary, descriptors: tuple[str, ...]) -> None:
-    serve(partial(Server, make_library), descriptors)
+def serve_plans(make_library: MakeLibrary, read: Read, descriptors: tuple[str, ...]) -> None:
+    serve(partial(Server, make_library, read), descriptors)

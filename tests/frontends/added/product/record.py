@@ -2,9 +2,11 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Annotated
 
-from fhecast.compiler.words.program import USUAL_BACKENDS, Compiled, prepare_words
+from fhecast.compiler.words.program import Compiled, prepare_words
 from fhecast.frontends.front_end import FrontEnd
 from fhecast.frontends.source import Source
+from fhecast.ir.backend.defaults import USUAL
+from fhecast.ir.schemes import BFV
 from fhecast.ir.words import INTEGER, Domain, Reveal, WordCircuit
 from fhecast.options import Option, whole
 
@@ -16,7 +18,7 @@ class Product(Source):
 
     noun = "a product"
     summary = "The product of some encrypted numbers."
-    backends = (USUAL_BACKENDS[INTEGER],)
+    backends = (USUAL[BFV],)
 
     def _prepare(self, target):
         circuit = WordCircuit(Domain(INTEGER))

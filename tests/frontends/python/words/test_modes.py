@@ -117,7 +117,7 @@ from fhecast.ir.plan import Plan
 from fhecast.ir.steps import WordStep
 from fhecast.ir.parameter_sets import WORDS, PlainParameters
 plan = Plan([WordStep("encrypt", (), 8, True)], [], [], 1, 1)
-encrypt = Backend(PlainParameters.of(WORDS)).bind(plan.steps[0], plan)
+encrypt = Backend(PlainParameters(WORDS)).bind(plan.steps[0], plan)
 print(encrypt().hex(), encrypt().hex())
 """
     environment = Environment("aes")

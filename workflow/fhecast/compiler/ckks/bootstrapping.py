@@ -41,7 +41,7 @@ class _Placement:
     def __init__(self, circuit: Circuit, depth: int, output_level: int) -> None:
         self.depth = depth
         self.nodes = {position: circuit.nodes[position] for position in circuit.live()}
-        self.cost = {position: cost(circuit, node) for position, node in self.nodes.items()}
+        self.cost = {position: cost(node) for position, node in self.nodes.items()}
         self.readers = circuit.consumers()
         # The levels that a value must keep for a use other than arithmetic.
         self.reserve = dict.fromkeys(circuit.outputs, output_level)

@@ -1,12 +1,10 @@
-"""Chebyshev interpolation on an interval, as OpenFHE does it."""
+"""Chebyshev interpolation on an interval."""
 
 import numpy as np
 
 from fhecast.ir.graph import Vector
 
-# The highest degree that OpenFHE evaluates in 1, 2, 3, ... levels on [-1, 1].
-_LIBRARY_DEGREES = (1, 2, 5, 13, 27, 59, 119, 247, 495, 1007, 2031)
-MAX_DEGREE = _LIBRARY_DEGREES[-1]
+MAX_DEGREE = 2031
 
 
 def sample_points(degree: int, low: float, high: float) -> Vector:
@@ -25,12 +23,6 @@ def interpolate(samples: Vector) -> Vector:
 def evaluate(coefficients: Vector, x: Vector, low: float, high: float) -> Vector:
     unit = (2 * x - low - high) / (high - low)
     return np.asarray(np.polynomial.chebyshev.chebval(unit, coefficients))
-
-
-def library_depth(degree: int, low: float, high: float) -> int:
-    """The levels that OpenFHE's own evaluation uses; mapping onto [-1, 1] takes one."""
-    levels = next(i for i, most in enumerate(_LIBRARY_DEGREES, start=1) if degree <= most)
-    return levels + ((low, high) != (-1, 1))
 
 
 def _angles(count: int) -> Vector:

@@ -12,31 +12,22 @@ from fhecast.compiler.ckks.encoding import magnitude_bits
 from fhecast.compiler.ckks.hazards import judge
 from fhecast.compiler.ckks.lowering import lower
 from fhecast.compiler.ckks.rescaling import SCALING_LEVELS, with_scaled_bootstraps
-from fhecast.compiler.ckks.resolving import resolve
+from fhecast.compiler.ckks.resolving import USUAL_FIRST_BITS, USUAL_SCALE_BITS, resolve
 from fhecast.compiler.ckks.tolerances import default_tolerances
-from fhecast.errors import InputError, TooDeepError, UnsupportedError
-from fhecast.ir.backend import DEFAULT_BACKEND, BackendSpec
+from fhecast.errors import InputError, TooDeepError
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.graph import Circuit, Vector
-from fhecast.ir.operations import CHEBYSHEV_OPERATIONS, PLAIN_OPERATIONS
-from fhecast.ir.parameter_sets import SEAL_CKKS, SealCkksParameters
-from fhecast.ir.parameters import MAX_DEPTH, Parameters, Request
+from fhecast.ir.operations import PLAIN_OPERATIONS
+from fhecast.ir.parameter_sets import CkksParameters
+from fhecast.ir.parameters import MAX_DEPTH, Request
 from fhecast.ir.plan import Plan
+from fhecast.ir.schemes import CKKS
 
-NOT_IN_SEAL = CHEBYSHEV_OPERATIONS | {
-    "fast_rotate",
-    "fast_rotate_precompute",
-    "keygen",
-    "key_switch",
-    "switch_keygen",
-    "bootstrap",
-}
 WIDEST_PRIME = 60
 # In the order that they are tried. A bootstrap needs the widest, unless no ring holds them.
-_SCALES = (Parameters.scale_bits, 54, noise.WIDEST_SCALE)
+_SCALES = (USUAL_SCALE_BITS, 54, noise.WIDEST_SCALE)
 _SCALES_TO_BOOTSTRAP = (noise.WIDEST_SCALE, 56, 52)
-_HEADROOM = Parameters.first_bits - Parameters.scale_bits
-# SEAL encodes nothing whose bits, with the scale's, come nearer to the modulus than this.
-_SEALS_HEADROOM = 2
+_HEADROOM = USUAL_FIRST_BITS - USUAL_SCALE_BITS
 _DEPTH_BETWEEN_BOOTSTRAPS = 10
 # A run's largest error is itself random, so a wider scale is taken before the limit is reached.
 _COMFORTABLE_STRAIN = 1 / 3
@@ -44,28 +35,26 @@ _FIXED_BY_HAND = ("log_n", "depth", "scale_bits", "first_bits", "scaling")
 
 
 class Choice(NamedTuple):
-    parameters: Parameters
+    parameters: CkksParameters
     plan: Plan
     tolerances: tuple[float, ...]
     hazards: tuple[str, ...] = ()
 
 
 class _Fitted(NamedTuple):
-    parameters: Parameters
+    parameters: CkksParameters
     circuit: Circuit  # with its bootstraps placed
     output_level: int
 
 
 @dataclass(frozen=True)
 class Chooser:
-    """For either CKKS library."""
-
     name: str
     circuit: Circuit
     inputs: dict[str, Vector]
     expected: list[Vector]
     request: Request
-    backend: BackendSpec
+    backend: Backend
     fresh_keys: bool = False
     is_synthetic: bool = False  # its inputs
 
@@ -78,7 +67,11 @@ class Chooser:
             self._require_bootstrappable(fitted.parameters)
             choice = self._lowered(fitted)
             strain, hazards = judge(
-                choice.plan, choice.parameters, self.expected, choice.tolerances
+                choice.plan,
+                choice.parameters,
+                self.expected,
+                choice.tolerances,
+                self._backend.library,
             )
             placed = (self.name * hazard.startswith(":") + hazard for hazard in hazards)
             tried.append((strain, choice._replace(hazards=tuple(placed))))
@@ -96,8 +89,29 @@ class Chooser:
         return next(self._fits(fills=True)).parameters.slots
 
     @property
-    def _is_seal(self) -> bool:
-        return self.backend.scheme == SEAL_CKKS
+    def _backend(self) -> Backend:
+        return self.backend.on(CKKS)
+
+    @property
+    def _kind(self) -> type[CkksParameters]:
+        kind = self._backend.parameters
+        assert issubclass(kind, CkksParameters)
+        return kind
+
+    @cached_property
+    def _circuit(self) -> Circuit:
+        """With the levels that the library spends on each polynomial."""
+        circuit = self.circuit
+        if not any(node.interval for node in circuit.nodes):
+            return circuit
+        nodes = list(circuit.nodes)
+        for position in circuit.live():
+            if (node := nodes[position]).interval:
+                self._backend.require([node.op])
+                degree = len(circuit.constants[node.constant]) - 1
+                spent = self._kind.polynomial_depth(degree, *node.interval)
+                nodes[position] = node._replace(levels=spent)
+        return replace(circuit, nodes=nodes)
 
     def _fits(self, fills: bool) -> Iterator[_Fitted]:
         """For each pair of moduli that the ring and the depth allow."""
@@ -115,27 +129,29 @@ class Chooser:
         for scale in _SCALES_TO_BOOTSTRAP if self._bootstraps else _SCALES:
             if first_bits and first_bits <= scale:
                 scale = max(20, first_bits - (1 if self._bootstraps else _HEADROOM))
-            if self._is_seal:
-                scale = min(scale, (first_bits or WIDEST_PRIME) - _SEALS_HEADROOM)
+            if (headroom := self._kind.encoding_headroom) is not None:
+                scale = min(scale, (first_bits or WIDEST_PRIME) - headroom)
             scale = scale_bits or scale
-            least = 0 if self._bootstraps else Parameters.first_bits
+            least = 0 if self._bootstraps else USUAL_FIRST_BITS
             yield scale, first_bits or max(least, min(scale + _HEADROOM, WIDEST_PRIME))
 
     @cached_property
     def _bootstraps(self) -> bool:
         if self.request.bootstrap:
-            scale_bits = self.request.scale_bits or Parameters.scale_bits
+            scale_bits = self.request.scale_bits or USUAL_SCALE_BITS
             first_bits = self.request.first_bits or scale_bits + _HEADROOM
-            needed = levels.required_depth(self.circuit, self._output_level(scale_bits, first_bits))
+            needed = levels.required_depth(
+                self._circuit, self._output_level(scale_bits, first_bits)
+            )
             if needed > (self.request.depth or _DEPTH_BETWEEN_BOOTSTRAPS):
                 return True
-        return _has_bootstraps(self.circuit)
+        return _has_bootstraps(self._circuit)
 
     def _output_level(self, scale_bits: int, first_bits: int) -> int:
         """The lowest level whose modulus is larger than the results."""
         excess = magnitude_bits(self.expected) - max(first_bits - scale_bits - 1, 0)
-        if self._is_seal:
-            room = first_bits - scale_bits - _SEALS_HEADROOM
+        if (headroom := self._kind.encoding_headroom) is not None:
+            room = first_bits - scale_bits - headroom
             excess = max(
                 excess, *(bits - level * scale_bits - room for bits, level in self._encoded)
             )
@@ -144,7 +160,7 @@ class Chooser:
     @cached_property
     def _encoded(self) -> list[tuple[float, int]]:
         """The bits of each input and plain operand, and its level above the outputs'."""
-        circuit = self.circuit
+        circuit = self._circuit
         plain = {position: self.inputs[name] for name, position in circuit.inputs.items()}
         found = []
         for position, level in levels.lowest_levels(circuit, [0] * len(circuit.outputs)).items():
@@ -152,9 +168,7 @@ class Chooser:
             if node.op in PLAIN_OPERATIONS:
                 plain[position] = circuit.constants[node.constant]
             if position in plain:
-                found.append(
-                    (magnitude_bits([plain[position]]), level + levels.cost(circuit, node))
-                )
+                found.append((magnitude_bits([plain[position]]), level + levels.cost(node)))
         return found
 
     def _fit(self, scale_bits: int, first_bits: int, fills: bool) -> _Fitted:
@@ -162,19 +176,14 @@ class Chooser:
         output_level = self._output_level(scale_bits, first_bits)
         circuit, depth = self._within_depth(output_level)
         length = 1 if fills else max(map(len, self.inputs.values()))
-        if not self._is_seal:
-            parameters = resolve(request, depth, length, fills, _has_bootstraps(circuit))
-        elif _has_bootstraps(circuit):
-            raise UnsupportedError(f"it needs bootstrap, which SEAL lacks. Use {DEFAULT_BACKEND}.")
-        else:
-            # Each prime is a digit of its own.
-            request = replace(request, digits=min(depth + 1, MAX_DEPTH))
-            parameters = resolve(request, depth, length, fills, False, SealCkksParameters)
+        if bootstraps := _has_bootstraps(circuit):
+            self._backend.require(["bootstrap"])
+        parameters = resolve(request, depth, length, fills, bootstraps, self._kind)
         return _Fitted(parameters, circuit, output_level)
 
     def _within_depth(self, output_level: int) -> tuple[Circuit, int]:
         """The circuit with its bootstraps placed and scaled, and the depth that it gets."""
-        request, name, circuit = self.request, self.name, self.circuit
+        request, name, circuit = self.request, self.name, self._circuit
         needed = levels.required_depth(circuit, output_level)
         most = request.depth or (_DEPTH_BETWEEN_BOOTSTRAPS if request.bootstrap else MAX_DEPTH)
         why = f" ({output_level} of them to hold its large results)" if output_level else ""
@@ -202,18 +211,20 @@ class Chooser:
         if not self.request.bootstrap or depth - SCALING_LEVELS < 2:
             return None
         try:
-            placed = with_bootstraps(self.circuit, depth - SCALING_LEVELS, output_level)
+            placed = with_bootstraps(self._circuit, depth - SCALING_LEVELS, output_level)
         except InputError:
             return None
         return with_scaled_bootstraps(placed, self.inputs)
 
-    def _require_bootstrappable(self, parameters: Parameters) -> None:
-        most = noise.correction_bits(parameters)
-        if parameters.level_budget and parameters.first_bits - parameters.scale_bits > most:
+    def _require_bootstrappable(self, parameters: CkksParameters) -> None:
+        if not parameters.bootstraps:
+            return
+        most = parameters.correction_bits
+        if parameters.first_bits - parameters.scale_bits > most:
             raise InputError(
-                f"OpenFHE cannot bootstrap with first_bits {parameters.first_bits} and scale_bits "
-                f"{parameters.scale_bits}: in this ring they may differ by {most} at most. Raise "
-                "scale_bits, or lower first_bits."
+                f"{self._backend.library} cannot bootstrap with first_bits "
+                f"{parameters.first_bits} and scale_bits {parameters.scale_bits}: in this ring "
+                f"they may differ by {most} at most. Raise scale_bits, or lower first_bits."
             )
 
     def _lowered(self, fitted: _Fitted) -> Choice:
@@ -230,12 +241,9 @@ class Chooser:
             parameters.depth,
             keep_levels=request.keep_levels,
             fresh_keys=self.fresh_keys,
-            hoists=not self._is_seal,
+            hoists="fast_rotate" in self._backend.operations,
         )
-        if self._is_seal and (lacking := NOT_IN_SEAL.intersection(s.op for s in plan.steps)):
-            raise UnsupportedError(
-                f"it needs {min(lacking)}, which SEAL lacks. Use {DEFAULT_BACKEND}."
-            )
+        self._backend.require(step.op for step in plan.steps)
         if request.tolerance:
             return Choice(parameters, plan, (request.tolerance,) * len(self.expected))
         bootstraps = parameters.level_budget is not None
@@ -243,7 +251,7 @@ class Chooser:
             parameters,
             plan,
             default_tolerances(
-                self.circuit, self.inputs, self.expected, bootstraps, self.is_synthetic
+                self._circuit, self.inputs, self.expected, bootstraps, self.is_synthetic
             ),
         )
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +11,12 @@ from fhecast.compiler.ckks.clear import run_disturbed, step_function
 from fhecast.compiler.ckks.encoding import coefficients, slot_values
 from fhecast.ir.graph import Vector
 from fhecast.ir.operations import ROTATIONS
-from fhecast.ir.parameter_sets import SealCkksParameters
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import CkksParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep
 
 # The trials are as many as fit in this many steps times slots.
 _MOST_TRIALS, _WORK_FOR_TRIALS, _MOST_SLOTS = 8, 2_000_000, 1 << 16
-# OpenFHE's Decrypt throws once the coefficients' error is this large, in units of the scale.
-_DECRYPTS_BELOW = 2.0**-5
-# SEAL's one special prime is no wider than the first, so its rotations add more than OpenFHE's.
-_SEALS_ROTATION = 8
 
 
 class Verdict(NamedTuple):
@@ -32,11 +26,11 @@ class Verdict(NamedTuple):
 
 def judge(
     plan: Plan,
-    parameters: Parameters,
+    parameters: CkksParameters,
     expected: list[Vector],
     tolerances: Sequence[float],
+    library: str,
 ) -> Verdict:
-    is_openfhe = not isinstance(parameters, SealCkksParameters)
     run = _NoisyRun(plan, parameters)
     strain, hazards = 0.0, []
     for number, (want, tolerance) in enumerate(zip(expected, tolerances, strict=True)):
@@ -46,7 +40,7 @@ def judge(
         with np.errstate(all="ignore"):
             error = _finite(noise.largest_decrypted(errors, not run.bootstraps).max() + rounding)
             typical = _finite(np.sqrt((errors**2).mean(axis=1)).max() + rounding / 16)
-        unreadable = typical / math.sqrt(parameters.slots) / _DECRYPTS_BELOW if is_openfhe else 0
+        unreadable = typical / math.sqrt(parameters.slots) / parameters.noise.decrypts_below
         strain = max(strain, error / tolerance, unreadable)
         what = f"output {number + 1}" if expected[1:] else "the result"
         place = plan.steps[plan.steps[position].args[0]].source
@@ -56,7 +50,7 @@ def judge(
             hazards.append(run.explained(miss, place))
         elif unreadable > 1:
             hazards.append(
-                f"{place}: {what} reaches {np.abs(want).max():.2g}, and OpenFHE does not decrypt "
+                f"{place}: {what} reaches {np.abs(want).max():.2g}, and {library} does not decrypt "
                 f"with an error of {typical:.1g} (simulated). {_remedy(parameters, 'smaller')}"
             )
     return Verdict(strain, tuple(hazards))
@@ -65,12 +59,8 @@ def judge(
 class _NoisyRun:
     """Each row of a value is one trial."""
 
-    def __init__(self, plan: Plan, parameters: Parameters) -> None:
-        self._is_seal = isinstance(parameters, SealCkksParameters)
-        if self._is_seal:  # it fills every slot, and tracks each level's scale
-            parameters = replace(
-                parameters, slots=1 << parameters.log_n - 1, scaling="FLEXIBLEAUTO"
-            )
+    def __init__(self, plan: Plan, parameters: CkksParameters) -> None:
+        parameters = parameters.as_run()
         self._parameters, self._draws = parameters, noise.Draws()
         self._unit = noise.unit_error(parameters)
         width = max(
@@ -92,14 +82,14 @@ class _NoisyRun:
         if not self.bootstraps:
             return f"{place}: {miss}: noise drowns it. {_remedy(parameters, 'nearer to 1')}"
         worst = max(self.bootstraps)
-        if worst.distortion > 4 * noise.bootstrap_error(parameters):
+        if worst.distortion > 4 * parameters.bootstrap_error:
             return (
                 f"{worst.source}: values of up to {worst.largest:.3g} are too large for a "
                 f"bootstrap, so {miss}. Divide them first, or raise --depth by 2."
             )
         return (
             f"{place}: {miss}, since each bootstrap adds an error of about "
-            f"{noise.bootstrap_error(parameters):.1g}. {_remedy(parameters, 'nearer to 1')}"
+            f"{parameters.bootstrap_error:.1g}. {_remedy(parameters, 'nearer to 1')}"
         )
 
     def _as_encoded(self, step: RingStep) -> RingStep:
@@ -115,23 +105,24 @@ class _NoisyRun:
         if step.op not in noise.ADDED_BY:
             return value
         if step.op == "rescale":
-            value = value * (1 + noise.prime_offset(self._parameters, step.level))
+            value = value * (1 + self._parameters.prime_offset(step.level))
         draws = self._draws(math.prod(self._shape)).reshape(self._shape)
-        factor = _SEALS_ROTATION if self._is_seal and step.op in ROTATIONS else 1
+        own = self._parameters.noise
+        factor = own.rotation_factor if step.op in ROTATIONS else 1
         value = value + factor * noise.ADDED_BY[step.op] * self._unit * draws
         if step.op in ROTATIONS:
-            slot = 0 if self._is_seal else -step.offset % self._shape[1]
+            slot = -step.offset % self._shape[1] if own.is_bias_rotated else 0
             value[:, slot] += factor * noise.rotation_bias(self._parameters)
         return value
 
     def _bootstrapped(self, value: Vector, step: RingStep) -> Vector:
         """A sine stands in for the reduction by the first prime, and is straight only near 0."""
-        period = 2.0 ** noise.correction_bits(self._parameters) / (2 * math.pi)
+        period = 2.0**self._parameters.correction_bits / (2 * math.pi)
         bent = slot_values(period * np.sin(coefficients(value) / period))
         sizes = (_finite(np.abs(each).max()) for each in (bent - value, value))
         self.bootstraps.append(_Bootstrap(next(sizes), next(sizes), step.source))
         random = np.random.default_rng(len(self.bootstraps))
-        return bent + random.normal(0, noise.bootstrap_error(self._parameters), self._shape)
+        return bent + random.normal(0, self._parameters.bootstrap_error, self._shape)
 
 
 class _Bootstrap(NamedTuple):
@@ -144,7 +135,7 @@ def _finite(error: float) -> float:
     return math.inf if math.isnan(error) else float(error)
 
 
-def _remedy(parameters: Parameters, sizes: str) -> str:
+def _remedy(parameters: CkksParameters, sizes: str) -> str:
     own = f"keep the values {sizes}" + ", or declare a tolerance" * (sizes != "smaller")
     if parameters.scale_bits < noise.WIDEST_SCALE:
         return f"Raise scale_bits from {parameters.scale_bits}, or {own}."

@@ -4,7 +4,6 @@ A level counts the rescalings that a ciphertext can still take: `depth` at the t
 limb.
 """
 
-from fhecast.compiler.ckks import chebyshev
 from fhecast.ir.graph import Circuit, Node
 
 PRODUCTS = frozenset({"mult", "square", "mult_plain", "mult_scalar"})
@@ -13,11 +12,9 @@ SOURCES = frozenset({"input", "bootstrap"})
 BOOTSTRAP_ENTRY_LEVEL = 1
 
 
-def cost(circuit: Circuit, node: Node) -> int:
+def cost(node: Node) -> int:
     """The levels that the node consumes."""
-    if node.interval:
-        return chebyshev.library_depth(len(circuit.constants[node.constant]) - 1, *node.interval)
-    return int(node.op in PRODUCTS)
+    return node.levels or int(node.op in PRODUCTS)
 
 
 def lowest_levels(circuit: Circuit, output_levels: list[int]) -> dict[int, int]:
@@ -27,7 +24,7 @@ def lowest_levels(circuit: Circuit, output_levels: list[int]) -> dict[int, int]:
         levels[position] = max(levels[position], level)
     for position in reversed(levels):
         node = circuit.nodes[position]
-        needed = levels[position] + cost(circuit, node)
+        needed = levels[position] + cost(node)
         if node.op == "bootstrap":
             needed = BOOTSTRAP_ENTRY_LEVEL
         for argument in node.args:
@@ -43,7 +40,7 @@ def highest_levels(circuit: Circuit, input_level: int, depth: int) -> dict[int, 
         if node.op in SOURCES:
             levels[position] = input_level if node.op == "input" else depth
         else:
-            levels[position] = min(levels[arg] for arg in node.args) - cost(circuit, node)
+            levels[position] = min(levels[arg] for arg in node.args) - cost(node)
     return levels
 
 

@@ -122,7 +122,7 @@ class _Lowering:
             operand = self.settled(node.args[0], entry)
             result = self.emit("bootstrap", operand, result_level=self.depth)
         else:
-            operand = self.settled(node.args[0], level + cost(self.circuit, node))
+            operand = self.settled(node.args[0], level + cost(node))
             fields = {"constant": node.constant, "interval": node.interval}
             result = self.emit(node.op, operand, result_level=level, **fields)
         self._results[position] = result

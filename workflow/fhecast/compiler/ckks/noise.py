@@ -14,7 +14,7 @@ import numpy as np
 from fhecast.compiler.ckks.clear import run_disturbed, step_function
 from fhecast.ir.graph import Vector
 from fhecast.ir.operations import ROTATIONS
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import CkksParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep
 
@@ -41,37 +41,14 @@ _MOST_TRIALS, _WORK_FOR_TRIALS = 16, 40_000_000
 _POOL = 1 << 18
 
 
-def unit_error(parameters: Parameters) -> float:
+def unit_error(parameters: CkksParameters) -> float:
     """A coefficient's error grows with √N, and a slot sums as many of those as there are slots."""
     return math.sqrt(parameters.slots << parameters.log_n) / 2.0**parameters.scale_bits
 
 
-def rotation_bias(parameters: Parameters) -> float:
+def rotation_bias(parameters: CkksParameters) -> float:
     """Each special prime rounds the same way in every coefficient, which adds up in one slot."""
     return 0.3 * parameters.special_primes * math.sqrt(parameters.slots) * unit_error(parameters)
-
-
-def bootstrap_error(parameters: Parameters) -> float:
-    """Fitted to single bootstraps at N = 2^10 to 2^14. The widest scales do up to 2 bits better."""
-    bits = 24.8 + 0.9 * parameters.log_n + math.log2(parameters.slots) / 3
-    return float(2.0 ** (bits - parameters.scale_bits))
-
-
-def correction_bits(parameters: Parameters) -> int:
-    """OpenFHE's correction factor: it bootstraps a message this many bits below the first prime."""
-    size = 2 * parameters.log_n + math.log2(parameters.slots)
-    if parameters.scaling.startswith("FIXED"):
-        return min(max(round(14.284 - 0.1516 * size), 6), 13)
-    return min(max(round(19.081 - 0.2419 * size), 7), 14)
-
-
-def prime_offset(parameters: Parameters, level: int) -> float:
-    """The FIXED techniques take each prime for the scale. The primes lie ever further from it."""
-    if not parameters.scaling.startswith("FIXED"):
-        return 0
-    gap = parameters.scale_bits * math.log(2) * 2.0 ** (parameters.log_n - parameters.scale_bits)
-    rank = parameters.total_depth - level
-    return float(gap * (1 + rank // 2) * (-1) ** rank)
 
 
 @cache
@@ -98,11 +75,11 @@ class Sensitivity(NamedTuple):
     bootstrap: float
     magnitude: float  # of its largest result
 
-    def precision_bits(self, parameters: Parameters) -> float:
+    def precision_bits(self, parameters: CkksParameters) -> float:
         error = math.hypot(
             self.ordinary * unit_error(parameters),
             self.bias * rotation_bias(parameters),
-            self.bootstrap * bootstrap_error(parameters),
+            self.bootstrap * parameters.bootstrap_error,
         )
         return -math.log2(max(error, self.magnitude * DOUBLE_ERROR, 2.0**-parameters.scale_bits))
 

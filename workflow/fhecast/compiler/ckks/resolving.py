@@ -3,9 +3,12 @@
 import math
 
 from fhecast.errors import InputError, NoRingError
-from fhecast.ir.parameters import MAX_LOG_N, MIN_LOG_N, Parameters, Request
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.ir.parameter_sets import CkksParameters
+from fhecast.ir.parameters import MAX_LOG_N, MIN_LOG_N, Request
 from fhecast.ir.security import modulus_limit
 
+USUAL_SCALE_BITS, USUAL_FIRST_BITS = 48, 52  # CryptOracle's
 _DEFAULT_BUDGET = 3
 _BITS_ABOVE_THE_RING = 10
 
@@ -16,8 +19,8 @@ def resolve(
     length: int,
     fill: bool,
     bootstraps: bool,
-    kind: type[Parameters] = Parameters,
-) -> Parameters:
+    kind: type[CkksParameters],
+) -> CkksParameters:
     """The smallest set that meets the request, for vectors of `length` (or that `fill` slots)."""
     least_slots = max(2, 1 << (length - 1).bit_length())
     if request.slots and request.slots < least_slots:
@@ -32,7 +35,7 @@ def resolve(
             f"{1 << (request.log_n - 1)}. Use --log-n {least_log_n} or more."
         )
 
-    def at(log_n: int) -> Parameters:
+    def at(log_n: int) -> CkksParameters:
         slots = request.slots or (1 << (log_n - 1) if fill else least_slots)
         return _assemble(request, log_n, depth, slots, bootstraps, kind)
 
@@ -46,7 +49,7 @@ def resolve(
         raise NoRingError(
             f"No ring up to N = 2^{MAX_LOG_N} gives {standard}-bit security at "
             f"depth {depth} (log QP = {first.log_qp}). Lower --depth, with --bootstrap on "
-            "openfhe-ckks if the program needs the levels, or pass --security none."
+            f"{DEFAULT_BACKEND} if the program needs the levels, or pass --security none."
         )
     if request.log_n and secure != first:
         raise InputError(
@@ -58,7 +61,7 @@ def resolve(
     return _above_its_noise(secure, request)
 
 
-def _above_its_noise(chosen: Parameters, request: Request) -> Parameters:
+def _above_its_noise(chosen: CkksParameters, request: Request) -> CkksParameters:
     least = chosen.log_n + _BITS_ABOVE_THE_RING
     if chosen.scale_bits < least:
         # A wider scale may need the next ring.
@@ -70,8 +73,13 @@ def _above_its_noise(chosen: Parameters, request: Request) -> Parameters:
 
 
 def _assemble(
-    request: Request, log_n: int, depth: int, slots: int, bootstraps: bool, kind: type[Parameters]
-) -> Parameters:
+    request: Request,
+    log_n: int,
+    depth: int,
+    slots: int,
+    bootstraps: bool,
+    kind: type[CkksParameters],
+) -> CkksParameters:
     log_slots = slots.bit_length() - 1
     default_budget = min(_DEFAULT_BUDGET, log_slots)
     budget = (request.level_budget or (default_budget, default_budget)) if bootstraps else None
@@ -80,9 +88,17 @@ def _assemble(
             f"level_budget is {list(budget)}, but {slots} slots allow {log_slots} at most. "
             "Lower it, or raise --slots."
         )
-    names = ("scale_bits", "first_bits", "digits", "scaling")
-    given = {name: getattr(request, name) for name in names if getattr(request, name)}
-    chosen = kind(log_n, depth, slots, request.standard, level_budget=budget, **given)
+    chosen = kind(
+        log_n,
+        depth,
+        slots,
+        request.standard,
+        request.scale_bits or USUAL_SCALE_BITS,
+        request.first_bits or USUAL_FIRST_BITS,
+        kind.usual_digits(depth, request.digits),
+        request.scaling or kind.scaling,
+        budget,
+    )
     if chosen.first_bits <= chosen.scale_bits:
         raise InputError(
             f"first_bits ({chosen.first_bits}) must exceed scale_bits ({chosen.scale_bits}), which "

@@ -27,18 +27,16 @@ from fhecast.compiler.words.program import (
     prepare_words,
 )
 from fhecast.errors import RunError, UnsupportedError
-from fhecast.ir.backend import BACKENDS
+from fhecast.ir.backend.defaults import ANY_DEPTH
 from fhecast.ir.graph import Vector
 from fhecast.ir.listing import BUFFER, FOLLOWED, PREFIX, RIPPLE, Listing
 from fhecast.ir.operations import ROUND_TRIP
-from fhecast.ir.parameter_sets import GATES
 from fhecast.ir.parameters import Request
 from fhecast.ir.plan import EmulatedPlan, Plan
+from fhecast.ir.schemes import CKKS, GATES
 from fhecast.ir.usage import Operation
 from fhecast.ir.words import Reveal
 
-HOME_BACKEND = "openfhe-gates"
-EMULATING_BACKENDS = (HOME_BACKEND, "concrete", "clear")
 # On fewer cores the ripple's fewer gates always win.
 _FEWEST_LANES_FOR_PREFIX = 3
 # A forecast of more gates than this schedules only the first instructions.
@@ -80,7 +78,7 @@ def final_state(machine: Machine, values: list[int] | None = None) -> dict[str, 
 def prepare_assembled(program: Assembled, request: Request, target: Target) -> Program:
     program = program if target.backend.encrypts else program.without_server()
     machine, branches = run_in_clear(program)
-    backend = target.backend if target.backend.encrypts else BACKENDS[HOME_BACKEND]
+    backend = target.backend.on(GATES)
     if program.adder and backend.scheme != GATES:
         raise UnsupportedError("--adder is for gates. Leave it out.")
     if not backend.is_scheduled:
@@ -102,7 +100,7 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
     plan = min(
         plans, key=lambda each: sum(n / op.at_once for op, n in each.tally.items() if op.at_once)
     )
-    bits, state = 1 if backend.scheme == GATES else 2, list(machine.state().values())
+    bits, state = parameters.BITS, list(machine.state().values())
     pieces = [
         Piece(i, shift, bits) for i in range(len(state)) for shift in range(0, listing.bits, bits)
     ]
@@ -176,8 +174,8 @@ def _on_rings(
     """Code that needs no client on the way, nor a bound, is a word circuit like any other."""
     if program.memory:
         raise UnsupportedError("--memory is for gates and lookups. Leave it out.")
-    remedy = f"Use {HOME_BACKEND} or concrete."
-    if target.backend.is_ckks:
+    remedy = f"Use {ANY_DEPTH}."
+    if target.backend.scheme == CKKS:
         raise UnsupportedError(f"it computes on words. {remedy}")
     if branches:
         raise UnsupportedError(f"it branches, and has no client to ask there. {remedy}")

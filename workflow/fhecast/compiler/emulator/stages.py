@@ -17,7 +17,7 @@ from fhecast.compiler.rounds import in_round, waves
 from fhecast.compiler.words.lowered import require_runnable
 from fhecast.ir.listing import PREFIX, Listing
 from fhecast.ir.operations import ROUND_TRIP
-from fhecast.ir.parameter_sets import GATES
+from fhecast.ir.schemes import GATES
 from fhecast.ir.steps import GateStep, LookupStep
 
 # The time to compile one call grows faster than the square of its lookups, or its results.

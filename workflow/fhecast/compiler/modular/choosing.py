@@ -13,10 +13,12 @@ from fhecast.compiler.modular import noise
 from fhecast.compiler.modular.arithmetic import Arithmetic, Public, Value
 from fhecast.compiler.modular.primes import SMALLEST_LOG_N, has_slots, slotted_prime
 from fhecast.errors import NoisyError, UnsupportedError
-from fhecast.ir.parameter_sets import BFV, BGV, ExactParameters
+from fhecast.ir.backend.defaults import ANY_DEPTH
+from fhecast.ir.backend.record import Backend
+from fhecast.ir.parameter_sets import ExactParameters
 from fhecast.ir.parameters import MAX_LOG_N, Request
+from fhecast.ir.schemes import BGV
 from fhecast.ir.security import modulus_limit
-from fhecast.libraries.openfhe import moduli as openfhe_moduli
 
 _PRIME_BITS = range(60, 29, -1)
 # SEAL's own limit. OpenFHE's keys would take tens of gigabytes beyond it.
@@ -24,8 +26,10 @@ _MOST_PRIMES = 63
 _FEWEST_DIGITS, _MOST_DIGITS = 2, 6
 
 
-def choose(graph: Arithmetic, scheme: str, slots: int, request: Request) -> ExactParameters:
+def choose(graph: Arithmetic, backend: Backend, slots: int, request: Request) -> ExactParameters:
     """With --depth they are those of so many squarings, whatever the graph."""
+    kind = backend.parameters
+    assert issubclass(kind, ExactParameters)
     depth, standard = request.depth or graph.depth(), request.standard
     graph = _squarings(graph.modulus, request.depth) if request.depth else graph
     rings = _rings(graph.modulus, slots, request)
@@ -33,10 +37,8 @@ def choose(graph: Arithmetic, scheme: str, slots: int, request: Request) -> Exac
         limit = modulus_limit(standard, log_n) if standard else math.inf
         if depth * (math.log2(graph.modulus) + log_n) > limit:
             continue
-        base = ExactParameters(
-            log_n, depth, slots, standard, scheme=scheme, plain_modulus=graph.modulus
-        )
-        sets = _bgv_sets(graph, base) if scheme == BGV else _bfv_sets(graph, base)
+        base = kind(log_n, depth, slots, standard, 0, 0, _FEWEST_DIGITS, graph.modulus, primes=1)
+        sets = _bgv_sets(graph, base) if base.scheme == BGV else _bfv_sets(graph, base)
         if fitting := [p for p in sets if p.log_qp <= limit and p.primes <= _MOST_PRIMES]:
             if request.log_n not in (None, log_n):
                 raise UnsupportedError(
@@ -45,7 +47,7 @@ def choose(graph: Arithmetic, scheme: str, slots: int, request: Request) -> Exac
                 )
             return min(fitting, key=lambda p: (p.primes, -p.digit_limbs, p.special_primes))
     demand = f"with {standard}-bit security" if standard else f"in {_MOST_PRIMES} primes"
-    remedy = "Lower --depth" if request.depth else "Use openfhe-gates or concrete, which bootstrap"
+    remedy = "Lower --depth" if request.depth else f"Use {ANY_DEPTH}, which bootstrap"
     if standard and request.plain_modulus and rings[-1] < MAX_LOG_N:
         demand += ", and that prime has no slots in a larger one"
     raise NoisyError(
@@ -80,10 +82,7 @@ def _bfv_sets(graph: Arithmetic, base: ExactParameters) -> Iterator[ExactParamet
         primes = analysis.primes(candidate)
         if bits <= p.bit_length() or primes > _MOST_PRIMES:
             continue
-        if base.scheme == BFV:
-            depth = openfhe_moduli.bfv_depth_for(base.log_n, p, primes, bits)
-            primes = openfhe_moduli.bfv_primes(base.log_n, p, depth, bits)
-        yield replace(candidate, primes=primes, digits=primes)
+        yield candidate.with_primes(primes)
 
 
 def _bgv_sets(graph: Arithmetic, base: ExactParameters) -> Iterator[ExactParameters]:

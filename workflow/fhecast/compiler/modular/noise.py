@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from fhecast.compiler.modular.arithmetic import Arithmetic, Node
 from fhecast.ir.origins import Origin
-from fhecast.ir.parameter_sets import BFV, BGV, ExactParameters
+from fhecast.ir.parameter_sets import ExactParameters
+from fhecast.ir.schemes import BGV
 
 _PRODUCTS = ("mult", "square", "mult_no_relin")
 _SWITCHES_KEYS = ("mult", "square", "relinearize", "rotate")
@@ -94,8 +95,8 @@ class BfvNoise:
         # Its operands may have just been cut to this level, and carry that rounding.
         added = _fresh(log_n) if op == "input" else rounding(log_n) + 1 + growth
         if op in _SWITCHES_KEYS:
-            # OpenFHE's BV keys have no special prime to divide a digit's noise by.
-            digit = parameters.scale_bits if parameters.scheme == BFV else 0
+            # Without a special prime, nothing divides a digit's noise.
+            digit = 0 if parameters.special_primes else parameters.scale_bits
             added = max(added, digit + _fresh(log_n) + 1)
         return math.floor((gain + added + self._room) / (parameters.scale_bits - 0.1))
 

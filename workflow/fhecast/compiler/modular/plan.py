@@ -13,10 +13,12 @@ from fhecast.compiler.modular.translation import translate
 from fhecast.compiler.words.lanes import Layout, layout
 from fhecast.compiler.words.lowered import Lowered
 from fhecast.errors import TooDeepError, UnsupportedError
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.origins import NOWHERE, Timing
-from fhecast.ir.parameter_sets import BGV, ExactParameters
+from fhecast.ir.parameter_sets import ExactParameters
 from fhecast.ir.parameters import Request
 from fhecast.ir.plan import Plan
+from fhecast.ir.schemes import BGV
 from fhecast.ir.steps import RingStep
 from fhecast.ir.words import BINARY, WordCircuit
 
@@ -30,7 +32,7 @@ def can_batch(circuit: WordCircuit, request: Request) -> bool:
     return not modulus or has_slots(modulus)
 
 
-def lower_exactly(circuit: WordCircuit, scheme: str, request: Request, reach: int) -> Lowered:
+def lower_exactly(circuit: WordCircuit, backend: Backend, request: Request, reach: int) -> Lowered:
     """Columns of bits get a prime that has slots up to the ring `reach`."""
     places = layout(circuit)
     if request.slots and request.slots < places.slots:
@@ -38,21 +40,22 @@ def lower_exactly(circuit: WordCircuit, scheme: str, request: Request, reach: in
             f"it needs {places.slots} slots, and --slots is {request.slots}. Raise it."
         )
     if circuit.domain.kind != BINARY:
-        return _lower(circuit, places, circuit.domain.modulus, scheme, request)
+        return _lower(circuit, places, circuit.domain.modulus, backend, request)
     if request.plain_modulus or places.slots == 1:
         # Modulo 2, an exclusive or is a sum and costs no level.
-        return _lower(circuit, places, request.plain_modulus or 2, scheme, request)
-    return _lower(circuit, places, slotted_prime(0, reach), scheme, request)
+        return _lower(circuit, places, request.plain_modulus or 2, backend, request)
+    return _lower(circuit, places, slotted_prime(0, reach), backend, request)
 
 
 def _lower(
-    circuit: WordCircuit, places: Layout, modulus: int, scheme: str, request: Request
+    circuit: WordCircuit, places: Layout, modulus: int, backend: Backend, request: Request
 ) -> Lowered:
     graph, pieces = translate(circuit, places, modulus)
     graph = share_relinearizations(graph)
-    parameters = choose(graph, scheme, places.slots, request)
+    parameters = choose(graph, backend, places.slots, request)
     start = parameters.top_level if request.keep_levels else None
     plan = to_plan(graph, parameters, start)
+    backend.require(step.op for step in plan.steps)
     return Lowered(parameters, plan, pieces, depth=graph.depth())
 
 

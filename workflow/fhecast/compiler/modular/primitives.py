@@ -12,8 +12,9 @@ from fhecast.compiler.modular.choosing import choose
 from fhecast.compiler.modular.plan import to_plan
 from fhecast.compiler.modular.primes import slotted_prime, with_slots
 from fhecast.errors import TooDeepError
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.graph import Vector
-from fhecast.ir.parameter_sets import BGV, ExactParameters
+from fhecast.ir.parameter_sets import ExactParameters
 from fhecast.ir.parameters import Request
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep
@@ -41,11 +42,13 @@ _GRAPHS: dict[str, Callable[[Arithmetic, int, int], int]] = {
 }
 
 
-def has_primitive(op: str, scheme: str) -> bool:
-    return op in _GRAPHS and (op != "drop" or scheme == BGV)
+def has_primitive(op: str, backend: Backend) -> bool:
+    return op in _GRAPHS and op in backend.operations
 
 
-def primitive(op: str, scheme: str, request: Request) -> tuple[ExactParameters, Plan, list[Vector]]:
+def primitive(
+    op: str, backend: Backend, request: Request
+) -> tuple[ExactParameters, Plan, list[Vector]]:
     """Its parameters and plan, and the right answer."""
     slots = request.slots or _SLOTS
 
@@ -54,7 +57,7 @@ def primitive(op: str, scheme: str, request: Request) -> tuple[ExactParameters, 
         draws = np.random.default_rng(0).integers(graph.modulus, size=(2, slots))
         x, y = (graph.input(values.astype(float)) for values in draws)
         graph.outputs = [_GRAPHS[op](graph, x, y)]
-        return graph, choose(graph, scheme, slots, replace(request, depth=request.depth or 1))
+        return graph, choose(graph, backend, slots, replace(request, depth=request.depth or 1))
 
     graph, parameters = with_slots(fitted, request, slots > 1)
     top = parameters.top_level

@@ -9,6 +9,7 @@ from fhecast.compiler.modular.arithmetic import Arithmetic, Public, Value
 from fhecast.compiler.words.lanes import Layout, shortest_offset
 from fhecast.compiler.words.lowered import Piece
 from fhecast.errors import UnsupportedError
+from fhecast.ir.backend.defaults import ANY_DEPTH
 from fhecast.ir.words import BINARY, WordCircuit
 
 MOST_OPERATIONS = 1_000_000
@@ -81,6 +82,5 @@ def _gate(graph: Arithmetic, gate: Gate, operands: list[Value]) -> Value:
 def require_at_most(operations: int) -> None:
     if operations > MOST_OPERATIONS:
         raise UnsupportedError(
-            f"it takes over {MOST_OPERATIONS:,} operations, which is the limit. Use "
-            "openfhe-gates or concrete."
+            f"it takes over {MOST_OPERATIONS:,} operations, which is the limit. Use {ANY_DEPTH}."
         )

@@ -20,15 +20,15 @@ from fhecast.compiler.words.lanes import one_slot_each
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE, Lowered, Piece
 from fhecast.compiler.words.real_plan import lower_reals, without_noise
 from fhecast.errors import InputError, UnsupportedError
-from fhecast.ir.backend import BACKENDS, CLEAR, BackendSpec
+from fhecast.ir.backend.defaults import USUAL_SCHEMES
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.graph import Vector
-from fhecast.ir.parameter_sets import GATES, LOOKUPS, BootstrappedParameters
+from fhecast.ir.parameter_sets import BootstrappedParameters
 from fhecast.ir.parameters import Request
-from fhecast.ir.words import BINARY, INTEGER, REAL, Slots, WordCircuit
+from fhecast.ir.schemes import CKKS, GATES
+from fhecast.ir.words import INTEGER, REAL, Slots, WordCircuit
 from fhecast.options import options_of
 
-# The one table of defaults: where a program of each domain runs, unless it is told.
-USUAL_BACKENDS = {INTEGER: "openfhe-bfv", BINARY: "openfhe-gates", REAL: "openfhe-ckks"}
 CKKS_OPTIONS = ("scale_bits", "first_bits", "digits", "scaling", "level_budget", "bootstrap")
 _RING_OPTIONS = ("log_n", "depth", "slots", "keep_levels")
 
@@ -55,43 +55,27 @@ class Compiled:
         return values
 
 
-def backends_for(kind: str) -> list[str]:
-    """Those that can run a domain, if its depth allows."""
-    able = (n for n, spec in BACKENDS.items() if spec.encrypts and spec.is_ckks == (kind == REAL))
-    return [*able, CLEAR]
-
-
 def prepare_words(
     compiled: Compiled, request: Request, target: Target, as_bits: bool = False
 ) -> Program:
     circuit, backend = compiled.circuit, target.backend
-    if backend.name not in backends_for(circuit.domain.kind):
-        what = (
-            "reals"
-            if circuit.domain.kind == REAL
-            else "whole numbers, which CKKS only approximates"
-        )
-        others = ", ".join(backends_for(circuit.domain.kind))
-        raise UnsupportedError(f"it computes on {what}. Use one of {others}.")
     if not circuit.outputs:
         raise InputError(f"{compiled.name} computes nothing under encryption. Use `exec`.")
     if not backend.encrypts:
         # The cleartext backend runs the plan of the domain's usual one.
-        backend, request = (
-            BACKENDS[USUAL_BACKENDS[circuit.domain.kind]],
-            replace(request, security="none"),
-        )
+        backend = backend.on(USUAL_SCHEMES[circuit.domain.kind])
+        request = replace(request, security="none")
 
     def lower(reach: int) -> tuple[WordCircuit, _Restore, dict[int, Slots], Lowered]:
         run, restore = _as_it_runs(circuit, backend, request, reach)
         values = compiled.values if run is circuit else clear.evaluate(run)
-        if backend.is_ckks:
+        if backend.scheme == CKKS:
             lowered = lower_reals(run, values, compiled.name, request, target.backend)
         else:
             lowered = _lower_whole(run, request, target._replace(backend=backend), reach)
         return run, restore, values, lowered
 
-    picks_prime = not (backend.is_ckks or backend.is_scheduled or circuit.domain.modulus)
+    picks_prime = not (backend.scheme == CKKS or backend.is_scheduled or circuit.domain.modulus)
     run, restore, values, lowered = with_slots(lower, request, picks_prime and circuit.is_batched)
     expected = [piece_of(values[piece.word], piece) for piece in lowered.pieces]
 
@@ -131,16 +115,16 @@ _Restore = Callable[[dict[int, Slots]], Mapping[int, Slots]]
 
 
 def _as_it_runs(
-    circuit: WordCircuit, backend: BackendSpec, request: Request, reach: int
+    circuit: WordCircuit, backend: Backend, request: Request, reach: int
 ) -> tuple[WordCircuit, _Restore]:
     """The circuit in the terms that the library has, and the way back for its outputs."""
-    is_bootstrapped, decoded = backend.scheme in (GATES, LOOKUPS), None
+    is_bootstrapped, decoded = backend.is_scheduled, None
     if circuit.domain.kind == INTEGER and is_bootstrapped:
         circuit, decoded = ranges.as_words(circuit)
     elif circuit.domain.kind == INTEGER and not circuit.domain.modulus:
         circuit, decoded = ranges.as_residues(circuit, reach)
     lanes = {word: [word] for word in circuit.outputs}
-    if not backend.is_ckks and (is_bootstrapped or not can_batch(circuit, request)):
+    if backend.scheme != CKKS and (is_bootstrapped or not can_batch(circuit, request)):
         circuit, lanes = one_slot_each(circuit)
 
     def restored(values: dict[int, Slots], parts: list[int]) -> Slots:
@@ -154,19 +138,16 @@ def _lower_whole(circuit: WordCircuit, request: Request, target: Target, reach: 
     backend = target.backend
     if not backend.is_scheduled:
         refuse_options(request, CKKS_OPTIONS, "is for CKKS")
-        return lower_exactly(circuit, backend.scheme, request, reach)
+        return lower_exactly(circuit, backend, request, reach)
     lower = lower_to_gates if backend.scheme == GATES else lower_to_lookups
     return lower(circuit, bootstrapped_parameters(backend, request), target.threads, target.to_run)
 
 
-def bootstrapped_parameters(backend: BackendSpec, request: Request) -> BootstrappedParameters:
+def bootstrapped_parameters(backend: Backend, request: Request) -> BootstrappedParameters:
     refuse_options(request, CKKS_OPTIONS, "is for CKKS")
     refuse_options(request, _RING_OPTIONS, "does not apply, since it bootstraps at every step")
-    if backend.scheme == LOOKUPS and request.standard not in (None, 128):
-        raise UnsupportedError("it has 128-bit parameters only. Leave out --security.")
-    return BootstrappedParameters.of(
-        backend.scheme, request.standard if backend.scheme == GATES else 128
-    )
+    assert issubclass(backend.parameters, BootstrappedParameters)
+    return backend.parameters.of(request.standard)
 
 
 def refuse_options(request: Request, names: tuple[str, ...], why: str) -> None:

@@ -11,6 +11,7 @@ from fhecast.compiler.modular.comparisons import LARGEST_ORDERED_MODULUS
 from fhecast.compiler.modular.primes import has_slots, slotted_prime
 from fhecast.compiler.words import clear
 from fhecast.errors import InputError, UnsupportedError
+from fhecast.ir.backend.defaults import ANY_DEPTH
 from fhecast.ir.parameters import MAX_PLAIN_MODULUS, MAX_WORD_BITS
 from fhecast.ir.primes import is_prime, next_prime
 from fhecast.ir.words import BINARY, COMPARISONS, INTEGER, Domain, WordCircuit
@@ -61,8 +62,8 @@ def as_residues(circuit: WordCircuit, reach: int) -> tuple[WordCircuit, Decoder]
         whose = "an order comparison takes" if "less" in ops else "BFV and BGV take"
         raise UnsupportedError(
             f"from {first.source} on, its values need a prime of up to "
-            f"{next_prime(found.span + 1):,}, and {whose} at most {largest:,}. Use openfhe-gates "
-            "or concrete, or let them wrap with --plain-modulus."
+            f"{next_prime(found.span + 1):,}, and {whose} at most {largest:,}. Use {ANY_DEPTH}, "
+            "or let them wrap with --plain-modulus."
         )
     modulus = slotted_prime(found.span, reach)
     if ops & COMPARISONS or modulus > largest:

@@ -15,14 +15,16 @@ from fhecast.compiler.ckks.levels import required_depth
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE, Lowered, Piece
 from fhecast.compiler.words.reals import to_packed
 from fhecast.errors import InputError, NoisyError, NoRingError, TooDeepError
-from fhecast.ir.backend import CKKS, DEFAULT_BACKEND, BackendSpec
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.graph import Vector
 from fhecast.ir.parameters import Request
+from fhecast.ir.schemes import CKKS
 from fhecast.ir.words import Reveal, Slots, WordCircuit
 
 # In units of CKKS's error, the least value whose sixth digit lies clear of an encryption's noise.
 _LEAST_WITH_SIX_DIGITS = 1e8
-# SEAL encodes at a scale two bits below its first prime at most.
+# Some libraries encode at a scale two bits below the first prime at most.
 _WIDE_SCALE = WIDEST_PRIME - 2
 
 
@@ -31,7 +33,7 @@ def lower_reals(
     values: Mapping[int, Slots],
     name: str,
     request: Request,
-    backend: BackendSpec,
+    backend: Backend,
 ) -> Lowered:
     expected = [np.array(values[word], dtype=float) for word in circuit.outputs]
     packed, inputs = to_packed(circuit)
@@ -40,7 +42,7 @@ def lower_reals(
     except (TooDeepError, NoRingError) as error:
         if request.depth or request.bootstrap:
             raise
-        where = "" if backend.scheme == CKKS else f" on {DEFAULT_BACKEND}"
+        where = "" if "bootstrap" in backend.on(CKKS).operations else f" on {DEFAULT_BACKEND}"
         raise NoisyError(
             f"it is too noisy: no secure ring holds its {required_depth(packed, 0)} levels. "
             f"Pass --bootstrap{where}."

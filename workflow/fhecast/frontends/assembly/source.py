@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from fhecast.compiler.emulator.program import (
-    EMULATING_BACKENDS,
     Assembled,
     final_state,
     prepare_assembled,
     run_in_clear,
 )
 from fhecast.compiler.program import Program, Target
-from fhecast.compiler.words.program import backends_for
 from fhecast.errors import InputError, suggestion
 from fhecast.frontends.assembly.assembler import (
     REGISTER_NAMES,
@@ -28,9 +26,12 @@ from fhecast.frontends.assembly.record import AssemblyOptions
 from fhecast.frontends.python.finding import KERNELS
 from fhecast.frontends.source import Results, Run, Source
 from fhecast.frontends.text import read_source, summary_of
+from fhecast.ir.backend.defaults import USUAL
 from fhecast.ir.listing import HIDDEN, MEMORY_BYTES, MOST_STEPS, REVEALED, WORD_SIZES, Listing
 from fhecast.ir.operations import ROUND_TRIP
+from fhecast.ir.schemes import GATES, LOOKUPS
 from fhecast.ir.words import BINARY
+from fhecast.libraries.registry import backends_for, having, in_the_clear
 from fhecast.messages import tell
 from fhecast.units import counted
 
@@ -57,7 +58,11 @@ class AssemblySource(AssemblyOptions, Source):
 
     @property
     def backends(self) -> list[str]:
-        return list(EMULATING_BACKENDS)
+        return [*having(ROUND_TRIP, GATES, LOOKUPS), in_the_clear().name]
+
+    @property
+    def usual_backend(self) -> str:
+        return USUAL[GATES]
 
     @property
     def possible_backends(self) -> list[str]:

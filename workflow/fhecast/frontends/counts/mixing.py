@@ -32,7 +32,9 @@ def mix(name: str, primitives: Sequence[tuple[Program, int]], *, to_run: bool) -
     order = [i for i, (_, n) in enumerate(primitives) for _ in range(n if to_run else 1)]
     random.Random(0).shuffle(order)
     programs = [program for program, _ in primitives]
-    widest = max(programs, key=lambda program: program.parameters.total_depth)
+    widest = max(
+        programs, key=lambda program: (program.parameters.bootstraps, program.parameters.depth)
+    )
     return replace(
         widest,
         name=name,

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from fhecast.compiler.ckks import chebyshev
 from fhecast.compiler.program import Program, Target
-from fhecast.compiler.words.program import USUAL_BACKENDS
 from fhecast.errors import InputError, TooDeepError
 from fhecast.frontends.counts.mixing import mix
 from fhecast.frontends.counts.reading import Count, Counts
@@ -13,10 +12,12 @@ from fhecast.frontends.python import finding as python
 from fhecast.frontends.python.reals import prepare
 from fhecast.frontends.python.record import KernelOptions
 from fhecast.frontends.source import Source
-from fhecast.ir.backend import CLEAR
+from fhecast.ir.backend.defaults import USUAL
 from fhecast.ir.operations import EQUIVALENTS
+from fhecast.ir.parameter_sets import CkksParameters
 from fhecast.ir.parameters import MAX_DEPTH, Request
-from fhecast.ir.words import REAL
+from fhecast.ir.schemes import CKKS
+from fhecast.libraries.registry import in_the_clear
 
 # Counts say nothing of these, so they default to CryptOracle's, whose files are read unchanged.
 _DEPTH, _SLOTS, _CHEBYSHEV_DEGREE = 10, 4096, 59
@@ -38,7 +39,7 @@ class CountsSource(Source):
 
     @property
     def backends(self) -> list[str]:
-        return [USUAL_BACKENDS[REAL], CLEAR]
+        return [USUAL[CKKS], in_the_clear().name]
 
     @property
     def inapplicable(self) -> Set[str]:
@@ -72,6 +73,7 @@ def prepare_counts(counts: Counts, request: Request, *, to_run: bool) -> Program
     # The others run in the context that the bootstraps need.
     if bootstrap := next((entry for entry in entries if entry.op == "bootstrap"), None):
         wide = _primitive(bootstrap, refreshing, depth)[0].parameters
+        assert isinstance(wide, CkksParameters)
         request = replace(request, scale_bits=wide.scale_bits, first_bits=wide.first_bits)
     primitives = [
         _primitive(entry, refreshing if entry.op == "bootstrap" else request, depth)

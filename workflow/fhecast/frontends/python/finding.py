@@ -1,16 +1,15 @@
 """Finds kernels: the built-in ones by name, and a user's by file."""
 
-import re
 from functools import cache
 from pathlib import Path
 
 from fhecast.errors import InputError, suggestion
 from fhecast.frontends.python.kernel import Kernel
 from fhecast.frontends.python.loading import run_file
+from fhecast.frontends.scripts.binding import BINDING, is_script
 from fhecast.store.disk.paths import SOURCES
 
 KERNELS = SOURCES / "kernels"
-_SCRIPT = re.compile(rb"^\s*(import|from) openfhe\b", re.MULTILINE)
 
 
 @cache
@@ -46,10 +45,8 @@ def find_in_file(reference: Path) -> tuple[str, Kernel]:
 
 
 def _kernels_in(path: Path) -> dict[str, Kernel]:
-    if _SCRIPT.search(path.read_bytes()) and b"fhecast" not in path.read_bytes():
-        raise InputError(
-            f"{path} is an openfhe-python script, not a kernel. Name it with --script."
-        )
+    if is_script(path):
+        raise InputError(f"{path} is an {BINDING} script, not a kernel. Name it with --script.")
     # A kernel may import its neighbours, and a copy of a built-in one the helpers that they share.
     module = run_file(path, [str(path.parent), str(KERNELS)])
     kernels = {name: value for name, value in vars(module).items() if isinstance(value, Kernel)}

@@ -16,9 +16,9 @@ from fhecast.errors import UnsupportedError
 from fhecast.frontends.python.kernel import Kernel
 from fhecast.frontends.python.loading import FOLDERS
 from fhecast.frontends.python.record import KernelOptions
-from fhecast.ir.backend import NATIVE
-from fhecast.ir.parameter_sets import PlainParameters
+from fhecast.ir.parameter_sets import NativeParameters
 from fhecast.ir.plan import Plan
+from fhecast.ir.schemes import NATIVE
 from fhecast.ir.steps import KernelPlace, NativeStep
 
 
@@ -56,4 +56,4 @@ def native_program(
     ends = list(accumulate(lengths[:-1]))
     reads = [NativeStep("decrypt", (0,), first) for first in (0, *ends)]
     plan = Plan([call, *reads], [numbers], list(range(1, len(reads) + 1)), 0, 1)
-    return Program(PlainParameters.of(NATIVE), plan, np.split(numbers, ends), tolerance)
+    return Program(NativeParameters(), plan, np.split(numbers, ends), tolerance)

@@ -13,6 +13,7 @@ from fhecast.frontends.python.words.kernel import flattened
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import NativeStep, Step
 from fhecast.libraries.plain.runtime import clear
+from fhecast.libraries.registry import in_the_clear
 from fhecast.worker.server import serve_plans
 
 
@@ -42,4 +43,4 @@ def _native_call(step: NativeStep) -> Callable[[], Any]:
 
 
 def main(*descriptors: str) -> None:
-    serve_plans(Backend, descriptors)
+    serve_plans(Backend, in_the_clear().parameters_from, descriptors)

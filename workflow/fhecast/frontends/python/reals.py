@@ -14,10 +14,13 @@ from fhecast.frontends.python.inputs import vectors
 from fhecast.frontends.python.kernel import Instance, Kernel
 from fhecast.frontends.python.native import native_program
 from fhecast.frontends.python.record import KernelOptions
-from fhecast.ir.backend import AES, BACKENDS, DEFAULT_BACKEND, BackendSpec
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.graph import Circuit, Vector
-from fhecast.ir.parameter_sets import REALS, PlainParameters
+from fhecast.ir.parameter_sets import PlainParameters
 from fhecast.ir.parameters import Request
+from fhecast.ir.schemes import NATIVE, REALS
+from fhecast.libraries.registry import BACKENDS
 
 # Inputs that fill the slots are first traced at this length, to learn the depth.
 _TRIAL_SLOTS = 128
@@ -37,7 +40,7 @@ def prepare(
     kernel: Kernel,
     request: Request,
     name: str | None = None,
-    backend: BackendSpec = BACKENDS[DEFAULT_BACKEND],
+    backend: Backend = BACKENDS[DEFAULT_BACKEND],
     *,
     options: KernelOptions = _AS_DECLARED,
     is_judged: bool = True,
@@ -87,15 +90,15 @@ def prepare_without_fhe(
     kernel: Kernel,
     request: Request,
     name: str,
-    backend: BackendSpec,
+    backend: Backend,
     *,
     options: KernelOptions = _AS_DECLARED,
 ) -> Program:
     """Under AES, or in its native form, from which the circuit is known to be so far."""
     program = prepare(kernel, request, name, backend, options=options)
     slots = program.parameters.slots
-    if backend.name == AES:
-        return replace(program, parameters=PlainParameters.of(REALS, slots))
+    if backend.scheme != NATIVE:
+        return replace(program, parameters=PlainParameters(REALS, slots))
     slack = program.approximation_error or 0
     tolerances = tuple(tolerance + slack for tolerance in program.tolerances)
     numbers, lengths = np.concatenate(program.expected).tolist(), list(map(len, program.expected))

@@ -3,16 +3,10 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from fhecast.compiler.ckks.choosing import NOT_IN_SEAL
 from fhecast.compiler.modular import primitives
 from fhecast.compiler.program import Program, Target
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE
-from fhecast.compiler.words.program import (
-    CKKS_OPTIONS,
-    USUAL_BACKENDS,
-    backends_for,
-    refuse_options,
-)
+from fhecast.compiler.words.program import CKKS_OPTIONS, refuse_options
 from fhecast.compiler.words.typed.integers import plain_modulus
 from fhecast.errors import InputError, UnsupportedError
 from fhecast.frontends.python import reals
@@ -21,11 +15,14 @@ from fhecast.frontends.python.record import KernelOptions
 from fhecast.frontends.python.words.kernel import WordKernel
 from fhecast.frontends.python.words.program import DOMAIN, prepare_typed
 from fhecast.frontends.source import Results, Run, Source
-from fhecast.ir.backend import AES, BACKENDS, CLEAR, NATIVE, BackendSpec
-from fhecast.ir.parameter_sets import BFV, BGV, SEAL_BFV, SEAL_CKKS
-from fhecast.ir.words import BINARY, INTEGER
+from fhecast.ir.backend.defaults import USUAL
+from fhecast.ir.backend.record import Backend
+from fhecast.ir.operations import TABLE
+from fhecast.ir.schemes import BFV, BGV, CKKS, GATES, NATIVE
+from fhecast.ir.words import BINARY
+from fhecast.libraries.registry import BACKENDS, backends_for
 
-_EXACT = (BFV, BGV, SEAL_BFV)
+_EXACT = (BFV, BGV)
 
 
 def source_of(name: str, kernel: Kernel) -> Source:
@@ -84,34 +81,33 @@ class RealKernelSource(_KernelSource):
         if backend.scheme in _EXACT:
             return self._exact_primitive(backend)
         refuse_options(self.request, ("plain_modulus",), "is for BFV and BGV")
-        prepare = reals.prepare_without_fhe if backend.name in (AES, NATIVE) else reals.prepare
+        prepare = reals.prepare_without_fhe if backend.needs_kernel else reals.prepare
         return prepare(self.kernel, self.request, self.name, backend, options=self)
 
-    def _runs_on(self, backend: BackendSpec) -> bool:
+    def _runs_on(self, backend: Backend) -> bool:
         kernel = self.kernel
-        if backend.name in (AES, NATIVE):
-            return not self.is_primitive and (backend.name == AES or kernel.exact is not None)
+        if backend.needs_kernel:
+            return not self.is_primitive and (backend.scheme != NATIVE or kernel.exact is not None)
         if backend.scheme in _EXACT:
             # A user's own primitive is a kernel on reals, whatever step it times.
             is_ours = kernel.name == kernel.primitive
-            return is_ours and primitives.has_primitive(kernel.name, backend.scheme)
-        if backend.scheme == SEAL_CKKS and (kernel.primitive in NOT_IN_SEAL or kernel.bootstrap):
-            return False
-        return backend.is_ckks and kernel.primitive != "encode_scalar"
+            return is_ours and primitives.has_primitive(kernel.name, backend)
+        needed = {kernel.primitive, "bootstrap" if kernel.bootstrap else None} & TABLE.keys()
+        return (own := backend.on(CKKS)).scheme == CKKS and needed <= own.operations
 
-    def _why_not(self, backend: BackendSpec) -> str:
+    def _why_not(self, backend: Backend) -> str:
         if self.is_primitive:
             return "it has no such operation"
-        if backend.name == NATIVE:
+        if backend.scheme == NATIVE:
             return "it has no exact="
-        if not backend.is_ckks:
+        if backend.on(CKKS).scheme != CKKS:
             return "with fc.Reals, a Python kernel computes on reals"
-        return "SEAL cannot bootstrap"
+        return f"{backend.library} cannot bootstrap"
 
-    def _exact_primitive(self, backend: BackendSpec) -> Program:
+    def _exact_primitive(self, backend: Backend) -> Program:
         refuse_options(self.request, CKKS_OPTIONS, "is for CKKS")
         self._instance()  # which refuses --data
-        made = primitives.primitive(self.kernel.name, backend.scheme, self.request)
+        made = primitives.primitive(self.kernel.name, backend, self.request)
         return Program(
             *made,
             EXACT_TOLERANCE,
@@ -131,13 +127,15 @@ class WordKernelSource(_KernelSource):
 
     @property
     def backends(self) -> list[str]:
-        return [*backends_for(BINARY), AES, *([NATIVE] if self.kernel.exact else [])]
+        baselines = (each for each in BACKENDS.values() if each.needs_kernel)
+        able = (each.name for each in baselines if self.kernel.exact or each.scheme != NATIVE)
+        return [*backends_for(BINARY), *able]
 
     @property
     def usual_backend(self) -> str:
         """BFV for sums and products that never wrap, and gates for the rest."""
         trace = self.kernel.traced(self._instance()).trace
-        return USUAL_BACKENDS[INTEGER if plain_modulus(trace) else BINARY]
+        return USUAL[BFV if plain_modulus(trace) else GATES]
 
     def size_and_domain(self) -> tuple[int | None, str | None]:
         return self.kernel.checked_size(self.size), DOMAIN
@@ -151,12 +149,13 @@ class WordKernelSource(_KernelSource):
         instance = self._instance()
         traced = kernel.traced(instance)
         kernel.distance_from_native(traced, instance)
-        is_oblivious = backend.name == CLEAR
+        is_oblivious = backend.rehearses
         numbers = traced.numbers if is_oblivious else kernel.native_numbers(traced, instance)
         return kernel.answer_of(traced, instance, numbers)
 
     def _prepare(self, target: Target) -> Program:
-        if (name := target.backend.name) not in self.backends:
-            why = "it has no exact=" if name == NATIVE else "CKKS only approximates words"
+        if target.backend.name not in self.backends:
+            is_native = target.backend.scheme == NATIVE
+            why = "it has no exact=" if is_native else "CKKS only approximates words"
             raise UnsupportedError(f"{why}. Use one of {', '.join(self.backends)}.")
         return prepare_typed(self.kernel, self.request, self.name, target, self)

@@ -9,10 +9,11 @@ from typing import Any, Literal
 
 from fhecast.errors import InputError
 from fhecast.frontends.scripts.source import Script
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.usage import EVALUATION
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.commands import Command, Supervisor, callers_variables
-from fhecast.profiler.probe import drift_probe
+from fhecast.profiler.probe import probe_for
 from fhecast.profiler.process import MAIN, Region, WorkerError
 from fhecast.profiler.sampler import STRETCH_SECONDS
 from fhecast.store.environments.conda import Environment
@@ -98,7 +99,7 @@ class ScriptRunner(Supervisor):
         return run | totals | own
 
     def _probe(self) -> dict[str, Any]:
-        probe = drift_probe(Parameters(log_n=12, depth=1, slots=8))
+        probe = probe_for(BACKENDS[DEFAULT_BACKEND], None, 1)
         probe.plan.save(self.scratch / "probe")
         return {
             "probe_parameters": probe.parameters.summary(),

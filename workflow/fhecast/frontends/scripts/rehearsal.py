@@ -10,7 +10,7 @@ from fhecast.errors import InputError
 from fhecast.frontends.scripts.launching import Report, ScriptRunner
 from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Recording
-from fhecast.ir.backend import backend_of
+from fhecast.ir.backend.defaults import USUAL
 from fhecast.ir.usage import Context, Keys, Memory, Operation, Row, Site, Usage
 from fhecast.libraries.openfhe.exact_script_parameters import (
     AnyScriptParameters,
@@ -62,10 +62,7 @@ class Rehearsal:
     def usage(self, contexts: Sequence[AnyScriptParameters] = ()) -> Usage:
         """The same calls can be made in other `contexts` of the same depth."""
         contexts, report = contexts or self.contexts, self._report
-        held = [
-            Context(backend_of(summary.get("scheme")), parameters)
-            for summary, parameters in zip(report["contexts"], contexts, strict=True)
-        ]
+        held = [Context(USUAL[parameters.scheme], parameters) for parameters in contexts]
         sites, rows = [], list[Row]()
         for call in report["calls"]:
             place = (call[name] for name in ("context", "phase", "op", "level", "file", "line"))

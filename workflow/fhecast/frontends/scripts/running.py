@@ -6,7 +6,9 @@ from statistics import median
 
 from fhecast.frontends.scripts.launching import Report, ScriptRunner, Writes, order_of
 from fhecast.frontends.scripts.source import Script
-from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND, backend_of
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND, USUAL
+from fhecast.ir.parameters import Parameters
+from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.executables import result_name
 from fhecast.profiler.host import Host
 from fhecast.profiler.instruments import Instruments, trimmed
@@ -62,7 +64,10 @@ def run_script(
             report["threads"],
         )
         result.parameters = case.contexts[Call.busiest_context(case.calls)]
-        result.notes, result.backend = report["notes"], backend_of(result.parameters.get("scheme"))
+        result.notes, result.backend = (
+            report["notes"],
+            USUAL[Parameters.scheme_of(result.parameters)],
+        )
         # Gates are calibrated beside another probe, so this one says nothing of their pace.
         for sample in case.samples if BACKENDS[result.backend].is_scheduled else ():
             sample.probe_seconds = None

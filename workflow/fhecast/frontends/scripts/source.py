@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from fhecast.errors import InputError
 from fhecast.frontends.scripts.record import ScriptOptions
 from fhecast.frontends.source import RecordedSource, Recording
-from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 
 if TYPE_CHECKING:
     from fhecast.profiler.job import Sampling

@@ -13,17 +13,18 @@ from typing import TYPE_CHECKING
 from fhecast.compiler.program import Program, Target
 from fhecast.compiler.words import clear, ranges
 from fhecast.compiler.words.conditions import warn_of_even_conditions, with_tested_conditions
-from fhecast.compiler.words.program import USUAL_BACKENDS, Compiled, backends_for, prepare_words
-from fhecast.errors import InputError, suggestion
+from fhecast.compiler.words.program import Compiled, prepare_words
+from fhecast.errors import InputError, UnsupportedError, suggestion
 from fhecast.frontends.options import with_options
 from fhecast.frontends.python.finding import KERNELS
 from fhecast.frontends.source import Results, Run, Source
 from fhecast.frontends.t2.record import T2Options
 from fhecast.frontends.text import read_source, summary_of
-from fhecast.ir.backend import CLEAR, backend_of
-from fhecast.ir.parameter_sets import GATES, LOOKUPS
+from fhecast.ir.backend.defaults import USUAL, USUAL_SCHEMES
 from fhecast.ir.parameters import Request
+from fhecast.ir.schemes import GATES, LOOKUPS
 from fhecast.ir.words import BINARY, INTEGER, REAL, Domain, WordCircuit
+from fhecast.libraries.registry import backends_for, having, in_the_clear
 
 if TYPE_CHECKING:
     from fhecast.frontends.t2.syntax import Tree
@@ -89,14 +90,14 @@ class T2Source(T2Options, Source):
     @property
     def backends(self) -> list[str]:
         if self.is_primitive:
-            return [backend_of(_SCHEME_OF_PRIMITIVE[self.file]), CLEAR]
+            return [*having("encrypt", _SCHEME_OF_PRIMITIVE[self.file]), in_the_clear().name]
         return backends_for(self.kind)
 
     @property
     def usual_backend(self) -> str:
         if self.is_primitive:
-            return self.backends[0]
-        return USUAL_BACKENDS[BINARY if self.word_bits and self.kind != REAL else self.kind]
+            return USUAL[_SCHEME_OF_PRIMITIVE[self.file]]
+        return USUAL[GATES if self.word_bits and self.kind != REAL else USUAL_SCHEMES[self.kind]]
 
     def compile(self) -> Compiled:
         source = self._with_directives
@@ -111,7 +112,7 @@ class T2Source(T2Options, Source):
         if as_bits and compiled.circuit.domain.kind != BINARY:
             remedy = "Leave it out" if self.kind == REAL else "Pass --word-bits too"
             raise InputError(f"--print-binary is for binary words. {remedy}.")
-        if target.backend.name == CLEAR or not compiled.circuit.outputs:
+        if target.backend.rehearses or not compiled.circuit.outputs:
             return {"output": clear.printed_lines(compiled.circuit, compiled.values, as_bits)}
         return run(replace(self, prints_bits=as_bits).prepare(target))
 
@@ -119,7 +120,11 @@ class T2Source(T2Options, Source):
         if self.is_primitive:
             self._require_backend(target, "it has no such operation")
         request = self._with_directives.request
-        return prepare_words(self.compile(), request, target, self.prints_bits)
+        compiled = self.compile()
+        if target.backend.name not in self.backends:
+            what = "reals" if self.kind == REAL else "whole numbers, which CKKS only approximates"
+            raise UnsupportedError(f"it computes on {what}. Use one of {', '.join(self.backends)}.")
+        return prepare_words(compiled, request, target, self.prints_bits)
 
     @cached_property
     def _with_directives(self) -> "T2Source":

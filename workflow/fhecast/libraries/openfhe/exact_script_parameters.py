@@ -6,11 +6,14 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from fhecast.ir.parameter_sets import BFV, BGV, GATES, ExactScriptParameters, GateScriptParameters
-from fhecast.ir.parameters import MAX_LOG_N, SPECIAL_PRIME_BITS
+from fhecast.ir.parameters import MAX_LOG_N
+from fhecast.ir.schemes import BFV, BGV, GATES
 from fhecast.libraries.openfhe import moduli as openfhe_moduli
+from fhecast.libraries.openfhe.parameters import EXACT_MARGIN_BITS, SPECIAL_PRIME_BITS
 from fhecast.libraries.openfhe.script_parameters import (
     FROM_A_FILE,
+    ExactScriptParameters,
+    GateScriptParameters,
     ScriptParameters,
     default_digits,
     from_settings,
@@ -20,8 +23,6 @@ from fhecast.libraries.openfhe.script_parameters import (
 _MANUAL_MARGIN_BITS = 28
 # Multiparty noise flooding puts these after the first prime.
 _FLOODING_PRIME_BITS = (60, 60)
-# How far OpenFHE 1.6 makes the special primes exceed the widest digit.
-_SPECIAL_MARGIN_BITS = 4
 _SCHEMES = {"BFVRNS_SCHEME": BFV, "BGVRNS_SCHEME": BGV}
 
 AnyScriptParameters = ScriptParameters | GateScriptParameters
@@ -93,7 +94,7 @@ def _of_primes(settings: Any, log_n: int, sizes: list[float]) -> ExactScriptPara
     if bv_bits is None:
         each = math.ceil(len(sizes) / digits)
         widest = max(math.ceil(sum(sizes[i : i + each])) for i in range(0, len(sizes), each))
-        added = SPECIAL_PRIME_BITS * math.ceil((widest + _SPECIAL_MARGIN_BITS) / SPECIAL_PRIME_BITS)
+        added = SPECIAL_PRIME_BITS * math.ceil((widest + EXACT_MARGIN_BITS) / SPECIAL_PRIME_BITS)
     else:
         digits, added = len(sizes), _uncounted_bits(settings)
     return ExactScriptParameters(

@@ -1,8 +1,61 @@
-"""OpenFHE's record."""
+"""OpenFHE's backends."""
 
+from functools import partial
 from pathlib import Path
 
-from fhecast.libraries.recipe import Recipe
+from fhecast.ir.backend.costs import PYTHON_BYTES, PYTHON_BYTES_FOR_A_STEP, RoundCosts
+from fhecast.ir.backend.recipe import Recipe
+from fhecast.ir.backend.record import Backend, python_worker
+from fhecast.ir.backend.ring_costs import RingCosts
+from fhecast.ir.operations import operations_of
+from fhecast.ir.schemes import BFV, BGV, CKKS, GATES
+from fhecast.libraries.openfhe.costs import BfvCosts, CkksCosts
+from fhecast.libraries.openfhe.parameters import OpenFheBfv, OpenFheBgv, OpenFheCkks, OpenFheGates
+from fhecast.libraries.openfhe.reading import read
 
-# pip installs the wheel anywhere, since it is tagged as pure Python.
-RECIPE = Recipe("openfhe", Path("openfhe.yml"), module="openfhe", least_glibc=(2, 34))
+_WORKER = "libraries.openfhe.runtime.main"
+_backend = partial(
+    Backend,
+    library="OpenFHE",
+    launch=python_worker(_WORKER),
+    # pip installs the wheel anywhere, since it is tagged as pure Python.
+    recipe=Recipe(
+        "openfhe", Path("openfhe.yml"), module="openfhe", least_glibc=(2, 34), is_standard=True
+    ),
+    is_parallel=True,
+    stack_files=r"libOPENFHE|libgomp|openfhe\.cpython",
+    read=read,
+)
+
+ON_CKKS = _backend(
+    name="openfhe-ckks",
+    parameters=OpenFheCkks,
+    operations=operations_of(CKKS),
+    costs=CkksCosts(PYTHON_BYTES),
+    colour="#332288",
+)
+ON_BFV = _backend(
+    name="openfhe-bfv",
+    parameters=OpenFheBfv,
+    operations=operations_of(BFV),
+    costs=BfvCosts(PYTHON_BYTES),
+    probe=ON_CKKS.name,
+    colour="#117733",
+)
+ON_BGV = _backend(
+    name="openfhe-bgv",
+    parameters=OpenFheBgv,
+    operations=operations_of(BGV),
+    costs=RingCosts(PYTHON_BYTES),
+    probe=ON_CKKS.name,
+    colour="#44aa99",
+)
+ON_GATES = _backend(
+    name="openfhe-gates",
+    parameters=OpenFheGates,
+    operations=operations_of(GATES) | {"load_buffer", "load_file", "store_buffer", "store_file"},
+    costs=RoundCosts(PYTHON_BYTES, PYTHON_BYTES_FOR_A_STEP),
+    # Gates run in forked processes, and a fork hangs once OpenMP has started its threads.
+    launch=python_worker(_WORKER, OMP_NUM_THREADS="1"),
+    colour="#882255",
+)

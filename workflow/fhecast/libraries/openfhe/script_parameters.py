@@ -1,23 +1,26 @@
-"""The wider range of CKKS sets that a script can ask OpenFHE for."""
+"""The wider range of sets that a script can ask OpenFHE for."""
 
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from fhecast.compiler.ckks.resolving import splits_evenly
-from fhecast.ir.parameters import (
+from fhecast.ir.parameters import MAX_LOG_N
+from fhecast.ir.schemes import BFV
+from fhecast.ir.security import STANDARD_DEVIATION, modulus_limit, standard_met
+from fhecast.libraries.openfhe.parameters import (
     DENSE_REDUCTION,
-    MAX_LOG_N,
     SPARSE_REDUCTION,
     SPECIAL_MARGIN_BITS,
     SPECIAL_PRIME_BITS,
-    Parameters,
+    OpenFheCkks,
+    OpenFheGates,
     Reduction,
 )
-from fhecast.ir.security import STANDARD_DEVIATION, modulus_limit, standard_met
 
 # The prime that FLEXIBLEAUTOEXT adds above the others.
 EXTRA_PRIME_BITS = 20
@@ -25,13 +28,16 @@ _RINGS = range(10, MAX_LOG_N + 1)
 # For noise flooding, OpenFHE takes the widest primes in place of those that it is asked for.
 _FLOODING_SCALE_BITS, _FLOODING_FIRST_BITS = 59, 60
 
+# OpenFHE claims a standard for these sets alone. Q marks those that meet it against quantum attack.
+_RATED_GATE_SET = re.compile(r"(?:LPF_)?STD(128|192|256)Q?(?:_\w+)?")
+
 FLOODING, FROM_A_FILE = "noise flooding", "a context read from a file"
 
 _Kind = TypeVar("_Kind", bound="ScriptParameters")
 
 
 @dataclass(frozen=True)
-class ScriptParameters(Parameters):
+class ScriptParameters(OpenFheCkks):
     """Without a level budget, `depth` is the script's own, with any bootstrapping in it."""
 
     composite_degree: int = 1
@@ -153,6 +159,83 @@ class ScriptParameters(Parameters):
     @property
     def _table(self) -> str:
         return "gaussian" if self.secret == "GAUSSIAN" else "ternary"
+
+
+@dataclass(frozen=True)
+class ExactScriptParameters(ScriptParameters):
+    scheme: str = BFV
+    plain_modulus: int = 0
+    primes: int = 1
+    extra_bits: int = 0  # of the prime that FLEXIBLEAUTOEXT adds
+    sheds_primes: bool = False  # BFV's default product works in as few primes as the noise allows
+
+    @cached_property
+    def limbs(self) -> int:
+        return self.primes
+
+    @property
+    def top_level(self) -> int:
+        return self.primes - 1
+
+    @property
+    def log_q(self) -> int:
+        middle = (self.primes - 1 - self.extra_limbs) * self.scale_bits
+        return self.first_bits + middle + self.extra_bits
+
+    @cached_property
+    def digit_limbs(self) -> int:
+        return 1 if self.bv_bits is not None else math.ceil(self.primes / self.digits)
+
+    @cached_property
+    def log_qp(self) -> int:
+        return self.modulus_bits or self.log_q + self.log_p
+
+    def describe(self) -> str:
+        size = f"N = 2^{self.log_n}, p = {self.plain_modulus}, depth {self.depth}"
+        return f"{self.scheme.upper()}, {size} ({self.primes} primes), {self.security_label}"
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"scheme": self.scheme}
+
+
+@dataclass(frozen=True)
+class GateScriptParameters(OpenFheGates):
+    """Any of the library's sets. It is priced as the usual set of the same standard."""
+
+    own_name: str = ""
+    is_custom: bool = False  # the script gave sizes of its own
+
+    @classmethod
+    def named(cls, name: str, is_custom: bool = False) -> GateScriptParameters:
+        rated = _RATED_GATE_SET.fullmatch(name)
+        return cls(int(rated[1]) if rated else None, name, is_custom)
+
+    @property
+    def secure_bits(self) -> int | None:
+        return None if self.is_custom else self.security
+
+    @property
+    def unrated(self) -> str | None:
+        return "sizes of the script's own" if self.is_custom and self.security else None
+
+    @property
+    def failure_log2(self) -> int | None:
+        is_usual = not self.is_custom and self.own_name == self.keys.name
+        return self.keys.failure_log2 if is_usual else None
+
+    def levels_left(self, used_limbs: int, scale_degree: int) -> int:
+        return 0
+
+    def describe(self) -> str:
+        return f"{self.own_name}, {self.security_label}"
+
+    def summary(self) -> dict[str, Any]:
+        custom = {"is_custom": True, "unrated": self.unrated} if self.is_custom else {}
+        return super().summary() | {"name": self.own_name} | custom
+
+    @classmethod
+    def from_summary(cls, summary: dict[str, Any]) -> GateScriptParameters:
+        return cls.named(summary["name"], is_custom="is_custom" in summary)
 
 
 def default_digits(depth: int) -> int:

@@ -9,11 +9,11 @@ from fhecast.compiler.words.lowered import EXACT_TOLERANCE
 from fhecast.compiler.words.program import bootstrapped_parameters
 from fhecast.frontends.options import WordBits
 from fhecast.frontends.source import Source
-from fhecast.ir.backend import backend_of
 from fhecast.ir.listing import BUFFER, FILE
-from fhecast.ir.parameter_sets import GATES
 from fhecast.ir.plan import Plan
+from fhecast.ir.schemes import GATES
 from fhecast.ir.steps import GateStep
+from fhecast.libraries.registry import having
 
 _BITS = (1, 0, 1)
 # Each one's operands, and its result on those bits.
@@ -42,7 +42,7 @@ class GateCall(Source):
 
     @property
     def backends(self) -> list[str]:
-        return [backend_of(GATES)]
+        return having("load_buffer", GATES)
 
     @property
     def summary(self) -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from statistics import median
 
-from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.operations import EQUIVALENTS, OPERATIONS
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Operation
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
 from fhecast.model.features import ROUTINES, seconds_of
 from fhecast.model.fitting import Fitted, Point, fit_points
 from fhecast.papers.cryptoracle import published as cryptoracle
@@ -40,7 +41,7 @@ def points(files: list[Imported]) -> Iterator[Point]:
     for row in (row for file in files if file.has_default_parameters for row in file.observations):
         is_simple = row.is_primitive and row.program in _SIMPLE
         if is_simple and row.seconds and row.log_n and row.depth and row.slots and not row.is_noise:
-            parameters = Parameters(row.log_n, row.depth, row.slots)
+            parameters: Parameters = OpenFheCkks(row.log_n, row.depth, row.slots)
             repeats.setdefault((row.program, parameters, row.threads), []).append(row)
     for (op, parameters, threads), rows in repeats.items():
         watts = [row.joules / row.seconds for row in rows if row.joules and row.seconds]
@@ -71,7 +72,7 @@ def completed(own: Calibration, donor: Calibration) -> Calibration:
 
 
 def _scaled(lent: Fit, donor: Calibration, anchor: Fit, own: Calibration) -> Fit:
-    at = Parameters(anchor.log_n[1], anchor.levels[0], cryptoracle.SLOTS)
+    at = OpenFheCkks(anchor.log_n[1], anchor.levels[0], cryptoracle.SLOTS)
     operation = Operation(anchor.op, at.depth)
     ratio = seconds_of(own, operation, at, anchor.threads) / seconds_of(
         donor, operation, at, lent.threads

@@ -35,6 +35,7 @@ class Quantization(Record):
 
 class Learning(Findings):
     PAPER = ML
+    BACKEND = "tenseal-ckks"
     VERSION = 1
 
     model: str

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from fhecast.ir.backend import BACKENDS
 from fhecast.ir.operations import ROUND_TRIP
 from fhecast.ir.parameter_sets import BootstrappedParameters
+from fhecast.libraries.registry import BACKENDS
 from fhecast.model.priced_cases import FORECAST, planned_cases, priced_row, priced_table, row_with
 from fhecast.store.calibration import Calibration
 from fhecast.store.case import Case, suite_of

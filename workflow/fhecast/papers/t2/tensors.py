@@ -10,11 +10,11 @@ from fhecast.compiler.words.program import prepare_words
 from fhecast.frontends.options import Size
 from fhecast.frontends.source import Source
 from fhecast.frontends.t2 import source as t2
-from fhecast.ir.backend import backend_of
-from fhecast.ir.parameter_sets import SEAL_BFV, SEAL_CKKS
 from fhecast.ir.plan import Plan
+from fhecast.ir.schemes import BFV, CKKS
 from fhecast.ir.steps import TensorStep
 from fhecast.ir.words import REAL
+from fhecast.libraries.registry import having
 
 _FORMS = {
     "matmul": ("matmul", "as tensors, with a ciphertext for each element"),
@@ -53,7 +53,7 @@ class TensorSource(Source):
 
     @property
     def backends(self) -> list[str]:
-        return [backend_of(SEAL_CKKS if self.twin.kind == REAL else SEAL_BFV)]
+        return having("tensor_product", CKKS if self.twin.kind == REAL else BFV)
 
     def _prepare(self, target: Target) -> Program:
         self._require_backend(target, "it is written for another library")

@@ -34,7 +34,7 @@ def forecast_seconds(job: Job, workspace: Workspace, fingerprint: str) -> float 
                 samples += min(sampling.profile_repeats, sampling.repeats)
             setup = {p: price([calibration], usage, threads, phase=p).seconds for p in SETUP_PHASES}
             total += setup[DECRYPT]
-            if not program.is_primitive or job.parameters.level_budget or job.backend.is_scheduled:
+            if not program.is_primitive or job.parameters.bootstraps or job.backend.is_scheduled:
                 own_worker = "memory" in sampling.passes and len(job.programs) > 1
                 samples += ("operations" in sampling.passes and not is_very_long) + own_worker
                 # The programs of a job share their keys.

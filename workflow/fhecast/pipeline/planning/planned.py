@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fhecast import units
-from fhecast.ir.backend import BACKENDS, DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.libraries.registry import BACKENDS
 from fhecast.messages import tell
 from fhecast.pipeline.planning.downloads import Downloads, store_downloads
 from fhecast.pipeline.planning.fingerprint import planning_fingerprint

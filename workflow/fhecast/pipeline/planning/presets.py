@@ -21,7 +21,8 @@ from fhecast.frontends.options import (
     with_options,
 )
 from fhecast.frontends.source import Source
-from fhecast.ir.backend import ALL_BACKENDS, BACKENDS, backend_spec
+from fhecast.ir.backend.defaults import ALL_BACKENDS
+from fhecast.libraries.registry import BACKENDS, backend_named
 from fhecast.options import PATH, Where
 from fhecast.profiler.host import parse_cpus
 from fhecast.profiler.job import Sampling
@@ -183,7 +184,7 @@ def _sweep(settings: dict[str, Any], folder: Path) -> Sweep:
     if ALL_BACKENDS in backends:
         backends = [name for name, spec in BACKENDS.items() if spec.encrypts]
     measure = settings.get("measure", True)
-    names_known = [backend_spec(name).name for name in backends]
+    names_known = [backend_named(name).name for name in backends]
     return Sweep(entries, points, threads, levels, Sampling(**sampling), measure, names_known)
 
 

@@ -8,8 +8,10 @@ from fhecast.compiler.program import Program, Target
 from fhecast.errors import InputError, NoisyError, TooDeepError
 from fhecast.frontends.options import Values, program_options, with_options
 from fhecast.frontends.source import Source
-from fhecast.ir.backend import BACKENDS, BackendSpec
+from fhecast.ir.backend.record import Backend
 from fhecast.ir.parameters import Parameters
+from fhecast.ir.schemes import CKKS
+from fhecast.libraries.registry import BACKENDS
 from fhecast.messages import tell
 from fhecast.model.admission import Limits
 from fhecast.pipeline.planning.presets import Entry, Preset, Sweep
@@ -49,7 +51,7 @@ def plan_point(
             counts.append(threads)
         except InputError as error:
             planned.notes.append(f"Left out a thread count: {error}")
-    groups: dict[tuple[int, BackendSpec, Parameters, bool], _Group] = defaultdict(_Group)
+    groups: dict[tuple[int, Backend, Parameters, bool], _Group] = defaultdict(_Group)
     refused: dict[str, list[str]] = defaultdict(list)
     for number in range(len(sweep.entries)) if only is None else only:
         entry = sweep.entries[number]
@@ -104,7 +106,7 @@ def _publishable(error: InputError, entry: Entry, point: Values, preset: Preset)
     return f"it was refused. {WITHHELD}"
 
 
-def _backends(source: Source, sweep: Sweep, is_listed_by_pattern: bool) -> list[BackendSpec]:
+def _backends(source: Source, sweep: Sweep, is_listed_by_pattern: bool) -> list[Backend]:
     """A list of programs serves all the sweep's backends, so each takes those that it has."""
     if sweep.backends:
         able = [name for name in sweep.backends if name in source.possible_backends]
@@ -112,12 +114,12 @@ def _backends(source: Source, sweep: Sweep, is_listed_by_pattern: bool) -> list[
         tried = [] if is_listed_by_pattern else sweep.backends[:1]
         return [BACKENDS[name] for name in able or tried]
     backend = BACKENDS[source.usual_backend]
-    is_aside = source.is_primitive and is_listed_by_pattern and not backend.is_ckks
+    is_aside = source.is_primitive and is_listed_by_pattern and backend.scheme != CKKS
     return [] if is_aside else [backend]
 
 
 def _programs(
-    source: Source, sweep: Sweep, backend: BackendSpec, counts: list[int]
+    source: Source, sweep: Sweep, backend: Backend, counts: list[int]
 ) -> Iterable[tuple[int, Program]]:
     programs: list[Program] = []
     for threads in counts if source.is_parallel and backend.is_parallel else [1]:
@@ -141,7 +143,7 @@ def _at_levels(source: Source, levels: list[int | None], target: Target) -> list
     return programs
 
 
-def _noisy(source: Source, backend: BackendSpec, error: NoisyError) -> Noisy:
+def _noisy(source: Source, backend: Backend, error: NoisyError) -> Noisy:
     size, domain = source.size_and_domain()
     return Noisy(
         program=source.name, size=size, domain=domain, backend=backend.name, reason=str(error)

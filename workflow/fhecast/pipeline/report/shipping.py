@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fhecast import units
 from fhecast.errors import InputError, RunError
-from fhecast.ir.backend import DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.messages import tell
 from fhecast.store.calibration import CALIBRATION, Calibration, calibration_name
 from fhecast.store.case import Case

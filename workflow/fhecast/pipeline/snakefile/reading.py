@@ -13,7 +13,7 @@ from jsonschema import ValidationError
 from snakemake.exceptions import WorkflowError
 
 from fhecast.errors import InputError, RunError, suggestion
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import BACKENDS
 from fhecast.messages import tell
 from fhecast.pipeline.planning.cluster import Cluster
 from fhecast.pipeline.planning.node import Node, survey

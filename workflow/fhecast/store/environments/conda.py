@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from fhecast.errors import RunError
-from fhecast.libraries.recipe import NativeBuild, Recipe
-from fhecast.registry import records_in
+from fhecast.ir.backend.recipe import NativeBuild, Recipe
+from fhecast.libraries.registry import BACKENDS
 from fhecast.store.disk.files import locked_in_turn, write_atomically
 from fhecast.store.disk.paths import IS_INSTALLED, SOURCES
 from fhecast.store.environments.installers import NO_MANAGER, Installer, package_manager
@@ -182,7 +182,7 @@ def workflow_program(name: str) -> str | None:
 
 @cache
 def _recipes() -> dict[str, Recipe]:
-    return {record.RECIPE.name: record.RECIPE for record in records_in("fhecast.libraries")}
+    return {each.recipe.name: each.recipe for each in BACKENDS.values() if each.recipe}
 
 
 def _digest_of(native: NativeBuild) -> str:

@@ -3,7 +3,7 @@
 import platform
 
 from fhecast.errors import RunError
-from fhecast.libraries.recipe import Recipe
+from fhecast.ir.backend.recipe import Recipe
 
 _ELSEWHERE = "Use another machine, or a container or virtual machine of such a system."
 

@@ -68,8 +68,8 @@ def setting(job: JobResult | Unmeasured) -> Row:
     row = {"job": job.name, "backend": job.backend, "threads": job.threads}
     if not job.parameters:
         return dict.fromkeys(columns.SETTING) | row
-    contexts = [context for case in job.cases for context in case.contexts]
-    weakest = weakest_of([job.parameters, *contexts])
+    contexts = job.contexts if isinstance(job, JobResult) else []
+    weakest = weakest_of([job.parameter_set, *contexts])
     return row | {
         "parameters": job.setting,
         **{name: job.parameters.get(name) for name in _STORED_PARAMETERS},

@@ -17,9 +17,9 @@ from fhecast.compiler.words.typed.thinning import MOST_LOWERED_WHOLE, Thinned
 from fhecast.frontends.python.native import native_program
 from fhecast.frontends.python.record import KernelOptions
 from fhecast.frontends.python.words.kernel import WordKernel
-from fhecast.ir.backend import AES, CLEAR, NATIVE
-from fhecast.ir.parameter_sets import WORDS, BootstrappedParameters, PlainParameters
+from fhecast.ir.parameter_sets import BootstrappedParameters, PlainParameters
 from fhecast.ir.parameters import Request
+from fhecast.ir.schemes import NATIVE, WORDS
 from fhecast.ir.typed.trace import Trace
 from fhecast.ir.words import Reveal, Slots, WordCircuit
 
@@ -36,9 +36,9 @@ def prepare_typed(
     def answer(raws: Sequence[int]) -> dict[str, Any]:
         return kernel.answer_of(traced, instance, traced.decoded(raws))
 
-    if backend.name == NATIVE:
+    if backend.scheme == NATIVE:
         program = native_program(kernel, options, traced.numbers, kernel.tolerance or 0)
-    elif backend.name in (CLEAR, AES):
+    elif not backend.encrypts:
         program = _word_by_word(traced.unrolled, answer)
     elif backend.is_scheduled:
         program = _on_bootstraps(traced.unrolled, name, request, target, answer)
@@ -58,7 +58,7 @@ _Answer = Callable[[Sequence[int]], dict[str, Any]]
 
 def _word_by_word(trace: Trace, answer: _Answer) -> Program:
     program = Program(
-        PlainParameters.of(WORDS),
+        PlainParameters(WORDS),
         plain.word_plan(trace),
         list(map(plain.in_halves, trace.evaluate())),
         EXACT_TOLERANCE,

@@ -17,8 +17,8 @@ import numpy as np
 
 from fhecast.frontends.scripts.diversion import divert, escapes
 from fhecast.frontends.scripts.runtime.recorder import Recorder, Refusal
-from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
 from fhecast.worker.executor import Executor
 from fhecast.worker.pacing import Pacer
 from fhecast.worker.protocol import PerfGate, peak_resident_bytes
@@ -136,7 +136,7 @@ def _timer(order: dict[str, Any]) -> Recorder:
     pacer = None
     # Another version of the library may lack what the probe calls.
     with suppress(AttributeError, TypeError, RuntimeError):
-        backend = Backend(Parameters.from_summary(order["probe_parameters"]))
+        backend = Backend(OpenFheCkks.from_summary(order["probe_parameters"]))
         probe = Executor(backend, Plan.load(Path(order["probe_plan"])))
         probe.make_inputs({})
         pacer = Pacer(probe, order["stretch_seconds"])

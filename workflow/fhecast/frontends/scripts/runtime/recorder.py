@@ -15,7 +15,6 @@ from functools import wraps
 from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
-from fhecast.ir.parameter_sets import GATE_SETS, ExactScriptParameters, GateScriptParameters
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 from fhecast.libraries.openfhe.exact_script_parameters import (
     AnyScriptParameters,
@@ -23,7 +22,12 @@ from fhecast.libraries.openfhe.exact_script_parameters import (
     from_any_settings,
     from_context,
 )
-from fhecast.libraries.openfhe.script_parameters import ScriptParameters
+from fhecast.libraries.openfhe.parameters import GATE_SETS
+from fhecast.libraries.openfhe.script_parameters import (
+    ExactScriptParameters,
+    GateScriptParameters,
+    ScriptParameters,
+)
 
 _RECORDED = re.compile(
     r"Eval|Make\w+Plaintext|(En|De)crypt|ReEncrypt|\w*KeyGen$|KeySwitch(?!Count)|Compress|Composed"
@@ -152,7 +156,9 @@ class Recorder:
     def _make_gate_context(self, context: Any, set: Any, *options: Any, **named: Any) -> None:
         if "security" in self._overrides:
             standard = self._overrides["security"]
-            set = getattr(self.library, GATE_SETS[None if standard == "none" else int(standard)][0])
+            set = getattr(
+                self.library, GATE_SETS[None if standard == "none" else int(standard)].name
+            )
         self._generate_gates(context, set, *options, **named)
         self._numbers[context] = len(self.contexts)
         self.contexts.append(GateScriptParameters.named(set.name, is_custom(options, named)))

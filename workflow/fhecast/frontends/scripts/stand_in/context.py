@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from fhecast.compiler.ckks import noise
 from fhecast.frontends.scripts.stand_in import storage
 from fhecast.frontends.scripts.stand_in.constants import CONSTANTS
 from fhecast.frontends.scripts.stand_in.engine import State
@@ -13,10 +12,13 @@ from fhecast.frontends.scripts.stand_in.exact import ExactContext
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER
 from fhecast.frontends.scripts.stand_in.objects import Ciphertext, PrivateKey
 from fhecast.frontends.scripts.stand_in.polynomials import Polynomials
-from fhecast.ir.parameter_sets import ExactScriptParameters
-from fhecast.ir.parameters import DENSE_REDUCTION, SPARSE_REDUCTION
 from fhecast.libraries.openfhe.exact_script_parameters import from_any_settings
-from fhecast.libraries.openfhe.script_parameters import ScriptParameters, flooding_bits
+from fhecast.libraries.openfhe.parameters import DENSE_REDUCTION, SPARSE_REDUCTION
+from fhecast.libraries.openfhe.script_parameters import (
+    ExactScriptParameters,
+    ScriptParameters,
+    flooding_bits,
+)
 
 CONTEXTS: dict[object, Any] = {}  # of every scheme, in the order of their making
 
@@ -71,7 +73,7 @@ class CryptoContext(Polynomials, storage.KeyFiles):
         first, last = (max(1, min(int(levels), slots.bit_length() - 1)) for levels in levelBudget)
         self._budgets[slots], self._decodes_first = (first, last), BTSlotsEncoding
         parameters = self._for_bootstrap(slots)
-        self._correction = correctionFactor or noise.correction_bits(parameters)
+        self._correction = correctionFactor or parameters.correction_bits
         if parameters.depth < 0:
             raise RuntimeError(
                 f"A bootstrap takes more levels than the depth of {self._parameters.depth}. Raise "
@@ -112,7 +114,7 @@ class CryptoContext(Polynomials, storage.KeyFiles):
         spent = parameters.total_depth - parameters.depth + numIterations - 1
         spent -= budget[1] * self._decodes_first
         result = State(x.values, (spent - 1) * engine.step + parameters.extra_limbs, 2, 2)
-        error = noise.bootstrap_error(parameters) * _SECOND_ITERATION ** (numIterations - 1)
+        error = parameters.bootstrap_error * _SECOND_ITERATION ** (numIterations - 1)
         result = engine.disturbed(result, error)
         # The library does the work even where it then prefers its input.
         return self._new(x if x.used <= result.used else result)

@@ -13,7 +13,7 @@ from fhecast.frontends.scripts.stand_in.client import KeyHolder, the
 from fhecast.frontends.scripts.stand_in.exact_engine import PACKED, ExactEngine, Residues
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER
 from fhecast.frontends.scripts.stand_in.objects import Ciphertext, Plaintext, PrivateKey
-from fhecast.ir.parameter_sets import ExactScriptParameters
+from fhecast.libraries.openfhe.script_parameters import ExactScriptParameters
 
 _COEFFICIENTS, _STRING = "COEF_PACKED_ENCODING", "STRING_ENCODING"
 

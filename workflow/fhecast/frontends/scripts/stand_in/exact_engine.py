@@ -8,8 +8,9 @@ import numpy as np
 
 from fhecast.frontends.scripts.runtime.recorder import Part
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER
-from fhecast.ir.parameter_sets import BFV, ExactScriptParameters
+from fhecast.ir.schemes import BFV
 from fhecast.libraries.openfhe import moduli as openfhe_moduli
+from fhecast.libraries.openfhe.script_parameters import ExactScriptParameters
 
 PACKED = "PACKED_ENCODING"
 

@@ -13,6 +13,7 @@ from fhecast.frontends.scripts.stand_in.engine import State
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER
 from fhecast.frontends.scripts.stand_in.objects import Ciphertext
 from fhecast.frontends.scripts.stand_in.rotations import Rotations
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
 
 Function = Callable[[float], float]
 
@@ -138,7 +139,7 @@ class Polynomials(Rotations):
         is_sparse = np.mean(np.abs(series) < _NEGLIGIBLE) > 1 / 3
         op = "chebyshev_function" if is_sparse else "chebyshev_series"
         engine.charge(op, (engine.level(x) + 1) // engine.step - 1, degree=degree)
-        used = x.used + (chebyshev.library_depth(degree, -1, 1) - 1) * engine.step
+        used = x.used + (OpenFheCkks.polynomial_depth(degree, -1, 1) - 1) * engine.step
         x = engine.checked(x._replace(used=used, degree=2))
         engine.charge("rescale", engine.level(x), -1)
         return engine.rescale_if_manual(x)

@@ -16,9 +16,10 @@ import concrete.compiler
 import numpy as np
 from concrete import fhe
 
-from fhecast.ir.parameter_sets import LOOKUP_FAILURE_LOG2, BootstrappedParameters
+from fhecast.ir.parameter_sets import BootstrappedParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import CompiledStep, LookupStep
+from fhecast.libraries.concrete.parameters import FAILURE_LOG2
 from fhecast.libraries.concrete.runtime import mlir as concrete_mlir
 from fhecast.worker.library import Ciphertexts, Engine, Evaluator, Keyholder, Library, Stretch
 
@@ -182,7 +183,7 @@ def _compiled(plan: Plan) -> tuple[Any, Any]:
 
 def _server(text: str) -> Any:
     configuration = fhe.Configuration(
-        p_error=2.0**LOOKUP_FAILURE_LOG2,
+        p_error=2.0**FAILURE_LOG2,
         parameter_selection_strategy="mono",
         enable_tlu_fusing=False,
     )

@@ -9,9 +9,10 @@ import openfhe
 
 from fhecast.compiler.ckks import chebyshev
 from fhecast.compiler.ckks.encoding import vanishes
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
 from fhecast.worker.library import Library, State
 
 _FEATURES = ("PKE", "KEYSWITCH", "LEVELEDSHE", "ADVANCEDSHE", "FHE")
@@ -32,7 +33,7 @@ DIRECT_CALLS = {
 _SCALAR_CALLS = {"add_scalar": "EvalAdd", "sub_scalar": "EvalSub", "mult_scalar": "EvalMult"}
 
 
-def security_level(parameters: Parameters) -> Any:
+def security_level(parameters: RingParameters) -> Any:
     standard = f"HEStd_{parameters.security}_classic" if parameters.security else "HEStd_NotSet"
     return getattr(openfhe, standard)
 
@@ -41,7 +42,7 @@ def openmp_threads() -> int:
     return int(ctypes.CDLL("libgomp.so.1").omp_get_max_threads())
 
 
-def make_context(parameters: Parameters) -> Any:
+def make_context(parameters: OpenFheCkks) -> Any:
     settings = openfhe.CCParamsCKKSRNS()
     settings.SetSecurityLevel(security_level(parameters))
     settings.SetRingDim(1 << parameters.log_n)
@@ -60,7 +61,7 @@ def make_context(parameters: Parameters) -> Any:
 
 
 class Backend(Library[RingStep]):
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: OpenFheCkks) -> None:
         self.parameters = parameters
         self.context = make_context(parameters)
         self.keys = self.context.KeyGen()

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import openfhe
 
-from fhecast.ir.parameter_sets import BGV, ExactParameters
+from fhecast.ir.parameter_sets import ExactParameters
 from fhecast.ir.plan import Plan
+from fhecast.ir.schemes import BGV
 from fhecast.ir.steps import RingStep
 from fhecast.libraries.openfhe.moduli import bfv_depth_for
 from fhecast.libraries.openfhe.runtime.ckks import DIRECT_CALLS, openmp_threads, security_level

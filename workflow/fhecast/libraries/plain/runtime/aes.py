@@ -17,6 +17,7 @@ from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import Step, WordStep
 from fhecast.libraries.plain.runtime import clear
+from fhecast.libraries.registry import in_the_clear
 from fhecast.worker.server import serve_plans
 
 _KEY_BYTES, _HALF_BLOCK = 16, 8
@@ -73,4 +74,4 @@ class Backend(clear.Backend):
 
 
 def main(*descriptors: str) -> None:
-    serve_plans(Backend, descriptors)
+    serve_plans(Backend, in_the_clear().parameters_from, descriptors)

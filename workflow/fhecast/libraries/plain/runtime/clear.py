@@ -12,6 +12,7 @@ from fhecast.ir.parameter_sets import ExactParameters
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import GateStep, LookupStep, RingStep, Step, WordStep
+from fhecast.libraries.registry import in_the_clear
 from fhecast.worker.library import Library
 from fhecast.worker.server import serve_plans
 
@@ -75,4 +76,4 @@ def _on_digits(step: LookupStep) -> Callable[..., Any]:
 
 
 def main(*descriptors: str) -> None:
-    serve_plans(Backend, descriptors)
+    serve_plans(Backend, in_the_clear().parameters_from, descriptors)

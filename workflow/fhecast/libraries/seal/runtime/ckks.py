@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from tenseal import sealapi
 
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep
 from fhecast.libraries.seal.runtime.evaluator import Seal
@@ -17,7 +17,7 @@ _NEVER_WRAPS = 2**1000
 
 
 class Backend(Seal):
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: RingParameters) -> None:
         super().__init__(parameters)
         self._encoder = sealapi.CKKSEncoder(self.context)
 

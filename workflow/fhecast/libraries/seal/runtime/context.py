@@ -6,12 +6,11 @@ from typing import Any
 import tenseal
 from tenseal import sealapi
 
-from fhecast.ir.parameter_sets import ExactParameters
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import ExactParameters, RingParameters
 
 
 class SealContext:
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: RingParameters) -> None:
         self.parameters, self.ring = parameters, 1 << parameters.log_n
         if isinstance(parameters, ExactParameters):
             settings = sealapi.EncryptionParameters(sealapi.SCHEME_TYPE.BFV)

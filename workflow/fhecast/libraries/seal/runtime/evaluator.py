@@ -5,7 +5,7 @@ from typing import Any
 
 from tenseal import sealapi
 
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep, TensorStep
 from fhecast.libraries.seal.runtime import tensors as seal_tensors
@@ -25,7 +25,7 @@ _DIRECT_CALLS = {
 class Seal(SealContext, Library[RingStep | TensorStep]):
     """A subclass binds the steps that differ, as `_bind_OP`."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: RingParameters) -> None:
         super().__init__(parameters)
         self._generator, public = sealapi.KeyGenerator(self.context), sealapi.PublicKey()
         self._generator.create_public_key(public)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tenseal
 
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import TensorStep
 
@@ -22,7 +22,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
 
 
 def bind(
-    step: TensorStep, plan: Plan, parameters: Parameters, prime_bits: list[int]
+    step: TensorStep, plan: Plan, parameters: RingParameters, prime_bits: list[int]
 ) -> Callable[..., Any]:
     if step.op in _CALLS:
         return _CALLS[step.op]
@@ -34,7 +34,7 @@ def bind(
 
 
 @cache
-def _context(parameters: Parameters, prime_bits: tuple[int, ...], rotates: bool) -> Any:
+def _context(parameters: RingParameters, prime_bits: tuple[int, ...], rotates: bool) -> Any:
     modulus = getattr(parameters, "plain_modulus", None)
     scheme = tenseal.SCHEME_TYPE.BFV if modulus else tenseal.SCHEME_TYPE.CKKS
     context = tenseal.context(scheme, 1 << parameters.log_n, modulus, list(prime_bits), n_threads=1)

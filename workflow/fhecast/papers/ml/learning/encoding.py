@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import RingParameters
 from fhecast.papers.ml.learning.experiments import BFV, MEANS, Experiment
 from fhecast.papers.ml.learning.models import FARTHEST, LARGEST_CUBIC, LONGEST_STEP, Cubic
 from fhecast.papers.ml.learning.parameters import MOST_PLAIN_BITS, bfv_parameters, ckks_parameters
@@ -29,7 +29,7 @@ _TIE = 1e-9
 class Encoding:
     """Bits are those of the fraction, and None on CKKS."""
 
-    parameters: Parameters
+    parameters: RingParameters
     bound: float
     cubic: Cubic
     feature_bits: int | None = None  # of the training table

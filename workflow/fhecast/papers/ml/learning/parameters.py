@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator
 from itertools import count
 
-from fhecast.ir.parameter_sets import SEAL_BFV, ExactParameters, SealCkksParameters
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import ExactParameters, RingParameters
 from fhecast.ir.primes import is_prime
 from fhecast.ir.security import modulus_limit
+from fhecast.libraries.seal.parameters import SealBfv, SealCkks
 
 SECURITY = 128
 # The study gives the ring, the scale and the modulus. The first prime is our choice.
@@ -21,16 +21,16 @@ _LOG_N, _PRIME_BITS, _SCALE_BITS = 13, 60, 40
 _NOISE_MARGIN_BITS = 30
 
 
-def ckks_parameters(depth: int, largest: float, study_settings: bool) -> Parameters:
+def ckks_parameters(depth: int, largest: float, study_settings: bool) -> RingParameters:
     """The first prime exceeds the scale by the room that values up to `largest` need."""
     room = max(2, math.ceil(math.log2(4 * largest)))
     shared = (modulus_limit(SECURITY, _LOG_N) - 2 * room) // (depth + 2)
     scale = min(_SCALE_BITS, _PRIME_BITS - room, shared)
     scale, first = (STUDY_SCALE_BITS, STUDY_FIRST_BITS) if study_settings else (scale, scale + room)
-    return SealCkksParameters(_LOG_N, depth, 1 << _LOG_N - 1, SECURITY, scale, first)
+    return SealCkks(_LOG_N, depth, 1 << _LOG_N - 1, SECURITY, scale, first, digits=depth + 1)
 
 
-def bfv_parameters(depth: int, largest: float, study_settings: bool) -> Parameters:
+def bfv_parameters(depth: int, largest: float, study_settings: bool) -> RingParameters:
     """The plaintext modulus holds every whole number of either sign up to `largest`."""
     candidates = _bfv_candidates(depth, largest, study_settings)
     return next(p for p in candidates if p.log_qp <= modulus_limit(SECURITY, p.log_n))
@@ -42,17 +42,13 @@ def bfv_primes(parameters: ExactParameters, products: int) -> int:
     return math.ceil(bits / parameters.scale_bits)
 
 
-def _bfv_candidates(depth: int, largest: float, study_settings: bool) -> Iterator[Parameters]:
+def _bfv_candidates(depth: int, largest: float, study_settings: bool) -> Iterator[SealBfv]:
     for log_n in count(_LOG_N):
         modulus = STUDY_PLAIN_MODULUS if study_settings else _batching_prime(2 * largest, log_n)
         bits = _bfv_bits(modulus, log_n, depth)
         primes = math.ceil(bits / _PRIME_BITS)
-        yield ExactParameters(
-            *(log_n, depth, 1 << log_n - 1, SECURITY, math.ceil(bits / primes)),
-            scheme=SEAL_BFV,
-            plain_modulus=modulus,
-            primes=primes,
-        )
+        each = math.ceil(bits / primes)
+        yield SealBfv(log_n, depth, 1 << log_n - 1, SECURITY, each, each, primes, modulus, primes)
 
 
 def _bfv_bits(modulus: int, log_n: int, products: int) -> int:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from fhecast.ir.backend import BACKENDS
+from fhecast.libraries.registry import BACKENDS
 from fhecast.papers.ml.learning.experiments import INBOX, OUTBOX
 from fhecast.profiler.counters import counting
 from fhecast.profiler.instruments import trimmed

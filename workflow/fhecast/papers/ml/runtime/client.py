@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fhecast.ir.parameter_sets import parameters_from
+from fhecast.libraries.seal.parameters import read
 from fhecast.papers.ml.learning import models
 from fhecast.papers.ml.learning.experiments import OUTBOX
 from fhecast.papers.ml.learning.layout import Layout
@@ -33,7 +33,7 @@ class Client(Stepper):
     def make_keys(
         self, parameters: dict[str, Any], layout: list[Any], trains: bool, multiplies: bool
     ) -> None:
-        self._keyholder, self._layout = Keyholder(parameters_from(parameters)), Layout(*layout)
+        self._keyholder, self._layout = Keyholder(read(parameters)), Layout(*layout)
         self._keyholder.write_keys(OUTBOX, self._layout.rotations(trains), multiplies)
 
     def encrypt_table(self, name: str, table: str, products: int, rows_each: int) -> None:

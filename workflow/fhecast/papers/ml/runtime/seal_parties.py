@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from tenseal import sealapi
 
-from fhecast.ir.parameter_sets import ExactParameters
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.parameter_sets import ExactParameters, RingParameters
 from fhecast.libraries.seal.runtime.context import SealContext
 from fhecast.papers.ml.learning.parameters import bfv_primes
 
@@ -20,7 +19,7 @@ _ROTATION_KEYS, _RELINEARIZATION_KEY = "keys.rotation", "keys.relinearization"
 class _Party(SealContext):
     """`products` is how many a ciphertext can still take, which on CKKS is its level."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: RingParameters) -> None:
         super().__init__(parameters)
         self.is_exact = isinstance(parameters, ExactParameters)
         self._encoder = (sealapi.BatchEncoder if self.is_exact else sealapi.CKKSEncoder)(
@@ -53,7 +52,7 @@ class _Party(SealContext):
 class Keyholder(_Party):
     """Its secret key is never serialized. Encrypting with it lets a seed replace half the bytes."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: RingParameters) -> None:
         super().__init__(parameters)
         self._generator = sealapi.KeyGenerator(self.context)
         self._encryptor = sealapi.Encryptor(self.context, self._generator.secret_key())
@@ -80,7 +79,7 @@ class Keyholder(_Party):
 
 
 class Evaluator(_Party):
-    def __init__(self, parameters: Parameters, folder: Path) -> None:
+    def __init__(self, parameters: RingParameters, folder: Path) -> None:
         super().__init__(parameters)
         self.seal = sealapi.Evaluator(self.context)
         if (folder / _ROTATION_KEYS).exists():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fhecast.frontends.python.loading import run_file
-from fhecast.ir.parameter_sets import parameters_from
+from fhecast.libraries.seal.parameters import read
 from fhecast.papers.ml.learning.experiments import INBOX, OUTBOX
 from fhecast.papers.ml.learning.layout import Layout
 from fhecast.papers.ml.runtime.seal_parties import Evaluator, Value
@@ -26,7 +26,7 @@ class Server(Stepper):
 
     def accept(self, parameters: dict[str, Any], layout: list[Any]) -> None:
         """The keys, and the training table if there is one."""
-        self._evaluator = Evaluator(parameters_from(parameters), INBOX)
+        self._evaluator = Evaluator(read(parameters), INBOX)
         self._layout, self._depth = Layout(*layout), self._evaluator.parameters.depth
         self._table = list(self._blocks("table", self._depth))
         self._labels = [self._evaluator.load(path, self._depth) for path in received("labels")]

@@ -22,3 +22,4 @@ class Recipe:
     # Set where the library runs only on x86-64 Linux with this glibc or a newer one.
     least_glibc: tuple[int, int] | None = None
     native_build: NativeBuild | None = None
+    is_standard: bool = False  # `setup` builds it without being asked

@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Operation
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
 
 Tally = Counter[tuple[str, int]]  # operation and level
 
@@ -37,7 +37,7 @@ class Stage(NamedTuple):
         return math.ceil(self.diagonals / self.baby_steps)
 
 
-def parts(operation: Operation, parameters: Parameters) -> Tally:
+def parts(operation: Operation, parameters: OpenFheCkks) -> Tally:
     if operation.op == "bootstrap":
         tally = _transforms(parameters) + _reduction(parameters)
     else:
@@ -52,7 +52,7 @@ def parts(operation: Operation, parameters: Parameters) -> Tally:
     )
 
 
-def stages(parameters: Parameters) -> list[Stage]:
+def stages(parameters: OpenFheCkks) -> list[Stage]:
     """Coefficients to slots from the top level down, then slots to coefficients."""
     assert parameters.level_budget
     log_slots = parameters.slots.bit_length() - 1
@@ -68,7 +68,7 @@ def stages(parameters: Parameters) -> list[Stage]:
     return into_slots + back
 
 
-def bootstrap_setup(parameters: Parameters) -> Counter[Operation]:
+def bootstrap_setup(parameters: OpenFheCkks) -> Counter[Operation]:
     """The encoding of every stage's diagonals."""
     tally: Counter[Operation] = Counter()
     for stage in stages(parameters):
@@ -77,7 +77,7 @@ def bootstrap_setup(parameters: Parameters) -> Counter[Operation]:
     return tally
 
 
-def bootstrap_keys(parameters: Parameters) -> tuple[set[int], int]:
+def bootstrap_keys(parameters: OpenFheCkks) -> tuple[set[int], int]:
     """The offsets of the stages' baby steps, and how many keys fold sparse slots or conjugate."""
     slots, folds = parameters.slots, _folds(parameters)
     offsets = {
@@ -96,12 +96,12 @@ def _layers(log_slots: int, budget: int) -> list[int]:
     return [layers] * (budget - 1) + [log_slots - layers * (budget - 1)]
 
 
-def _folds(parameters: Parameters) -> int:
+def _folds(parameters: OpenFheCkks) -> int:
     """How often the slots must double to fill the ring."""
     return parameters.log_n - parameters.slots.bit_length()
 
 
-def _transforms(parameters: Parameters) -> Tally:
+def _transforms(parameters: OpenFheCkks) -> Tally:
     top, special = parameters.total_depth, parameters.special_primes // parameters.limbs_per_level
     # Raising the modulus transforms every limb, as a rescale does.
     tally: Tally = Counter({("rescale", top): 2, ("rotate", top): _folds(parameters)})
@@ -116,7 +116,7 @@ def _transforms(parameters: Parameters) -> Tally:
     return tally
 
 
-def _reduction(parameters: Parameters) -> Tally:
+def _reduction(parameters: OpenFheCkks) -> Tally:
     assert parameters.level_budget
     level = parameters.total_depth - parameters.level_budget[0]
     degree, depth, doublings = parameters.reduction
@@ -129,7 +129,7 @@ def _reduction(parameters: Parameters) -> Tally:
     return tally
 
 
-def _chebyshev(degree: int, level: int, parameters: Parameters) -> Tally:
+def _chebyshev(degree: int, level: int, parameters: OpenFheCkks) -> Tally:
     """Paterson-Stockmeyer, with k baby steps and m giant steps."""
     m = (
         next(m for most, m in _GIANT_STEPS if degree <= most)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from fhecast.errors import InputError
+from fhecast.ir.parameter_sets import BootstrappedParameters
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Memory, Operation, Work
 
@@ -32,41 +33,64 @@ class Bootstrap(NamedTuple):
     plaintext_bytes: int
 
 
-class Costs(ABC):
+P = TypeVar("P", bound=Parameters)
+
+
+@dataclass(frozen=True)
+class Costs(Generic[P]):
+    """As it stands, it knows a worker's own memory alone."""
+
+    process: int  # bytes of a worker that holds nothing
+    for_a_step: int = 0  # of each plan that it holds
+
     # Whether its time is that of rounds of bootstraps, and not of work on ring elements.
     runs_in_rounds: ClassVar[bool] = False
     # A fixed cost of each run that has a round.
     call: ClassVar[Operation | None] = None
 
-    @abstractmethod
     def process_bytes(self, memory: Memory) -> int:
         """Of a worker, beside its contexts, keys and values."""
+        return self.process + self.for_a_step * sum(memory.plan_steps)
 
-    @abstractmethod
-    def sizes(self, parameters: Parameters) -> Sizes: ...
+    def sizes(self, parameters: P) -> Sizes:
+        return Sizes()
 
-    def scratch_bytes(self, operation: Operation, parameters: Parameters) -> int:
+    def scratch_bytes(self, operation: Operation, parameters: P) -> int:
         """What an operation holds only while it runs."""
         return 0
 
-    def fit_name(self, op: str, parameters: Parameters) -> str:
+    def fit_name(self, op: str, parameters: P) -> str:
         """Operations of one name share a regression."""
         return op
 
-    def work(self, operation: Operation, parameters: Parameters, threads: int) -> Work:
+    def work(self, operation: Operation, parameters: P, threads: int) -> Work:
         """Along the slowest thread."""
         raise _unknown(f"the work in {operation.op}")
 
-    def encoded_slots(self, parameters: Parameters) -> int:
+    def encoded_slots(self, parameters: P) -> int:
         """The length of the transform in an encoding."""
         return 1 << parameters.log_n
 
-    def parts(self, routine: Operation, parameters: Parameters) -> Mapping[Operation, float]:
+    def parts(self, routine: Operation, parameters: P) -> Mapping[Operation, float]:
         """The simple operations that it composes a routine, or a bootstrap's set-up, of."""
         raise _unknown(f"the parts of {routine.op}")
 
-    def bootstrap(self, parameters: Parameters) -> Bootstrap:
+    def bootstrap(self, parameters: P) -> Bootstrap:
         raise _unknown("the keys of a bootstrap")
+
+
+class RoundCosts(Costs[BootstrappedParameters]):
+    """Of gates or lookups, whose sizes are those of their set."""
+
+    runs_in_rounds = True
+
+    def sizes(self, parameters: BootstrappedParameters) -> Sizes:
+        keys = parameters.keys
+        return Sizes(evaluation_key=keys.key_bytes // 2, ciphertext=keys.ciphertext_bytes)
+
+    def fit_name(self, op: str, parameters: BootstrappedParameters) -> str:
+        """Each of the library's sets has fits of its own."""
+        return op if parameters.security == 128 else f"{op} at {parameters.keys.name}"
 
 
 def _unknown(what: str) -> InputError:

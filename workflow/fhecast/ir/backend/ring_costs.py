@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
+from fhecast.ir.backend.costs import Costs, Sizes
 from fhecast.ir.operations import Cost, declared
+from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.parameters import Parameters
-from fhecast.ir.usage import Memory, Operation, Work
-from fhecast.model.libraries.costs import PYTHON_BYTES, Costs, Sizes
+from fhecast.ir.usage import Operation, Work
 
 # For each prime: the NTT's roots, their inverses, and the Shoup constants of both.
 _TABLES = 4
+
+P = TypeVar("P", bound=RingParameters)
 
 
 def limb_bytes(parameters: Parameters) -> int:
@@ -27,7 +31,7 @@ class Limbs:
     """A polynomial of so many limbs, which threads share."""
 
     count: int
-    parameters: Parameters
+    parameters: RingParameters
     threads: int = 1
 
     @property
@@ -57,29 +61,23 @@ class Limbs:
         return Work(self.shared(source) + self.shared(target), source * target / self.threads)
 
 
-class RingCosts(Costs):
+class RingCosts(Costs[P]):
     """With hybrid key switching. BV keys make each limb a digit."""
 
-    def process_bytes(self, memory: Memory) -> int:
-        return PYTHON_BYTES
-
-    def key_digits(self, parameters: Parameters) -> int:
-        return parameters.digits
-
-    def sizes(self, parameters: Parameters) -> Sizes:
+    def sizes(self, parameters: P) -> Sizes:
         limb, extended = limb_bytes(parameters), parameters.limbs + parameters.special_primes
         return Sizes(
             context=(_TABLES * extended + 3 * parameters.limbs) * limb,
-            evaluation_key=2 * self.key_digits(parameters) * extended * limb,
+            evaluation_key=2 * parameters.key_digits * extended * limb,
             public_key=2 * parameters.limbs * limb,
             ciphertext=parameters.ciphertext_bytes,
         )
 
-    def scratch_bytes(self, operation: Operation, parameters: Parameters) -> int:
+    def scratch_bytes(self, operation: Operation, parameters: P) -> int:
         limbs = Limbs(operation.level + 1, parameters)
         return (len(limbs.digits) + 4) * limbs.extended * limb_bytes(parameters)
 
-    def work(self, operation: Operation, parameters: Parameters, threads: int) -> Work:
+    def work(self, operation: Operation, parameters: P, threads: int) -> Work:
         limbs = Limbs(operation.level + 1, parameters, threads)
         count, shared = limbs.count, limbs.shared(limbs.count)
         all_limbs = parameters.limbs + parameters.special_primes
@@ -112,8 +110,8 @@ class RingCosts(Costs):
         return super().work(operation, parameters, threads)
 
 
-class BfvRingCosts(RingCosts):
-    def work(self, operation: Operation, parameters: Parameters, threads: int) -> Work:
+class BfvRingCosts(RingCosts[RingParameters]):
+    def work(self, operation: Operation, parameters: P, threads: int) -> Work:
         if operation.op not in ("mult", "square", "mult_no_relin"):
             return super().work(operation, parameters, threads)
         # Four parts go to a basis twice as wide, and three come back.

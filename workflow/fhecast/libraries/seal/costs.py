@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from fhecast.ir.parameters import Parameters
+from fhecast.ir.backend.ring_costs import BfvRingCosts
+from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.usage import Operation, Work
-from fhecast.model.libraries.rings import BfvRingCosts, RingCosts
-
-
-class CkksCosts(RingCosts):
-    """As the textbook has them."""
 
 
 class BfvCosts(BfvRingCosts):
     """Ciphertexts are kept as coefficients, so only products and keys need transforms."""
 
-    def work(self, operation: Operation, parameters: Parameters, threads: int) -> Work:
+    def work(self, operation: Operation, parameters: RingParameters, threads: int) -> Work:
         if operation.op in ("encode_scalar", "encode"):
             return Work(ntt=operation.op == "encode")
         if operation.op == "rescale":

@@ -1,0 +1,49 @@
+"""What the model assumes of OpenFHE."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from fhecast.ir.backend.costs import Bootstrap
+from fhecast.ir.backend.ring_costs import BfvRingCosts, RingCosts, limb_bytes
+from fhecast.ir.parameter_sets import RingParameters
+from fhecast.ir.usage import BOOTSTRAP_KEYS, BOOTSTRAP_SETUP, Operation, Work
+from fhecast.libraries.openfhe import routines
+from fhecast.libraries.openfhe.parameters import OpenFheCkks
+
+
+class CkksCosts(RingCosts[OpenFheCkks]):
+    def encoded_slots(self, parameters: OpenFheCkks) -> int:
+        return parameters.slots
+
+    def scratch_bytes(self, operation: Operation, parameters: OpenFheCkks) -> int:
+        if operation.op == "bootstrap":
+            operation = operation._replace(level=parameters.limbs - 1)
+            baby_steps = max(stage.baby_steps for stage in routines.stages(parameters))
+            extended = parameters.limbs + parameters.special_primes
+            powers = max(2 * baby_steps * extended, 32 * parameters.limbs)
+        else:
+            powers = round(2.5 * math.sqrt(operation.degree)) * (operation.level + 1)
+        return super().scratch_bytes(operation, parameters) + powers * limb_bytes(parameters)
+
+    def parts(self, routine: Operation, parameters: OpenFheCkks) -> Mapping[Operation, float]:
+        if routine.op == BOOTSTRAP_SETUP:
+            return routines.bootstrap_setup(parameters)
+        if routine.op == BOOTSTRAP_KEYS:
+            return {routine._replace(op="evaluation_key"): self.bootstrap(parameters).keys}
+        return {Operation(*part): n for part, n in routines.parts(routine, parameters).items()}
+
+    def bootstrap(self, parameters: OpenFheCkks) -> Bootstrap:
+        offsets, others = routines.bootstrap_keys(parameters)
+        special = parameters.special_primes
+        limbs = sum(s.diagonals * (s.level + 1 + special) for s in routines.stages(parameters))
+        return Bootstrap(frozenset(offsets), len(offsets) + others, limbs * limb_bytes(parameters))
+
+
+class BfvCosts(BfvRingCosts):
+    def work(self, operation: Operation, parameters: RingParameters, threads: int) -> Work:
+        # A plaintext is scaled and transformed as it is added.
+        if operation.op == "add_plain":
+            operation = operation._replace(op="encode")
+        return super().work(operation, parameters, threads)

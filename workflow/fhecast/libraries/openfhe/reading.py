@@ -1,0 +1,22 @@
+"""Finds a stored set again. A script's contexts may be of any of the schemes."""
+
+from fhecast.ir.parameters import Parameters, Summary
+from fhecast.libraries.openfhe.parameters import (
+    GATE_SETS,
+    OpenFheBfv,
+    OpenFheBgv,
+    OpenFheCkks,
+    OpenFheGates,
+)
+
+_KINDS: tuple[type[Parameters], ...] = (OpenFheCkks, OpenFheBfv, OpenFheBgv, OpenFheGates)
+
+
+def read(summary: Summary) -> Parameters:
+    """Only a script's set names a secret, or gates beside the standard's usual ones."""
+    has_own_gates = "name" in summary and summary["name"] != GATE_SETS[summary["security"]].name
+    if "secret" in summary or "is_custom" in summary or has_own_gates:
+        from fhecast.libraries.openfhe.exact_script_parameters import script_parameters_from
+
+        return script_parameters_from(summary)
+    return Parameters.among(_KINDS, summary)
