@@ -1,0 +1,1 @@
+"""A toy library of gates, whose worker is written in Go. It is insecure."""
