@@ -13,7 +13,7 @@ from fhecast.ir.parameters import Request
 from fhecast.ir.security import STANDARDS, modulus_limit, standard_met
 from fhecast.libraries.openfhe.exact_script_parameters import from_any_settings
 from fhecast.libraries.openfhe.reading import read
-from fhecast.libraries.openfhe.script_parameters import GateScriptParameters
+from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 
 # The table is a std::vector of four numbers a row: secret, ring, level and the largest log QP.
 TABLE = """

@@ -37,6 +37,6 @@ def test_a_worker_is_built_once_for_each_state_of_its_sources(toy, tmp_path):
 
 def test_a_failed_build_is_named_and_leaves_no_stamp(toy, tmp_path):
     (tmp_path / "toy/worker/main.c").unlink()
-    with pytest.raises(RunError, match=r"toy environment failed:\n.*main\.c"):
+    with pytest.raises(RunError, match=r"toy worker failed:\n.*main\.c"):
         toy.build(print)
     assert not toy.is_built

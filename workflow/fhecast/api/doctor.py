@@ -100,8 +100,7 @@ def _library(served: list[Backend], environment: Environment) -> Finding:
     if not environment.is_built:
         if obstacle := environment.obstacle:
             return Finding(backend.name, "broken", obstacle)
-        asking = "" if environment.recipe.is_standard else f" --backend {backend.name}"
-        detail = f"Its environment is built at first use, or now by `fhecast setup{asking}`."
+        detail = f"Its environment is built at first use, or now by `{environment.setup_command}`."
         return Finding(backend.name, "limited", detail)
     try:
         with Worker(backend, threads=1) as worker:

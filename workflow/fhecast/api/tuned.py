@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from fhecast import units
 from fhecast.api.display import Rows, Shown
-from fhecast.libraries.openfhe.script_parameters import ScriptParameters
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.libraries.registry import BACKENDS
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 _ALTERNATIVES_SHOWN = 8
-_BASELINES = {"defaults": "OpenFHE's defaults", "own": "the script's own set"}
+_TUNED = BACKENDS[DEFAULT_BACKEND]
+_BASELINES = {"defaults": f"{_TUNED.library}'s defaults", "own": "the script's own set"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -66,7 +68,7 @@ class Tuning(Shown):
     def _facts(self) -> Rows:
         time = units.within(self.seconds, self.seconds_low, self.seconds_high)
         rows: Rows = [
-            ("Parameters", ScriptParameters.from_summary(self.parameters).describe()),
+            ("Parameters", _TUNED.parameters_from(self.parameters).describe()),
             ("Time", f"{time} on {units.counted(self.threads, 'thread')}"),
             ("Energy", units.energy(self.joules, self.energy_source, self.energy_machine)),
             ("Peak memory", units.size(self.peak_bytes)),
@@ -74,7 +76,7 @@ class Tuning(Shown):
         ]
         for name, label in _BASELINES.items():
             if row := getattr(self, name):
-                theirs = ScriptParameters.from_summary(row["parameters"])
+                theirs = _TUNED.parameters_from(row["parameters"])
                 insecure = f" ({theirs.security_label})" * theirs.insecure
                 rows.append(
                     (
@@ -86,16 +88,15 @@ class Tuning(Shown):
             estimated = self.measurement["correct"] is None
             reached = (
                 f"{self.verified_precision_bits or 0:.1f} bits"
-                + " by OpenFHE's estimate" * estimated
+                + f" by {_TUNED.library}'s estimate" * estimated
             )
             time = (
                 f" in {units.duration(self.measurement['seconds'])}"
                 if self.measurement["seconds"]
                 else ""
             )
-            secure = f", and OpenFHE accepts it as {self.parameters['security']}-bit secure" * bool(
-                self.parameters["security"] and not self.insecure
-            )
+            standard = None if self.insecure else self.parameters["security"]
+            secure = f", and {_TUNED.library} accepts it as {standard}-bit secure" * bool(standard)
             rows.append(
                 ("Verified" if self.verified else "MISSED", f"measured {reached}{time}{secure}")
             )
@@ -150,37 +151,3 @@ class Tuning(Shown):
 
     def _code(self) -> list[str]:
         return self.code.splitlines()
-
-
-def as_code(parameters: ScriptParameters, threads: int) -> str:
-    is_enforced = parameters.security and not parameters.insecure
-    standard = f"{parameters.security}_classic" if is_enforced else "NotSet"
-    settings = {
-        "SecurityLevel": f"openfhe.HEStd_{standard}",
-        "RingDim": 1 << parameters.log_n,
-        "BatchSize": parameters.slots,
-        "MultiplicativeDepth": parameters.total_depth,
-        "ScalingModSize": parameters.scale_bits,
-        "FirstModSize": parameters.first_bits,
-        "NumLargeDigits": parameters.digits,
-        "ScalingTechnique": f"openfhe.{parameters.scaling}",
-    }
-    if parameters.secret != "UNIFORM_TERNARY":
-        settings["SecretKeyDist"] = f"openfhe.{parameters.secret}"
-    if parameters.is_complex:
-        settings["CKKSDataType"] = "openfhe.COMPLEX"
-    lines = [
-        f"# Run with OMP_NUM_THREADS={threads}.",
-        "import openfhe",
-        "",
-        "parameters = openfhe.CCParamsCKKSRNS()",
-    ]
-    lines += [f"parameters.Set{name}({value})" for name, value in settings.items()]
-    lines.append("cc = openfhe.GenCryptoContext(parameters)")
-    lines.append('for feature in ("PKE", "KEYSWITCH", "LEVELEDSHE", "ADVANCEDSHE", "FHE"):')
-    lines.append("    cc.Enable(getattr(openfhe, feature))")
-    if parameters.level_budget:
-        lines.append(
-            f"cc.EvalBootstrapSetup({list(parameters.level_budget)}, [0, 0], {parameters.slots})"
-        )
-    return "\n".join(lines) + "\n"

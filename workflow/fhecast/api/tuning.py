@@ -11,7 +11,7 @@ from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from fhecast.api.measuring import measure_program, measure_recorded
 from fhecast.api.outcomes import Measurement
-from fhecast.api.tuned import Tuning, as_code
+from fhecast.api.tuned import Tuning
 from fhecast.compiler.program import Program
 from fhecast.errors import InputError
 from fhecast.frontends.scripts.source import Script
@@ -83,7 +83,7 @@ def tune_program(
         alternatives=[row(each) for each in found.alternatives],
         params=found.settings,
         params_file=str(path) if path else None,
-        code=as_code(winner.parameters, winner.threads),
+        code=winner.parameters.as_code(winner.threads),
         verified=(reached or 0) >= bits if verify else None,
         verified_precision_bits=reached,
         measurement=measured.to_dict() if measured else None,

@@ -69,7 +69,7 @@ class Job:
         identity = (
             [program.name for program in self.programs],
             plans,
-            astuple(self.parameters),
+            self.parameters.summary(),
             astuple(self.sampling),
             self.cpus,
             Environment(environment).identity if environment else None,

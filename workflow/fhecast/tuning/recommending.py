@@ -6,9 +6,9 @@ from typing import Any
 from fhecast import units
 from fhecast.errors import InputError
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.ir.backend.searched import SearchedParameters
 from fhecast.ir.parameters import SCALING_TECHNIQUES, Request
 from fhecast.ir.usage import KEYGEN, Usage
-from fhecast.libraries.openfhe.script_parameters import ScriptParameters
 from fhecast.model import energy
 from fhecast.model.admission import Limits
 from fhecast.model.footprint import footprint
@@ -42,7 +42,7 @@ class Demands:
 
 @dataclass(frozen=True)
 class Choice:
-    parameters: ScriptParameters
+    parameters: SearchedParameters
     threads: int
     priced: Priced
     energy: energy.Energy
@@ -77,12 +77,12 @@ def recommend(
     usable = [n for n in calibration.thread_counts if machine or n <= limits.cores]
     counts = [demands.threads] if demands.threads else usable or calibration.thread_counts[:1]
 
-    def whole(parameters: ScriptParameters, counts: list[int]) -> list[Choice]:
+    def whole(parameters: SearchedParameters, counts: list[int]) -> list[Choice]:
         usage = tunable.usage(parameters, with_values=True)
         size = footprint(usage).peak_bytes
         return [_choice(calibration, parameters, usage, threads, size) for threads in counts]
 
-    def rough(parameters: ScriptParameters) -> Choice:
+    def rough(parameters: SearchedParameters) -> Choice:
         usage = tunable.usage(parameters, with_values=False)
         size = footprint(replace(usage, rows=usage.during(KEYGEN))).peak_bytes
         return _choice(calibration, parameters, usage, counts[-1], size)
@@ -110,7 +110,7 @@ def recommend(
 
 
 def _choice(
-    calibration: Calibration, parameters: ScriptParameters, usage: Usage, threads: int, size: int
+    calibration: Calibration, parameters: SearchedParameters, usage: Usage, threads: int, size: int
 ) -> Choice:
     priced = price([calibration], usage, threads)
     return Choice(parameters, threads, priced, energy.forecast(calibration, priced, threads), size)
@@ -118,9 +118,9 @@ def _choice(
 
 def _first_sound(
     choices: list[Choice], tunable: Tunable, bits: float
-) -> tuple[Choice, dict[str, Any], set[ScriptParameters]]:
+) -> tuple[Choice, dict[str, Any], set[SearchedParameters]]:
     """The search scales one estimate of the error, so its winner is checked in full."""
-    reasons: dict[ScriptParameters, InputError] = {}
+    reasons: dict[SearchedParameters, InputError] = {}
     for each in choices:
         if each.parameters not in reasons:
             try:
@@ -142,7 +142,7 @@ def _undominated(choices: list[Choice]) -> list[Choice]:
     return kept
 
 
-def _settings(parameters: ScriptParameters) -> dict[str, Any]:
+def _settings(parameters: SearchedParameters) -> dict[str, Any]:
     """As `--params` takes them."""
     settings = {name: getattr(parameters, name) for name in _SETTINGS if getattr(parameters, name)}
     if parameters.scaling not in SCALING_TECHNIQUES:

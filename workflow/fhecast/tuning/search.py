@@ -7,8 +7,8 @@ from itertools import product
 from fhecast.compiler.ckks.choosing import WIDEST_PRIME
 from fhecast.compiler.ckks.resolving import splits_evenly
 from fhecast.errors import InputError
+from fhecast.ir.backend.searched import SearchedParameters
 from fhecast.ir.parameters import MAX_LOG_N, Request
-from fhecast.libraries.openfhe.script_parameters import ScriptParameters, default_digits
 from fhecast.tuning.tunables import Tunable
 
 # The largest error of a run is itself random, and its forecast is not exact.
@@ -21,13 +21,13 @@ _BITS_ABOVE_THE_RING = 14
 
 def feasible_sets(
     tunable: Tunable, request: Request, precision_bits: float
-) -> list[ScriptParameters]:
+) -> list[SearchedParameters]:
     """For each count of digits and budget, the cheapest set, as precise as that allows."""
     scales = [request.scale_bits] if request.scale_bits else _SCALES
     bases = list(filter(None, (tunable.with_scale(scale, request.first_bits) for scale in scales)))
     if not bases:
         raise InputError(f"No first prime holds the results of {tunable.name}. Raise --depth.")
-    best: dict[tuple[int, tuple[int, int] | None], ScriptParameters] = {}
+    best: dict[tuple[int, tuple[int, int] | None], SearchedParameters] = {}
     most_bits = None
     for parameters in (each for base in bases for each in _variants(base, tunable, request)):
         bits = tunable.precision_bits(parameters) - MARGIN_BITS
@@ -65,24 +65,22 @@ def feasible_sets(
     return list(best.values())
 
 
-def library_defaults(tunable: Tunable, request: Request) -> ScriptParameters | None:
-    """What OpenFHE chooses when it is told only the depth, the slots and the standard."""
-    if (base := tunable.with_scale(50, WIDEST_PRIME)) is None:
+def library_defaults(tunable: Tunable, request: Request) -> SearchedParameters | None:
+    """What the library chooses when it is told only the depth, the slots and the standard."""
+    usual = tunable.kind
+    if (base := tunable.with_scale(usual.default_scale_bits, WIDEST_PRIME)) is None:
         return None
-    budget = base.level_budget and _within((5, 4), base.slots)
-    base = replace(
-        base, level_budget=budget, scaling=base.scaling if tunable.own else "FLEXIBLEAUTOEXT"
-    )
+    budget = base.level_budget and _within(usual.default_level_budget, base.slots)
     return _in_its_ring(
-        replace(base, digits=default_digits(base.total_depth)),
+        replace(base, level_budget=budget).with_default_techniques(tunable.own is not None),
         tunable,
         replace(request, log_n=None) if request.standard else request,
     )
 
 
 def _variants(
-    base: ScriptParameters, tunable: Tunable, request: Request
-) -> Iterator[ScriptParameters]:
+    base: SearchedParameters, tunable: Tunable, request: Request
+) -> Iterator[SearchedParameters]:
     budgets: set[tuple[int, int] | None] = {None}
     if base.level_budget:
         pairs = [request.level_budget] if request.level_budget else product(_BUDGETS, _BUDGETS)
@@ -98,8 +96,8 @@ def _variants(
 
 
 def _in_its_ring(
-    parameters: ScriptParameters, tunable: Tunable, request: Request
-) -> ScriptParameters | None:
+    parameters: SearchedParameters, tunable: Tunable, request: Request
+) -> SearchedParameters | None:
     log_n = parameters.log_n
     if request.standard:
         if (secure := replace(parameters, security=request.standard).in_smallest_ring()) is None:
@@ -117,6 +115,6 @@ def _within(budget: tuple[int, int], slots: int) -> tuple[int, int]:
     return min(budget[0], most), min(budget[1], most)
 
 
-def _size(parameters: ScriptParameters) -> tuple[int, int, int]:
+def _size(parameters: SearchedParameters) -> tuple[int, int, int]:
     """All that the cost depends on, beside the digits and the budget."""
     return parameters.log_n, parameters.limbs, parameters.special_primes

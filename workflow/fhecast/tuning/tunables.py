@@ -1,7 +1,7 @@
 """What the search for parameters needs to know of a kernel, and of a script."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, Protocol
 
 from fhecast.compiler.ckks import noise
@@ -14,37 +14,34 @@ from fhecast.frontends.python.reals import prepare
 from fhecast.frontends.python.sources import RealKernelSource
 from fhecast.frontends.scripts.rehearsal import Rehearsal
 from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.scripts.tunable import tunable_context
 from fhecast.frontends.source import Source
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.ir.backend.searched import SearchedParameters
+from fhecast.ir.parameter_sets import CkksParameters
 from fhecast.ir.parameters import Request
 from fhecast.ir.usage import BOOTSTRAP_KEYS, ENCRYPT, Context, Usage, rows_of
-from fhecast.libraries.openfhe.script_parameters import (
-    FLOODING,
-    ExactScriptParameters,
-    ScriptParameters,
-)
+from fhecast.libraries.registry import BACKENDS
 from fhecast.model.tabulating import usage_of_keys, usage_of_worker
 from fhecast.units import counted
-
-# OpenFHE's bootstrap refuses a first prime that is much wider than the scale.
-_MOST_HEADROOM_TO_BOOTSTRAP = 6
 
 
 class Tunable(Protocol):
     name: str
     notes: list[str]
-    own: ScriptParameters | None  # what a script sets itself
+    own: SearchedParameters | None  # what a script sets itself
     fills_slots: bool
+    kind: type[SearchedParameters]
 
-    def with_scale(self, scale_bits: int, first_bits: int | None) -> ScriptParameters | None:
+    def with_scale(self, scale_bits: int, first_bits: int | None) -> SearchedParameters | None:
         """Its depth, slots and first prime at that scale, in the smallest ring that holds them."""
 
-    def precision_bits(self, parameters: ScriptParameters) -> float: ...
+    def precision_bits(self, parameters: SearchedParameters) -> float: ...
 
     def sound_settings(self, settings: dict[str, Any], bits: float) -> dict[str, Any]:
         """What `--params` needs to give that precision. Refuses a set with a hazard."""
 
-    def usage(self, parameters: ScriptParameters, *, with_values: bool) -> Usage:
+    def usage(self, parameters: SearchedParameters, *, with_values: bool) -> Usage:
         """Its memory may have only the keys, unless it is asked for `with_values`."""
 
     def with_settings(self, settings: dict[str, Any], bits: float | None) -> Program | Script:
@@ -62,22 +59,23 @@ def tunable_of(source: Source) -> Tunable:
 
 
 class TunableKernel:
-    own: ScriptParameters | None = None
+    own: SearchedParameters | None = None
 
     def __init__(self, source: RealKernelSource) -> None:
         self.name, self._source, self._request = source.name, source, source.request
         self.fills_slots = source.kernel.fills_slots and not source.request.slots
         self.notes: list[str] = []
         self._roomy = self._prepared(scale_bits=30, first_bits=WIDEST_PRIME)
+        self.kind = type(_for_search(self._roomy))
         self._tight: Program | None = None
         self._headroom = 1 + math.ceil(magnitude_bits(self._roomy.expected))
         plan, slots = self._roomy.plan, self._roomy.parameters.slots
         self._sensitivity = noise.sensitivity(plan, slots, self._roomy.expected)
 
-    def with_scale(self, scale_bits: int, first_bits: int | None) -> ScriptParameters | None:
+    def with_scale(self, scale_bits: int, first_bits: int | None) -> SearchedParameters | None:
         program, room = self._roomy, (first_bits or WIDEST_PRIME) - scale_bits
         if program.parameters.bootstraps:
-            room = min(room, _MOST_HEADROOM_TO_BOOTSTRAP)
+            room = min(room, self.kind.most_headroom_to_bootstrap)
         headroom = self._headroom
         if headroom > room:
             # The results keep a level to hold them.
@@ -89,13 +87,9 @@ class TunableKernel:
         first_bits = first_bits or scale_bits + headroom
         if not scale_bits < first_bits <= WIDEST_PRIME:
             return None
-        return replace(
-            ScriptParameters(**asdict(program.parameters)),
-            scale_bits=scale_bits,
-            first_bits=first_bits,
-        )
+        return replace(_for_search(program), scale_bits=scale_bits, first_bits=first_bits)
 
-    def precision_bits(self, parameters: ScriptParameters) -> float:
+    def precision_bits(self, parameters: SearchedParameters) -> float:
         return self._sensitivity.precision_bits(parameters)
 
     def sound_settings(self, settings: dict[str, Any], bits: float) -> dict[str, Any]:
@@ -106,7 +100,7 @@ class TunableKernel:
         is_looser = 2.0**-bits > min(self._roomy.tolerances)
         return loosened if is_looser and self.with_settings(settings).hazards else settings
 
-    def usage(self, parameters: ScriptParameters, *, with_values: bool) -> Usage:
+    def usage(self, parameters: SearchedParameters, *, with_values: bool) -> Usage:
         context, program = Context(DEFAULT_BACKEND, parameters), self._program(parameters)
         held = (usage_of_worker if with_values else usage_of_keys)(context, [program.plan])
         return replace(held, rows=[*rows_of(context, program.tally), *held.rows])
@@ -117,7 +111,7 @@ class TunableKernel:
             self._source.kernel, replace(self._request, **settings), self.name, options=self._source
         )
 
-    def _program(self, parameters: ScriptParameters) -> Program:
+    def _program(self, parameters: SearchedParameters) -> Program:
         is_tight = parameters.first_bits - parameters.scale_bits < self._headroom
         return self._tight if self._tight and is_tight else self._roomy
 
@@ -126,6 +120,13 @@ class TunableKernel:
             self._request, log_n=None, security="none", digits=1, level_budget=(1, 1), **moduli
         )
         return prepare(self._source.kernel, loose, self.name, options=self._source, is_judged=False)
+
+
+def _for_search(program: Program) -> SearchedParameters:
+    convert = BACKENDS[DEFAULT_BACKEND].for_search
+    assert convert
+    assert isinstance(program.parameters, CkksParameters)
+    return convert(program.parameters)
 
 
 class TunableScript:
@@ -139,26 +140,15 @@ class TunableScript:
             k: v for k, v in script.overrides.items() if k in ("depth", "slots", "scaling")
         }
         self._rehearsal = rehearsal = Rehearsal.of(self.with_settings(as_written))
-        own, *others = rehearsal.contexts
-        if not isinstance(own, ScriptParameters) or isinstance(own, ExactScriptParameters):
-            raise InputError(f"{self.name} does not use CKKS, and tune covers no other scheme.")
-        if others or own.bv_bits is not None or own.composite_degree > 1:
-            raise InputError(
-                f"{self.name} has several contexts, BV key switching or composite scaling. tune "
-                "covers one context, with hybrid key switching."
-            )
-        if FLOODING in (own.departure or ""):
-            raise InputError(
-                f"{self.name} floods its noise, for which OpenFHE sets the primes itself, so there "
-                "is nothing to tune. Use `predict`."
-            )
+        own = tunable_context(self.name, rehearsal.contexts)
+        self.kind: type[SearchedParameters] = type(own)
         if rehearsal.hazards:
             raise InputError(rehearsal.hazards[0])
         if not 0 < rehearsal.error < 1:
             raise InputError(
                 f"{self.name} decrypts no sound result, so its precision is unknown. Decrypt one."
             )
-        self.own: ScriptParameters | None = own
+        self.own: SearchedParameters | None = own
         usage = rehearsal.usage()
         self._own, self._bootstraps = own, bool(usage.contexts_of(BOOTSTRAP_KEYS))
         self._slots = max([own.slots, *(r.context.parameters.slots for r in usage.during(ENCRYPT))])
@@ -171,7 +161,7 @@ class TunableScript:
             unused = counted(rehearsal.levels_unused, "level")
             self.notes.append(f"Its results have {unused} left. Try a lower --depth.")
 
-    def with_scale(self, scale_bits: int, first_bits: int | None) -> ScriptParameters | None:
+    def with_scale(self, scale_bits: int, first_bits: int | None) -> SearchedParameters | None:
         rehearsal = self._rehearsal
         headroom = (
             1 if rehearsal.levels_unused else 2 + math.ceil(math.log2(max(rehearsal.magnitude, 1)))
@@ -185,8 +175,8 @@ class TunableScript:
             self._own, log_n=self._slots.bit_length(), scale_bits=scale_bits, first_bits=first_bits
         )
 
-    def precision_bits(self, parameters: ScriptParameters) -> float:
-        def error(of: ScriptParameters) -> float:
+    def precision_bits(self, parameters: SearchedParameters) -> float:
+        def error(of: SearchedParameters) -> float:
             return of.bootstrap_error if self._bootstraps else noise.unit_error(of)
 
         rehearsal = self._rehearsal
@@ -198,7 +188,7 @@ class TunableScript:
             raise InputError(hazards[0])
         return settings
 
-    def usage(self, parameters: ScriptParameters, *, with_values: bool) -> Usage:
+    def usage(self, parameters: SearchedParameters, *, with_values: bool) -> Usage:
         return self._rehearsal.usage([parameters])
 
     def with_settings(self, settings: dict[str, Any], bits: float | None = None) -> Script:

@@ -11,6 +11,7 @@ from fhecast.frontends.scripts.launching import Report, ScriptRunner
 from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Recording
 from fhecast.ir.backend.defaults import USUAL
+from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Context, Keys, Memory, Operation, Row, Site, Usage
 from fhecast.libraries.openfhe.exact_script_parameters import (
     AnyScriptParameters,
@@ -59,7 +60,7 @@ class Rehearsal:
         bits = -math.log2(self.error) if 0 < self.error < 1 and not self.hazards else None
         return Recording(self.usage(), self.hazards, notes, self.unpriced, bits)
 
-    def usage(self, contexts: Sequence[AnyScriptParameters] = ()) -> Usage:
+    def usage(self, contexts: Sequence[Parameters] = ()) -> Usage:
         """The same calls can be made in other `contexts` of the same depth."""
         contexts, report = contexts or self.contexts, self._report
         held = [Context(USUAL[parameters.scheme], parameters) for parameters in contexts]

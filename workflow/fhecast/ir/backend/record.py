@@ -10,6 +10,8 @@ from fhecast.errors import UnsupportedError
 from fhecast.ir.backend.costs import Costs
 from fhecast.ir.backend.defaults import USUAL
 from fhecast.ir.backend.recipe import Recipe
+from fhecast.ir.backend.searched import SearchedParameters
+from fhecast.ir.parameter_sets import CkksParameters
 from fhecast.ir.parameters import Parameters, Summary
 from fhecast.ir.schemes import GATES, LOOKUPS
 
@@ -48,6 +50,8 @@ class Backend:
     stack_files: str | None = None
     # Finds a stored set again, where the library has more kinds than `parameters`.
     read: Callable[[Summary], Parameters] | None = None
+    # Only a backend that has this is tuned.
+    for_search: Callable[[CkksParameters], SearchedParameters] | None = None
     not_fhe: str | None = None  # what it does in place of homomorphic encryption
     rehearses: bool = False  # it runs the plans of other backends in the clear
     # The registry gives one that is not FHE the usual backend of each scheme.

@@ -10,10 +10,10 @@ from fhecast.ir.parameters import MAX_LOG_N
 from fhecast.ir.schemes import BFV, BGV, GATES
 from fhecast.libraries.openfhe import moduli as openfhe_moduli
 from fhecast.libraries.openfhe.parameters import EXACT_MARGIN_BITS, SPECIAL_PRIME_BITS
+from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 from fhecast.libraries.openfhe.script_parameters import (
     FROM_A_FILE,
     ExactScriptParameters,
-    GateScriptParameters,
     ScriptParameters,
     default_digits,
     from_settings,

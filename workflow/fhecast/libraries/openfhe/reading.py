@@ -1,5 +1,9 @@
 """Finds a stored set again. A script's contexts may be of any of the schemes."""
 
+from dataclasses import asdict
+
+from fhecast.ir.backend.searched import SearchedParameters
+from fhecast.ir.parameter_sets import CkksParameters
 from fhecast.ir.parameters import Parameters, Summary
 from fhecast.libraries.openfhe.parameters import (
     GATE_SETS,
@@ -20,3 +24,9 @@ def read(summary: Summary) -> Parameters:
 
         return script_parameters_from(summary)
     return Parameters.among(_KINDS, summary)
+
+
+def for_search(parameters: CkksParameters) -> SearchedParameters:
+    from fhecast.libraries.openfhe.script_parameters import ScriptParameters
+
+    return ScriptParameters(**asdict(parameters))

@@ -11,7 +11,7 @@ from fhecast.ir.operations import operations_of
 from fhecast.ir.schemes import BFV, BGV, CKKS, GATES
 from fhecast.libraries.openfhe.costs import BfvCosts, CkksCosts
 from fhecast.libraries.openfhe.parameters import OpenFheBfv, OpenFheBgv, OpenFheCkks, OpenFheGates
-from fhecast.libraries.openfhe.reading import read
+from fhecast.libraries.openfhe.reading import for_search, read
 
 _WORKER = "libraries.openfhe.runtime.main"
 _backend = partial(
@@ -33,6 +33,7 @@ ON_CKKS = _backend(
     operations=operations_of(CKKS),
     costs=CkksCosts(PYTHON_BYTES),
     colour="#332288",
+    for_search=for_search,
 )
 ON_BFV = _backend(
     name="openfhe-bfv",

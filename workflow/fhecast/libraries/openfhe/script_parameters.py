@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from fhecast.compiler.ckks.resolving import splits_evenly
+from fhecast.ir.backend.searched import SearchedParameters
 from fhecast.ir.parameters import MAX_LOG_N
 from fhecast.ir.schemes import BFV
 from fhecast.ir.security import STANDARD_DEVIATION, modulus_limit, standard_met
@@ -18,7 +18,6 @@ from fhecast.libraries.openfhe.parameters import (
     SPECIAL_MARGIN_BITS,
     SPECIAL_PRIME_BITS,
     OpenFheCkks,
-    OpenFheGates,
     Reduction,
 )
 
@@ -28,16 +27,13 @@ _RINGS = range(10, MAX_LOG_N + 1)
 # For noise flooding, OpenFHE takes the widest primes in place of those that it is asked for.
 _FLOODING_SCALE_BITS, _FLOODING_FIRST_BITS = 59, 60
 
-# OpenFHE claims a standard for these sets alone. Q marks those that meet it against quantum attack.
-_RATED_GATE_SET = re.compile(r"(?:LPF_)?STD(128|192|256)Q?(?:_\w+)?")
-
 FLOODING, FROM_A_FILE = "noise flooding", "a context read from a file"
 
 _Kind = TypeVar("_Kind", bound="ScriptParameters")
 
 
 @dataclass(frozen=True)
-class ScriptParameters(OpenFheCkks):
+class ScriptParameters(OpenFheCkks, SearchedParameters):
     """Without a level budget, `depth` is the script's own, with any bootstrapping in it."""
 
     composite_degree: int = 1
@@ -49,6 +45,8 @@ class ScriptParameters(OpenFheCkks):
     # What the standard's tables do not allow for, beside a sparse secret.
     departure: str | None = None
     modulus_bits: int | None = None  # log2(QP), where the sizes above give another
+
+    default_scale_bits, default_level_budget, most_headroom_to_bootstrap = 50, (5, 4), 6
 
     @property
     def extra_limbs(self) -> int:
@@ -130,6 +128,41 @@ class ScriptParameters(OpenFheCkks):
         rings = (log_n for log_n in _RINGS if self.log_qp <= self.limit(log_n, quantum))
         return next((replace(self, log_n=log_n) for log_n in rings), None)
 
+    def with_default_techniques(self, keeps_scaling: bool) -> ScriptParameters:
+        scaling = self.scaling if keeps_scaling else "FLEXIBLEAUTOEXT"
+        return replace(self, scaling=scaling, digits=default_digits(self.total_depth))
+
+    def as_code(self, threads: int) -> str:
+        is_enforced = self.security and not self.insecure
+        standard = f"{self.security}_classic" if is_enforced else "NotSet"
+        settings = {
+            "SecurityLevel": f"openfhe.HEStd_{standard}",
+            "RingDim": 1 << self.log_n,
+            "BatchSize": self.slots,
+            "MultiplicativeDepth": self.total_depth,
+            "ScalingModSize": self.scale_bits,
+            "FirstModSize": self.first_bits,
+            "NumLargeDigits": self.digits,
+            "ScalingTechnique": f"openfhe.{self.scaling}",
+        }
+        if self.secret != "UNIFORM_TERNARY":
+            settings["SecretKeyDist"] = f"openfhe.{self.secret}"
+        if self.is_complex:
+            settings["CKKSDataType"] = "openfhe.COMPLEX"
+        lines = [
+            f"# Run with OMP_NUM_THREADS={threads}.",
+            "import openfhe",
+            "",
+            "parameters = openfhe.CCParamsCKKSRNS()",
+        ]
+        lines += [f"parameters.Set{name}({value})" for name, value in settings.items()]
+        lines.append("cc = openfhe.GenCryptoContext(parameters)")
+        lines.append('for feature in ("PKE", "KEYSWITCH", "LEVELEDSHE", "ADVANCEDSHE", "FHE"):')
+        lines.append("    cc.Enable(getattr(openfhe, feature))")
+        if self.level_budget:
+            lines.append(f"cc.EvalBootstrapSetup({list(self.level_budget)}, [0, 0], {self.slots})")
+        return "\n".join(lines) + "\n"
+
     def describe(self) -> str:
         return f"{super().describe()}, {self.scaling}"
 
@@ -196,46 +229,6 @@ class ExactScriptParameters(ScriptParameters):
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"scheme": self.scheme}
-
-
-@dataclass(frozen=True)
-class GateScriptParameters(OpenFheGates):
-    """Any of the library's sets. It is priced as the usual set of the same standard."""
-
-    own_name: str = ""
-    is_custom: bool = False  # the script gave sizes of its own
-
-    @classmethod
-    def named(cls, name: str, is_custom: bool = False) -> GateScriptParameters:
-        rated = _RATED_GATE_SET.fullmatch(name)
-        return cls(int(rated[1]) if rated else None, name, is_custom)
-
-    @property
-    def secure_bits(self) -> int | None:
-        return None if self.is_custom else self.security
-
-    @property
-    def unrated(self) -> str | None:
-        return "sizes of the script's own" if self.is_custom and self.security else None
-
-    @property
-    def failure_log2(self) -> int | None:
-        is_usual = not self.is_custom and self.own_name == self.keys.name
-        return self.keys.failure_log2 if is_usual else None
-
-    def levels_left(self, used_limbs: int, scale_degree: int) -> int:
-        return 0
-
-    def describe(self) -> str:
-        return f"{self.own_name}, {self.security_label}"
-
-    def summary(self) -> dict[str, Any]:
-        custom = {"is_custom": True, "unrated": self.unrated} if self.is_custom else {}
-        return super().summary() | {"name": self.own_name} | custom
-
-    @classmethod
-    def from_summary(cls, summary: dict[str, Any]) -> GateScriptParameters:
-        return cls.named(summary["name"], is_custom="is_custom" in summary)
 
 
 def default_digits(depth: int) -> int:

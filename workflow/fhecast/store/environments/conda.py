@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -42,15 +43,14 @@ class Environment:
         """The library's build, as results name it. A new lock leaves a calibration valid."""
         if (python := self.own_python) and self.recipe.module:
             return build_digest(python, self.recipe.module, self.variable)
-        return short_digest(dependencies(self.recipe_file))
+        return short_digest(dependencies(self.recipe_file)) + self._sources_digest
 
     @property
     def identity(self) -> str:
         """For a job's: it covers every package that is installed, and a native worker's sources."""
         if self.own_python:
             return self.digest
-        native = self.recipe.native_build
-        return self._packages.digest + (_digest_of(native) if native else "")
+        return self._packages.digest + self._sources_digest
 
     @property
     def prefix(self) -> Path:
@@ -82,10 +82,16 @@ class Environment:
             library_path(own) if own else {"LD_LIBRARY_PATH": str(self.prefix / "lib")}
         )
 
+    @property
+    def setup_command(self) -> str:
+        served = [name for name, backend in BACKENDS.items() if backend.recipe == self.recipe]
+        is_on_request = served and not self.recipe.is_standard
+        return f"fhecast setup --backend {served[0]}" if is_on_request else "fhecast setup"
+
     def rebuild_advice(self) -> str:
         if self.own_python:
             return f"Mend the environment that {self.variable} names, or unset that."
-        return f"Delete the folder {self.prefix} and run `fhecast setup`."
+        return f"Delete the folder {self.prefix} and run `{self.setup_command}`."
 
     @property
     def obstacle(self) -> str | None:
@@ -111,7 +117,13 @@ class Environment:
                 tell(f"Building the {self.name} worker in {self.built_folder}.")
                 shutil.rmtree(self.built_folder, ignore_errors=True)
                 shutil.copytree(native.sources, self.built_folder)
-                self._installer.run_activated(native.command, self.built_folder)
+                builder = replace(
+                    self._installer,
+                    task=f"Building the {self.name} worker",
+                    remedy=f"Mend its sources in {native.sources}, or check the network and the "
+                    f"free disk space. Then run `{self.setup_command}`.",
+                )
+                builder.run_activated(native.command, self.built_folder)
                 write_atomically(self.stamp, "")
 
     def add_jupyter_kernel(self, tell: Callable[[str], None]) -> None:
@@ -138,6 +150,10 @@ class Environment:
         write_atomically(spec, json.dumps(kernel, indent=1))
 
     @property
+    def _sources_digest(self) -> str:
+        return _digest_of(self.recipe.native_build) if self.recipe.native_build else ""
+
+    @property
     def _packages(self) -> Packages:
         if locks_apply():
             return Packages.locked_in(self.lock_file, self.recipe_file)
@@ -149,7 +165,7 @@ class Environment:
 
     @property
     def _installer(self) -> Installer:
-        remedy = "Check the network and the free disk space, then run `fhecast setup`."
+        remedy = f"Check the network and the free disk space, then run `{self.setup_command}`."
         return Installer(self.prefix, self.python, f"Building the {self.name} environment", remedy)
 
     def _pip_install(self, wheels: list[str]) -> None:

@@ -23,11 +23,8 @@ from fhecast.libraries.openfhe.exact_script_parameters import (
     from_context,
 )
 from fhecast.libraries.openfhe.parameters import GATE_SETS
-from fhecast.libraries.openfhe.script_parameters import (
-    ExactScriptParameters,
-    GateScriptParameters,
-    ScriptParameters,
-)
+from fhecast.libraries.openfhe.script_gates import GateScriptParameters
+from fhecast.libraries.openfhe.script_parameters import ExactScriptParameters, ScriptParameters
 
 _RECORDED = re.compile(
     r"Eval|Make\w+Plaintext|(En|De)crypt|ReEncrypt|\w*KeyGen$|KeySwitch(?!Count)|Compress|Composed"

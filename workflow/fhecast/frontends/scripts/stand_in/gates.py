@@ -8,7 +8,7 @@ from typing import Any
 from fhecast.frontends.scripts.runtime.recorder import Part, is_custom
 from fhecast.frontends.scripts.stand_in.context import CONTEXTS
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER, Partial, refuse
-from fhecast.libraries.openfhe.script_parameters import GateScriptParameters
+from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 
 _USUAL_MODULUS = 4
 _GATES: dict[str, Callable[[list[int]], int]] = {
