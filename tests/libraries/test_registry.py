@@ -42,6 +42,14 @@ def test_a_library_gets_no_others_parameters(tmp_path):
     assert "insecure parameters only" in done.stderr
 
 
+def test_a_memory_that_the_record_lacks_is_refused(tmp_path):
+    (tmp_path / "sum.s").write_text("add r0, r0, r1\n")
+    options = ("--backend", "mine", "--security", "none", "--memory", "file", "--input", "r1=2")
+    done = command(tmp_path, RECORD, "predict", "sum.s", *options)
+    assert done.returncode == 2
+    assert "keeps no values in a file" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("record", "folder", "said"),
     [
@@ -53,6 +61,11 @@ def test_a_library_gets_no_others_parameters(tmp_path):
         (RECORD.replace('"gates")', '"gates") - {"xor"}'), "mine", "lacks xor"),
         (RECORD.replace('"gates")', '"gates") | {"imply"}'), "mine", "unknown operation 'imply'"),
         (RECORD.replace("=Keys", "=CkksParameters"), "mine", "lack log_qp, special_primes"),
+        (
+            RECORD.replace("=Keys", "=CkksParameters").replace('"gates"', '"ckks"'),
+            "mine",
+            "polynomial_depth, bootstrap_depth",
+        ),
         (RECORD.replace("=Keys", "=GateParameters"), "mine", "lack SETS"),
     ],
     ids=lambda value: str(value)[:20].strip(),

@@ -32,9 +32,9 @@ def _run(program: Program, target: Target) -> Results:
     tell(f"On {backend.name}: {program.parameters.describe()}.")
     for hazard in program.hazards:
         tell(f"HAZARD: {hazard}")
-    assert backend.environment
+    assert backend.recipe
     with beside_no_measurement(tell):
-        Environment(backend.environment).build(tell)
+        Environment(backend.recipe).build(tell)
         with start_worker(backend, program.plan, target.threads) as worker:
             worker.open(program.parameters)
             loaded = Loaded(program, new_case(program), Region(worker.load(program.plan)["case"]))

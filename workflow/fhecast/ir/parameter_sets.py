@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, TypeVar
 
 from fhecast.errors import UnsupportedError
+from fhecast.ir.operations import CHEBYSHEV_OPERATIONS
 from fhecast.ir.parameters import Parameters, Summary
 from fhecast.ir.schemes import CKKS, GATES, LOOKUPS, NATIVE, REALS, WORDS
 from fhecast.ir.security import standard_met
@@ -92,6 +93,14 @@ class CkksParameters(RingParameters):
     @classmethod
     @abstractmethod
     def usual_digits(cls, depth: int, asked: int | None) -> int: ...
+
+    @classmethod
+    def unwritten(cls, operations: frozenset[str]) -> list[str]:
+        needed = ["polynomial_depth"] * bool(operations & CHEBYSHEV_OPERATIONS)
+        if "bootstrap" in operations:
+            needed += ["bootstrap_depth", "bootstrap_error", "correction_bits"]
+        own = {name for kind in cls.__mro__ if kind is not CkksParameters for name in vars(kind)}
+        return super().unwritten(operations) + [name for name in needed if name not in own]
 
     @classmethod
     def polynomial_depth(cls, degree: int, low: float, high: float) -> int:
@@ -183,6 +192,10 @@ class BootstrappedParameters(Parameters):
     depth, slots = 0, 1
     SETS: ClassVar[Mapping[int | None, KeySet]]  # for each standard; None meets none
     BITS: ClassVar[int]  # of a word, in one ciphertext
+
+    @classmethod
+    def unwritten(cls, operations: frozenset[str]) -> list[str]:
+        return super().unwritten(operations) + ["SETS"] * (not hasattr(cls, "SETS"))
 
     @classmethod
     def of(cls: type[_Bootstrapped], standard: int | None) -> _Bootstrapped:

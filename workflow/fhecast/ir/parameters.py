@@ -94,6 +94,11 @@ class Parameters(ABC):
         return {name: getattr(self, name) for name in names}
 
     @classmethod
+    def unwritten(cls, operations: frozenset[str]) -> list[str]:
+        """What a library's class has yet to define, for a backend with those operations."""
+        return sorted(cls.__abstractmethods__) + ["scheme"] * (not hasattr(cls, "scheme"))
+
+    @classmethod
     def from_summary(cls: type[_Kind], summary: Summary) -> _Kind:
         stored = {each.name: summary[each.name] for each in fields(cls)}
         return cls(**{name: tuple(x) if isinstance(x, list) else x for name, x in stored.items()})

@@ -12,7 +12,6 @@ from fhecast.errors import InputError, suggestion
 from fhecast.ir.backend.defaults import ALL_BACKENDS, USUAL
 from fhecast.ir.backend.record import Backend
 from fhecast.ir.operations import TABLE
-from fhecast.ir.parameter_sets import BootstrappedParameters
 from fhecast.ir.parameters import Parameters, Summary
 from fhecast.ir.schemes import BFV, BGV, CKKS, GATES, LOOKUPS, SCHEMES
 from fhecast.ir.words import REAL
@@ -88,9 +87,7 @@ def _fault_of(backend: Backend, siblings: list[Backend]) -> str | None:
         return "has the name that stands for every backend. Rename it"
     if not (isinstance(backend.parameters, type) and issubclass(backend.parameters, Parameters)):
         return "needs as its parameters a subclass of its scheme's, from fhecast.ir.parameter_sets"
-    needed = ("scheme", *("SETS",) * issubclass(backend.parameters, BootstrappedParameters))
-    unset = [name for name in needed if not hasattr(backend.parameters, name)]
-    if unwritten := unset + sorted(backend.parameters.__abstractmethods__):
+    if unwritten := backend.parameters.unwritten(backend.operations):
         return f"has parameters that lack {', '.join(unwritten)}. Define that in their class"
     if unknown := backend.operations - TABLE.keys():
         return f"has the unknown operation '{min(unknown)}'. Take them from `operations_of`"

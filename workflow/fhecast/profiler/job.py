@@ -65,14 +65,14 @@ class Job:
         return self._digest(machine, [program.plan.outline for program in self.programs])
 
     def _digest(self, machine: Machine, plans: object) -> str:
-        environment = self.backend.environment
+        recipe = self.backend.recipe
         identity = (
             [program.name for program in self.programs],
             plans,
             self.parameters.summary(),
             astuple(self.sampling),
             self.cpus,
-            Environment(environment).identity if environment else None,
+            Environment(recipe).identity if recipe else None,
             machine.fingerprint,
         )
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:10]

@@ -77,7 +77,7 @@ class Worker:
         self._optional: list[str] = []
         self._output_counts: dict[int, int] = {}
         self._outside_probe: tuple[Worker, Region] | None = None
-        self._environment = Environment(backend.environment) if backend.environment else None
+        self._environment = Environment(backend.recipe) if backend.recipe else None
         self._cleanup = ExitStack()
         self.scratch = self._cleanup.enter_context(scratch_folder())
         commands, self._commands = os.pipe()

@@ -100,8 +100,8 @@ def _measure(
     with _start(job) as worker:
         opened = worker.open(job.parameters)
         result.library, result.threads_observed = opened["library"], opened["threads"]
-        if job.backend.environment:
-            result.library["build"] = Environment(job.backend.environment).digest
+        if job.backend.recipe:
+            result.library["build"] = Environment(job.backend.recipe).digest
         if job.backend.encrypts and opened["threads"] != job.threads:
             raise WorkerError(
                 f"The library uses {opened['threads']} threads where {job.threads} were set. "

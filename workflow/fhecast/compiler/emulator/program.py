@@ -29,7 +29,7 @@ from fhecast.compiler.words.program import (
 from fhecast.errors import RunError, UnsupportedError
 from fhecast.ir.backend.defaults import ANY_DEPTH
 from fhecast.ir.graph import Vector
-from fhecast.ir.listing import BUFFER, FOLLOWED, PREFIX, RIPPLE, Listing
+from fhecast.ir.listing import BUFFER, FILE, FOLLOWED, PREFIX, RIPPLE, Listing
 from fhecast.ir.operations import ROUND_TRIP
 from fhecast.ir.parameters import Request
 from fhecast.ir.plan import EmulatedPlan, Plan
@@ -84,6 +84,8 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
     if not backend.is_scheduled:
         return _on_rings(program, machine, branches, request, target)
 
+    if program.memory == FILE and not backend.has_file_memory:
+        raise UnsupportedError("it keeps no values in a file. Leave out --memory.")
     parameters = bootstrapped_parameters(backend, request)
     listing = program.listing._replace(lanes=target.threads, memory=program.memory or BUFFER)
     is_worth_trying = backend.scheme == GATES and target.threads >= _FEWEST_LANES_FOR_PREFIX

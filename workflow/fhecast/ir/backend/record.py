@@ -43,6 +43,7 @@ class Backend:
     launch: Launch
     recipe: Recipe | None  # None runs in the manager's own environment
     is_parallel: bool
+    has_file_memory: bool = False  # its emulator's server can keep values in a file
     colour: str = "#777777"
     # The library's backend that runs the drift probe, if not this one.
     probe: str | None = None

@@ -28,5 +28,6 @@ CONCRETE = Backend(
         is_standard=True,
     ),
     is_parallel=True,
+    has_file_memory=True,
     colour="#ee8866",
 )

@@ -58,5 +58,6 @@ ON_GATES = _backend(
     costs=RoundCosts(PYTHON_BYTES, PYTHON_BYTES_FOR_A_STEP),
     # Gates run in forked processes, and a fork hangs once OpenMP has started its threads.
     launch=python_worker(_WORKER, OMP_NUM_THREADS="1"),
+    has_file_memory=True,
     colour="#882255",
 )

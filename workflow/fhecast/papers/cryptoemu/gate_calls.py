@@ -42,7 +42,7 @@ class GateCall(Source):
 
     @property
     def backends(self) -> list[str]:
-        return having("load_buffer", GATES)
+        return having(self.op, GATES)
 
     @property
     def summary(self) -> str:
@@ -52,7 +52,7 @@ class GateCall(Source):
         return f"One call of the library's {self.op}, on bits. It has no forecast."
 
     def _prepare(self, target: Target) -> Program:
-        self._require_backend(target, "it is written for another library")
+        self._require_backend(target, "it has no such operation")
         memory = self.op.partition("_")[2]
         width = (self.word_bits or _DEFAULT_WORD_BITS) if memory else None
         count, result = _GATES.get(self.op, (width or 1, _BITS[0]))
