@@ -44,7 +44,7 @@ def test_a_library_gets_no_others_parameters(tmp_path):
 
 def test_a_memory_that_the_record_lacks_is_refused(tmp_path):
     (tmp_path / "sum.s").write_text("add r0, r0, r1\n")
-    options = ("--backend", "mine", "--security", "none", "--memory", "file", "--input", "r1=2")
+    options = ("--backend", "mine", "--security", "none", "--memory", "file")
     done = command(tmp_path, RECORD, "predict", "sum.s", *options)
     assert done.returncode == 2
     assert "keeps no values in a file" in done.stderr

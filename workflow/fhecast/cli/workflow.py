@@ -1,5 +1,6 @@
 """The commands that run the Snakemake workflow: run, calibrate and report."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 from fhecast.cli import options as o
 from fhecast.cli.output import print_json
+from fhecast.libraries.registry import BACKENDS
 from fhecast.store.disk.paths import Workspace, checked_run_name
 
 
@@ -39,11 +41,25 @@ def calibrate(
     json: o.Json = False,
 ) -> None:
     """Measure a preset's primitives and fit this machine's model."""
-    from fhecast.store.calibration import CALIBRATION
-
     workspace, name = Workspace.find(dir), name or "calibration"
     config = _sweep_config("calibrate", preset, name, repeats, events, cpus) | {"replace": replace}
-    _execute(workspace, config, arguments, "calibration", workspace.run(name) / CALIBRATION, json)
+    _execute(
+        workspace,
+        config,
+        arguments,
+        "calibration",
+        lambda: _calibration_of(workspace.run(name)),
+        json,
+    )
+
+
+def _calibration_of(run: Path) -> Path:
+    """The first that has a fit. Every run stores the default backend's, if only an empty one."""
+    from fhecast.store.calibration import CALIBRATION, Calibration, calibration_name
+
+    files = (run / calibration_name(backend) for backend in BACKENDS)
+    fitted = (file for file in files if file.exists() and Calibration.load(file).fits)
+    return next(fitted, run / CALIBRATION)
 
 
 def report(
@@ -93,15 +109,15 @@ def _execute(
     config: dict[str, Any],
     arguments: list[str] | None,
     key: str,
-    product: Path | None,
+    find_product: Callable[[], Path] | None,
     json: bool,
 ) -> None:
-    """The product is the report, unless it is given."""
+    """The product is the report, unless it is to be found."""
     from fhecast.pipeline.report.site import report_path
     from fhecast.pipeline.running.launcher import run_workflow
 
-    product = product or report_path(workspace)
     outcome = run_workflow(workspace, config, arguments or [])
+    product = find_product() if find_product and outcome.finished else report_path(workspace)
     made = outcome.finished and product.exists()
     if json and outcome.status != 2:
         print_json({key: str(product) if made else None, "ok": outcome.status == 0})
