@@ -12,7 +12,7 @@ from fhecast.ir.schemes import GATES
 _HERE = Path(__file__).parent
 # Go downloads neither a module nor another compiler, and keeps its cache in the environment.
 _GO = 'GOPROXY=off GOTOOLCHAIN=local GOCACHE="$CONDA_PREFIX/go-cache" go'
-_BUILD = NativeBuild(_HERE / "worker", ("sh", "-c", f"{_GO} build -trimpath -buildvcs=false -o toy"))
+_BUILD = "sh", "-c", f"{_GO} build -trimpath -buildvcs=false -o toy"
 
 
 class ToyParameters(GateParameters):
@@ -31,7 +31,7 @@ TOY = Backend(
     parameters=ToyParameters,
     operations=operations_of(GATES),
     costs=RoundCosts(process=5_000_000),
-    recipe=Recipe("toy", _HERE / "toy.yml", native_build=_BUILD),
+    recipe=Recipe("toy", _HERE / "toy.yml", native_build=NativeBuild(_HERE / "worker", _BUILD)),
     # With no traceback, a panic's cause is the log's last line, which a failure shows.
     launch=Launch(("{built}/toy",), variables=(("GOTRACEBACK", "none"),)),
     is_parallel=False,
