@@ -37,6 +37,8 @@ def moved(place, value, document):
         return ("findings", *place[1:]), value
     if document.get("backend") == "openfhe-gates" and place[-1] == "level" and len(place) > 3:
         return (*place[:-1], "at_once"), value
+    if place == ("parameters", "scheme"):
+        return place, {"seal-ckks": "ckks", "seal-bfv": "bfv"}.get(value, value)
     return place, value
 
 
