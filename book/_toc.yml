@@ -28,3 +28,4 @@ parts:
       - file: manual/formats
       - file: manual/protocol
       - file: manual/developing
+      - file: manual/shipping
