@@ -1,7 +1,8 @@
 """What a paper tells the store in its record: how to read its findings and treat its suites."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
@@ -32,10 +33,21 @@ class Findings(Record):
 
 
 @dataclass(frozen=True)
+class Naming:
+    """How tables and figures name the programs of a suite."""
+
+    shows_suite: bool = True
+    # A whole application needs no size unless it is reduced, and says if its inputs are synthetic.
+    is_application: bool = False
+    batched: frozenset[str] = frozenset()  # applications whose size is their number of inputs
+
+
+@dataclass(frozen=True)
 class Paper:
     findings: type[Findings] | None = None
     held_out_suite: str | None = None  # of programs that test the model, and enter no fit
     settable_suite: str | None = None  # of programs whose inputs a user may set
+    namings: Mapping[str, Naming] = field(default_factory=dict)  # by suite
 
 
 @cache
@@ -51,6 +63,11 @@ def held_out_suites() -> frozenset[str]:
 @cache
 def settable_suites() -> frozenset[str]:
     return frozenset(paper.settable_suite for paper in _papers() if paper.settable_suite)
+
+
+@cache
+def naming_of(suite: str) -> Naming:
+    return next((paper.namings[suite] for paper in _papers() if suite in paper.namings), Naming())
 
 
 class _Header(Record):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fhecast.frontends.front_end import BuiltIn
+from fhecast.store.papers import Naming, Paper
 
 if TYPE_CHECKING:
     from fhecast.frontends.source import Source
@@ -16,3 +17,11 @@ def _programs() -> Iterable["Source"]:
 
 
 BUILT_IN = BuiltIn(_programs)
+PAPER = Paper(
+    namings={
+        **dict.fromkeys(("primitives", "micro", "validation", "study"), Naming(shows_suite=False)),
+        "workloads": Naming(
+            shows_suite=False, is_application=True, batched=frozenset({"workloads/cifar10"})
+        ),
+    }
+)

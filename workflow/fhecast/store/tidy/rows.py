@@ -1,6 +1,5 @@
 """The rows of the tidy tables, and the parts that other tables begin theirs with."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from fhecast.ir.parameter_sets import weakest_of
 from fhecast.store.case import Case
 from fhecast.store.job import JobResult
+from fhecast.store.papers import naming_of
 from fhecast.store.readings import Sample
 from fhecast.store.runs import Run, Unmeasured
 from fhecast.store.statistics import Estimate
@@ -140,19 +140,18 @@ def _moduli(parameters: dict[str, Any]) -> str | None:
 
 
 def _short_name(case: Case) -> str:
-    """A whole workload goes by its name alone."""
-    name = re.sub(r"^(primitives|micro|validation|workloads|study)/", "", case.program)
+    naming = naming_of(case.suite)
+    name = case.program if naming.shows_suite else case.program.partition("/")[2]
     if case.kind != "program":
         return name
-    is_workload = case.suite == "workloads"
-    is_batch = case.program == "workloads/cifar10" and case.size != 1
-    if case.size and (not is_workload or case.reduced or is_batch):
+    is_batch = case.program in naming.batched and case.size != 1
+    if case.size and (not naming.is_application or case.reduced or is_batch):
         name += f" {case.size}"
     traits = {
         case.data_file or "": case.data_file,
         "reduced": case.reduced,
         "all levels": case.keep_levels,
-        "synthetic": is_workload and case.synthetic_inputs,
+        "synthetic": naming.is_application and case.synthetic_inputs,
     }
     aside = ", ".join(trait for trait, applies in traits.items() if applies)
     return f"{name} ({aside})" if aside else name
