@@ -5,6 +5,7 @@ import pytest
 from fhecast.papers.cryptoracle import workloads
 from fhecast.papers.ml.scheduled import Study
 from fhecast.pipeline.planning import fingerprint, planner
+from fhecast.pipeline.planning.planned import PlannedRun
 from fhecast.pipeline.planning.presets import load_preset, preset_path
 from fhecast.pipeline.planning.schedule import Schedule
 from fhecast.store.calibrations import reference_calibration
@@ -43,6 +44,16 @@ def test_what_is_not_measured_is_forecast(preset, workspace):
     assert list(rows.program) == ["micro/sign", "primitives/bootstrap"]
     assert (rows.forecast_low < rows.forecast).all()
     assert rows.forecast_bytes.iloc[1] > 1e9
+
+
+def test_only_a_backend_with_primitives_has_a_calibration(preset, workspace):
+    plan(preset)
+    outdated = workspace / "data/runs/mine/calibration.json"
+    reference_calibration().save(outdated)
+    preset.write_text("sweeps: [{programs: [primitives/add], log_n: 12, backends: openfhe-bgv}]")
+    plan(preset)
+    assert list(PlannedRun.load(Workspace.find(), "mine").calibrations) == ["openfhe-bgv"]
+    assert not outdated.exists()
 
 
 def test_a_run_states_its_time_and_memory_before_it_starts(preset):

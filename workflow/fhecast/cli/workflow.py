@@ -54,7 +54,7 @@ def calibrate(
 
 
 def _calibration_of(run: Path) -> Path:
-    """The first that has a fit. Every run stores the default backend's, if only an empty one."""
+    """The first that has a fit."""
     from fhecast.store.calibration import CALIBRATION, Calibration, calibration_name
 
     files = (run / calibration_name(backend) for backend in BACKENDS)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fhecast import units
-from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.libraries.registry import BACKENDS
 from fhecast.messages import tell
 from fhecast.pipeline.planning.downloads import Downloads, store_downloads
@@ -14,6 +13,7 @@ from fhecast.pipeline.planning.fingerprint import planning_fingerprint
 from fhecast.pipeline.planning.schedule import PLAN, STATE, Schedule, receipt, schedule_path
 from fhecast.pipeline.planning.superseding import keep_dropped, require_consent
 from fhecast.store.calibration import calibration_name
+from fhecast.store.disk.ownership import is_own, is_stored_file
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.disk.privacy import private_folder
 from fhecast.store.environments.conda import Environment
@@ -58,7 +58,7 @@ class PlannedRun:
         return {
             name: str(self.folder / calibration_name(name))
             for name, backend in BACKENDS.items()
-            if backend.encrypts and name in (*fitted, DEFAULT_BACKEND)
+            if backend.encrypts and name in fitted
         }
 
     @property
@@ -93,6 +93,7 @@ class PlannedRun:
         self.require_consent()
         if not self.replaces:
             keep_dropped(folder, self.manifest.jobs)
+        self._remove_outdated_calibrations()
         if self.downloads:
             store_downloads(self.downloads, self.workspace)
             preset = schedule.load_preset()
@@ -101,6 +102,13 @@ class PlannedRun:
         private_folder(folder / STATE)
         self.manifest.save(folder / MANIFEST)
         schedule.save(schedule_path(folder))
+
+    def _remove_outdated_calibrations(self) -> None:
+        """No rule renews that of a backend which has left the plan, and `predict` would use it."""
+        for backend in BACKENDS.keys() - self.calibrations.keys():
+            path = self.folder / calibration_name(backend)
+            if is_own(path, is_stored_file):
+                path.unlink()
 
     def announce(self) -> None:
         for note in self.manifest.notes:
