@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from fhecast.cli import options as o
-from fhecast.cli.main import run_app
+from fhecast.cli.main import new_app, run_app
 from fhecast.errors import RunError
 from fhecast.messages import tell
 from fhecast.store.disk.paths import SOURCES, Workspace
 from fhecast.store.environments.conda import all_environments, jupyter_folder
 from fhecast.store.locating import find_run
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = new_app()
 
 
 @app.command()

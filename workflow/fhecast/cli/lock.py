@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from fhecast.cli.main import run_app
+from fhecast.cli.main import new_app, run_app
 from fhecast.errors import InputError, RunError
 from fhecast.messages import tell
 from fhecast.store.environments.locking import all_locks
 from fhecast.store.environments.platforms import locks_apply
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = new_app()
 
 
 @app.command()

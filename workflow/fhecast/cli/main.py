@@ -2,6 +2,7 @@
 
 import io
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -14,12 +15,15 @@ from fhecast.store.disk.files import FREE_SOME_SPACE, is_out_of_space
 from fhecast.store.environments.platforms import require_linux
 from fhecast.store.readers.documents import speed_up_jsonschema
 
-app = typer.Typer(
+new_app = partial(
+    typer.Typer,
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app = new_app(
+    no_args_is_help=True,
     epilog="In a checkout, `./fhecast` also takes `test`, `benchmark`, `lab` (JupyterLab) and "
     "`lock` (refreshes the environments' locks).",
 )

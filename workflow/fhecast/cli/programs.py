@@ -16,12 +16,12 @@ from fhecast.errors import RunError
 from fhecast.frontends.front_end import front_ends
 from fhecast.store.disk.paths import Workspace, as_run_name
 
-_SUFFIXES = ", ".join(each.suffixes[0] for each in front_ends() if each.suffixes)
+_FILES = ", ".join(f"{each.noun} ({each.suffixes[0]})" for each in front_ends() if each.suffixes)
 Words = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="PROGRAM | --script FILE.py [-- ARGS]",
-        help=f"A name from `list`, a file ({_SUFFIXES}), FILE.py:NAME, or a script's arguments.",
+        help=f"A name from `list`, FILE.py:NAME, a script's arguments, or a file of {_FILES}.",
     ),
 ]
 
