@@ -50,7 +50,7 @@ executor = Executor(library, program.plan)
 executor.make_inputs({})
 (x,) = executor.inputs.values()
 decrypted = library.context.Decrypt(by_hand(library.context, x), library.keys.secretKey)
-assert np.allclose(decrypted.GetRealPackedValueArray(), program.expected[0], atol=1e-6)
+assert np.allclose(decrypted.GetRealPackedValueArray(), program.check.expected[0], atol=1e-6)
 
 calls = [executor.run_region, lambda: by_hand(library.context, x)]
 ratios = []

@@ -33,7 +33,7 @@ from fhecast.papers.cryptoracle.workload_figures import agreement
 from fhecast.profiler.counters import EventCounter
 from fhecast.profiler.lock import measuring
 from fhecast.profiler.perf import Perf
-from fhecast.profiler.process import Region, Worker
+from fhecast.profiler.worker import Region, Worker
 from fhecast.store.calibrations import (
     published_calibration,
     published_machines,

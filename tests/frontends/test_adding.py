@@ -69,6 +69,6 @@ def test_in_a_preset(python, tmp_path):
         "for sweep in preset.sweeps:\n"
         "    for point in sweep.points:\n"
         "        (job,) = plan_point(preset, sweep, point, Limits(1, 2**33)).jobs\n"
-        "        print(*job.programs[0].exact_answer['output'])"
+        "        print(*job.programs[0].check.exact_answer['output'])"
     )
     assert done.stdout.split() == ["6", "36", "216"], done.stderr

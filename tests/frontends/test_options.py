@@ -2,14 +2,19 @@
 
 import ast
 import inspect
+from dataclasses import make_dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pytest
 
 import fhecast as fc
+from fhecast.errors import InputError
 from fhecast.frontends.finding import find_source
-from fhecast.frontends.options import with_options
+from fhecast.frontends.front_end import FrontEnd
+from fhecast.frontends.options import Size, program_options, with_options
+from fhecast.options import Option, whole
 
 
 @pytest.mark.parametrize(
@@ -51,3 +56,20 @@ def test_help_explains_each_keyword():
 def test_type_checkers_see_the_names_that_load():
     nodes = ast.walk(ast.parse(Path(fc.__file__).read_text()))
     assert sorted(n.asname for n in nodes if isinstance(n, ast.alias) and n.asname) == fc.__all__
+
+
+@pytest.mark.parametrize(
+    "other", [(Annotated[int | None, Option(whole(1, 8), "Rows.")], None), (Size, 4)]
+)
+def test_front_ends_must_declare_a_shared_option_alike(monkeypatch, other):
+    def options_with(second):
+        declared = [
+            FrontEnd(noun, (), find_source, make_dataclass("Options", [("size", *size)]))
+            for noun, size in {"sums": (Size, None), "tables": second}.items()
+        ]
+        monkeypatch.setattr("fhecast.frontends.options.front_ends", lambda: declared)
+        return program_options.__wrapped__()
+
+    assert "size" in options_with((Size, None))
+    with pytest.raises(InputError, match="`size` is declared differently for sums and for tables"):
+        options_with(other)

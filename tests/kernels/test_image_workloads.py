@@ -51,7 +51,7 @@ def test_the_resnet_circuit_agrees_with_the_exact_network(mirror):
 def test_the_whole_resnet_keeps_within_the_papers_counts():
     program = built_in("workloads/resnet20", log_n=16)
     ops = counts(program)
-    assert (program.parameters.slots, program.reduced) == (2**14, False)
+    assert (program.parameters.slots, program.label.reduced) == (2**14, False)
     assert ops["bootstrap"] == 9
     assert ops["rotate"] + ops["fast_rotate"] <= 1370
     assert "decrypt" not in ops
@@ -89,9 +89,9 @@ def test_a_residual_block_is_right_through_a_real_bootstrap():
 def test_a_users_image_takes_the_place_of_the_default(mirror, picture, name):
     ship = picture(images.held_out_images()[0][1])
     program = built_in(f"workloads/{name}", log_n=16, data=str(ship))
-    assert program.read_answer(program.expected) == program.exact_answer
-    assert program.exact_answer != built_in(f"workloads/{name}", log_n=16).exact_answer
-    assert program.data_file == "mine.png"
+    assert program.check.read_answer(program.check.expected) == program.check.exact_answer
+    assert program.check.exact_answer != built_in(f"workloads/{name}", log_n=16).check.exact_answer
+    assert program.label.data_file == "mine.png"
 
 
 def test_an_image_beyond_the_polynomials_range_is_refused(mirror, picture):

@@ -39,4 +39,4 @@ def test_sign_holds_outside_its_gap_and_is_bounded_within():
     y = python.built_in()["micro/sign"](x)
     assert np.abs(y - np.sign(x))[np.abs(x) >= 0.02].max() < 2e-3
     assert np.abs(y).max() < 1.002
-    assert built_in("micro/sign").degree == 495
+    assert built_in("micro/sign").facts["degree"] == 495

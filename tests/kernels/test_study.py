@@ -7,8 +7,8 @@ from support.programs import built_in
 @pytest.mark.parametrize(("method", "depth"), [("rectangular", 5), ("thin", 3)])
 def test_both_methods_give_the_product_at_full_size(method, depth):
     program = built_in(f"study/{method}")
-    assert (program.size, program.parameters.depth) == (128, depth)
-    assert program.approximation_error < 1e-12
+    assert (program.label.size, program.parameters.depth) == (128, depth)
+    assert program.check.approximation_error < 1e-12
 
 
 @pytest.mark.parametrize("method", ["rectangular", "thin"])

@@ -16,9 +16,11 @@ def test_training_is_nesterovs_recursion(mirror):
         moved = ahead + 0.4 * (labels - expit(features @ ahead)) @ features / 1024
         weights, ahead = moved, moved + 0.9 * (moved - weights)
     program = built_in("workloads/logreg", log_n=15)
-    np.testing.assert_allclose(program.expected[0][:10], weights, atol=0.005)
+    np.testing.assert_allclose(program.check.expected[0][:10], weights, atol=0.005)
     accuracy = np.mean((features @ weights > 0) == labels)
-    assert program.read_answer(program.expected)["accuracy"] == pytest.approx(accuracy, abs=0.01)
+    assert program.check.read_answer(program.check.expected)["accuracy"] == pytest.approx(
+        accuracy, abs=0.01
+    )
     assert accuracy > 0.75
     assert counts(program)["bootstrap"] == 9
 
@@ -44,8 +46,12 @@ def test_a_users_records_are_trained_on(tmp_path):
     rows = [f"{x:.2f},{int(x > 0)}" for x in np.linspace(-1, 1, 12)]
     (tmp_path / "mine.csv").write_text("\n".join(["x,label", *rows]))
     program = built_in("workloads/logreg", log_n=10, data=str(tmp_path / "mine.csv"))
-    assert (program.size, program.reduced, program.synthetic_inputs) == (12, False, False)
-    assert program.read_answer(program.expected)["accuracy"] == 1
+    assert (program.label.size, program.label.reduced, program.label.synthetic_inputs) == (
+        12,
+        False,
+        False,
+    )
+    assert program.check.read_answer(program.check.expected)["accuracy"] == 1
 
 
 def test_records_that_leave_the_sigmoids_range_are_refused(tmp_path):
@@ -57,12 +63,15 @@ def test_records_that_leave_the_sigmoids_range_are_refused(tmp_path):
 def test_the_statistics_are_scipys_and_find_the_known_snp(mirror):
     dosages, cases, _ = default_genotypes()
     program = built_in("workloads/chi-square", log_n=17)
-    found = workload("chi-square").statistics(program.expected, len(cases))
+    found = workload("chi-square").statistics(program.check.expected, len(cases))
     for snp in range(0, 16384, 61):
         groups = dosages[cases == 0, snp], dosages[cases == 1, snp]
         table = [[group.sum(), (2 - group).sum()] for group in groups]
         assert found[snp] == pytest.approx(chi2_contingency(table, correction=False)[0], abs=1e-9)
-    assert program.read_answer(program.expected) == {"top SNP": "84980", "chi-square": 98.22}
+    assert program.check.read_answer(program.check.expected) == {
+        "top SNP": "84980",
+        "chi-square": 98.22,
+    }
     assert program.parameters.depth == 3
 
 

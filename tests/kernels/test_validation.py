@@ -12,7 +12,7 @@ def test_each_seed_is_another_circuit_whose_answer_can_be_checked(shape):
     assert len({program.plan.digest for program in programs}) == len(SEEDS)
     assert programs[0].plan.digest == built_in(f"validation/{shape}", size=1, depth=10).plan.digest
     for program in programs:
-        assert 100 * program.tolerances[0] < np.abs(program.expected[0]).max() <= 2
+        assert 100 * program.check.tolerances[0] < np.abs(program.check.expected[0]).max() <= 2
 
 
 def test_the_shapes_differ_as_their_names_say():

@@ -25,7 +25,7 @@ BLANK = ",".join(["0"] * 785) + "\n"
 def test_both_sizes_are_secure_and_near_the_native_form(name, distance):
     for size in (None, benchmark(name).full_size):
         program = built_in(f"vip/{name}", size=size)
-        assert program.approximation_error < distance
+        assert program.check.approximation_error < distance
         assert program.parameters.secure_bits >= 128
 
 

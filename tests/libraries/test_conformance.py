@@ -19,7 +19,8 @@ from fhecast.ir.step_files import VERSION
 from fhecast.ir.steps import GateStep, LookupStep, RingStep, WordStep
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator
-from fhecast.profiler.process import LibraryError, Region, Worker
+from fhecast.profiler.process import LibraryError
+from fhecast.profiler.worker import Region, Worker
 from fhecast.store.environments.conda import Environment
 from support.arm import emulated, source
 from support.t2 import prepared
@@ -262,7 +263,7 @@ def test_a_server_follows_the_branches_that_its_client_reveals(backend):
         for _ in range(2):
             assert len(server.itemize(case)) == len(program.plan.region)
             outputs = list(map(np.array, server.finish(case)["outputs"]))
-            assert program.read_answer(outputs) == emulated(text, [2], word_bits=8)
+            assert program.check.read_answer(outputs) == emulated(text, [2], word_bits=8)
 
 
 def test_the_native_worker_calls_a_kernels_own_algorithm():

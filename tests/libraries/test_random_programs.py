@@ -47,7 +47,7 @@ def library():
 
 
 def is_within_tolerance(outputs, program):
-    each = zip(outputs, program.expected, program.tolerances, strict=True)
+    each = zip(outputs, program.check.expected, program.check.tolerances, strict=True)
     return all(largest_error([got], [want]) <= tolerance for got, want, tolerance in each)
 
 
@@ -105,7 +105,7 @@ def test_small_reals_keep_their_digits_and_noise_is_not_printed(library, backend
     assert library(backend).run(program) == ["6.54321e-07", "62500", "0"]
     alone = prepared("EncDouble x; x = 7.5e-9; print(x);", backend)
     assert library(backend).run(alone) == ["7.5e-09"]
-    assert program.tolerances[0] < 1e-9 < program.tolerances[1]
+    assert program.check.tolerances[0] < 1e-9 < program.check.tolerances[1]
 
 
 @pytest.mark.parametrize("backend", WHOLE)

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from fhecast.ir.step_files import VERSION
-from fhecast.profiler.process import LibraryError, Worker
+from fhecast.profiler.process import LibraryError
+from fhecast.profiler.worker import Worker
 from fhecast.store.environments.conda import Environment
 from libraries.added.toy.record import TOY
 from support.programs import fhecast

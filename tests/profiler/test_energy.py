@@ -9,8 +9,8 @@ from fhecast.profiler.energy import NoMeterError, find_meter
 from fhecast.profiler.host import Host
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.powercap import Tally, package_zones
-from fhecast.profiler.process import Worker
 from fhecast.profiler.runner import run_job
+from fhecast.profiler.worker import Worker
 from fhecast.worker.protocol import PerfGate
 from support.hardware import metered_host, rapl_zone, set_energy, stand_in_perf, write
 from support.programs import small_job

@@ -35,7 +35,7 @@ def run_with(tmp_path, timeout=None, **changes):
         "open": {"library": {"name": "mock", "version": "1"}, "threads": 1, "seconds": 0},
         "load": {"case": 0, "keys": 0, "keygen_seconds": 0, "encrypt_seconds": 0},
         "sample": SAMPLE,
-        "finish": {"outputs": [x.tolist() for x in job.programs[0].expected], "seconds": 0},
+        "finish": {"outputs": [x.tolist() for x in job.programs[0].check.expected], "seconds": 0},
     } | changes
     lines = {key: r if isinstance(r, str) else json.dumps(r) for key, r in replies.items()}
     (tmp_path / "worker.py").write_text(WORKER)

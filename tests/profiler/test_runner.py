@@ -61,7 +61,9 @@ def test_every_thread_is_pinned():
 
 def test_a_wrong_answer_voids_its_timing_alone():
     job = small_job("primitives/add", "primitives/mult")
-    job.programs[1] = replace(job.programs[1], expected=[job.programs[1].expected[0] + 0.01])
+    check = job.programs[1].check
+    wrong = replace(check, expected=[check.expected[0] + 0.01])
+    job.programs[1] = replace(job.programs[1], check=wrong)
     result = run_job(job)
     right, wrong = result.cases
     assert (result.status, right.correct, wrong.correct) == ("wrong", True, False)

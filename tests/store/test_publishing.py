@@ -107,7 +107,8 @@ def test_a_modulus_that_follows_the_users_values_is_withheld(tmp_path, workspace
 
 def test_nobody_else_can_compute_the_name_of_a_private_job(tmp_path, monkeypatch):
     public, machine = small_job(), Host().describe()
-    own = replace(public, programs=[replace(public.programs[0], data_file="mine.csv")])
+    label = replace(public.programs[0].label, data_file="mine.csv")
+    own = replace(public, programs=[replace(public.programs[0], label=label)])
     mine = public.name(machine), own.name(machine)
     assert own.name(machine) == mine[1]
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))

@@ -9,7 +9,7 @@ from fhecast.frontends.options import with_options
 from fhecast.frontends.t2.source import T2Source
 from fhecast.libraries.plain.runtime.clear import Backend
 from fhecast.libraries.registry import BACKENDS
-from fhecast.profiler.process import Region, Worker
+from fhecast.profiler.worker import Region, Worker
 from fhecast.worker.executor import Executor
 
 ARITHMETIC = ["+", "-", "*"]
@@ -43,14 +43,19 @@ def calls(program, op):
 
 
 def trimmed(program, outputs):
-    return [np.array(got[: len(want)]) for got, want in zip(outputs, program.expected, strict=True)]
+    return [
+        np.array(got[: len(want)])
+        for got, want in zip(outputs, program.check.expected, strict=True)
+    ]
 
 
 def run_in_clear(program):
     """Its plan, step by step, with no library."""
     executor = Executor(Backend(program.parameters), program.plan)
     executor.make_inputs({})
-    return program.read_answer(trimmed(program, executor.finish(executor.run_region())))["output"]
+    return program.check.read_answer(trimmed(program, executor.finish(executor.run_region())))[
+        "output"
+    ]
 
 
 class Library:
@@ -61,7 +66,7 @@ class Library:
         self.worker, self.parameters = Worker(BACKENDS[backend], threads), None
 
     def run(self, program):
-        return program.read_answer(self.outputs(program))["output"]
+        return program.check.read_answer(self.outputs(program))["output"]
 
     def outputs(self, program):
         if program.parameters != self.parameters:

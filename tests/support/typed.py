@@ -32,7 +32,7 @@ def answer_in_clear(program):
     """Its plan, step by step, with no library."""
     executor = Executor(Backend(program.parameters), program.plan)
     executor.make_inputs({})
-    return program.read_answer(trimmed(program, executor.finish(executor.run_region())))
+    return program.check.read_answer(trimmed(program, executor.finish(executor.run_region())))
 
 
 def stored(value, kind):

@@ -45,7 +45,7 @@ def test_a_machine_with_counters_energy_an_odd_name_and_secrets(tmp_path, monkey
     job = small_job(
         *needed, "micro/logistic", passes=("counters", "energy", "operations", "memory")
     )
-    job.programs[-1] = replace(job.programs[-1], name=NAME)
+    job.programs[-1] = replace(job.programs[-1], label=replace(job.programs[-1].label, name=NAME))
     with metered_host(write(tmp_path, {"proc/cpuinfo": f"model name : {NAME}"})) as host:
         result = run_job(job, host=host, perf=stand_in_perf(tmp_path))
     result.save(result_path(odd, result.name))

@@ -34,7 +34,7 @@ def placed(function, depth, **options):
 @given(deep_recipes, st.integers(2, 6))
 def test_a_deep_circuit_keeps_its_answer_within_its_levels(recipe, depth):
     program = prepare(kernel_of(recipe, 8), Request(log_n=8, depth=depth, bootstrap=True))
-    assert largest_error(run_in_clear(program), program.expected) < 1e-12
+    assert largest_error(run_in_clear(program), program.check.expected) < 1e-12
     assert all(0 <= step.result_level <= depth for step in program.plan.steps)
     assert all(step.level >= 1 for step in program.plan.steps if step.op == "bootstrap")
 

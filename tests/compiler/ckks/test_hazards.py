@@ -18,7 +18,8 @@ from fhecast.libraries.openfhe.parameters import OpenFheCkks
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job, Sampling
-from fhecast.profiler.process import LibraryError, Worker
+from fhecast.profiler.process import LibraryError
+from fhecast.profiler.worker import Worker
 from support.programs import OPENFHE, follow, lengths, recipes
 
 SMALL = np.array([0.1, 0.2, 0.3, 0.4])
@@ -43,7 +44,7 @@ def works(program, backend=OPENFHE):
             outputs = worker.ask("finish", case=case)["outputs"]
         except LibraryError:
             return False
-    pairs = zip(outputs, program.expected, program.tolerances, strict=True)
+    pairs = zip(outputs, program.check.expected, program.check.tolerances, strict=True)
     return all(np.abs(got[: len(want)] - want).max() <= limit for got, want, limit in pairs)
 
 
@@ -64,12 +65,12 @@ def test_each_output_of_the_native_form_has_its_own_tolerance(tmp_path):
     )
     assert fc.measure(file, backend="native", repeats=1).correct
     native = prepare_without_fhe(find_source(file).kernel, Request(), "k", BACKENDS["native"])
-    assert native.tolerances[1] < 1e-4 < 1 < native.tolerances[0]
+    assert native.check.tolerances[1] < 1e-4 < 1 < native.check.tolerances[0]
 
 
 def test_a_result_that_is_small_by_its_units_keeps_its_digits():
     program = prepare(kernel(lambda x: x * 1e-9), Request(log_n=10))
-    assert program.tolerances[0] < 1e-13
+    assert program.check.tolerances[0] < 1e-13
     assert program.parameters.scale_bits > 48
     assert works(program)
 
@@ -101,12 +102,12 @@ def test_the_scale_that_a_refusal_names_is_accepted(tmp_path):
 def test_a_replay_checks_each_kind_against_its_own_tolerance():
     program = prepare_counts(built_in()["table3/logreg"].counts, Request(log_n=10), to_run=False)
     assert (program.parameters.scale_bits, program.parameters.first_bits) == (48, 52)
-    assert sorted(program.tolerances)[-2] < 1e-3 < max(program.tolerances)
+    assert sorted(program.check.tolerances)[-2] < 1e-3 < max(program.check.tolerances)
 
 
 def test_a_bootstrap_keeps_three_digits_by_default():
     program = prepare(built_in()["primitives/bootstrap"].kernel, Request(log_n=10, slots=256))
-    assert program.tolerances[0] <= 1e-3
+    assert program.check.tolerances[0] <= 1e-3
     assert works(program)
     assert fc.predict("primitives/bootstrap").hazards == []
 

@@ -23,8 +23,8 @@ def test_a_plan_computes_what_numpy_does_and_leaves_no_silent_work(recipe, lengt
         slots=32, security="none", keep_levels=keep, depth=depth, bootstrap=bool(depth)
     )
     program = prepare(kernel_of(recipe, length), request)
-    assert program.approximation_error < 1e-12
-    assert largest_error(run_in_clear(program), program.expected) < 1e-12
+    assert program.check.approximation_error < 1e-12
+    assert largest_error(run_in_clear(program), program.check.expected) < 1e-12
     steps = program.plan.steps
     for step in steps:
         assert step.raised <= step.result_level <= program.parameters.depth

@@ -13,7 +13,8 @@ from fhecast.compiler.emulator import hiding, machine
 from fhecast.compiler.emulator.stages import Stages
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator
-from fhecast.profiler.process import LibraryError, Region, Worker
+from fhecast.profiler.process import LibraryError
+from fhecast.profiler.worker import Region, Worker
 from support.arm import REGISTERS, emulated, obliviously, settings_of, source, tangles
 from support.programs import fhecast
 from support.t2 import calls, prepared
@@ -214,4 +215,4 @@ def test_forward_branches_run_on_bgv_too():
         inputs=("r0=3", "r1=200"),
         word_bits=8,
     )
-    assert [int(bit[0]) for bit in program.expected[:8]] == [200 >> n & 1 for n in range(8)]
+    assert [int(bit[0]) for bit in program.check.expected[:8]] == [200 >> n & 1 for n in range(8)]

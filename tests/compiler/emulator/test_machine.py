@@ -16,7 +16,7 @@ from fhecast.frontends.assembly.source import built_in
 from fhecast.libraries.plain.runtime.clear import Backend
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator
-from fhecast.profiler.process import Region
+from fhecast.profiler.worker import Region
 from fhecast.store.environments.conda import Environment
 from fhecast.worker.executor import Executor
 from support.arm import (
@@ -58,7 +58,7 @@ def against_unicorn(state, code, values):
 def plan_in_clear(program):
     executor = Executor(Backend(program.parameters), program.plan)
     executor.make_inputs({})
-    return program.read_answer(trimmed(program, executor.finish(executor.run_region())))
+    return program.check.read_answer(trimmed(program, executor.finish(executor.run_region())))
 
 
 @settings(max_examples=600)
@@ -142,7 +142,7 @@ def test_samples_between_a_client_and_a_server(backend, threads, memory, example
             )
             case = server.load(program.plan)["case"]
             steps = server.itemize(case)
-            found = program.read_answer(trimmed(program, server.finish(case)["outputs"]))
+            found = program.check.read_answer(trimmed(program, server.finish(case)["outputs"]))
             assert found == emulated(text, values, word_bits=8)
             assert len(steps) == len(program.plan.region)
             return case

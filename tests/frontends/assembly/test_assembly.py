@@ -15,7 +15,7 @@ from fhecast.compiler.emulator import machine
 from fhecast.frontends.assembly.source import built_in
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator
-from fhecast.profiler.process import Region
+from fhecast.profiler.worker import Region
 from fhecast.store.disk.paths import PACKAGE
 from support.arm import emulated, obliviously, source
 from support.programs import command, fhecast
@@ -166,7 +166,7 @@ def test_the_server_is_told_no_input_and_follows_the_clients_answers():
         for each in (short, long):
             case = server.load(each.plan)["case"]
             server.sample(Region(case))
-            assert server.finish(case)["outputs"] == [x.tolist() for x in each.expected]
+            assert server.finish(case)["outputs"] == [x.tolist() for x in each.check.expected]
 
 
 def test_the_servers_library_has_no_secret_key(openfhe, tmp_path):

@@ -29,9 +29,13 @@ def mean(rows, size):
 
 def test_the_data_gives_the_inputs_the_labels_and_the_answer():
     program = prepare(mean, Request(), options=KernelOptions(size=2))
-    assert (program.size, program.reduced, program.synthetic_inputs) == (2, True, False)
-    assert program.exact_answer == {"first": 0.1}
-    assert program.approximation_error < 1e-15
+    assert (program.label.size, program.label.reduced, program.label.synthetic_inputs) == (
+        2,
+        True,
+        False,
+    )
+    assert program.check.exact_answer == {"first": 0.1}
+    assert program.check.approximation_error < 1e-15
 
 
 def test_a_file_takes_the_place_of_the_data_under_encryption(tmp_path):

@@ -20,8 +20,8 @@ def test_a_series_equals_numpys_in_the_fewest_levels(degree, interval, density):
     coefficients = rng.uniform(-1, 1, degree + 1) * (rng.random(degree + 1) < density) / degree
     coefficients[-1] = 0.5
     program = prepare(series(coefficients, *interval), Request())
-    assert program.approximation_error < 1e-9
-    assert program.degree == degree
+    assert program.check.approximation_error < 1e-9
+    assert program.facts["degree"] == degree
     assert program.parameters.depth == degree.bit_length() + (interval[1] - interval[0] != 2)
 
 

@@ -4,6 +4,8 @@ import sys
 import pytest
 
 import fhecast as fc
+from fhecast.store.calibration import CALIBRATION
+from fhecast.store.calibrations import reference_calibration
 from fhecast.store.runs import Run
 from support.programs import fhecast, write_script
 
@@ -191,3 +193,17 @@ def test_a_script_that_outlasts_its_timeout_is_stopped(tmp_path, command):
 def test_a_timeout_needs_a_script(function):
     with pytest.raises(fc.InputError, match="--timeout is for a script"):
         function("primitives/mult", timeout=5)
+
+
+def test_a_calibration_without_the_setup_still_forecasts_the_evaluation(tmp_path, workspace):
+    shipped = reference_calibration("openfhe-ckks")
+    fits = [fit for fit in shipped.fits if fit.op != "context"]
+    partial = type(shipped)(**shipped.model_dump() | {"run": "partial", "fits": fits})
+    partial.save(workspace / "data/runs/partial" / CALIBRATION)
+    script = write_script(tmp_path, SQUARE)
+
+    whole, forecast = (fc.predict(script=script, machine=m) for m in ("reference", "partial"))
+    assert forecast.seconds == whole.seconds > 0
+    assert whole.setup_seconds["keygen"] > 0
+    assert not any(forecast.setup_seconds.values())
+    assert any("decryption are not forecast" in note for note in forecast.notes)

@@ -30,7 +30,7 @@ def test_a_depth_beyond_the_usual_primes_rings_gets_another(program):
 
 def test_a_comparison_is_not_held_to_the_small_rings_in_which_its_prime_has_slots():
     body = "EncInt x; x = {12281, 12282}; print_batched(x == 12281, 2);"
-    assert prepared(body, "openfhe-bfv").exact_answer == {"output": ["1 0"]}
+    assert prepared(body, "openfhe-bfv").check.exact_answer == {"output": ["1 0"]}
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,11 @@ def test_any_integer_but_zero_is_a_true_condition(backend, modulus):
 def test_a_condition_of_zeros_and_ones_takes_no_test():
     body = "EncInt c, x, y; c = {0, 1}; x = 5; y = 6; print_batched((!c) ? x : y, 2);"
     program = prepared(body, "openfhe-bfv")
-    assert (program.depth, calls(program, "mult"), run_in_clear(program)) == (1, 1, ["5 6"])
+    assert (program.facts["depth"], calls(program, "mult"), run_in_clear(program)) == (
+        1,
+        1,
+        ["5 6"],
+    )
 
 
 def test_an_even_word_as_a_condition_is_false_and_its_line_is_named_once(caplog):

@@ -17,7 +17,7 @@ from fhecast.frontends.python import finding as python
 from fhecast.frontends.python.reals import prepare
 from fhecast.ir.parameters import SCALING_TECHNIQUES, Request
 from fhecast.libraries.openfhe.parameters import OpenFheCkks
-from fhecast.profiler.process import Worker
+from fhecast.profiler.worker import Worker
 from fhecast.store.disk.paths import PACKAGE
 from support.programs import OPENFHE, built_in, counts, kernel_of, lengths, recipes
 
@@ -39,7 +39,7 @@ def errors_with_levels_checked(*programs):
                 if step.op not in NO_CIPHERTEXT:
                     assert state == [step.result_level, step.raised, step.parts], step
             outputs = [np.array(x) for x in worker.ask("finish", case=case)["outputs"]]
-            errors.append(largest_error(outputs, program.expected))
+            errors.append(largest_error(outputs, program.check.expected))
     return errors
 
 

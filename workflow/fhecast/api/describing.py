@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from fhecast.compiler.program import Program
+from fhecast.compiler.program import Basis, Program
 from fhecast.errors import InputError
 from fhecast.ir.operations import ROUND_TRIP
 from fhecast.ir.usage import EVALUATION, SETUP_PHASES
@@ -16,25 +16,23 @@ def describe(program: Program) -> dict[str, Any]:
         operations[operation.op] += count
     return {
         "program": program.name,
-        "size": program.size,
-        "reduced": program.reduced,
+        "size": program.label.size,
+        "reduced": program.label.reduced,
         "level": program.level,
-        "synthetic": program.counts is not None,
-        "synthetic_inputs": program.synthetic_inputs,
+        "synthetic": program.basis is Basis.COUNTS,
+        "synthetic_inputs": program.label.synthetic_inputs,
         "parameters": program.parameters.summary(),
         "insecure": program.parameters.insecure,
         "operations": dict(sorted(operations.items())),
-        "degree": program.degree,
-        "domain": program.domain,
-        "word_bits": program.word_bits,
-        "adder": program.adder,
+        "domain": program.label.domain,
+        **{name: program.facts.get(name) for name in ("degree", "word_bits", "adder")},
         "round_trips": operations[ROUND_TRIP] if program.plan.is_emulated else None,
-        "approximation_error": program.approximation_error,
+        "approximation_error": program.check.approximation_error,
     }
 
 
 def require_timed_work(program: Program) -> None:
-    if not program.tally and program.domain:
+    if not program.tally and program.label.domain:
         raise InputError(
             f"{program.name} makes no call to the library in its timed region, so there is "
             "nothing to time. Give it encrypted work, in T2 between tstart() and tstop()."

@@ -18,8 +18,9 @@ from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.lock import BusyError, measuring_at_once
 from fhecast.profiler.perf import Perf, PerfError
 from fhecast.profiler.probe import probe_for
-from fhecast.profiler.process import Worker, WorkerError
+from fhecast.profiler.process import WorkerError
 from fhecast.profiler.runner import run_job
+from fhecast.profiler.worker import Worker
 from fhecast.store.calibrations import stored_calibrations
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.environments.conda import Environment

@@ -13,8 +13,8 @@ from fhecast.profiler.emulation import start_worker
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.lock import beside_no_measurement
-from fhecast.profiler.process import Region
 from fhecast.profiler.sampler import Loaded, check, new_case
+from fhecast.profiler.worker import Region
 from fhecast.store.environments.conda import Environment
 
 

@@ -19,6 +19,7 @@ BACKEND = Option(
     f"{', '.join(_FHE)}, or all; or, without FHE, {', '.join(_PLAIN)}. The default is "
     f"{BACKENDS[DEFAULT_BACKEND].library}'s scheme for the program.",
 )
+ONE_BACKEND = Option(TEXT, BACKEND.help.replace(", or all;", ";"))
 PARAMS = Option(PATH, "A YAML or JSON file with moduli, digits, scaling and level budget.")
 THREADS = Option(COUNT, "Threads, or for gates processes: 1, unless a counts file says.")
 MACHINE = Option(TEXT, "A run's name, reference, ryzen-9-7950x or i9-13900k.")

@@ -7,7 +7,7 @@ from typing import Any
 from fhecast import units
 from fhecast.api.describing import describe, describe_calls, require_timed_work
 from fhecast.api.outcomes import Forecast, ScriptForecast
-from fhecast.compiler.program import Target
+from fhecast.compiler.program import Basis, Target
 from fhecast.errors import InputError
 from fhecast.frontends.counts.replay import CountsSource
 from fhecast.frontends.source import RecordedSource, Source
@@ -73,9 +73,9 @@ def _of_plan(
         joules = energy.forecast(calibration, each, count).joules
         by_threads.append({"threads": count, "seconds": each.seconds, "joules": joules})
     notes = []
-    if program.is_thinned:
+    if program.basis is Basis.SAMPLES:
         notes.append("Its bootstraps are estimated from samples taken all along the program.")
-    if program.whole_tally:
+    if program.basis in (Basis.BEGINNING, Basis.SAMPLES):
         notes.append("Its first bootstraps were scheduled, and the rest are taken to run alike.")
     setup, why_not = forecaster.setup()
     return Forecast(

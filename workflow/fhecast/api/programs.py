@@ -138,7 +138,7 @@ def tune(
 def execute(
     program: "Kernel | PathLike",
     *,
-    backend: Annotated[str | None, o.BACKEND] = None,
+    backend: Annotated[str | None, o.ONE_BACKEND] = None,
     threads: Annotated[int | None, o.THREADS] = None,
     print_binary: Annotated[bool, Option(SWITCH, "Print encrypted words as their bits.")] = False,
     dir: Annotated[PathLike | None, o.DIR] = None,

@@ -1,8 +1,9 @@
 """A program made ready for a backend: parameters, a plan, and the right answer."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,39 +24,30 @@ class Target(NamedTuple):
     to_run: bool = True  # a forecast needs less than the whole plan
 
 
-@dataclass(frozen=True, eq=False)
-class Program:
-    """A program made ready for one backend and parameter set."""
+@dataclass(frozen=True)
+class Label:
+    """How results name a program, and what a reader must be told beside them."""
 
-    parameters: Parameters
-    plan: Plan
-    expected: list[Vector]
-    tolerance: float | tuple[float, ...]  # for all outputs, or for each
-    _: KW_ONLY
     name: str = ""
     summary: str = ""
-    is_primitive: bool = False
-    synthetic_inputs: bool = False
+    _: KW_ONLY
     size: int | None = None
-    keep_levels: bool = False
-    # Of the cleartext circuit, against the exact function.
-    approximation_error: float | None = None
-    degree: int | None = None  # of its highest polynomial
-    # For a mix of operations, whose plan may hold each only once.
-    counts: Counter[Operation] | None = None
+    is_primitive: bool = False
+    domain: str | None = None  # its kind of value, unless it is a kernel on reals
+    synthetic_inputs: bool = False
     reduced: bool = False  # a smaller instance than the real one
     data_file: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """What a plan must decrypt to, and the answer that its user reads from that."""
+
+    expected: list[Vector]
+    tolerance: float | tuple[float, ...]  # for all outputs, or for each
     read_answer: Callable[[list[Vector]], dict[str, Any]] | None = None
     exact_answer: dict[str, Any] = field(default_factory=dict)
-    # For a forecast of so many bootstraps that its plan holds only the first.
-    whole_tally: Counter[Operation] | None = None
-    depth: int | None = None  # its longest chain of products, on BFV and BGV
-    adder: str | None = None  # of an emulated program on gates
-    domain: str | None = None  # of a program on words
-    word_bits: int | None = None  # that it runs in, which gates and lookups choose for integers
-    # Where `whole_tally` is estimated from samples, the plan does not end in the real results.
-    thinned_output_bytes: int | None = None
-    hazards: tuple[str, ...] = ()  # why the parameters that the user fixed would not work
+    approximation_error: float | None = None  # of `expected`, against the exact function
 
     @property
     def tolerances(self) -> tuple[float, ...]:
@@ -63,18 +55,54 @@ class Program:
             return self.tolerance
         return (self.tolerance,) * len(self.expected)
 
+
+class Basis(Enum):
+    """How the work of a whole program is known."""
+
+    COUNTS = auto()  # the user gave them, and the plan may hold each operation once
+    BEGINNING = auto()  # the plan holds the first bootstraps, and the rest are counted
+    SAMPLES = auto()  # as BEGINNING, but the rest are estimated
+
+
+class Whole(NamedTuple):
+    """What is priced, where the plan holds only a part of it."""
+
+    tally: Counter[Operation]
+    basis: Basis
+    output_bytes: int | None = None  # where the plan does not end in the real results
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """A program made ready for one backend and parameter set."""
+
+    parameters: Parameters
+    plan: Plan
+    check: Check
+    label: Label = Label()
+    _: KW_ONLY
+    whole: Whole | None = None
+    hazards: tuple[str, ...] = ()  # why the parameters that the user fixed would not work
+    # What only its kind of program has, such as `degree` or `adder`. A stored case and an
+    # outcome each take those for which they have a field.
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
     @property
-    def is_thinned(self) -> bool:
-        return self.thinned_output_bytes is not None
+    def name(self) -> str:
+        return self.label.name
 
     @property
     def tally(self) -> Counter[Operation]:
-        return self.counts or self.whole_tally or self.plan.tally
+        return self.whole.tally if self.whole else self.plan.tally
+
+    @property
+    def basis(self) -> Basis | None:
+        return self.whole.basis if self.whole else None
 
     @property
     def level(self) -> int | None:
         """The level that a primitive is measured at."""
-        is_leveled = self.is_primitive and self.domain is None
+        is_leveled = self.label.is_primitive and self.label.domain is None
         return self.plan.operation(self.plan.start).level if is_leveled else None
 
 

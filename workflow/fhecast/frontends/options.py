@@ -38,8 +38,18 @@ _FILE_HEADER = {
 
 @cache
 def program_options() -> dict[str, Option]:
-    owners = [Request, *(each.options for each in front_ends() if each.options)]
-    return {name: option for owner in owners for name, option in options_of(owner).items()}
+    """A name has one flag, so all who take it must declare it alike."""
+    owners = [(each.noun, each.options) for each in front_ends() if each.options]
+    found: dict[str, tuple[str, Option]] = {}
+    for noun, owner in [("the parameters", Request), *owners]:
+        for name, option in options_of(owner).items():
+            first_noun, first = found.setdefault(name, (noun, option))
+            if vars(first) != vars(option):
+                raise InputError(
+                    f"The option `{name}` is declared differently for {first_noun} and for {noun}. "
+                    "Rename one, or give both one declaration and default."
+                )
+    return {name: option for name, (_, option) in found.items()}
 
 
 def options_in(where: Where) -> dict[str, Option]:

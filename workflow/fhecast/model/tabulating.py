@@ -52,7 +52,8 @@ def usage_of_program(backend: str, program: Program) -> Usage:
         unplanned = program.tally.total() - plan.tally.total()
         kept = unplanned * program.parameters.ciphertext_bytes
         memory = replace(memory, held_bytes=memory.held_bytes + kept)
-    memory = replace(memory, output_bytes=program.thinned_output_bytes or memory.output_bytes)
+    if program.whole and program.whole.output_bytes:
+        memory = replace(memory, output_bytes=program.whole.output_bytes)
     return Usage([*rows_of(context, program.tally), *_with_client(context, plan)], memory)
 
 

@@ -14,7 +14,8 @@ from typing import Any
 import psutil
 
 from fhecast.libraries.registry import in_the_clear
-from fhecast.profiler.process import LibraryError, Region, Worker, WorkerError
+from fhecast.profiler.process import LibraryError, WorkerError
+from fhecast.profiler.worker import Region, Worker
 
 _POLL_SECONDS = 0.1
 _LAST_WORDS_LENGTH = 300

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from fhecast.profiler.perf import CSV, DENIED, MISSING, VARIABLE, Perf, PerfError, gated_sample
-from fhecast.profiler.process import Region, Worker
+from fhecast.profiler.worker import Region, Worker
 from fhecast.store.counters import Counter, cover_the_region, hybrid_event, hybrid_rows
 
 # Table 4 of CryptOracle. Neighbours share a pass, so each ratio comes from one run.

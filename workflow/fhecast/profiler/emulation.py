@@ -8,13 +8,14 @@ from typing import Any
 
 from fhecast.compiler.emulator.stages import Stage, Stages
 from fhecast.ir.backend.record import Backend
-from fhecast.ir.listing import FILE, REVEALED, Listing
+from fhecast.ir.listing import REVEALED, Listing
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import EmulatedPlan, Plan
 from fhecast.ir.step_files import VERSION, write_steps
 from fhecast.ir.steps import GateStep, LookupStep
 from fhecast.profiler import replies
-from fhecast.profiler.process import Region, Worker, WorkerError
+from fhecast.profiler.process import WorkerError
+from fhecast.profiler.worker import Region, Worker
 
 _SECONDS_TO_DIE = 0.2
 # A brief program is not repeated for ever, since each run also costs planning and messages.
@@ -61,8 +62,6 @@ class Emulator(Worker):
         """The server gets ciphertexts, and nothing of the path that the cleartext run took."""
         assert isinstance(plan, EmulatedPlan)
         listing, started = plan.listing, time.perf_counter()
-        if listing.memory == FILE and "file_memory" not in self._optional:
-            raise WorkerError(f"{self._backend.name} has no memory in a file. Use --memory buffer.")
         steps = plan.steps[: plan.start]
         values = [step.value for step in steps if isinstance(step, GateStep | LookupStep)]
         path, reveals = self._ciphertexts, listing.branches == REVEALED

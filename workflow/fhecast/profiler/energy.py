@@ -9,7 +9,7 @@ from fhecast.profiler import counters
 from fhecast.profiler.host import Host, cpus_in
 from fhecast.profiler.perf import CSV, Perf, PerfError, gated_sample
 from fhecast.profiler.powercap import CounterError, Tally, package_zones
-from fhecast.profiler.process import Region, Worker
+from fhecast.profiler.worker import Region, Worker
 from fhecast.store.counters import Counter
 
 # RAPL updates about once a millisecond, so shorter regions are repeated, as in CryptOracle.

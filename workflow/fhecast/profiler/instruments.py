@@ -11,7 +11,7 @@ from fhecast.profiler.energy import Meter, NoMeterError, find_meter
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Sampling
 from fhecast.profiler.perf import Perf, PerfError
-from fhecast.profiler.process import Region, Worker
+from fhecast.profiler.worker import Region, Worker
 from fhecast.store.case import Case
 from fhecast.store.job import JobResult
 from fhecast.store.readings import Purpose, Sample

@@ -45,16 +45,20 @@ class Job:
 
     @property
     def is_private(self) -> bool:
-        return any(is_private(p.name, p.data_file, p.synthetic_inputs) for p in self.programs)
+        return any(
+            is_private(p.name, p.label.data_file, p.label.synthetic_inputs) for p in self.programs
+        )
 
     def is_profiled(self, program: Program) -> bool:
         """Whether it gets counters and energy: lower levels of a primitive are only timed."""
-        alike = (p for p in self.programs if (p.name, p.size) == (program.name, program.size))
+        alike = (
+            p for p in self.programs if (p.name, p.label.size) == (program.name, program.label.size)
+        )
         return program.level is None or program.level == max(p.level or 0 for p in alike)
 
     def name(self, machine: Machine) -> str:
         """Changes with whatever would change the measurement, and with nothing else."""
-        digest = self._digest(machine, [(p.plan.digest, p.tolerances) for p in self.programs])
+        digest = self._digest(machine, [(p.plan.digest, p.check.tolerances) for p in self.programs])
         if self.is_private:
             digest = keyed_digest(digest)
         point = f"n{self.parameters.log_n}_d{self.parameters.depth}_t{self.threads}"

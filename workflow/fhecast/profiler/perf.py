@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import IO, Any
 
 from fhecast.errors import InputError
-from fhecast.profiler.process import Region, Worker
+from fhecast.profiler.worker import Region, Worker
 from fhecast.store.environments.conda import workflow_program
 
 VARIABLE = "FHECAST_PERF"

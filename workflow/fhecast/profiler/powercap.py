@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fhecast.profiler.host import Host
 from fhecast.profiler.perf import ACK, ENABLE
-from fhecast.profiler.process import Worker
+from fhecast.profiler.worker import Worker
 
 # No package draws this much, so polling at its pace sees every wrap of a counter.
 _MOST_WATTS = 2000

@@ -5,7 +5,7 @@ import numpy as np
 from fhecast.compiler.ckks.choosing import Chooser
 from fhecast.compiler.ckks.packing import pack
 from fhecast.compiler.modular.primitives import primitive
-from fhecast.compiler.program import Program, Target, focused
+from fhecast.compiler.program import Check, Label, Program, Target, focused
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE
 from fhecast.compiler.words.program import Compiled, prepare_words
 from fhecast.ir.backend.record import Backend
@@ -17,6 +17,7 @@ from fhecast.ir.words import BINARY, Domain, WordCircuit
 from fhecast.libraries.registry import BACKENDS
 
 _PRIME_BITS = (41, 43, 45, 47)
+_LABEL = Label("probe", is_primitive=True)
 
 
 def probe_for(backend: Backend, beside: Parameters | None, threads: int) -> Program:
@@ -29,7 +30,8 @@ def probe_for(backend: Backend, beside: Parameters | None, threads: int) -> Prog
         return prepare_words(compiled, Request(security="none"), Target(backend, threads))
     if backend.scheme in (BFV, BGV):
         made = primitive("rescale", backend, Request(log_n=12, depth=3))
-        return Program(*made, EXACT_TOLERANCE, name="probe", is_primitive=True)
+        parameters, plan, expected = made
+        return Program(parameters, plan, Check(expected, EXACT_TOLERANCE), _LABEL)
     return _rescale(backend, beside)
 
 
@@ -50,6 +52,4 @@ def _rescale(backend: Backend, beside: Parameters | None) -> Program:
     expected = [x * scaled.scalar]
     chosen = Chooser("probe", pack(circuit), {"x": x}, expected, request, backend).choose()
     plan = focused(chosen.plan, "rescale", "probe")
-    return Program(
-        chosen.parameters, plan, expected, chosen.tolerances, name="probe", is_primitive=True
-    )
+    return Program(chosen.parameters, plan, Check(expected, chosen.tolerances), _LABEL)

@@ -17,8 +17,9 @@ from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.probe import probe_for
-from fhecast.profiler.process import Region, Worker, WorkerError, own_cpu_seconds
+from fhecast.profiler.process import WorkerError, own_cpu_seconds
 from fhecast.profiler.sampler import Loaded, Sampler, check
+from fhecast.profiler.worker import Region, Worker
 from fhecast.store.case import Case
 from fhecast.store.environments.conda import Environment
 from fhecast.store.job import JobResult, named_together
@@ -113,7 +114,7 @@ def _measure(
         sampler = Sampler(job, worker, result, host, perf)
         for program in job.programs:
             loaded, reply = sampler.warm_up(program)
-            if program.is_primitive and reply["keys"] == 1 and not job.parameters.bootstraps:
+            if program.label.is_primitive and reply["keys"] == 1 and not job.parameters.bootstraps:
                 result.first_use_seconds["evaluation_key"] = reply["keygen_seconds"]
             if alone:
                 _record_footprint(worker, loaded, opened["seconds"], reply)

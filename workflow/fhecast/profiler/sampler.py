@@ -4,7 +4,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,8 @@ from fhecast.profiler.host import Host
 from fhecast.profiler.instruments import Instruments, trimmed
 from fhecast.profiler.job import Job
 from fhecast.profiler.perf import Perf
-from fhecast.profiler.process import LibraryError, Region, Worker
+from fhecast.profiler.process import LibraryError
+from fhecast.profiler.worker import Region, Worker
 from fhecast.store.case import Case
 from fhecast.store.job import JobResult
 from fhecast.store.readings import OperationCount
@@ -52,14 +53,16 @@ class Sampler(Instruments):
     def warm_up(self, program: Program) -> tuple[Loaded, dict[str, Any]]:
         """Load a program and run it once. Also returns the worker's reply to the loading."""
         reply = self.worker.load(program.plan)
-        if program.is_primitive:
+        if program.label.is_primitive:
             first = self.worker.sample(Region(reply["case"]))
         else:
             first = self._in_stretches(reply["case"])
         seconds = first["seconds"]
         probes = min(math.ceil(seconds / _SECONDS_FOR_EACH_PROBE), _MOST_PROBES)
-        copies = _OPERAND_COPIES if program.is_primitive and seconds < _COPIES_BELOW_SECONDS else 1
-        is_long = not program.is_primitive and seconds > max(
+        copies = (
+            _OPERAND_COPIES if program.label.is_primitive and seconds < _COPIES_BELOW_SECONDS else 1
+        )
+        is_long = not program.label.is_primitive and seconds > max(
             2 * STRETCH_SECONDS, self.job.sampling.min_seconds
         )
         region = Region(reply["case"], self.job.sampling.min_seconds, copies, probes)
@@ -111,29 +114,20 @@ class Sampler(Instruments):
 
 
 def new_case(program: Program) -> Case:
+    label, plan = asdict(program.label), program.plan
     return Case(
-        program=program.name,
-        kind="primitive" if program.is_primitive else "program",
-        summary=program.summary,
-        size=program.size,
+        program=label.pop("name"),
+        kind="primitive" if label.pop("is_primitive") else "program",
+        **label,
+        **{name: fact for name, fact in program.facts.items() if name in Case.model_fields},
         level=program.level,
-        keep_levels=program.keep_levels,
-        synthetic_inputs=program.synthetic_inputs,
-        reduced=program.reduced,
-        data_file=program.data_file,
-        exact_answer=program.exact_answer,
-        plan=program.plan.digest,
+        plan=plan.digest,
         operations=OperationCount.all_of(program.tally),
-        rotation_keys=len(program.plan.rotations),
-        tolerance=min(program.tolerances, default=0),
-        approximation_error=program.approximation_error,
-        degree=program.degree,
-        depth=program.depth,
-        adder=program.adder,
-        hides_branches=isinstance(program.plan, EmulatedPlan)
-        and program.plan.listing.hides_branches,
-        domain=program.domain,
-        word_bits=program.word_bits,
+        rotation_keys=len(plan.rotations),
+        hides_branches=isinstance(plan, EmulatedPlan) and plan.listing.hides_branches,
+        exact_answer=program.check.exact_answer,
+        tolerance=min(program.check.tolerances, default=0),
+        approximation_error=program.check.approximation_error,
     )
 
 
@@ -146,20 +140,21 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
         case.correct, case.fault = False, f"its result does not decrypt ({refusal})"
         return None
     program, case.readings = loaded.program, reply["readings"]
-    if len(reply["outputs"]) != len(program.expected):
+    if len(reply["outputs"]) != len(program.check.expected):
         case.correct, case.fault = False, "it took another path than the cleartext run"
         return None
     outputs = [
         np.array(values[: len(expected)], dtype=float)
-        for values, expected in zip(reply["outputs"], program.expected, strict=True)
+        for values, expected in zip(reply["outputs"], program.check.expected, strict=True)
     ]
-    if list(map(len, outputs)) != list(map(len, program.expected)):
+    if list(map(len, outputs)) != list(map(len, program.check.expected)):
         case.correct, case.fault = False, "an output has too few numbers"
         return None
     errors = [
-        largest_error([got], [want]) for got, want in zip(outputs, program.expected, strict=True)
+        largest_error([got], [want])
+        for got, want in zip(outputs, program.check.expected, strict=True)
     ]
-    pairs = list(zip(errors, program.tolerances, strict=True))
+    pairs = list(zip(errors, program.check.tolerances, strict=True))
     wrong = [number for number, (error, limit) in enumerate(pairs) if not error <= limit]
     # The error and the tolerance that are kept are one output's: a wrong one's, or the largest.
     error, limit = pairs[wrong[0]] if wrong else max(pairs)
@@ -173,7 +168,7 @@ def check(worker: Worker, loaded: Loaded) -> float | None:
         )
     else:
         case.correct = case.correct is not False
-        case.answer = program.read_answer(outputs) if program.read_answer else {}
+        case.answer = program.check.read_answer(outputs) if program.check.read_answer else {}
     return float(reply["seconds"])
 
 

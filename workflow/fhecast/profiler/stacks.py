@@ -5,7 +5,7 @@ from collections import Counter
 
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.perf import Perf, PerfError, gated_sample
-from fhecast.profiler.process import Region, Worker
+from fhecast.profiler.worker import Region, Worker
 
 INTERPRETER = "Python"
 MIN_SECONDS = 1.0

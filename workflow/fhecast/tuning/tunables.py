@@ -68,9 +68,9 @@ class TunableKernel:
         self._roomy = self._prepared(scale_bits=30, first_bits=WIDEST_PRIME)
         self.kind = type(_for_search(self._roomy))
         self._tight: Program | None = None
-        self._headroom = 1 + math.ceil(magnitude_bits(self._roomy.expected))
+        self._headroom = 1 + math.ceil(magnitude_bits(self._roomy.check.expected))
         plan, slots = self._roomy.plan, self._roomy.parameters.slots
-        self._sensitivity = noise.sensitivity(plan, slots, self._roomy.expected)
+        self._sensitivity = noise.sensitivity(plan, slots, self._roomy.check.expected)
 
     def with_scale(self, scale_bits: int, first_bits: int | None) -> SearchedParameters | None:
         program, room = self._roomy, (first_bits or WIDEST_PRIME) - scale_bits
@@ -97,7 +97,7 @@ class TunableKernel:
         loosened = settings | {"tolerance": 2.0**-bits}
         if hazards := self.with_settings(loosened).hazards:
             raise InputError(hazards[0])
-        is_looser = 2.0**-bits > min(self._roomy.tolerances)
+        is_looser = 2.0**-bits > min(self._roomy.check.tolerances)
         return loosened if is_looser and self.with_settings(settings).hazards else settings
 
     def usage(self, parameters: SearchedParameters, *, with_values: bool) -> Usage:

@@ -65,7 +65,7 @@ class EmulatingServer(Server):
         require_version(version)
         started = perf_counter()
         self._evaluator = self._parties.evaluator(self._read(parameters), keys)
-        return self._opened(self._evaluator, threads, started, ["load_probe", "file_memory"])
+        return self._opened(self._evaluator, threads, started, ["load_probe"])
 
     def receive(self, path: str, count: int, memory: str) -> Reply:
         self._inputs.append(_Inputs(_read(path), count, memory))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fhecast as fc
+from fhecast.compiler.program import Basis
 from fhecast.frontends.python.sources import source_of
 from fhecast.frontends.python.words import program as typed
 from support.typed import answer_in_clear, prepared
@@ -54,7 +55,7 @@ def test_sums_and_products_that_never_wrap_choose_bfv(kind, high, backend, lengt
         (x,) = centred.sample_inputs(centred.instance(None), 1).values()
         lines = [str(x @ np.roll(x, 2)), " ".join(map(str, 4 * x - x.sum()))]
         assert answer_in_clear(program) == {"output": lines}
-        assert program.depth == 1
+        assert program.facts["depth"] == 1
 
 
 @fc.kernel(x=fc.Words(fc.Int(16), lambda size: size), size=24, exact=np.sort)
@@ -72,7 +73,7 @@ def test_samples_of_a_long_trace_count_its_bootstraps(backend, error, monkeypatc
     whole = prepared(bubble, backend, to_run=False)
     monkeypatch.setattr(typed, "MOST_LOWERED_WHOLE", 1000)
     thinned = prepared(bubble, backend, to_run=False)
-    assert thinned.is_thinned
-    assert not whole.is_thinned
+    assert thinned.basis is Basis.SAMPLES
+    assert whole.basis is not Basis.SAMPLES
     assert thinned.tally.total() == pytest.approx(whole.tally.total(), rel=error)
-    assert thinned.thinned_output_bytes == 24 * whole.parameters.word_bytes(16)
+    assert thinned.whole.output_bytes == 24 * whole.parameters.word_bytes(16)

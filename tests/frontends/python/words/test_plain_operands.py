@@ -47,7 +47,7 @@ def results(function, kind, values, number, is_left, backend="clear"):
         return [function(number, word) if is_left else function(word, number) for word in x]
 
     program = prepared(kernel, backend if kind.bits <= 12 else "clear")
-    assert answer_in_clear(program) == program.exact_answer
+    assert answer_in_clear(program) == program.check.exact_answer
     return kernel(values)
 
 

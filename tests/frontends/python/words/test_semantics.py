@@ -16,7 +16,7 @@ def check(drawn, backend, **options):
     kernel, expected = drawn
     program = prepared(kernel, backend, **options)
     assert kernel.traced(kernel.instance(None)).numbers == expected
-    assert answer_in_clear(program) == program.exact_answer
+    assert answer_in_clear(program) == program.check.exact_answer
 
 
 @settings(max_examples=150)
@@ -78,7 +78,7 @@ def test_characters_take_and_print_text():
     def shout(text):
         return [fc.select(c == "a", c - 32, c) for c in text], sum(c == "n" for c in text)
 
-    assert prepared(shout, "clear").exact_answer == {"output": ["'bAnAnA'", "2"]}
+    assert prepared(shout, "clear").check.exact_answer == {"output": ["'bAnAnA'", "2"]}
 
 
 def test_a_choice_between_plain_characters_is_a_character():
@@ -86,7 +86,7 @@ def test_a_choice_between_plain_characters_is_a_character():
     def signs(x):
         return [[fc.select(word < 0, "-", "+") for word in x]]
 
-    assert prepared(signs, "clear").exact_answer == {"output": ["'+-'"]}
+    assert prepared(signs, "clear").check.exact_answer == {"output": ["'+-'"]}
 
 
 def test_fixed_point_takes_whole_factors_beyond_its_range():

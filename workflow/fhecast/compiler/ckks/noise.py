@@ -30,8 +30,6 @@ ADDED_BY = {
     "chebyshev_function": 4 * _ROUNDING,
     "chebyshev_series": 4 * _ROUNDING,
 }
-# OpenFHE's Decrypt adds as much error again, at random.
-FLOODING = math.sqrt(2)
 # Encoding and decoding work in doubles.
 DOUBLE_ERROR = 2.0**-48
 WIDEST_SCALE = 59

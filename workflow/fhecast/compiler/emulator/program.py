@@ -12,7 +12,7 @@ from fhecast.compiler.emulator.machine import Machine
 from fhecast.compiler.emulator.stages import Stages
 from fhecast.compiler.gates.gates import LEAN
 from fhecast.compiler.gates.lowering import Lowering
-from fhecast.compiler.program import Program, Target
+from fhecast.compiler.program import Basis, Check, Label, Program, Target, Whole
 from fhecast.compiler.words.lowered import (
     EXACT_TOLERANCE,
     SCHEDULED_BOOTSTRAPS,
@@ -117,21 +117,19 @@ def prepare_assembled(program: Assembled, request: Request, target: Target) -> P
     except RunError as overrun:
         # It runs all the same: to stop here would tell the server that the bound is too low.
         exact_answer, hazards = {}, [str(overrun)]
+    expected = [piece_of((machine.values[state[piece.word]],), piece) for piece in pieces]
+    domain = machine.circuit.domain.describe()
+    adder = plan.listing.adder if backend.scheme == GATES else None
     return Program(
-        name=program.name,
-        summary=program.summary,
-        synthetic_inputs=program.synthetic_inputs,
-        parameters=parameters,
-        plan=plan if target.backend.encrypts else plan.in_one_process(),
-        expected=[piece_of((machine.values[state[piece.word]],), piece) for piece in pieces],
-        tolerance=EXACT_TOLERANCE,
-        whole_tally=_whole_tally(plan, scale, branches) if last_step else None,
-        read_answer=read,
-        exact_answer=exact_answer,
+        parameters,
+        plan if target.backend.encrypts else plan.in_one_process(),
+        Check(expected, EXACT_TOLERANCE, read, exact_answer),
+        Label(
+            program.name, program.summary, domain=domain, synthetic_inputs=program.synthetic_inputs
+        ),
+        whole=Whole(_whole_tally(plan, scale, branches), Basis.BEGINNING) if last_step else None,
         hazards=tuple(hazards),
-        domain=machine.circuit.domain.describe(),
-        word_bits=listing.bits,
-        adder=plan.listing.adder if backend.scheme == GATES else None,
+        facts={"word_bits": listing.bits, "adder": adder},
     )
 
 
@@ -190,4 +188,5 @@ def _on_rings(
     compiled = Compiled(
         program.name, program.summary, None, circuit, False, program.synthetic_inputs
     )
-    return replace(prepare_words(compiled, request, target), read_answer=None, exact_answer={})
+    prepared = prepare_words(compiled, request, target)
+    return replace(prepared, check=Check(prepared.check.expected, prepared.check.tolerance))

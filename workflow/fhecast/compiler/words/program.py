@@ -14,7 +14,7 @@ from fhecast.compiler.gates.plan import lower_to_gates
 from fhecast.compiler.lookups.plan import lower_to_lookups
 from fhecast.compiler.modular.plan import can_batch, lower_exactly
 from fhecast.compiler.modular.primes import with_slots
-from fhecast.compiler.program import Program, Target
+from fhecast.compiler.program import Basis, Check, Label, Program, Target, Whole
 from fhecast.compiler.words import clear, ranges
 from fhecast.compiler.words.lanes import one_slot_each
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE, Lowered, Piece
@@ -89,25 +89,24 @@ def prepare_words(
             outputs = list(map(without_noise, outputs, expected, lowered.tolerance))
         return answer(restore(assembled(outputs, lowered.pieces, circuit.domain.kind == REAL)))
 
-    return Program(
-        name=compiled.name,
-        summary=compiled.summary,
-        is_primitive=compiled.is_primitive,
-        synthetic_inputs=compiled.synthetic_inputs,
+    label = Label(
+        compiled.name,
+        compiled.summary,
         size=compiled.size,
-        keep_levels=request.keep_levels,
-        parameters=lowered.parameters,
-        plan=lowered.plan,
-        expected=expected,
-        tolerance=lowered.tolerance or EXACT_TOLERANCE,
-        hazards=lowered.hazards,
-        whole_tally=lowered.whole_tally,
-        reduced=compiled.reduced,
-        read_answer=read,
-        exact_answer=answer(compiled.values),
-        depth=lowered.depth,
+        is_primitive=compiled.is_primitive,
         domain=circuit.domain.describe(),
-        word_bits=run.domain.bits or None,
+        synthetic_inputs=compiled.synthetic_inputs,
+        reduced=compiled.reduced,
+    )
+    bits = run.domain.bits or None
+    return Program(
+        lowered.parameters,
+        lowered.plan,
+        Check(expected, lowered.tolerance or EXACT_TOLERANCE, read, answer(compiled.values)),
+        label,
+        whole=Whole(lowered.whole_tally, Basis.BEGINNING) if lowered.whole_tally else None,
+        hazards=lowered.hazards,
+        facts={"depth": lowered.depth, "word_bits": bits, "keep_levels": request.keep_levels},
     )
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fhecast.compiler.program import Program
+from fhecast.compiler.program import Basis, Program, Whole
 from fhecast.errors import InputError
 from fhecast.ir.graph import Vector
 from fhecast.ir.plan import Plan
@@ -35,20 +35,22 @@ def mix(name: str, primitives: Sequence[tuple[Program, int]], *, to_run: bool) -
     widest = max(
         programs, key=lambda program: (program.parameters.bootstraps, program.parameters.depth)
     )
-    return replace(
-        widest,
-        name=name,
-        summary="A synthetic replay of operation counts.",
-        is_primitive=False,
-        size=None,
-        keep_levels=False,
-        plan=_interleave([program.plan for program in programs], order),
-        expected=[values for program in programs for values in program.expected],
-        tolerance=tuple(each for program in programs for each in program.tolerances),
-        hazards=tuple(each for program in programs for each in program.hazards),
-        degree=max((program.degree for program in programs if program.degree), default=None),
-        counts=counts,
+    check = replace(
+        widest.check,
+        expected=[values for program in programs for values in program.check.expected],
+        tolerance=tuple(each for program in programs for each in program.check.tolerances),
         read_answer=None,
+    )
+    summary = "A synthetic replay of operation counts."
+    degree = max(program.facts.get("degree") or 0 for program in programs) or None
+    return Program(
+        widest.parameters,
+        _interleave([program.plan for program in programs], order),
+        check,
+        replace(widest.label, name=name, summary=summary, size=None, is_primitive=False),
+        whole=Whole(counts, Basis.COUNTS),
+        hazards=tuple(each for program in programs for each in program.hazards),
+        facts={**widest.facts, "degree": degree, "keep_levels": False},
     )
 
 

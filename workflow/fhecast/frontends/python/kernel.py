@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fhecast.compiler.ckks import clear
+from fhecast.compiler.program import Label
 from fhecast.errors import InputError, RunError
 from fhecast.frontends.python.inputs import Input, vectors
 from fhecast.frontends.python.tracing import Encrypted, real_values
@@ -96,16 +97,15 @@ class Kernel:
     def is_reduced(self, instance: Instance) -> bool:
         return bool(_declared(instance.data, "reduced", bool, False))
 
-    def description(self, name: str, instance: Instance, file: str | None) -> dict[str, Any]:
-        """The fields of a program that are the same on every backend."""
-        return {
-            "name": name,
-            "summary": self.summary,
-            "synthetic_inputs": self.is_synthetic(instance),
-            "size": instance.size,
-            "reduced": self.is_reduced(instance),
-            "data_file": file and os.path.basename(file),
-        }
+    def label(self, name: str, instance: Instance, file: str | None) -> Label:
+        return Label(
+            name,
+            self.summary,
+            size=instance.size,
+            synthetic_inputs=self.is_synthetic(instance),
+            reduced=self.is_reduced(instance),
+            data_file=file and os.path.basename(file),
+        )
 
     def sample_inputs(self, instance: Instance, slots: int) -> dict[str, Vector]:
         inputs = {}

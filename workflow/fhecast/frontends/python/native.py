@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fhecast.compiler.program import Program
+from fhecast.compiler.program import Check, Program
 from fhecast.errors import UnsupportedError
 from fhecast.frontends.python.kernel import Kernel
 from fhecast.frontends.python.loading import FOLDERS
@@ -56,4 +56,4 @@ def native_program(
     ends = list(accumulate(lengths[:-1]))
     reads = [NativeStep("decrypt", (0,), first) for first in (0, *ends)]
     plan = Plan([call, *reads], [numbers], list(range(1, len(reads) + 1)), 0, 1)
-    return Program(NativeParameters(), plan, np.split(numbers, ends), tolerance)
+    return Program(NativeParameters(), plan, Check(np.split(numbers, ends), tolerance))

@@ -8,7 +8,7 @@ import numpy as np
 from fhecast.compiler.ckks import clear
 from fhecast.compiler.ckks.choosing import Chooser
 from fhecast.compiler.ckks.packing import pack
-from fhecast.compiler.program import Program, focused, largest_error
+from fhecast.compiler.program import Check, Program, focused, largest_error
 from fhecast.errors import InputError
 from fhecast.frontends.python.inputs import vectors
 from fhecast.frontends.python.kernel import Instance, Kernel
@@ -70,19 +70,21 @@ def prepare(
         is_synthetic=kernel.is_synthetic(instance),
     )
     parameters, plan, tolerances, hazards = chooser.choose() if is_judged else chooser.unjudged()
+    check = Check(
+        trace.expected,
+        tolerances,
+        partial(kernel.read_answer, instance),
+        kernel.read_answer(instance, trace.exact or trace.expected),
+        largest_error(trace.exact, trace.expected) if trace.exact else None,
+    )
+    label = kernel.label(name, instance, options.data)
     return Program(
         parameters,
         focused(plan, kernel.primitive, name) if kernel.primitive else plan,
-        trace.expected,
-        tolerances,
-        **kernel.description(name, instance, options.data),
-        is_primitive=kernel.primitive is not None,
-        keep_levels=request.keep_levels,
+        check,
+        replace(label, is_primitive=kernel.primitive is not None),
         hazards=hazards,
-        approximation_error=largest_error(trace.exact, trace.expected) if trace.exact else None,
-        degree=trace.degree,
-        read_answer=partial(kernel.read_answer, instance),
-        exact_answer=kernel.read_answer(instance, trace.exact or trace.expected),
+        facts={"degree": trace.degree, "keep_levels": request.keep_levels},
     )
 
 
@@ -99,11 +101,12 @@ def prepare_without_fhe(
     slots = program.parameters.slots
     if backend.scheme != NATIVE:
         return replace(program, parameters=PlainParameters(REALS, slots))
-    slack = program.approximation_error or 0
-    tolerances = tuple(tolerance + slack for tolerance in program.tolerances)
-    numbers, lengths = np.concatenate(program.expected).tolist(), list(map(len, program.expected))
+    check = program.check
+    tolerances = tuple(each + (check.approximation_error or 0) for each in check.tolerances)
+    numbers, lengths = np.concatenate(check.expected).tolist(), list(map(len, check.expected))
     native = native_program(kernel, options, numbers, tolerances, slots, lengths)
-    return replace(program, parameters=native.parameters, plan=native.plan, tolerance=tolerances)
+    check = replace(check, tolerance=tolerances)
+    return replace(program, parameters=native.parameters, plan=native.plan, check=check)
 
 
 def _trace(kernel: Kernel, instance: Instance, slots: int) -> _Trace:

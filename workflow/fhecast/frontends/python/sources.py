@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from fhecast.compiler.modular import primitives
-from fhecast.compiler.program import Program, Target
+from fhecast.compiler.program import Check, Label, Program, Target
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE
 from fhecast.compiler.words.program import CKKS_OPTIONS, refuse_options
 from fhecast.compiler.words.typed.integers import plain_modulus
@@ -108,15 +108,10 @@ class RealKernelSource(_KernelSource):
         refuse_options(self.request, CKKS_OPTIONS, "is for CKKS")
         self._instance()  # which refuses --data
         made = primitives.primitive(self.kernel.name, backend, self.request)
-        return Program(
-            *made,
-            EXACT_TOLERANCE,
-            name=self.name,
-            summary=self.summary,
-            is_primitive=True,
-            synthetic_inputs=True,
-            keep_levels=True,
-        )
+        parameters, plan, expected = made
+        label = Label(self.name, self.summary, is_primitive=True, synthetic_inputs=True)
+        check = Check(expected, EXACT_TOLERANCE)
+        return Program(parameters, plan, check, label, facts={"keep_levels": True})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,8 +14,9 @@ from fhecast.ir.usage import EVALUATION
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.commands import Command, Supervisor, callers_variables
 from fhecast.profiler.probe import probe_for
-from fhecast.profiler.process import MAIN, Region, WorkerError
+from fhecast.profiler.process import MAIN, WorkerError
 from fhecast.profiler.sampler import STRETCH_SECONDS
+from fhecast.profiler.worker import Region
 from fhecast.store.environments.conda import Environment
 
 Report = dict[str, Any]

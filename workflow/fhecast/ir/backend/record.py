@@ -35,23 +35,28 @@ def python_worker(module: str, **variables: str) -> Launch:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Backend:
-    name: str
+    """Declared in libraries/NAME/record.py, which must not import the library itself.
+
+    The fields without a default are all that a new backend needs.
+    """
+
+    name: str  # as --backend takes it, such as "library-scheme"
     library: str  # as a sentence names it
     parameters: type[Parameters]  # of its scheme's kind, with the library's own arithmetic
-    operations: frozenset[str]
-    costs: Costs[Any] = field(compare=False)
-    launch: Launch
-    recipe: Recipe | None  # None runs in the manager's own environment
-    is_parallel: bool
-    has_file_memory: bool = False  # its emulator's server can keep values in a file
-    colour: str = "#777777"
+    operations: frozenset[str]  # of `ir.operations`; a plan with any other is refused
+    costs: Costs[Any] = field(compare=False)  # the work and memory that a calibration prices
+    launch: Launch  # `python_worker(module)`, or any command that speaks the protocol
+    recipe: Recipe | None  # builds its environment; None runs in the manager's own
+    is_parallel: bool  # whether its worker can use more than one thread
+    has_file_memory: bool = False  # its emulator's server takes `--memory file`
+    colour: str = "#777777"  # in figures
     # The library's backend that runs the drift probe, if not this one.
     probe: str | None = None
     # Matches the files of the library's code. A flame graph begins at their first frame.
     stack_files: str | None = None
     # Finds a stored set again, where the library has more kinds than `parameters`.
     read: Callable[[Summary], Parameters] | None = None
-    # Only a backend that has this is tuned.
+    # Turns a set into the form that `tune` searches. Only a backend that has this is tuned.
     for_search: Callable[[CkksParameters], SearchedParameters] | None = None
     not_fhe: str | None = None  # what it does in place of homomorphic encryption
     rehearses: bool = False  # it runs the plans of other backends in the clear

@@ -24,6 +24,8 @@ SPECIAL_MARGIN_BITS, EXACT_MARGIN_BITS = 5, 4
 # The highest degree that it evaluates in 1, 2, 3, ... levels on [-1, 1].
 _DEGREES = (1, 2, 5, 13, 27, 59, 119, 247, 495, 1007, 2031)
 _DIGITS = 2
+# Its CKKS Decrypt adds as much error again, at random.
+DECRYPTION_GROWTH = math.sqrt(2)
 
 
 class Reduction(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fhecast.compiler.program import Program, Target
+from fhecast.compiler.program import Check, Label, Program, Target
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE
 from fhecast.compiler.words.program import bootstrapped_parameters
 from fhecast.frontends.options import WordBits
@@ -66,16 +66,13 @@ class GateCall(Source):
             steps.append(GateStep(op, args))
         timed = [step.op for step in steps].index(self.op)
         plan = Plan(steps, [], [len(steps) - 1], timed, timed + 1)
+        domain = f"{width}-bit words" if width else "bits"
         return Program(
-            name=self.name,
-            summary=self.summary,
-            synthetic_inputs=True,
-            parameters=bootstrapped_parameters(target.backend, self.request),
-            plan=plan,
-            expected=[np.array([result], dtype=float)],
-            tolerance=EXACT_TOLERANCE,
-            domain=f"{width}-bit words" if width else "bits",
-            word_bits=width,
+            bootstrapped_parameters(target.backend, self.request),
+            plan,
+            Check([np.array([result], dtype=float)], EXACT_TOLERANCE),
+            Label(self.name, self.summary, domain=domain, synthetic_inputs=True),
+            facts={"word_bits": width},
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fhecast.compiler.program import Program, Target
+from fhecast.compiler.program import Check, Program, Target
 from fhecast.compiler.words.program import prepare_words
 from fhecast.frontends.options import Size
 from fhecast.frontends.source import Source
@@ -70,11 +70,9 @@ class TensorSource(Source):
         operands = list(np.array(slots, dtype=float).reshape(2, -1))
         return replace(
             twin,
-            summary=self.summary,
+            label=replace(twin.label, summary=self.summary),
             plan=Plan(steps, operands, [stop], 2, stop),
-            expected=[np.concatenate(twin.expected)],
-            read_answer=None,
-            exact_answer={},
+            check=Check([np.concatenate(twin.check.expected)], twin.check.tolerance),
         )
 
 

@@ -65,7 +65,7 @@ def plan_point(
             try:
                 for threads, program in _programs(source, sweep, backend, counts):
                     group = groups[threads, backend, program.parameters, program.plan.is_emulated]
-                    group.programs[program.name, program.plan.digest, program.size] = program
+                    group.programs[program.name, program.plan.digest, program.label.size] = program
                     if number not in group.entries:
                         group.entries.append(number)
             except NoisyError as error:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from fhecast.compiler.modular.translation import require_at_most
-from fhecast.compiler.program import Program, Target
+from fhecast.compiler.program import Basis, Check, Program, Target, Whole
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE, require_runnable, scaled_tally
 from fhecast.compiler.words.program import Compiled, prepare_words
 from fhecast.compiler.words.typed import plain
@@ -44,12 +44,11 @@ def prepare_typed(
         program = _on_bootstraps(traced.unrolled, name, request, target, answer)
     else:
         program = _on_rings(traced.trace, name, request, target, answer)
+    exact = kernel.answer_of(traced, instance, traced.numbers)
     return replace(
         program,
-        **kernel.description(name, instance, options.data),
-        approximation_error=distance or None,
-        exact_answer=kernel.answer_of(traced, instance, traced.numbers),
-        domain=DOMAIN,
+        label=replace(kernel.label(name, instance, options.data), domain=DOMAIN),
+        check=replace(program.check, exact_answer=exact, approximation_error=distance or None),
     )
 
 
@@ -57,13 +56,9 @@ _Answer = Callable[[Sequence[int]], dict[str, Any]]
 
 
 def _word_by_word(trace: Trace, answer: _Answer) -> Program:
-    program = Program(
-        PlainParameters(WORDS),
-        plain.word_plan(trace),
-        list(map(plain.in_halves, trace.evaluate())),
-        EXACT_TOLERANCE,
-    )
-    return replace(program, read_answer=lambda got: answer(list(map(plain.from_halves, got))))
+    expected = list(map(plain.in_halves, trace.evaluate()))
+    check = Check(expected, EXACT_TOLERANCE, lambda got: answer(list(map(plain.from_halves, got))))
+    return Program(PlainParameters(WORDS), plain.word_plan(trace), check)
 
 
 def _on_rings(
@@ -84,7 +79,7 @@ def _on_bootstraps(
             parameters = estimate.parameters
             assert isinstance(parameters, BootstrappedParameters)
             sizes = (parameters.word_bytes(trace.nodes[p].span.bits) for p in trace.outputs)
-            return replace(estimate, thinned_output_bytes=sum(sizes))
+            return replace(estimate, whole=Whole(estimate.tally, Basis.SAMPLES, sum(sizes)))
         require_runnable(estimate.tally.total())
     return _lowered(trace, to_binary(trace), name, request, target, answer)
 
@@ -97,7 +92,8 @@ def _estimated(thinned: Thinned, name: str, request: Request, target: Target) ->
     opening, sampled = lowered(thinned.opening()), lowered(sample)
     plan = opening.plan if opening.tally else sampled.plan
     tally = scaled_tally(plan, round(sampled.tally.total() * scale))
-    return replace(opening, whole_tally=tally, read_answer=None)
+    check = replace(opening.check, read_answer=None)
+    return replace(opening, check=check, whole=Whole(tally, Basis.SAMPLES))
 
 
 def _lowered(

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from fhecast.compiler.ckks import noise
 from fhecast.frontends.scripts.stand_in.constants import CONSTANTS
 from fhecast.frontends.scripts.stand_in.engine import Engine, State
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER, Partial
@@ -19,6 +18,7 @@ from fhecast.frontends.scripts.stand_in.objects import (
     PrivateKey,
     PublicKey,
 )
+from fhecast.libraries.openfhe.parameters import DECRYPTION_GROWTH
 from fhecast.libraries.openfhe.script_parameters import ScriptParameters, flooding_bits
 
 
@@ -180,10 +180,10 @@ class Client(KeyHolder):
         exact, found = self._engine.with_error(
             state, "rescale" if state.degree > 1 else "encode"
         ).values
-        error = noise.FLOODING * (found - exact)
+        error = DECRYPTION_GROWTH * (found - exact)
         if self._flooding_bits is not None:
             deviation = 2.0**self._flooding_bits / ciphertext.GetScalingFactor()
-            error = error + noise.FLOODING * deviation * state.slots**0.5 * LEDGER.draws(
+            error = error + DECRYPTION_GROWTH * deviation * state.slots**0.5 * LEDGER.draws(
                 state.slots
             )
         left = self._parameters.levels_left(state.used, state.degree)
