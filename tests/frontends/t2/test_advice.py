@@ -6,12 +6,12 @@ import pytest
 
 import fhecast as fc
 from fhecast.errors import InputError
-from fhecast.frontends.python import finding as python
+from fhecast.frontends.finding import find_source
 from support.t2 import prepared
 
 BATCH = "EncInt x; x = {1, 2}; print_batched(x * x, 2);"
-MULT = python.built_in()["primitives/mult"]
-TYPED = fc.kernel(x=fc.Words(fc.Int(32), 4, 0, 1000, batched=True))(lambda x: x * x)
+MULT = find_source("primitives/mult")
+TYPED = find_source(fc.kernel(x=fc.Words(fc.Int(32), 4, 0, 1000, batched=True))(lambda x: x * x))
 
 
 @pytest.mark.parametrize("log_n", [16, 17])
