@@ -28,13 +28,17 @@ def forecast_seconds(job: Job, workspace: Workspace, fingerprint: str) -> float 
                 continue
             usage = usage_of_plan(Context(job.backend.name, job.parameters), program.plan)
             seconds = price([calibration], usage, threads).seconds
-            is_very_long = seconds > VERY_LONG_SECONDS and not program.is_primitive
+            is_very_long = seconds > VERY_LONG_SECONDS and not program.label.is_primitive
             samples = sampling.repeats + (not is_very_long) + (program.name in sampling.stacks)
             if "counters" in sampling.passes and job.is_profiled(program):
                 samples += min(sampling.profile_repeats, sampling.repeats)
             setup = {p: price([calibration], usage, threads, phase=p).seconds for p in SETUP_PHASES}
             total += setup[DECRYPT]
-            if not program.is_primitive or job.parameters.bootstraps or job.backend.is_scheduled:
+            if (
+                not program.label.is_primitive
+                or job.parameters.bootstraps
+                or job.backend.is_scheduled
+            ):
                 own_worker = "memory" in sampling.passes and len(job.programs) > 1
                 samples += ("operations" in sampling.passes and not is_very_long) + own_worker
                 # The programs of a job share their keys.

@@ -137,7 +137,7 @@ def _slot(job: Job, sweep: int, point: int, entries: list[int]) -> Slot:
         entries=entries,
         threads=job.threads,
         parameters=job.parameters.summary(),
-        has_primitives=any(program.is_primitive for program in job.programs),
+        has_primitives=any(program.label.is_primitive for program in job.programs),
     )
 
 

@@ -12,7 +12,7 @@ from fhecast.papers.ml.learning.experiments import INBOX, OUTBOX
 from fhecast.profiler.counters import counting
 from fhecast.profiler.instruments import trimmed
 from fhecast.profiler.perf import SILENT, Perf, PerfError
-from fhecast.profiler.process import Worker
+from fhecast.profiler.worker import Worker
 from fhecast.store.case import Case
 from fhecast.store.counters import Counter
 from fhecast.store.readings import Sample
