@@ -114,6 +114,11 @@ def test_a_plan_is_stored_though_no_other_job_is_due(project, built):
     assert (built / "data/runs/two/run.json").exists()
 
 
+def test_a_figure_is_a_target_before_anything_is_measured(project, workspace):
+    project.snakemake(with_preset(workspace), "figures/runs/two/own_plot.svg", *SETTINGS)
+    assert (workspace / "figures/runs/two/own_plot.svg").exists()
+
+
 def test_a_deleted_figure_alone_is_made_again(project, built):
     (built / "figures/runs/two/own_plot.png").unlink()
     said = project.snakemake(built, "figures/runs/two/own_plot.png", *SETTINGS)
