@@ -18,4 +18,4 @@ def test_a_worked_example_is_the_code_that_is_tested(number, folder):
 
 def test_the_map_has_every_folder():
     folders = {each.parent.name for each in SOURCES.glob("workflow/fhecast/*/__init__.py")}
-    assert set(re.findall(r"`(\w+)/(?:NAME/)?`", PAGE.split("## Adding")[0])) == folders
+    assert set(re.findall(r"`(\w+)/(?:NAME/)?`", PAGE.split("The last four rows")[0])) == folders
