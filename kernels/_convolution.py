@@ -7,6 +7,7 @@ Channels that fill only some pages are copied to the rest, and the copies share 
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -99,6 +100,7 @@ def _products(
     offsets = range(1 - target.gap - reach * source.gap, (reach + 1) * source.gap)
     place = np.arange(side)
 
+    @cache
     def taps(offset: int) -> np.ndarray:
         """Along a row or column; -1, the padding of the weights, where there is none."""
         tap = (place % target.gap + offset) // source.gap + reach

@@ -6,6 +6,7 @@ two bootstraps.
 """
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,7 +72,8 @@ def load(file: Path | None, size: int | None) -> Task:
     return Task(network, ranges, images, size < SIDE, synthetic)
 
 
-def relu(x: fc.Encrypted, layout: Layout, bias: np.ndarray, reach: np.ndarray) -> Maps:
+@cache
+def relu_series() -> np.ndarray:
     """Least squares, weighted toward zero where most values lie, beats interpolation."""
     points = np.cos(np.pi * (np.arange(2000) + 0.5) / 2000)
     weights = np.sqrt(np.exp(-((points / 0.15) ** 2) / 2) + 1e-3)
@@ -79,7 +81,12 @@ def relu(x: fc.Encrypted, layout: Layout, bias: np.ndarray, reach: np.ndarray) -
         points, GAIN * np.maximum(points, 0), DEGREE, w=weights
     )
     series[3::2] = 0
-    return Maps(fc.polynomial(x + layout.spread(bias / reach), series), layout, reach / GAIN)
+    return np.asarray(series)
+
+
+def relu(x: fc.Encrypted, layout: Layout, bias: np.ndarray, reach: np.ndarray) -> Maps:
+    rectified = fc.polynomial(x + layout.spread(bias / reach), relu_series())
+    return Maps(rectified, layout, reach / GAIN)
 
 
 def convolution(x: Maps, layer: Layer, target: Layout, reach: np.ndarray) -> fc.Encrypted:

@@ -7,7 +7,8 @@ import pytest
 
 import fhecast as fc
 from fhecast import data
-from fhecast.frontends.python.finding import KERNELS, built_in
+from fhecast.frontends.python.finding import built_in
+from fhecast.store.disk.paths import KERNELS
 
 PUBLIC = {
     "fhecast",

@@ -29,7 +29,7 @@ def test_synthetic_inputs_cost_what_the_real_ones_do(mirror, monkeypatch, name, 
     real = built_in(f"workloads/{name}", size=size, log_n=13)
     monkeypatch.delenv("FHECAST_MIRROR")
     synthetic = built_in(f"workloads/{name}", size=size, log_n=13)
-    assert (real.synthetic_inputs, synthetic.synthetic_inputs) == (False, True)
+    assert (real.label.synthetic_inputs, synthetic.label.synthetic_inputs) == (False, True)
     assert counts(synthetic) == pytest.approx(counts(real), rel=0.02)
 
 

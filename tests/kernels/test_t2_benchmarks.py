@@ -7,8 +7,8 @@ import pytest
 from scipy.spatial import distance
 from scipy.stats import chisquare
 
+from fhecast.frontends.finding import built_in
 from fhecast.frontends.options import with_options
-from fhecast.frontends.t2.source import built_in
 from support.t2 import printed
 
 

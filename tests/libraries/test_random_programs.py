@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 import fhecast as fc
 from fhecast.compiler.program import Target, largest_error
 from fhecast.errors import UnsupportedError
+from fhecast.frontends.finding import built_in
 from fhecast.frontends.options import with_options
 from fhecast.frontends.python import finding as python
 from fhecast.frontends.python.sources import source_of
-from fhecast.frontends.t2.source import built_in
 from fhecast.libraries.registry import BACKENDS, backends_for
 from fhecast.store.environments.conda import Environment
 from support.t2 import (

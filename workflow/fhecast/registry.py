@@ -4,6 +4,9 @@ import pkgutil
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
+from typing import TypeVar
+
+_Value = TypeVar("_Value")
 
 
 def records_in(package: str) -> list[ModuleType]:
@@ -13,7 +16,7 @@ def records_in(package: str) -> list[ModuleType]:
     return [import_module(name) for name in names if find_spec(name)]
 
 
-def declared_in[T](package: str, kind: type[T]) -> list[T]:
+def declared_in(package: str, kind: type[_Value]) -> list[_Value]:
     """The values of that type in the package's records. A record declares only what it has."""
     values = (value for record in records_in(package) for value in vars(record).values())
     return [value for value in values if isinstance(value, kind)]

@@ -12,7 +12,7 @@ from unicorn import arm_const
 
 import fhecast as fc
 from fhecast.compiler.emulator import program as emulating
-from fhecast.frontends.assembly.source import built_in
+from fhecast.frontends.finding import built_in
 from fhecast.libraries.plain.runtime.clear import Backend
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator

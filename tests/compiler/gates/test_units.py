@@ -12,7 +12,7 @@ from fhecast.compiler.gates.gates import LEAN, PACKED, PREFIX, Gates
 from fhecast.compiler.gates.netlist import Netlist
 from fhecast.compiler.modular import comparisons
 from fhecast.compiler.modular.arithmetic import Arithmetic, Public
-from fhecast.frontends.t2.source import built_in
+from fhecast.frontends.finding import built_in
 from support.t2 import ARITHMETIC, BITWISE, COMPARISONS, calls, prepared, printed, run_in_clear
 
 GATES = {

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import fhecast as fc
 from fhecast.compiler.emulator import machine
-from fhecast.frontends.assembly.source import built_in
+from fhecast.frontends.finding import built_in
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.emulation import Emulator
 from fhecast.profiler.worker import Region
@@ -172,7 +172,8 @@ def test_the_server_is_told_no_input_and_follows_the_clients_answers():
 def test_the_servers_library_has_no_secret_key(openfhe, tmp_path):
     code = """if True:
         from fhecast.libraries.openfhe.runtime.gates import *
-        parameters = BootstrappedParameters.of("gates", None)
+        from fhecast.libraries.openfhe.parameters import OpenFheGates
+        parameters = OpenFheGates.of(None)
         client = Client(parameters)
         client.export_keys("keys")
         server = Server(parameters, "keys")

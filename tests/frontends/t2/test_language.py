@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fhecast.errors import InputError, NoisyError, UnsupportedError
+from fhecast.frontends.finding import built_in
 from fhecast.frontends.t2 import operators, tracing
-from fhecast.frontends.t2.source import T2Source, built_in
+from fhecast.frontends.t2.source import T2Source
 from support.t2 import calls, file, prepared, printed, run_in_clear, source
 
 DECLARED = "int i, j; int[] v; double d; boolean b; EncInt x, y; EncInt[] w;\n"

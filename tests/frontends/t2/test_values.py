@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fhecast.errors import InputError, UnsupportedError
-from fhecast.frontends.t2.source import built_in
+from fhecast.frontends.finding import built_in
 from support.t2 import calls, prepared, printed, run_in_clear
 
 SHARED = {

@@ -3,6 +3,7 @@
 import os
 from difflib import get_close_matches
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from fhecast.errors import InputError
@@ -10,12 +11,22 @@ from fhecast.frontends.front_end import BuiltIn, FrontEnd, front_ends
 from fhecast.frontends.source import Source
 from fhecast.options import listed
 from fhecast.registry import declared_in
+from fhecast.store.disk.paths import KERNELS
+
+_FILES = sorted(KERNELS.glob("[!_]*/*"))
 
 
 @cache
 def built_in() -> dict[str, Source]:
-    offers = (*declared_in("fhecast.frontends", BuiltIn), *declared_in("fhecast.papers", BuiltIn))
-    return {source.name: source for offer in offers for source in offer.programs()}
+    files = (file for each in front_ends() for file in _FILES if each.reads(file.name))
+    offers = (offer.programs() for offer in declared_in("fhecast.papers", BuiltIn))
+    return {source.name: source for source in chain(*map(_built_in_from, files), *offers)}
+
+
+@cache
+def _built_in_from(file: Path) -> list[Source]:
+    front_end = front_end_of(file.name)
+    return list(front_end.built_in(file)) if front_end else []
 
 
 def front_end_of(reference: str) -> FrontEnd | None:
@@ -30,6 +41,11 @@ def find_source(reference: object, folder: Path = Path()) -> Source:
     path = folder / Path(text).expanduser()
     if front_end := front_end_of(text):
         return front_end.read(path)
+    # Most programs are named as their files, and to load all the others takes a while.
+    namesakes = (file for file in _FILES if f"{file.parent.name}/{file.stem}" == text)
+    for source in chain(*map(_built_in_from, namesakes)):
+        if source.name == text:
+            return source
     if text not in built_in():
         raise InputError(_why_unknown(text, path))
     return built_in()[text]

@@ -24,6 +24,7 @@ class FrontEnd:
     read: Callable[[Path], Source]
     options: type | None = None  # a dataclass that declares them, and that its sources inherit
     adopt: Callable[[object], Source | None] = lambda _: None  # a Python object of its own
+    built_in: Callable[[Path], Iterable[Source]] = lambda _: ()  # of a file in kernels/SUITE/
 
     def reads(self, reference: str) -> bool:
         """FILE:NAME is one program of a file that holds several."""
@@ -32,7 +33,7 @@ class FrontEnd:
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """Programs that are known by name. The record of a front end or of a paper offers them."""
+    """Programs that are known by name and have no file. A paper's record offers them."""
 
     programs: Callable[[], Iterable[Source]]
 

@@ -64,8 +64,9 @@ def usage_of_plan(context: Context, plan: Plan) -> Usage:
 
 def usage_of_keys(context: Context, plans: Sequence[Plan]) -> Usage:
     """The making and holding of the keys that the plans share."""
-    parameters, costs = context.parameters, backend_named(context.backend).costs
-    if isinstance(parameters, PlainParameters):
+    backend = backend_named(context.backend)
+    parameters, costs = context.parameters, backend.costs
+    if not backend.encrypts:
         return Usage([], Memory([Keys(context, 0)]))
     if costs.runs_in_rounds:
         # The context comes with a bootstrapping key and a switching key.

@@ -53,7 +53,7 @@ class Sampler(Instruments):
     def warm_up(self, program: Program) -> tuple[Loaded, dict[str, Any]]:
         """Load a program and run it once. Also returns the worker's reply to the loading."""
         reply = self.worker.load(program.plan)
-        if program.label.is_primitive:
+        if program.label.is_primitive or not program.plan.region:
             first = self.worker.sample(Region(reply["case"]))
         else:
             first = self._in_stretches(reply["case"])

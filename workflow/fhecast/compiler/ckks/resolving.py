@@ -46,9 +46,10 @@ def resolve(
     candidates = (at(log_n) for log_n in range(first.log_n, MAX_LOG_N + 1))
     secure = next((p for p in candidates if p.log_qp <= modulus_limit(standard, p.log_n)), None)
     if secure is None:
+        option = "--level" if request.level and not request.depth else "--depth"
         raise NoRingError(
             f"No ring up to N = 2^{MAX_LOG_N} gives {standard}-bit security at "
-            f"depth {depth} (log QP = {first.log_qp}). Lower --depth, with --bootstrap on "
+            f"depth {depth} (log QP = {first.log_qp}). Lower {option}, with --bootstrap on "
             f"{DEFAULT_BACKEND} if the program needs the levels, or pass --security none."
         )
     if request.log_n and secure != first:

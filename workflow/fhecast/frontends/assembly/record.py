@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from fhecast.frontends.front_end import BuiltIn, FrontEnd
+from fhecast.frontends.front_end import FrontEnd
 from fhecast.frontends.options import WordBits
 from fhecast.ir.listing import BUFFER, FILE, MOST_STEPS, PREFIX, RIPPLE
 from fhecast.options import SWITCH, Kind, Option, Where, one_of, whole
@@ -80,11 +80,10 @@ def _read(path: Path) -> "Source":
     return AssemblySource.read(path)
 
 
-def _built_in() -> Iterable["Source"]:
-    from fhecast.frontends.assembly.source import built_in
+def _built_in(file: Path) -> Iterable["Source"]:
+    from fhecast.frontends.assembly.source import AssemblySource
 
-    return built_in().values()
+    return [AssemblySource.read(file, is_built_in=True)]
 
 
-FRONT_END = FrontEnd("assembly", (".s", ".asm"), _read, AssemblyOptions)
-BUILT_IN = BuiltIn(_built_in)
+FRONT_END = FrontEnd("assembly", (".s", ".asm"), _read, AssemblyOptions, built_in=_built_in)

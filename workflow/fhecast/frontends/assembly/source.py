@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,6 @@ from fhecast.frontends.assembly.assembler import (
     too_wide,
 )
 from fhecast.frontends.assembly.record import AssemblyOptions
-from fhecast.frontends.python.finding import KERNELS
 from fhecast.frontends.source import Results, Run, Source
 from fhecast.frontends.text import read_source, summary_of
 from fhecast.ir.backend.defaults import USUAL
@@ -140,12 +138,6 @@ class AssemblySource(AssemblyOptions, Source):
                 raise InputError(f"{origin} names no label. {suggestion(label[:30], labels)}")
             bounds[labels.get(label)] = bound
         return bounds
-
-
-@cache
-def built_in() -> dict[str, AssemblySource]:
-    sources = (AssemblySource.read(path, True) for path in sorted(KERNELS.glob("*/*.s")))
-    return {source.name: source for source in sources}
 
 
 def _state_lines(state: Results, number_format: str) -> list[str]:

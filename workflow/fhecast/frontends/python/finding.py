@@ -7,20 +7,22 @@ from fhecast.errors import InputError, suggestion
 from fhecast.frontends.python.kernel import Kernel
 from fhecast.frontends.python.loading import run_file
 from fhecast.frontends.scripts.binding import BINDING, is_script
-from fhecast.store.disk.paths import SOURCES
+from fhecast.store.disk.paths import KERNELS
 
-KERNELS = SOURCES / "kernels"
+
+def built_in() -> dict[str, Kernel]:
+    files = sorted(KERNELS.glob("[!_]*/*.py"))
+    return {name: kernel for file in files for name, kernel in built_in_from(file).items()}
 
 
 @cache
-def built_in() -> dict[str, Kernel]:
+def built_in_from(file: Path) -> dict[str, Kernel]:
     """A file with one kernel lends it its name; in a file with several, each has its own."""
-    found = {}
-    for path in sorted(KERNELS.glob("[!_]*/*.py")):
-        kernels = _kernels_in(path)
-        for name, kernel in kernels.items():
-            found[f"{path.parent.name}/{path.stem if len(kernels) == 1 else name}"] = kernel
-    return found
+    kernels = _kernels_in(file)
+    names = [file.stem] if len(kernels) == 1 else kernels
+    return {
+        f"{file.parent.name}/{name}": k for name, k in zip(names, kernels.values(), strict=True)
+    }
 
 
 def find_in_file(reference: Path) -> tuple[str, Kernel]:

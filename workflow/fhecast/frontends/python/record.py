@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from fhecast.frontends.front_end import BuiltIn, FrontEnd
+from fhecast.frontends.front_end import FrontEnd
 from fhecast.frontends.options import Size
 from fhecast.options import PATH, Option, Where
 
@@ -39,11 +39,10 @@ def _adopt(given: object) -> "Source | None":
     return sources.source_of(given.name, given) if isinstance(given, kernel.Kernel) else None
 
 
-def _built_in() -> Iterable["Source"]:
+def _built_in(file: Path) -> Iterable["Source"]:
     from fhecast.frontends.python import finding, sources
 
-    return (sources.source_of(name, kernel) for name, kernel in finding.built_in().items())
+    return (sources.source_of(*each) for each in finding.built_in_from(file).items())
 
 
-FRONT_END = FrontEnd("Python kernels", (".py",), _read, KernelOptions, _adopt)
-BUILT_IN = BuiltIn(_built_in)
+FRONT_END = FrontEnd("Python kernels", (".py",), _read, KernelOptions, _adopt, _built_in)

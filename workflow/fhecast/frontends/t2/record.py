@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fhecast.frontends.front_end import BuiltIn, FrontEnd
+from fhecast.frontends.front_end import FrontEnd
 from fhecast.frontends.options import Size, WordBits
 
 if TYPE_CHECKING:
@@ -24,11 +24,10 @@ def _read(path: Path) -> "Source":
     return T2Source.read(path)
 
 
-def _built_in() -> Iterable["Source"]:
-    from fhecast.frontends.t2.source import built_in
+def _built_in(file: Path) -> Iterable["Source"]:
+    from fhecast.frontends.t2.source import T2Source
 
-    return built_in().values()
+    return [T2Source.read(file, file.parent.name)]
 
 
-FRONT_END = FrontEnd("T2 programs", (".t2",), _read, T2Options)
-BUILT_IN = BuiltIn(_built_in)
+FRONT_END = FrontEnd("T2 programs", (".t2",), _read, T2Options, built_in=_built_in)

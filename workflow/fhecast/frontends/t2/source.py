@@ -6,7 +6,7 @@ Comments that begin with @ give a file's defaults, and leave it valid for any ot
 import re
 from collections.abc import Set
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,6 @@ from fhecast.compiler.words.conditions import warn_of_even_conditions, with_test
 from fhecast.compiler.words.program import Compiled, prepare_words
 from fhecast.errors import InputError, UnsupportedError, suggestion
 from fhecast.frontends.options import with_options
-from fhecast.frontends.python.finding import KERNELS
 from fhecast.frontends.source import Results, Run, Source
 from fhecast.frontends.t2.record import T2Options
 from fhecast.frontends.text import read_source, summary_of
@@ -178,12 +177,6 @@ class T2Source(T2Options, Source):
             if found
             else self.text
         )
-
-
-@cache
-def built_in() -> dict[str, T2Source]:
-    sources = (T2Source.read(path, path.parent.name) for path in sorted(KERNELS.glob("*/*.t2")))
-    return {source.name: source for source in sources}
 
 
 # Ranking the backends compiles one program for each in turn.

@@ -7,10 +7,10 @@ import numpy as np
 
 from fhecast.compiler.ckks import clear
 from fhecast.errors import InputError
-from fhecast.frontends.python.finding import KERNELS, built_in
+from fhecast.frontends.python.finding import built_in
 from fhecast.frontends.python.inputs import vectors
 from fhecast.frontends.python.loading import run_file
-from fhecast.store.disk.paths import IS_INSTALLED
+from fhecast.store.disk.paths import IS_INSTALLED, KERNELS
 from fhecast.store.weights import write_weights
 
 _IMAGES_FOR_AGREEMENT = 200

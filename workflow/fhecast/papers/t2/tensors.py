@@ -7,9 +7,10 @@ import numpy as np
 
 from fhecast.compiler.program import Check, Program, Target
 from fhecast.compiler.words.program import prepare_words
+from fhecast.frontends.finding import find_source
 from fhecast.frontends.options import Size
 from fhecast.frontends.source import Source
-from fhecast.frontends.t2 import source as t2
+from fhecast.frontends.t2.source import T2Source
 from fhecast.ir.plan import Plan
 from fhecast.ir.schemes import BFV, CKKS
 from fhecast.ir.steps import TensorStep
@@ -33,8 +34,9 @@ class TensorSource(Source):
     has_forecast = False
 
     @property
-    def twin(self) -> t2.T2Source:
-        compiled = t2.built_in()[self.benchmark]
+    def twin(self) -> T2Source:
+        compiled = find_source(self.benchmark)
+        assert isinstance(compiled, T2Source)
         return replace(compiled, name=self.name, request=self.request, size=self.size)
 
     @property

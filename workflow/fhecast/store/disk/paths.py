@@ -14,6 +14,7 @@ PACKAGE = Path(__file__).resolve().parents[2]
 # A wheel carries the checkout's folders inside the package, in the same layout.
 IS_INSTALLED = (PACKAGE / "_sources").is_dir()
 SOURCES = PACKAGE / "_sources" if IS_INSTALLED else PACKAGE.parents[1]
+KERNELS = SOURCES / "kernels"
 REFERENCE_RUN = SOURCES / "data" / "reference"
 SHIPPED_FIGURES = SOURCES / "figures" / "reference"
 PUBLISHED_MACHINES = REFERENCE_RUN / "published"
