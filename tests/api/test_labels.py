@@ -64,6 +64,7 @@ def exported():
     return row
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", LABELS)
 def test_every_output_has_the_same_label(tmp_path, body):
     script, label = script_of(tmp_path, body), LABELS[body]
@@ -136,6 +137,7 @@ print("=", (sum(v * v for v in plain.GetRealPackedValue()[2:]) / 1022) ** 0.5)""
     assert simulated == pytest.approx(real, rel=0.25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scale", "works"), [(46, True), (45, False)])
 def test_a_bootstrap_needs_a_first_prime_near_the_scale(tmp_path, scale, works):
     settings = f"parameters.SetMultiplicativeDepth(20); parameters.SetScalingModSize({scale})"

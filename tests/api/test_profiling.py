@@ -30,6 +30,7 @@ def is_alive(folder):
     return psutil.pid_exists(int((folder / "pid").read_text()))
 
 
+@pytest.mark.slow
 def test_a_command_is_measured_drawn_and_stored(workspace):
     answer, _ = profile("--", *BUSY)
     assert answer["seconds_low"] <= answer["seconds"] <= answer["seconds_high"]
@@ -52,6 +53,7 @@ def test_each_thread_count_reaches_the_command_and_output_shows_once():
     assert "Left out 999 threads" in answer["notes"][0]
 
 
+@pytest.mark.slow
 def test_the_set_up_is_subtracted():
     answer, _ = profile("--no-flame-graph", "--setup", "sleep 0.2", "--", "sleep", "0.5")
     assert answer["seconds"] == pytest.approx(
@@ -60,12 +62,14 @@ def test_the_set_up_is_subtracted():
     assert answer["setup_seconds"] >= 0.2
 
 
+@pytest.mark.slow
 def test_a_negative_difference_is_below_the_noise_and_stays_negative():
     answer, _ = profile("--no-flame-graph", "--setup", "sleep 0.3", "--", "true")
     assert (answer["below_noise"], answer["joules"]) == (True, None)
     assert answer["seconds"] < 0
 
 
+@pytest.mark.slow
 def test_the_memory_of_several_processes_adds_up():
     hold = f"'{sys.executable}' -c 'import time; big = b\"x\" * 100_000_000; time.sleep(0.7)'"
     answer, _ = profile(
@@ -74,6 +78,7 @@ def test_the_memory_of_several_processes_adds_up():
     assert answer["peak_bytes"] > 200e6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("then", "status", "message"),
     [
@@ -112,6 +117,7 @@ def test_ending_the_profiler_ends_the_command(tmp_path, number):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -19,6 +19,7 @@ def test_every_benchmark_is_listed_and_imports():
     assert all(map(parts_of, BENCHMARKS))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "hint"), [("vipp", "history"), ("vip:small", "small_sizes")])
 def test_a_misspelt_name_is_refused_before_anything_runs(name, hint):
     done = benchmark("vip", name)

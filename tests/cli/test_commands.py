@@ -43,12 +43,14 @@ def kernels(tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_list_names_programs_and_backends():
     programs = {entry["name"]: entry["backends"] for entry in answer("list")}
     assert "openfhe-ckks" in programs["micro/matmul"]
     assert "primitives/bootstrap" in fhecast("list").stdout
 
 
+@pytest.mark.slow
 def test_predict_and_measure_agree_on_what_is_run(kernels):
     arguments = (f"{kernels}:smooth", "--log-n", 12, "--depth", 4)
     forecast, measured = answer("predict", *arguments), answer("measure", *arguments)
@@ -72,12 +74,14 @@ def test_predict_and_measure_agree_on_what_is_run(kernels):
     assert "shipped reference" in forecast["notes"][0]
 
 
+@pytest.mark.slow
 def test_a_wrong_answer_exits_1_with_no_time(kernels):
     done = fhecast("measure", f"{kernels}:strict", "--log-n", 10, "--json")
     outcome = json.loads(done.stdout)
     assert (done.returncode, outcome["correct"], outcome["seconds"]) == (1, False, None)
 
 
+@pytest.mark.slow
 def test_a_file_of_parameters_reaches_the_library(tmp_path):
     (tmp_path / "p.yaml").write_text(
         "log_n: 10\nscale_bits: 30\nfirst_bits: 40\nscaling: FIXEDMANUAL\n"
@@ -91,6 +95,7 @@ def test_a_file_of_parameters_reaches_the_library(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -136,6 +141,7 @@ def test_a_bad_kernel_file_is_refused(tmp_path, source, message):
         fc.predict(tmp_path / "k.py")
 
 
+@pytest.mark.slow
 def test_doctor_starts_the_library_and_reports_a_broken_one(tmp_path, openfhe, monkeypatch):
     assert {f["topic"]: f["status"] for f in answer("doctor")}["openfhe-ckks"] == "ok"
     prefix = fake_environment(tmp_path, openfhe, "exit 127", monkeypatch)

@@ -38,6 +38,7 @@ def extractions(monkeypatch, tmp_path):
     return calls
 
 
+@pytest.mark.slow
 def test_the_default_window_holds_the_known_association(mirror):
     if not (mirror / "gwas").is_dir():
         pytest.skip("FHECAST_MIRROR holds no copy of the Arabidopsis genotypes")

@@ -18,6 +18,7 @@ def picture(tmp_path):
     return save
 
 
+@pytest.mark.slow
 def test_the_classifier_scores_what_was_shipped_and_over_45_percent(mirror):
     scores = training.score("cifar10")
     assert scores == pytest.approx(read_weights("scores")["cifar10"])
@@ -25,6 +26,7 @@ def test_the_classifier_scores_what_was_shipped_and_over_45_percent(mirror):
     assert scores["accuracy"] >= 0.45
 
 
+@pytest.mark.slow
 def test_training_remakes_the_shipped_classifier(mirror):
     fitted = fitting.fit_classifier(*fitting.mirrored_training_images())
     pictures = images.held_out_images()[0][:50]
@@ -32,6 +34,7 @@ def test_training_remakes_the_shipped_classifier(mirror):
     np.testing.assert_allclose(fitted.scores(pictures), shipped.scores(pictures), atol=1e-3)
 
 
+@pytest.mark.slow
 def test_twenty_encrypted_images_keep_their_classes(mirror):
     result = fc.measure("workloads/cifar10", size=20, log_n=13, repeats=1)
     assert (result.correct, result.parameters["depth"]) == (True, 3)
@@ -39,15 +42,18 @@ def test_twenty_encrypted_images_keep_their_classes(mirror):
     assert len(set(result.answer["class"].split(", "))) > 4
 
 
+@pytest.mark.slow
 def test_the_exact_resnet_has_its_known_accuracy(mirror):
     pictures, labels = (part[:200] for part in images.held_out_images())
     assert np.mean(resnet.pretrained().logits(pictures).argmax(axis=1) == labels) > 0.9
 
 
+@pytest.mark.slow
 def test_the_resnet_circuit_agrees_with_the_exact_network(mirror):
     assert training.score("resnet20", 10)["agreement"] == 1
 
 
+@pytest.mark.slow
 def test_the_whole_resnet_keeps_within_the_papers_counts():
     program = built_in("workloads/resnet20", log_n=16)
     ops = counts(program)
@@ -57,6 +63,7 @@ def test_the_whole_resnet_keeps_within_the_papers_counts():
     assert "decrypt" not in ops
 
 
+@pytest.mark.slow
 def test_a_residual_block_is_right_through_a_real_bootstrap():
     net, layers = workload("resnet20"), resnet.seeded().convolutions[1:3]
     layout, ranges = net.layout_of(16, 4), [np.full(16, 4.0)] * 2
@@ -85,6 +92,7 @@ def test_a_residual_block_is_right_through_a_real_bootstrap():
     assert result.approximation_error < exact().max() / 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cifar10", "resnet20"])
 def test_a_users_image_takes_the_place_of_the_default(mirror, picture, name):
     ship = picture(images.held_out_images()[0][1])

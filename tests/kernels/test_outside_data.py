@@ -24,6 +24,7 @@ def test_without_data_the_inputs_are_synthetic_and_no_answer_is_claimed(
     assert "synthetic" in str(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "size", "collection"), WORKLOADS)
 def test_synthetic_inputs_cost_what_the_real_ones_do(mirror, monkeypatch, name, size, collection):
     real = built_in(f"workloads/{name}", size=size, log_n=13)

@@ -25,6 +25,7 @@ def test_training_is_nesterovs_recursion(mirror):
     assert counts(program)["bootstrap"] == 9
 
 
+@pytest.mark.slow
 def test_a_training_step_is_right_through_a_real_bootstrap():
     logreg = workload("logreg")
     data = logreg.load(None, 8)
@@ -60,6 +61,7 @@ def test_records_that_leave_the_sigmoids_range_are_refused(tmp_path):
         fc.predict("workloads/logreg", data=tmp_path / "far.csv")
 
 
+@pytest.mark.slow
 def test_the_statistics_are_scipys_and_find_the_known_snp(mirror):
     dosages, cases, _ = default_genotypes()
     program = built_in("workloads/chi-square", log_n=17)
@@ -82,6 +84,7 @@ def test_a_users_genotypes_are_tested_under_encryption(tmp_path):
     assert result.answer == {"top SNP": "strong", "chi-square": 8}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["logreg", "chi-square"])
 def test_a_size_beyond_the_data_is_refused(name):
     with pytest.raises(fc.InputError, match=r"Use --size \d+ or less"):

@@ -24,6 +24,7 @@ def test_the_suite_is_the_papers():
     assert {name: benchmark(name).full_size for name in stated} == stated
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", ["size", "full_size"])
 @pytest.mark.parametrize("name", ON_WORDS)
 def test_the_oblivious_form_agrees_with_the_native_one(name, size):

@@ -192,6 +192,7 @@ def loaded(backend):
         yield worker, worker.load(plan)["case"], plan, answers
 
 
+@pytest.mark.slow
 def test_every_operation_in_its_record_gives_the_right_answer(backend):
     cases = cases_of(backend)
     due = backend.operations & operations_of(backend.scheme) - {ROUND_TRIP, NATIVE}
@@ -205,6 +206,7 @@ def test_every_operation_in_its_record_gives_the_right_answer(backend):
                 assert is_right(worker.finish(case)["outputs"], answers), plan.steps[plan.start]
 
 
+@pytest.mark.slow
 def test_a_sample_repeats_the_region_on_unspoiled_inputs(loaded):
     worker, case, _, answers = loaded
     once = worker.sample(Region(case))
@@ -216,6 +218,7 @@ def test_a_sample_repeats_the_region_on_unspoiled_inputs(loaded):
     assert is_right(worker.finish(case)["outputs"], answers)
 
 
+@pytest.mark.slow
 def test_a_gated_sample_switches_the_counters_on_and_off(loaded):
     worker, case, _, _ = loaded
 
@@ -230,6 +233,7 @@ def test_a_gated_sample_switches_the_counters_on_and_off(loaded):
     assert heard.result() == [b"enable\n", b"disable\n"]
 
 
+@pytest.mark.slow
 def test_steps_are_timed_apart_or_else_together(loaded):
     worker, case, plan, answers = loaded
     timing = worker.sample_long(case, 0.01)
@@ -240,6 +244,7 @@ def test_steps_are_timed_apart_or_else_together(loaded):
     assert is_right(worker.finish(case)["outputs"], answers)
 
 
+@pytest.mark.slow
 def test_it_refuses_what_it_does_not_know_and_lives_on(backend, loaded):
     worker, case, _, _ = loaded
     summary = cases_of(backend)[0][0].summary()
@@ -251,6 +256,7 @@ def test_it_refuses_what_it_does_not_know_and_lives_on(backend, loaded):
     assert worker.peak_bytes() > 0
 
 
+@pytest.mark.slow
 def test_a_server_follows_the_branches_that_its_client_reveals(backend):
     if not backend.is_scheduled:
         pytest.skip("it does not emulate")

@@ -74,6 +74,7 @@ def test_plans_on_integers_are_right_in_the_clear(backend, body, modulus):
     assert run_in_clear(program) == printed(body, plain_modulus=modulus)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", [*WHOLE, "clear"])
 @settings(max_examples=8)
 @given(body=programs(EVERY_OPERATOR, statements=3, lengths=(1, 1, 1, 2)), bits=st.integers(2, 4))
@@ -82,6 +83,7 @@ def test_words_under_encryption(library, backend, body, bits):
     assert library(backend).run(program) == printed(body, word_bits=bits)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", [*WHOLE, "clear"])
 @settings(max_examples=8)
 @given(body=programs(ARITHMETIC * 2 + COMPARISONS, most=3, statements=3, lengths=(1, 1, 2)))
@@ -89,6 +91,7 @@ def test_integers_under_encryption(library, backend, body):
     assert library(backend).run(prepared_if_able(body, backend, security="none")) == printed(body)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", [*REAL, "clear"])
 @settings(max_examples=15)
 @given(body=programs(ARITHMETIC, most=2, lengths=(1, 2, 3, 5), kind="EncDouble"))
@@ -98,6 +101,7 @@ def test_reals_under_encryption(library, backend, body):
         assert np.allclose(np.array(line.split(), float), np.array(right.split(), float), atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", REAL)
 def test_small_reals_keep_their_digits_and_noise_is_not_printed(library, backend):
     body = "EncDouble x, y; x = 6.54321e-7; y = 250; print(x); print(y * y); print(y * 3 - 750);"
@@ -108,12 +112,14 @@ def test_small_reals_keep_their_digits_and_noise_is_not_printed(library, backend
     assert program.check.tolerances[0] < 1e-9 < program.check.tolerances[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", WHOLE)
 def test_integers_beyond_the_usual_prime_under_encryption(library, backend):
     body = "EncInt x; x = 41000; print(x + x); print(5 - x);"
     assert library(backend).run(prepared(body, backend, security="none")) == ["82000", "-40995"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("backend", "threads"), [("openfhe-gates", 2), ("concrete", 2)])
 def test_every_unit_on_a_sample_under_encryption_on_two_cores(library, backend, threads):
     prints = "".join(f"print(x {symbol} y);" for symbol in EVERY_OPERATOR)
@@ -124,6 +130,7 @@ def test_every_unit_on_a_sample_under_encryption_on_two_cores(library, backend, 
     assert library(backend, threads).run(program) == printed(body, word_bits=4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["chi-squared", "euclidean"])
 def test_long_sums_on_concrete_fit_its_one_set_of_keys(library, name):
     program, size = built_in()[f"t2/{name}"], {"euclidean": 3}.get(name)
@@ -131,6 +138,7 @@ def test_long_sums_on_concrete_fit_its_one_set_of_keys(library, name):
     assert found == printed(program, size=size)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", EXACT)
 @settings(max_examples=12)
 @given(
@@ -145,6 +153,7 @@ def test_the_noise_stays_within_the_chosen_modulus(library, backend, body, modul
     assert primes * (parameters.scale_bits - 1) < bits <= primes * parameters.scale_bits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", EXACT)
 @pytest.mark.parametrize(
     "name", ["t2/chi-squared", "t2/batched-pir", "t2/manhattan", "t2/binary-pir", "t2/crc8"]
@@ -155,6 +164,7 @@ def test_the_library_accepts_the_chosen_parameters_as_secure(library, backend, n
     assert library(backend).run(program) == printed(built_in()[name])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", [*EXACT, *REAL])
 def test_a_value_less_itself_is_still_encrypted(library, backend):
     kind = "EncDouble" if backend in REAL else "EncInt"
@@ -163,6 +173,7 @@ def test_a_value_less_itself_is_still_encrypted(library, backend):
     assert library(backend).run(prepared(body, backend)) == ["5", "0", "1", "1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", [*EXACT, "tenseal-ckks"])
 def test_each_primitive_times_its_own_step_and_is_right(library, backend):
     worker = library(backend)
@@ -175,6 +186,7 @@ def test_each_primitive_times_its_own_step_and_is_right(library, backend):
             assert is_within_tolerance(worker.outputs(program), program)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["micro/logistic", "micro/sign", "micro/matmul", "validation/deep"]
 )
@@ -185,6 +197,7 @@ def test_python_kernels_run_on_seal(library, name):
     assert is_within_tolerance(outputs, program)
 
 
+@pytest.mark.slow
 def test_seal_reads_a_budget_that_a_product_uses_up(library):
     seal, budgets = library("tenseal-bfv"), []
     for operator in "+*":
@@ -195,6 +208,7 @@ def test_seal_reads_a_budget_that_a_product_uses_up(library):
     assert budgets[0] <= 2 < 20 < budgets[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["matmul", "euclidean-real", "euclidean-packed"])
 def test_tenseals_own_tensors_give_the_same_answer(library, name):
     library("tenseal-bfv")

@@ -45,6 +45,7 @@ def test_a_repeat_is_not_flagged_and_its_intervals_hold_one(noise):
     assert 0.85 < ((rows.ratio_low < 1) & (rows.ratio_high > 1)).mean() < 0.99
 
 
+@pytest.mark.slow
 def test_the_reference_runs_early_samples_match_its_late_ones():
     halves = [[job.model_copy(deep=True) for job in reference().jobs] for _ in range(2)]
     for is_late, jobs in enumerate(halves):
@@ -107,6 +108,7 @@ def test_another_machines_pace_is_never_taken_out():
     assert rows.ratio.median() == pytest.approx(1.2, rel=0.02)
 
 
+@pytest.mark.slow
 def test_the_command_fails_on_a_regression_only_when_asked(tmp_path):
     a, repeat = stored(tmp_path / "a", simulated(1)), stored(tmp_path / "repeat", simulated(2))
     slow = stored(tmp_path / "slow", slowed(simulated(3), 2, "/rotate"))
@@ -121,6 +123,7 @@ def test_the_command_fails_on_a_regression_only_when_asked(tmp_path):
     assert len(pd.read_csv(tmp_path / "all.csv")) == len(answer["cases"])
 
 
+@pytest.mark.slow
 def test_a_failed_job_is_a_regression_and_nothing_to_test_is_no_pass(tmp_path):
     a, jobs = stored(tmp_path / "a", some_jobs()), some_jobs()
     jobs[0].status, jobs[0].failure, jobs[0].cases = "failed", "The worker hung.", []
@@ -138,6 +141,7 @@ def test_a_failed_job_is_a_regression_and_nothing_to_test_is_no_pass(tmp_path):
     assert (done.returncode, "--repeats 3" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["job", "case", "wrong"])
 def test_a_case_that_only_the_baseline_has_is_a_regression(tmp_path, loss):
     a, jobs = stored(tmp_path / "a", some_jobs()), some_jobs()

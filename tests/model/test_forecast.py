@@ -150,6 +150,7 @@ def test_a_bootstraps_keys_are_counted(log_n, slots, budget, keys):
     assert backend_named(CKKS).costs.bootstrap(parameters).keys == keys
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "options"),
     [("micro/matmul", {"depth": 10}), ("primitives/bootstrap", {"slots": 128})],

@@ -56,6 +56,7 @@ def test_only_a_backend_with_primitives_has_a_calibration(preset, workspace):
     assert not outdated.exists()
 
 
+@pytest.mark.slow
 def test_a_run_states_its_time_and_memory_before_it_starts(preset):
     done = fhecast("run", "--preset", preset, "--", "-n")
     assert done.returncode == 0, done.stderr

@@ -41,6 +41,7 @@ def test_a_raw_event_keeps_its_commas():
     assert events == ("cycles", "cpu/event=0x3c,umask=0/u", "faults")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("registers", [4, 3, 1])
 def test_all_events_are_counted_with_no_multiplexing(tmp_path, registers):
     _, case = counted(stand_in_perf(tmp_path, counters=registers))

@@ -76,6 +76,7 @@ def test_nonsense_is_a_failure_that_names_the_reply(tmp_path, monkeypatch, comma
     assert fault in result.failure
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("reply", "cause"), [("trickle", "took over"), ("hang up", "its pipe")])
 def test_a_reply_that_never_ends_is_a_failure(tmp_path, monkeypatch, reply, cause):
     monkeypatch.setattr(process, "_SECONDS_TO_EXIT", 0.1)

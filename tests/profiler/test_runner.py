@@ -72,6 +72,7 @@ def test_a_wrong_answer_voids_its_timing_alone():
     assert right.seconds().median > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sent", "timeout", "cause"),
     [

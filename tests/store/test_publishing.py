@@ -26,6 +26,7 @@ def names_in(folder):
     return sorted(case.program for job in jobs for case in job.cases)
 
 
+@pytest.mark.slow
 def test_a_failed_command_or_script_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))  # so the numbers start at 1
     where, script = ("--dir", tmp_path), write_script(tmp_path, "raise ValueError")
@@ -51,6 +52,7 @@ def test_a_command_that_failed_in_version_1_has_its_base_name(tmp_path):
     assert run.problems[0].startswith("sleep, 1 thread: It failed with exit status 3")
 
 
+@pytest.mark.slow
 def test_a_command_has_one_number_in_every_workspace_and_compares_with_itself(tmp_path):
     for folder, word in (("a", "one"), ("a", "two"), ("b", "two")):
         fhecast("profile", *ONCE, "--dir", tmp_path / folder, "--", "basename", word)
@@ -122,6 +124,7 @@ def test_without_a_home_the_workspace_keeps_the_numbers(tmp_path, workspace, mon
     assert (workspace / LOG).with_name("names.json").exists()
 
 
+@pytest.mark.slow
 def test_version_1_stays_whole_and_is_published_without_its_secrets(tmp_path, workspace):
     old = version_1_run(tmp_path / "old")
     before = {path: path.read_bytes() for path in old.rglob("*.json")}

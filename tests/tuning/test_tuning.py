@@ -26,6 +26,7 @@ def deep(x):
     return x**16
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kernel", "bits"), [(chain, 8), (chain, 20), (chain, 34), (large, 12)])
 def test_the_winner_is_secure_and_precise_but_not_wasteful(kernel, bits):
     # Each encryption draws its errors anew, so the typical run is what the forecast must match.

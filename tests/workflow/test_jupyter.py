@@ -13,6 +13,7 @@ from support.book import sound_pages
 from support.programs import fhecast
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("no_data")
 def test_the_tutorials_commands_work_and_their_results_reach_a_report(tmp_path, workspace):
     text = (SOURCES / "book/manual/tutorial.md").read_text()
@@ -31,6 +32,7 @@ def test_the_tutorials_commands_work_and_their_results_reach_a_report(tmp_path, 
     assert "fc.measure(score" in pages["explore"].text
 
 
+@pytest.mark.slow
 def test_the_exploration_notebook_runs_whole(tmp_path):
     notebook = nbformat.read(SOURCES / "notebooks/09_explore.ipynb", 4)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
@@ -45,6 +47,7 @@ def test_the_exploration_notebook_runs_whole(tmp_path):
     assert "Forecast of score" in str(notebook.metadata.widgets)
 
 
+@pytest.mark.slow
 def test_the_librarys_environment_is_a_jupyter_kernel(openfhe, monkeypatch):
     openfhe.add_jupyter_kernel(print)
     monkeypatch.setenv("JUPYTER_PATH", str(jupyter_folder()))

@@ -103,6 +103,7 @@ def test_a_figure_replaces_ours_and_not_the_users_plot(tmp_path):
             save_figure(tmp_path / name, shipped)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_link", [False, True])
 @pytest.mark.parametrize("name", ["export", "compare", "tune"])
 def test_a_chosen_output_replaces_only_that_commands_own(tmp_path, name, as_link):

@@ -28,6 +28,7 @@ def _gather(run, more, machine):
     (run / MANIFEST).write_text(json.dumps(manifest | {"jobs": jobs}))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("no_data")
 def test_a_machine_with_counters_energy_an_odd_name_and_secrets(tmp_path, monkeypatch):
     """Its meter and counters are stand-ins, so this shows that the panels draw, and no more.

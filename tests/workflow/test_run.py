@@ -48,6 +48,7 @@ def smoke(tmp_path_factory):
     return folder, done
 
 
+@pytest.mark.slow
 def test_the_run_shows_progress_and_prints_the_report_last(smoke):
     folder, done = smoke
     assert done.stdout == f"{folder}/book/_build/html/index.html\n"
@@ -55,6 +56,7 @@ def test_the_run_shows_progress_and_prints_the_report_last(smoke):
     assert " left: N = 2^" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_book_is_whole_and_from_this_run(smoke):
     folder, _ = smoke
     pages = sound_pages(folder)
@@ -67,10 +69,12 @@ def test_the_book_is_whole_and_from_this_run(smoke):
             assert (folder / "figures/runs/smoke" / f"{name}.{suffix}").stat().st_size > 5000
 
 
+@pytest.mark.slow
 def test_predict_uses_the_runs_calibration(smoke):
     assert fc.predict("micro/sign", log_n=11, dir=smoke[0]).calibration == "smoke"
 
 
+@pytest.mark.slow
 def test_plain_snakemake_finds_nothing_left_to_do(smoke):
     folder, _ = smoke
     before = results(folder)
@@ -83,6 +87,7 @@ def test_plain_snakemake_finds_nothing_left_to_do(smoke):
     assert results(folder) == before
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("trivial_report")
 def test_the_scheduler_sleeps_through_a_measurement(workspace, four_jobs):
     done = fhecast("calibrate", "--preset", four_jobs, "--", "--verbose")
@@ -94,6 +99,7 @@ def test_the_scheduler_sleeps_through_a_measurement(workspace, four_jobs):
     assert not any(part.startswith("0") for part in after_a_start)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("trivial_report")
 def test_a_killed_run_resumes_and_repeats_no_finished_job(workspace, four_jobs):
     arguments = ("calibrate", "--preset", four_jobs)
@@ -110,6 +116,7 @@ def test_a_killed_run_resumes_and_repeats_no_finished_job(workspace, four_jobs):
     assert finished.items() < results(workspace).items()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("no_data")
 def test_a_failed_job_is_reported_and_retried(tmp_path, workspace, four_jobs, openfhe, monkeypatch):
     crash_once = f'mkdir "{tmp_path}/crashed" 2>/dev/null && kill -SEGV $$'
@@ -135,6 +142,7 @@ def test_a_failed_job_is_reported_and_retried(tmp_path, workspace, four_jobs, op
     assert good.items() < results(workspace).items()
 
 
+@pytest.mark.slow
 def test_a_bad_preset_is_refused_before_anything_is_written(workspace, four_jobs):
     four_jobs.write_text(FOUR_JOBS.replace("repeats", "repeat"))
     done = fhecast("run", "--preset", four_jobs)
@@ -143,6 +151,7 @@ def test_a_bad_preset_is_refused_before_anything_is_written(workspace, four_jobs
     assert not (workspace / "data").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("trivial_report")
 def test_two_runs_at_once_measure_each_job_once(workspace, four_jobs):
     calibrate = command("calibrate", "--preset", four_jobs)

@@ -59,6 +59,7 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["-n", "--dag"])
 def test_a_dry_run_changes_nothing(preset, workspace, mode):
     finish(plan(preset))
@@ -70,6 +71,7 @@ def test_a_dry_run_changes_nothing(preset, workspace, mode):
     assert tree(workspace) == before
 
 
+@pytest.mark.slow
 def test_a_dry_run_makes_no_workspace(workspace):
     assert fhecast("report", "--", "--dry-run").returncode == 0
     assert not workspace.exists()

@@ -52,6 +52,7 @@ def built(project, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["-n", "--list-rules", "--lint", "--rulegraph", "--summary"])
 def test_reading_the_snakefile_changes_nothing(workspace, mode):
     """Not even where a real run would move an import aside, and clear a lock."""
@@ -74,6 +75,7 @@ def test_reading_the_snakefile_changes_nothing(workspace, mode):
         assert len(set(re.findall(outputs, said, re.M))) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
@@ -86,6 +88,7 @@ def test_a_wrong_setting_is_refused_in_a_line(workspace, setting, message):
     assert said.splitlines()[-1].startswith(f"Error: {message}")
 
 
+@pytest.mark.slow
 def test_the_manual_shows_the_rule_graph(workspace):
     """To redraw it, use the command beside it in the manual, in an empty folder."""
     dot = Project().snakemake(with_preset(workspace), "--rulegraph", "--config", "preset=smoke")
@@ -100,6 +103,7 @@ def test_the_manual_shows_the_rule_graph(workspace):
     assert ("measure", "calibrate") in edges
 
 
+@pytest.mark.slow
 def test_a_finished_run_has_nothing_to_do_and_keeps_its_logs_private(project, built):
     assert "Nothing to be done" in project.snakemake(built, *SETTINGS)
     assert (built / "data/runs/two/calibration-openfhe-bgv.json").exists()
@@ -108,6 +112,7 @@ def test_a_finished_run_has_nothing_to_do_and_keeps_its_logs_private(project, bu
     )
 
 
+@pytest.mark.slow
 def test_a_plan_is_stored_though_no_other_job_is_due(project, built):
     (built / "data/runs/two/run.json").unlink()
     assert set(re.findall(r"rule (\w+):", project.snakemake(built, *SETTINGS))) == {"plan", "all"}
@@ -119,6 +124,7 @@ def test_a_figure_is_a_target_before_anything_is_measured(project, workspace):
     assert (workspace / "figures/runs/two/own_plot.svg").exists()
 
 
+@pytest.mark.slow
 def test_a_deleted_figure_alone_is_made_again(project, built):
     (built / "figures/runs/two/own_plot.png").unlink()
     said = project.snakemake(built, "figures/runs/two/own_plot.png", *SETTINGS)
@@ -126,6 +132,7 @@ def test_a_deleted_figure_alone_is_made_again(project, built):
     assert (built / "figures/runs/two/own_plot.png").exists()
 
 
+@pytest.mark.slow
 def test_a_users_file_under_the_name_of_any_notebooks_figure_stays(project, built):
     figure = built / "figures/runs/two/own_plot.svg"
     figure.rename(built / "aside")
@@ -135,12 +142,14 @@ def test_a_users_file_under_the_name_of_any_notebooks_figure_stays(project, buil
     (built / "aside").rename(figure)
 
 
+@pytest.mark.slow
 def test_forcing_every_rule_spares_the_finished_results(project, built):
     said = project.snakemake(built, "-n", "--forceall", *SETTINGS)
     assert "rule calibrate:" in said
     assert not re.search("output: .*/results/", said)
 
 
+@pytest.mark.slow
 def test_a_change_to_any_code_reruns_the_notebooks_and_no_measurement(project, built):
     with (project.sources / "workflow/fhecast/units.py").open("a") as file:
         file.write("\n")
@@ -149,6 +158,7 @@ def test_a_change_to_any_code_reruns_the_notebooks_and_no_measurement(project, b
     assert "measure" not in due
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_run_stopped_between_a_result_and_its_receipt_keeps_it(tmp_path, workspace, number):
     project = Project.with_trivial_report(tmp_path / "project")
@@ -174,6 +184,7 @@ def test_a_run_stopped_between_a_result_and_its_receipt_keeps_it(tmp_path, works
     assert result.read_bytes() == measured
 
 
+@pytest.mark.slow
 def test_a_failed_job_is_tried_again(project, tmp_path, workspace, openfhe, monkeypatch):
     crash_once = f'mkdir "{tmp_path}/crashed" 2>/dev/null && kill -SEGV $$'
     fake_environment(tmp_path / "envs", openfhe, crash_once, monkeypatch)

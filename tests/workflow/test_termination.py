@@ -69,6 +69,7 @@ def end_at_random(arguments, number, chance, temporary, most_processes):
         pass
 
 
+@pytest.mark.slow
 def test_a_run_ends_whole_and_resumes(tmp_path, workspace):
     (tmp_path / "two.yaml").write_text(PRESET)
     chance, settings = random.Random(16), ("--preset", tmp_path / "two.yaml", "--name", "two")
@@ -80,6 +81,7 @@ def test_a_run_ends_whole_and_resumes(tmp_path, workspace):
     assert Run.load(workspace / "data/runs/two").problems == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["measure", "profile", "predict"])
 def test_a_single_command_ends_whole(tmp_path, name):
     script = write_script(tmp_path, "cc.EvalMult(x, x)\nimport time; time.sleep(600)")

@@ -43,12 +43,14 @@ def reported(installed, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_nothing_that_was_built_here(installed):
     names = {path.name for path in (installed.package / "_sources").rglob("*")}
     assert "Snakefile" in names
     assert not names & {"_build", "runs", ".envs"}
 
 
+@pytest.mark.slow
 def test_the_shipped_report_builds_without_the_published_data(reported):
     pages = sound_pages(reported)
     assert "manual/running" in pages
@@ -60,6 +62,7 @@ def test_the_shipped_report_builds_without_the_published_data(reported):
     assert not (reported / "data" / "runs").exists()
 
 
+@pytest.mark.slow
 def test_an_edited_notebook_alone_runs_again(installed, reported):
     notebook = installed.package / "_sources" / "notebooks" / "09_explore.ipynb"
     notebook.write_text(notebook.read_text().replace('"# ', '"# In brief: ', 1))
@@ -67,6 +70,7 @@ def test_an_edited_notebook_alone_runs_again(installed, reported):
     assert "In brief" in sound_pages(reported)["explore"].text
 
 
+@pytest.mark.slow
 def test_an_edit_remeasures_nothing(installed, tmp_path):
     (tmp_path / "one.yaml").write_text("sweeps: [{programs: [primitives/add], log_n: 10}]")
     options = ("--preset", tmp_path / "one.yaml", "--name", "one")

@@ -30,6 +30,7 @@ def placed(function, depth, **options):
     return prepare(kernel, Request(log_n=8, depth=depth, bootstrap=not options))
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(deep_recipes, st.integers(2, 6))
 def test_a_deep_circuit_keeps_its_answer_within_its_levels(recipe, depth):

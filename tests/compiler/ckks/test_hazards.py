@@ -105,6 +105,7 @@ def test_a_replay_checks_each_kind_against_its_own_tolerance():
     assert sorted(program.check.tolerances)[-2] < 1e-3 < max(program.check.tolerances)
 
 
+@pytest.mark.slow
 def test_a_bootstrap_keeps_three_digits_by_default():
     program = prepare(built_in()["primitives/bootstrap"].kernel, Request(log_n=10, slots=256))
     assert program.check.tolerances[0] <= 1e-3
@@ -183,6 +184,7 @@ def test_a_plain_vector_too_small_to_encode_counts_as_zero():
     assert works(prepare(kernel(lambda x: x + x * np.full(8, 1e-17)), Request(log_n=8)))
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(
     recipes,
@@ -226,6 +228,7 @@ for line in sys.stdin:
 """
 
 
+@pytest.mark.slow
 def test_the_correction_factor_is_the_librarys(openfhe):
     sets = [
         OpenFheCkks(log_n, 1, 1 << log_slots, scaling=scaling)

@@ -16,6 +16,7 @@ def lowered(function, length=8, **request):
     return prepare(fc.kernel(x=fc.Reals(length))(function), Request(**request))
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(recipes, lengths, st.booleans(), st.sampled_from([None, 2, 3]))
 def test_a_plan_computes_what_numpy_does_and_leaves_no_silent_work(recipe, length, keep, depth):

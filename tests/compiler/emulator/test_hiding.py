@@ -29,6 +29,7 @@ def work_of(plan):
     return plan.steps[plan.start :]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["openfhe-gates", "concrete"])
 @settings(max_examples=25)
 @given(tangles(8, most=3), st.lists(st.integers(0, 255), min_size=REGISTERS, max_size=REGISTERS))
@@ -121,6 +122,7 @@ def test_each_loop_may_have_its_own_bound_and_the_error_names_the_one_too_low():
             obliviously(text, values)
 
 
+@pytest.mark.slow
 def test_a_low_bound_is_a_hazard_of_the_forecast_and_an_error_of_the_run():
     low, enough = (
         fc.predict("emu/fibonacci", inputs={"r0": n}, word_bits=8, loop_bound=1) for n in (2, 1)

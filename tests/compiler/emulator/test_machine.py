@@ -61,6 +61,7 @@ def plan_in_clear(program):
     return program.check.read_answer(trimmed(program, executor.finish(executor.run_region())))
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(programs())
 def test_random_programs_agree_with_unicorn(program):
@@ -69,6 +70,7 @@ def test_random_programs_agree_with_unicorn(program):
     against_unicorn(obliviously(text, values), code, values)
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(tangles(), st.integers(1, 2))
 def test_hidden_branches_and_loops_agree_with_unicorn_or_give_no_result(program, low_bound):
@@ -80,6 +82,7 @@ def test_hidden_branches_and_loops_agree_with_unicorn_or_give_no_result(program,
         assert obliviously(text, values, loop_bound=low_bound) == state
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("backend", "adder"),
     [("openfhe-gates", "ripple"), ("openfhe-gates", "prefix"), ("concrete", None)],
@@ -93,6 +96,7 @@ def test_their_gates_and_lookups_agree_with_unicorn(backend, adder, program, rev
     against_unicorn(plan_in_clear(lowered), code, values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["openfhe-gates", "concrete"])
 @settings(max_examples=50)
 @given(st.data(), st.sampled_from([8, 16]))
@@ -121,6 +125,7 @@ def test_division_by_zero_and_oversized_shifts(text, result, carry):
         assert (state["registers"]["r0"], state["flags"]["C"]) == (result, carry)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("backend", "threads", "memory", "examples"),
     [
@@ -198,6 +203,7 @@ def summing_loop(turns):
     return source(f"mov r3, #{turns}\nagain: add r1, r1, r0\nsubs r3, r3, #1\nbne again")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("backend", "error"), [("openfhe-gates", 0.001), ("concrete", 0.05)])
 @pytest.mark.parametrize("reveals", [False, True])
 def test_a_long_loop_is_forecast_from_its_first_turns(backend, error, reveals, monkeypatch):
@@ -211,6 +217,7 @@ def test_a_long_loop_is_forecast_from_its_first_turns(backend, error, reveals, m
     assert forecast.tally.total() == pytest.approx(whole.tally.total(), rel=error)
 
 
+@pytest.mark.slow
 def test_a_program_too_long_to_run_has_the_forecast_that_its_refusal_advises():
     program = source("again: mul r1, r1, r0\nsubs r3, r3, #1\nbne again")
     options = {"inputs": ("r0=3", "r1=5", "r3=900"), "loop_bound": 900}

@@ -121,6 +121,7 @@ def test_constants_fold_dead_gates_go_and_opposite_selections_share(statement, b
     assert calls(prepared(body, "openfhe-gates", word_bits=8), "gate_bootstrap") == bootstraps
 
 
+@pytest.mark.slow
 def test_a_large_program_is_counted_without_its_netlist():
     tracemalloc.start()
     program = prepared(built_in()["t2/matmul"], "openfhe-gates", 2, False, size=8, word_bits=64)
@@ -131,6 +132,7 @@ def test_a_large_program_is_counted_without_its_netlist():
     assert peak < 30 * calls(program, "gate_bootstrap")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("symbol", ARITHMETIC + COMPARISONS + BITWISE)
 def test_lookups_are_right_on_secret_and_constant_operands(symbol):
     for w in range(1, 5):

@@ -121,6 +121,7 @@ def test_bad_options_are_refused(options, message):
         fc.predict("emu/gcd", **options)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.sampled_from(["emu/gcd", "emu/dot-product", "emu/countdown"]), st.data())
 def test_a_mangled_program_runs_or_is_refused_in_words(name, data):
@@ -137,6 +138,7 @@ def test_a_mangled_program_runs_or_is_refused_in_words(name, data):
     assert outcome in (["registers", "flags", "memory"], "test.s:")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [["--backend", "clear"], ["--security", "none"]])
 @pytest.mark.parametrize(("mode", "trips"), [("--loop-bound=4", 0), ("--reveal-branches", 4)])
 def test_exec_gives_registers_flags_and_round_trips(options, mode, trips):
@@ -153,6 +155,7 @@ def test_exec_prints_what_is_not_zero_and_needs_no_bound_in_the_clear():
     assert run.stdout == "r0 = 6\nr1 = 6\nNZCV = 0110\n"
 
 
+@pytest.mark.slow
 def test_the_server_is_told_no_input_and_follows_the_clients_answers():
     def program(count):
         text = "again: add r1, #1\nsubs r0, #1\nbne again"
@@ -184,6 +187,7 @@ def test_the_servers_library_has_no_secret_key(openfhe, tmp_path):
     assert output.split() == [b"True", b"False"]
 
 
+@pytest.mark.slow
 def test_when_the_client_dies_the_server_ends_with_a_clear_error():
     arguments = command("exec", "emu/countdown", "--security", "none")
     with subprocess.Popen(

@@ -185,6 +185,7 @@ def test_a_huge_count_is_priced_but_not_replayed(tmp_path):
         fc.measure(many)
 
 
+@pytest.mark.slow
 def test_a_replay_runs_and_checks_every_operation(tmp_path):
     counts = dict.fromkeys(OPERATIONS[: OPERATIONS.index("add_many")], 2)
     measured = fc.measure(saved(tmp_path, "all.json", json.dumps(counts)), log_n=8, repeats=1)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,6 +15,7 @@ def series(coefficients, low=-1, high=1):
     )(lambda x: fc.polynomial(x, coefficients, low=low, high=high))
 
 
+@pytest.mark.slow
 @given(st.integers(1, 140), st.sampled_from([(-1, 1), (0, 2), (-3, 3), (1, 5)]), st.floats(0.2, 1))
 def test_a_series_equals_numpys_in_the_fewest_levels(degree, interval, density):
     rng = np.random.default_rng(degree)

@@ -66,6 +66,7 @@ for n in range(8):
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_it_prints_and_counts_what_the_library_does(tmp_path, name):
     (tmp_path / "s.py").write_text(PRELUDE + SCRIPTS[name])

@@ -34,6 +34,7 @@ def run(folder, body, passes=(), events=("instructions",), **instruments):
     return result, result.cases[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "ending",
     [
@@ -63,6 +64,7 @@ def test_a_failure_in_any_thread_ends_the_script(tmp_path, ending):
         script(tmp_path, PRODUCTS + ending).record()
 
 
+@pytest.mark.slow
 def test_more_switches_than_a_pipe_holds_lines_of_are_counted(tmp_path):
     body = "for _ in range(2500): x + x"
     result, case = run(tmp_path, body, ("counters",), perf=stand_in_perf(tmp_path))
@@ -70,6 +72,7 @@ def test_more_switches_than_a_pipe_holds_lines_of_are_counted(tmp_path):
     assert case.counters()["instructions"] > 0
 
 
+@pytest.mark.slow
 def test_a_missed_acknowledgement_voids_the_counts(tmp_path):
     body = """
 import fhecast.worker.protocol
@@ -79,6 +82,7 @@ for _ in range(1000): x + x"""
     assert (result.unavailable, case.counters()) == ({"counters": perf.SILENT}, {})
 
 
+@pytest.mark.slow
 def test_the_real_perf_counts_the_calls_and_nothing_between_them(tmp_path):
     if reason := EventCounter(Perf(), ["task-clock"]).unavailable:
         pytest.skip(reason["task-clock"])
@@ -91,6 +95,7 @@ for _ in range(100):
     assert sample.counters[0].value / 1000 == pytest.approx(sample.cpu_seconds, rel=0.5)
 
 
+@pytest.mark.slow
 def test_the_encoding_of_an_input_is_not_counted(tmp_path):
     encode = """
 import time
@@ -120,6 +125,7 @@ x + x"""
     assert result.unavailable == {"counters": UNREPEATABLE}
 
 
+@pytest.mark.slow
 def test_powercap_meters_the_calls_and_not_what_lies_between(tmp_path):
     body = f"""
 import pathlib, time
@@ -135,6 +141,7 @@ for _ in range(2):
     assert case.watts() == pytest.approx(80, rel=0.3)
 
 
+@pytest.mark.slow
 def test_calls_too_brief_for_the_meter_get_no_joules(tmp_path):
     with metered_host(tmp_path) as host:
         result, case = run(tmp_path, "x + x", ("energy",), host=host)

@@ -45,6 +45,7 @@ def users(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_oldest", [True, False])
 def test_every_way_of_writing_behaves_as_for_real(tmp_path, openfhe, is_oldest):
     ways = writing.WAYS + [writing.random_way(seed) for seed in range(10)]
@@ -84,6 +85,7 @@ def test_every_way_of_writing_behaves_as_for_real(tmp_path, openfhe, is_oldest):
     assert tree(tmp_path / "own", times=True) == after != before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("does", ["predict", "predict elsewhere", "tune"])
 def test_a_forecast_changes_nothing(users, openfhe, capsys, does):
     script = write_script(users, EXPERIMENT)
@@ -96,6 +98,7 @@ def test_a_forecast_changes_nothing(users, openfhe, capsys, does):
     assert "old" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_only_the_first_measured_run_writes(users, capsys):
     script = write_script(users, EXPERIMENT + "print(hash(tuple(open('secret.key', 'rb').read())))")
     fc.measure(script=script, repeats=3)
@@ -119,6 +122,7 @@ def test_what_cannot_be_diverted_is_said_with_its_line(users, capsys):
     assert (users / "log").read_text() == "new\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 def test_diverted_files_do_not_outlive_a_stopped_forecast(users, tmp_path, stop):
     temporary = tmp_path / "temporary"

@@ -12,6 +12,7 @@ from support.programs import fhecast, write_script
 SQUARE = "show(cc.EvalMult(x, x))"
 
 
+@pytest.mark.slow
 def test_json_stays_clean_and_arguments_arrive(tmp_path, workspace):
     script = write_script(tmp_path, f"import sys\nprint(sys.argv[1:])\n{SQUARE}")
     for command in (["predict"], ["measure", "--repeats", 2]):
@@ -79,6 +80,7 @@ show(DeserializeCiphertextString(Serialize(y + y, BINARY), BINARY))"""
     assert not (tmp_path / "x.bin").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -134,6 +136,7 @@ def test_a_failing_script_is_a_failed_and_stored_run(tmp_path, workspace):
     assert len(Run.load(workspace / "data/runs/measurements").problems) == 1
 
 
+@pytest.mark.slow
 def test_the_users_python_and_neighbours_are_used(tmp_path, openfhe, monkeypatch):
     (tmp_path / "helper.py").write_text("def twice(cc, x):\n    return cc.EvalAdd(x, x)\n")
     script = write_script(tmp_path, "import helper\nhelper.twice(cc, x)")
@@ -150,6 +153,7 @@ def test_the_users_python_and_neighbours_are_used(tmp_path, openfhe, monkeypatch
         fc.measure(script=script, python=sys.executable)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "body", "flaw"),
     [
@@ -181,6 +185,7 @@ def test_a_result_that_just_fits_is_no_flaw(tmp_path):
     assert fc.predict(script=script).precision_bits > 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["predict", "measure", "tune"])
 def test_a_script_that_outlasts_its_timeout_is_stopped(tmp_path, command):
     script = write_script(tmp_path, "import time\ntime.sleep(600)")

@@ -57,6 +57,7 @@ def agree(script, openfhe, capsys, tolerance=1e-5):
     return forecast
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_a_script_makes_the_same_calls_and_prints_the_same(script, capsys):
     forecast = fc.predict(script=script, log_n=10)
@@ -77,6 +78,7 @@ def test_a_script_makes_the_same_calls_and_prints_the_same(script, capsys):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("technique", TECHNIQUES, ids=lambda text: text.partition(")")[0])
 def test_random_calls_reach_the_librarys_levels(tmp_path, openfhe, capsys, technique):
     draw = random.Random(technique)
@@ -124,6 +126,7 @@ show(cc.EvalBootstrap(x))"""
     assert forecast.memory["evaluation_keys"] > 5
 
 
+@pytest.mark.slow
 def test_the_ring_is_the_one_that_the_library_chooses(tmp_path, openfhe, capsys):
     body = """
 import itertools

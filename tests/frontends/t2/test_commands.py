@@ -27,6 +27,7 @@ def file(tmp_path):
     return tmp_path / "my program.t2"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "output"),
     [
@@ -74,6 +75,7 @@ def test_other_programs_are_refused_by_what_cannot_run_them():
         fc.predict("t2/hamming", depth=1)
 
 
+@pytest.mark.slow
 def test_all_ranks_the_backends_and_gives_the_reason_of_each_that_cannot():
     done = fhecast(
         "predict", "t2/insertion-sort", "--size", 8, "--word-bits", 16, "--backend", "all", "--json"
@@ -113,6 +115,7 @@ def test_a_forecast_schedules_the_bootstraps(tmp_path, backend, primitive):
     assert speedup("x & y") == pytest.approx(alone / paired)
 
 
+@pytest.mark.slow
 def test_gates_on_two_processes_are_measured_as_one_tree(workspace):
     options = {"backend": "openfhe-gates", "security": "none", "repeats": 1}
     waited_for, before = sum(os.times()[:4]), own_cpu_seconds()
@@ -128,6 +131,7 @@ def test_gates_on_two_processes_are_measured_as_one_tree(workspace):
     assert job.label == "openfhe-gates, TOY, insecure, 2 threads"
 
 
+@pytest.mark.slow
 def test_concrete_compiles_in_folders_that_a_shell_would_misread(tmp_path, monkeypatch):
     Environment("concrete").build(print)
     odd = tmp_path / "Zoë's $(folder)"

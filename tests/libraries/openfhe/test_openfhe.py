@@ -43,6 +43,7 @@ def errors_with_levels_checked(*programs):
     return errors
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(recipes, lengths, st.booleans(), st.sampled_from(SCALING_TECHNIQUES))
 def test_every_value_has_the_level_that_openfhe_reports(recipe, length, keep, scaling):
@@ -58,6 +59,7 @@ def test_the_microbenchmarks_are_right_under_encryption(keep):
     assert max(errors_with_levels_checked(*programs)) < 1e-7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PRIMITIVES)
 def test_a_primitive_times_the_one_call_it_names_at_any_level(name):
     programs = []
@@ -130,6 +132,7 @@ print(json.dumps([[accepts(p), accepts(replace(p, log_n=p.log_n - 1))] for p in 
 """
 
 
+@pytest.mark.slow
 def test_the_chosen_ring_is_the_smallest_that_openfhe_accepts(openfhe):
     moduli = [(48, 52, 2), (50, 60, 1), (59, 60, 2), (30, 40, 3)]
     sets = [

@@ -61,6 +61,7 @@ def test_the_header_may_be_in_any_letter_case(tmp_path, case):
     assert read_cryptoracle(saved(tmp_path, case(header) + ROWS)) == clean
 
 
+@pytest.mark.slow
 def test_a_column_that_is_not_read_is_named(tmp_path):
     done = fhecast("import", saved(tmp_path, HEADER.replace("Rescale Time", "Rescale Tim") + ROWS))
     assert "Left out columns 'CKKS_Rescale Tim', 'CKKS_Rescale Energy'" in done.stderr
@@ -89,6 +90,7 @@ def test_a_foreign_or_damaged_file_is_refused(tmp_path, text, message):
         read_cryptoracle(saved(tmp_path, text))
 
 
+@pytest.mark.slow
 def test_an_imported_machine_can_be_forecast(tmp_path, workspace):
     done = fhecast("import", saved(tmp_path))
     assert "dropped 11 missing values" in done.stdout

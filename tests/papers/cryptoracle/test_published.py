@@ -36,6 +36,7 @@ def expected(mirror):
     return table.assign(name=table.application.map(names), metric=metrics)
 
 
+@pytest.mark.slow
 def test_all_files_import_and_unlike_ones_stay_apart(files):
     assert (len(files), {file.machine.name for file in files}) == (16, set(published.MACHINES))
     by_source = {file.source: file for file in files}

@@ -95,6 +95,7 @@ def test_rounding_keeps_each_classes_sums(shape, bits):
     assert np.abs(models.class_sums(errors, labels)).max() <= 0.5
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.integers(60, 2000), st.integers(2, 40), st.sampled_from(OURS), st.sampled_from([*AWKWARD])

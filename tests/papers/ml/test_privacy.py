@@ -71,6 +71,7 @@ def readable(folder, scratch):
     return found, lengths
 
 
+@pytest.mark.slow
 def test_two_tables_of_one_shape_look_the_same_to_the_server(tmp_path):
     tables = [write_table(tmp_path / "t.csv", 23, 5), write_unlike(tmp_path / "canary.csv")]
     views, rows = [], []
@@ -92,6 +93,7 @@ def test_two_tables_of_one_shape_look_the_same_to_the_server(tmp_path):
     assert plain["majority_accuracy"] != unlike["majority_accuracy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["outliers", "rare class"])
 def test_the_shapes_parameters_give_right_answers_on_awkward_tables(tmp_path, kind):
     options = ("--experiments", "means-*-encrypted,logistic-ckks-encrypted", "--no-baseline")
@@ -102,6 +104,7 @@ def test_the_shapes_parameters_give_right_answers_on_awkward_tables(tmp_path, ki
         assert row["expansion"] <= 50
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("is_own", "options", "is_readable"),
     [(True, (), False), (True, ("--reveal-model",), True), (False, (), True)],
@@ -117,6 +120,7 @@ def test_the_client_decides_whether_its_model_is_readable(tmp_path, is_own, opti
     assert row["correct"]
 
 
+@pytest.mark.slow
 def test_a_stored_result_holds_the_costs_and_the_shape(tmp_path, workspace):
     table = write_unlike(tmp_path / "canary.csv")
     (row,) = ml("--data", table, "--no-baseline", "--experiments", "means-bfv-encrypted").values()
@@ -149,6 +153,7 @@ def traces_of(table):
     return re.compile(b"|".join([b"canary_", b"731001", b"\x93NUMPY", *values]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("victim", "fate", "moment"),
     [

@@ -68,6 +68,7 @@ def roles(tmp_path, table):
         process.communicate()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [experiment.name for experiment in OURS])
 def test_encrypted_learning_matches_the_clear(study, name):
     row = study[1][name]
@@ -84,11 +85,13 @@ def test_encrypted_learning_matches_the_clear(study, name):
         assert 0 < row["noise_budget"] < row["fresh_noise_budget"]
 
 
+@pytest.mark.slow
 def test_the_rounds_are_counted(study):
     rounds = {name: row["refresh_rounds"] for name, row in study[1].items() if "encrypted" in name}
     assert list(rounds.values()) == [0, 1, 8, 8]
 
 
+@pytest.mark.slow
 def test_the_studys_settings_fail_and_the_run_does_not(study):
     folder, rows = study
     for model in ("means", "logistic"):
@@ -102,6 +105,7 @@ def test_the_studys_settings_fail_and_the_run_does_not(study):
     assert (len(run.jobs), run.problems, run.encrypted_jobs) == (12, [], [])
 
 
+@pytest.mark.slow
 def test_nothing_in_the_shared_folder_can_decrypt(study, tenseal, tmp_path):
     """Every byte is a short header, a ciphertext or an evaluation key. A planted key is found."""
     folder, rows = study
@@ -133,6 +137,7 @@ def test_nothing_in_the_shared_folder_can_decrypt(study, tenseal, tmp_path):
     assert kinds == {"Ciphertext", "GaloisKeys", "RelinKeys"}
 
 
+@pytest.mark.slow
 def test_a_wide_table_with_the_baseline(tmp_path):
     options = ("--data", write_table(tmp_path / "wide.csv", 40, 20), "--target", "price")
     rows = ml(*options, "--experiments", "means-*-encrypted,logistic-ckks-encrypted", "--steps", 2)
@@ -142,6 +147,7 @@ def test_a_wide_table_with_the_baseline(tmp_path):
         assert row["speedup"] == pytest.approx(row["baseline_seconds"] / row["inference_seconds"])
 
 
+@pytest.mark.slow
 def test_the_names_of_a_table_are_shown_and_never_stored(tmp_path, table, workspace):
     header, *lines = table.read_text().split()
     numbered = [f"{i},{line}" for i, line in enumerate(lines)]
@@ -168,6 +174,7 @@ def test_a_bad_table_is_refused_while_another_measures(tmp_path):
     assert (done.returncode, "the value is missing" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_model_of_zeros_in_two_rounds(tmp_path, workspace):
     """The classes have the same mean, and SEAL objects to a product with zero."""
     write = (tmp_path / "t.csv").write_text
@@ -183,6 +190,7 @@ def test_a_model_of_zeros_in_two_rounds(tmp_path, workspace):
         assert [sample.round for sample in job.cases[0].valid_samples("time")] == [0, 1]
 
 
+@pytest.mark.slow
 def test_each_role_starts_alone(tmp_path, table):
     shared = tmp_path / "shared"
     driver = start_role("driver", shared, "--experiments", "means-bfv-encrypted", "--json")
@@ -195,6 +203,7 @@ def test_each_role_starts_alone(tmp_path, table):
     assert (server, [each.returncode for each in others]) == ("", [0, 0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("victim", "fate"), [("client", signal.SIGKILL), ("server", signal.SIGSTOP)]
 )
@@ -209,6 +218,7 @@ def test_a_dead_peer_ends_the_others_and_loses_nothing(roles, workspace, victim,
     assert [job.status for job in Run.load(workspace / "data/runs/ml").jobs] == ["ok"]
 
 
+@pytest.mark.slow
 def test_a_damaged_message_ends_all_three(roles, tmp_path):
     server = psutil.Process(roles["server"].pid)
 
@@ -226,6 +236,7 @@ def test_a_damaged_message_ends_all_three(roles, tmp_path):
         assert process.returncode == 1
 
 
+@pytest.mark.slow
 def test_a_crashed_worker_fails_one_job_of_a_preset(
     tmp_path, table, tenseal, workspace, monkeypatch
 ):
@@ -251,6 +262,7 @@ def test_a_crashed_worker_fails_one_job_of_a_preset(
     assert json.loads((workspace / LOG).read_text().splitlines()[-1])["findings"]["accuracy"] > 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

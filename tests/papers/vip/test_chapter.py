@@ -43,6 +43,7 @@ def calibration():
     return fit(Run.load()).calibration
 
 
+@pytest.mark.slow
 def test_the_other_chapters_and_the_fit_see_none_of_it(run, calibration):
     assert run.problems == []
     assert run.encrypted_jobs == []

@@ -11,6 +11,7 @@ from fhecast.store.job import JobResult
 from support.programs import fhecast
 
 
+@pytest.mark.slow
 def test_a_venv_of_ones_own_is_measured_and_a_rebuild_told_apart(tmp_path, openfhe, monkeypatch):
     venv = tmp_path / "my venv"
     create = [openfhe.python, "-m", "venv", "--without-pip", "--system-site-packages", venv]

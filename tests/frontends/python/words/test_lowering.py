@@ -68,6 +68,7 @@ def bubble(x):
 
 
 # Lookups refresh the values that leave each window, which the whole program need not.
+@pytest.mark.slow
 @pytest.mark.parametrize(("backend", "error"), [("openfhe-gates", 0.02), ("concrete", 0.15)])
 def test_samples_of_a_long_trace_count_its_bootstraps(backend, error, monkeypatch):
     whole = prepared(bubble, backend, to_run=False)

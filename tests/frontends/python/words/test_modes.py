@@ -58,6 +58,7 @@ def file(tmp_path):
     return tmp_path / "modes.py"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "backend", "lines"),
     [
@@ -75,6 +76,7 @@ def test_exec_prints_the_same_everywhere(file, name, backend, lines):
     assert outcome["output"] == lines
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["native", "clear", "aes"])
 @pytest.mark.parametrize("name", ["order", "smooth"])
 def test_the_modes_are_measured_checked_and_not_called_secure(file, name, backend):

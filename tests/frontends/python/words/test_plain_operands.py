@@ -51,6 +51,7 @@ def results(function, kind, values, number, is_left, backend="clear"):
     return kernel(values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("function", ARITHMETIC + DIVISIONS + BITWISE + SHIFTS + COMPARISONS)
 @settings(max_examples=20)
 @given(st.booleans(), BACKENDS, st.data())
@@ -71,6 +72,7 @@ def test_a_plain_number_takes_the_words_type(function, is_left, backend, data):
     assert found == list(map(right, edges(kind)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("function", [operator.mul, operator.truediv])
 @settings(max_examples=40)
 @given(st.sampled_from(FIXED), st.floats(1, 10), st.integers(-9, 4), st.booleans(), BACKENDS)

@@ -19,12 +19,14 @@ def check(drawn, backend, **options):
     assert answer_in_clear(program) == program.check.exact_answer
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(kernels())
 def test_words_compute_as_python_does(drawn):
     check(drawn, "clear")
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(kernels())
 @pytest.mark.parametrize("backend", ["openfhe-gates", "concrete"])
