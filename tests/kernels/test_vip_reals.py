@@ -115,7 +115,7 @@ def test_without_mnist_the_inputs_are_synthetic_and_cost_the_same(mirror, monkey
     real = built_in("vip/mnist-cnn")
     monkeypatch.delenv("FHECAST_MIRROR")
     synthetic = built_in("vip/mnist-cnn")
-    assert (real.synthetic_inputs, synthetic.synthetic_inputs) == (False, True)
+    assert (real.label.synthetic_inputs, synthetic.label.synthetic_inputs) == (False, True)
     assert (real.exact_answer, synthetic.exact_answer) == ({"digit": "7"}, {})
     assert counts(synthetic) == counts(real)
 

@@ -1,7 +1,10 @@
+import gc
 import sys
 
 from fhecast.errors import InputError
 
+# Imports and plans make many objects that all stay alive, so frequent collections find nothing.
+gc.set_threshold(100_000)
 # Ctrl-C during the imports prints no traceback either.
 try:
     from fhecast.cli.main import main

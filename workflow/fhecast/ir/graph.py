@@ -11,6 +11,8 @@ from fhecast.ir.origins import Timing
 
 Vector = NDArray[np.float64]
 
+_SAMPLE_STRIDE = 13
+
 
 class Node(NamedTuple):
     """One operation. Its value is known by its position in the circuit."""
@@ -64,8 +66,10 @@ class Circuit:
         return self.inputs[name]
 
     def add_constant(self, values: Vector) -> int:
-        # Keyed by hash, since a network's constants are too large to hold twice.
-        alike = self._known_constants.setdefault(hash(values.tobytes()), [])
+        # Keyed by a sample, since a network's constants are too large to hash. The extremes tell
+        # masks apart.
+        key = hash((values[::_SAMPLE_STRIDE].tobytes(), values.argmax(), values.argmin()))
+        alike = self._known_constants.setdefault(key, [])
         for position in alike:
             if np.array_equal(self.constants[position], values):
                 return position

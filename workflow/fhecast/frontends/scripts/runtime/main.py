@@ -17,12 +17,7 @@ import numpy as np
 
 from fhecast.frontends.scripts.diversion import divert, escapes
 from fhecast.frontends.scripts.runtime.recorder import Recorder, Refusal
-from fhecast.ir.plan import Plan
-from fhecast.libraries.openfhe.parameters import OpenFheCkks
-from fhecast.worker.executor import Executor
-from fhecast.worker.pacing import Pacer
 from fhecast.worker.protocol import PerfGate, peak_resident_bytes
-from fhecast.worker.supervisor import GATE_VARIABLE
 
 
 def main(order_file: str) -> None:
@@ -128,7 +123,12 @@ def _tracer(order: dict[str, Any]) -> Recorder:
 
 def _timer(order: dict[str, Any]) -> Recorder:
     from fhecast.frontends.scripts.runtime.timer import CallGate, Timer
+    from fhecast.ir.plan import Plan
+    from fhecast.libraries.openfhe.parameters import OpenFheCkks
     from fhecast.libraries.openfhe.runtime.ckks import Backend
+    from fhecast.worker.executor import Executor
+    from fhecast.worker.pacing import Pacer
+    from fhecast.worker.supervisor import GATE_VARIABLE
 
     if channel := os.environ.pop(GATE_VARIABLE, None):
         gate = CallGate(PerfGate(*map(int, channel.split(","))), order["input_encodings"])
