@@ -48,7 +48,8 @@ class AssemblySource(AssemblyOptions, Source):
     @classmethod
     def read(cls, path: Path, is_built_in: bool = False) -> "AssemblySource":
         name = f"{path.parent.name}/{path.stem}" if is_built_in else path.name
-        return cls(name=name, file=path.name, text=read_source(path), is_built_in=is_built_in)
+        text = path.read_text("utf-8") if is_built_in else read_source(path)
+        return cls(name=name, file=path.name, text=text, is_built_in=is_built_in)
 
     @property
     def summary(self) -> str:

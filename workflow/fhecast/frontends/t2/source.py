@@ -49,7 +49,8 @@ class T2Source(T2Options, Source):
     @classmethod
     def read(cls, path: Path, suite: str | None = None) -> "T2Source":
         name = f"{suite}/{path.stem}" if suite else path.name
-        return cls(name=name, file=path.name, text=read_source(path), suite=suite)
+        text = path.read_text("utf-8") if suite else read_source(path)
+        return cls(name=name, file=path.name, text=text, suite=suite)
 
     def __post_init__(self) -> None:
         if self.size is not None and self.default_size is None:
