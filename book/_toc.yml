@@ -2,30 +2,41 @@
 format: jb-book
 root: index
 parts:
-  - caption: Manual
+  - caption: Get started
     chapters:
       - file: manual/running
       - file: manual/tutorial
+      - file: manual/glossary
       - file: manual/commands
+  - caption: Analyse your own program
+    chapters:
       - file: manual/own
       - file: manual/kernels
       - file: manual/words
+      - file: manual/counts
+      - file: manual/backends
+  - caption: Run the papers' programs
+    chapters:
+      - file: manual/papers
+      - file: manual/workloads
       - file: manual/t2
       - file: manual/emulator
       - file: manual/vip
       - file: manual/ml
-      - file: manual/backends
-      - file: manual/workloads
-      - file: manual/counts
+  - caption: Measure and share
+    chapters:
       - file: manual/presets
       - file: manual/machines
       - file: manual/privacy
+  - caption: Check the numbers
+    chapters:
       - file: manual/measuring
       - file: manual/model
-      - file: manual/published
-      - file: manual/papers
       - file: manual/benchmarks
+      - file: manual/published
       - file: manual/formats
-      - file: manual/protocol
+  - caption: Extend fhecast
+    chapters:
       - file: manual/developing
+      - file: manual/protocol
       - file: manual/shipping
