@@ -32,6 +32,7 @@ parts:
     chapters:
       - file: manual/measuring
       - file: manual/model
+      - file: manual/data
       - file: manual/benchmarks
       - file: manual/published
       - file: manual/formats
