@@ -20,15 +20,19 @@ from fhecast.options import Option, whole
 @pytest.mark.parametrize(
     ("program", "options", "message"),
     [
-        ("micro/sign", {"inputs": {"r0": 1}}, "--set is for assembly, and micro/sign is a kernel"),
-        ("t2/hamming", {"data": "a.csv"}, "--data is for Python kernels, and t2/hamming is a T2"),
-        ("t2/hamming", {"level": 0}, "--level is for primitives"),
-        ("gates/and", {"size": 2}, "--size is for Python kernels and T2 programs"),
+        (
+            "micro/sign",
+            {"inputs": {"r0": 1}},
+            "inputs= is for assembly, and micro/sign is a kernel",
+        ),
+        ("t2/hamming", {"data": "a.csv"}, "data= is for Python kernels, and t2/hamming is a T2"),
+        ("t2/hamming", {"level": 0}, "level= is for primitives"),
+        ("gates/and", {"size": 2}, "size= is for Python kernels and T2 programs"),
         ("emu/gcd", {"plain_modulus": 17}, "is assembly. Leave it out, and give its inputs by"),
-        ("table3/logreg", {"keep_levels": True}, "--keep-levels does not apply to a list of"),
-        ("micro/sign", {"args": [1]}, "An argument is for a script named with --script"),
-        ("micro/sign", {"data": 3}, "--data is 3. Give a path."),
-        ("micro/sign", {"threads": 0}, "--threads is 0. Give a whole number of 1 or more."),
+        ("table3/logreg", {"keep_levels": True}, "keep_levels=True does not apply to a list of"),
+        ("micro/sign", {"args": [1]}, "An argument is for a script named with script="),
+        ("micro/sign", {"data": 3}, "data= is 3. Give a path."),
+        ("micro/sign", {"threads": 0}, "threads= is 0. Give a whole number of 1 or more."),
     ],
 )
 def test_a_refusal_names_the_option_and_what_it_is_for(program, options, message):

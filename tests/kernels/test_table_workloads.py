@@ -87,5 +87,5 @@ def test_a_users_genotypes_are_tested_under_encryption(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["logreg", "chi-square"])
 def test_a_size_beyond_the_data_is_refused(name):
-    with pytest.raises(fc.InputError, match=r"Use --size \d+ or less"):
+    with pytest.raises(fc.InputError, match=r"Use size=\d+ or less"):
         fc.predict(f"workloads/{name}", size=20000)

@@ -85,7 +85,7 @@ def test_a_label_names_the_case_and_its_file(workspace):
 
 @pytest.mark.parametrize("label", ["", " ", "micro/sign", "two\nlines", "x" * 81, 3])
 def test_a_bad_label_is_refused(label):
-    with pytest.raises(fc.InputError, match="--label"):
+    with pytest.raises(fc.InputError, match="label="):
         fc.measure("micro/logistic", label=label)
 
 

@@ -108,7 +108,7 @@ def test_an_impossible_request_names_its_constraint(program, options, message):
 
 def test_a_file_that_tune_did_not_write_is_kept(tmp_path):
     (tmp_path / "mine.yaml").write_text("digits: 3")
-    with pytest.raises(fc.InputError, match="Name another --output"):
+    with pytest.raises(fc.InputError, match="Name another output="):
         fc.tune(chain, output=tmp_path / "mine.yaml")
 
 

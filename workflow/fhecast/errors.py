@@ -1,10 +1,45 @@
 """The expected errors: a refusal, or a failed run. Each message names the cause and the remedy."""
 
+import os
+import sys
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_PACKAGE = os.path.dirname(__file__) + os.sep
 
-class InputError(ValueError):
+
+class _ExpectedError(Exception):
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback: the user's lines, and the message."""
+        lines, message = [], str(self)
+        name_of = sys.modules["IPython"].get_ipython().compile.format_code_name
+        for frame in _users_frames(self):
+            # A cell's file has a made-up name.
+            place = " ".join(cell) if (cell := name_of(frame.filename)) else frame.filename
+            lines += [f"{place}, line {frame.lineno}", f"    {frame.line}"]
+            if cell:
+                message = message.replace(f"{os.path.basename(frame.filename)}:", f"{place}, line ")
+        kind = InputError if isinstance(self, InputError) else RunError
+        return [*lines, f"{kind.__name__}: {message}"]
+
+
+def _users_frames(error: BaseException | None) -> list[traceback.FrameSummary]:
+    """Outermost first, on through the errors that caused it."""
+    installed = (_PACKAGE, os.path.dirname(os.__file__) + os.sep)
+    frames: list[traceback.FrameSummary] = []
+    while error:
+        frames += traceback.extract_tb(error.__traceback__)
+        error = error.__cause__
+    return [
+        frame
+        for frame in frames
+        if frame.line and not frame.filename.startswith(installed)
+        if "-packages/" not in frame.filename
+    ]
+
+
+class InputError(_ExpectedError, ValueError):
     """The request was refused before anything ran (exit status 2)."""
 
 
@@ -27,7 +62,7 @@ class NoRingError(InputError):
     """No ring meets the standard at this depth."""
 
 
-class RunError(RuntimeError):
+class RunError(_ExpectedError, RuntimeError):
     """Something that was started did not finish (exit status 1)."""
 
 

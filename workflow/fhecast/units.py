@@ -43,8 +43,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def within(seconds: float, low: float, high: float) -> str:
-    interval = f"{duration(low)} to {duration(high)}" if low < high else "one sample"
+def within(seconds: float, low: float, high: float, meaning: str = "") -> str:
+    """`meaning` says what the bounds are, where no caption does."""
+    bounds = f"{meaning}: " * bool(meaning) + f"{duration(low)} to {duration(high)}"
+    interval = bounds if low < high else "one sample"
     return f"{duration(seconds)} ({interval})"
 
 

@@ -145,7 +145,7 @@ def test_large_values_with_no_level_to_scale_them_are_a_hazard():
 
 
 def test_tune_does_not_recommend_what_cannot_work():
-    with pytest.raises(fc.InputError, match="Lower --precision-bits"):
+    with pytest.raises(fc.InputError, match="Lower precision_bits="):
         fc.tune(kernel(lambda x: x.bootstrap() * 0.5, 1000, 2000), precision_bits=13)
 
 

@@ -103,17 +103,17 @@ def test_a_fault_is_refused_with_its_line(line, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"inputs": {"r15": 1}}, "--set 'r15=1' is not understood"),
+        ({"inputs": {"r15": 1}}, "inputs= 'r15=1' is not understood"),
         ({"inputs": ["r0=1.5"]}, "is not understood"),
         ({"inputs": {"r0": 256}, "word_bits": 8}, "does not fit 8 bits"),
         ({"inputs": {3: 1}}, "address out of range"),
         ({"word_bits": 12}, "8, 16 or 32"),
         ({"adder": "fast"}, "Choose ripple or prefix"),
-        ({"adder": "prefix", "backend": "concrete"}, "--adder is for gates"),
+        ({"adder": "prefix", "backend": "concrete"}, "adder= is for gates"),
         ({"backend": "openfhe-bgv"}, "it branches"),
         ({"backend": "openfhe-bgv", "reveal_branches": True}, "no client to ask"),
-        ({"loop_bound": 0}, "--loop-bound is 0"),
-        ({"size": 3}, "--size is for .* inputs by --set"),
+        ({"loop_bound": 0}, "loop_bound= is 0"),
+        ({"size": 3}, "size= is for .* inputs by inputs="),
     ],
 )
 def test_bad_options_are_refused(options, message):

@@ -51,7 +51,7 @@ def test_a_fault_in_loading_names_its_line(tmp_path):
 
 @pytest.mark.parametrize("program", ["micro/sign", "table3/sign", "study/thin"])
 def test_data_is_refused_where_none_is_read(program):
-    with pytest.raises(fc.InputError, match=r"Leave (it out|out --data)"):
+    with pytest.raises(fc.InputError, match=r"Leave (it out|out data=)"):
         fc.predict(program, data="any.csv")
 
 

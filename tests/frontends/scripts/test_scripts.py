@@ -97,7 +97,7 @@ show(DeserializeCiphertextString(Serialize(y + y, BINARY), BINARY))"""
             "cc.EvalSumKeyGen(keys.secretKey)\ncc.EvalRotate(cc.EvalMultNoRelin(x, x), 1)",
             "relinearized before",
         ),
-        ("import not_installed", ":16: ModuleNotFoundError.* --python"),
+        ("import not_installed", ":16: ModuleNotFoundError.* python="),
         ("1 +", "SyntaxError"),
         ("raise SystemExit(3)", "exited with status 3"),
         ("import os; os._exit(0)", "ended the interpreter early"),
@@ -112,10 +112,10 @@ def test_what_stops_a_forecast_is_named_with_its_line(tmp_path, body, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"size": 8}, "--size is for .* is a script"),
-        ({"python": "no-such-python"}, "--python names no-such-python"),
+        ({"size": 8}, "size= is for .* is a script"),
+        ({"python": "no-such-python"}, "python= names no-such-python"),
         ({"program": "micro/sign"}, "Name one program"),
-        ({"backend": "clear"}, "Leave out --backend"),
+        ({"backend": "clear"}, "Leave out backend="),
         ({"log_n": 12, "security": 128}, "does not meet HEStd_128_classic"),
     ],
 )
@@ -125,7 +125,7 @@ def test_options_that_do_not_fit_are_refused(tmp_path, options, message):
 
 
 def test_a_script_given_as_a_kernel_is_pointed_to_its_option(tmp_path):
-    with pytest.raises(fc.InputError, match="Name it with --script"):
+    with pytest.raises(fc.InputError, match="Name it with script="):
         fc.predict(write_script(tmp_path, SQUARE))
 
 
@@ -196,7 +196,7 @@ def test_a_script_that_outlasts_its_timeout_is_stopped(tmp_path, command):
 
 @pytest.mark.parametrize("function", [fc.predict, fc.tune])
 def test_a_timeout_needs_a_script(function):
-    with pytest.raises(fc.InputError, match="--timeout is for a script"):
+    with pytest.raises(fc.InputError, match="timeout= is for a script"):
         function("primitives/mult", timeout=5)
 
 

@@ -51,11 +51,11 @@ def test_exec_prints_the_programs_lines_and_nothing_else(file, options, output):
         ),
         ({"backend": "tenseal-bfv", "threads": 2}, "its evaluator has one thread"),
         ({"backend": "concrete", "security": 256}, "128-bit parameters only"),
-        ({"backend": "openfhe-gates", "log_n": 12}, "--log-n does not apply"),
+        ({"backend": "openfhe-gates", "log_n": 12}, "log_n= does not apply"),
         ({"plain_modulus": 100}, "no prime. The next is 101"),
-        ({"word_bits": 65}, "--word-bits is 65"),
-        ({"log_n": 11, "security": 128}, "not 128-bit secure at depth 1. Use --log-n 12"),
-        ({"bootstrap": True}, "--bootstrap is for CKKS"),
+        ({"word_bits": 65}, "word_bits= is 65"),
+        ({"log_n": 11, "security": 128}, "not 128-bit secure at depth 1. Use log_n=12"),
+        ({"bootstrap": True}, "bootstrap=True is for CKKS"),
         ({"machine": "ryzen-9-7950x"}, "measured on openfhe-ckks only"),
     ],
 )
@@ -67,11 +67,11 @@ def test_a_backend_says_in_advance_why_it_cannot(file, options, message):
 def test_other_programs_are_refused_by_what_cannot_run_them():
     with pytest.raises(fc.InputError, match="a Python kernel computes on reals"):
         fc.predict("micro/sign", backend="concrete")
-    with pytest.raises(fc.InputError, match="--word-bits is for assembly and T2 programs"):
+    with pytest.raises(fc.InputError, match="word_bits= is for assembly and T2 programs"):
         fc.predict("micro/sign", word_bits=8)
     with pytest.raises(fc.InputError, match="nothing to time"):
         fc.predict("operations/rotate", backend="concrete")
-    with pytest.raises(fc.InputError, match="Raise --depth"):
+    with pytest.raises(fc.InputError, match="Raise depth="):
         fc.predict("t2/hamming", depth=1)
 
 

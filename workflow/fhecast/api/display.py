@@ -1,8 +1,12 @@
 """An answer that shows as text in a terminal, as tables in Jupyter, and as JSON."""
 
 import html
+import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
+
+from fhecast.api.keywords import with_keywords
 
 Rows = list[tuple[str, ...]]
 
@@ -21,21 +25,27 @@ class Shown:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def __repr__(self) -> str:
-        facts = [f"{label:<{_LABEL_WIDTH}} {value}" for label, value in self._facts()]
-        notes = [f"Note: {note}" for note in self.notes]
-        hazards = [f"HAZARD: {hazard}" for hazard in self._hazards()]
-        tables = map(_aligned, self._tables())
-        sections = (hazards, [self._title(), *facts], *tables, self._code(), notes)
+    def as_text(self, reword: Callable[[str], str] = str) -> str:
+        """As the command line prints it."""
+        facts = [f"{reword(label):<{_LABEL_WIDTH}} {value}" for label, value in self._facts()]
+        notes = [f"Note: {reword(note)}" for note in self.notes]
+        hazards = [f"HAZARD: {reword(hazard)}" for hazard in self._hazards()]
+        tables, refusals = map(_aligned, self._tables()), list(map(reword, self._refusals()))
+        sections = (hazards, [self._title(), *facts], *tables, self._code(), refusals, notes)
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
+    def __repr__(self) -> str:
+        return self.as_text(with_keywords)
+
     def _repr_html_(self) -> str:
-        parts = [_HAZARD.format(html.escape(hazard)) for hazard in self._hazards()]
-        parts += [f"<strong>{html.escape(self._title())}</strong>", _html_table([], self._facts())]
+        parts = [_HAZARD.format(_html_prose(hazard)) for hazard in self._hazards()]
+        facts: Rows = [(with_keywords(label), value) for label, value in self._facts()]
+        parts += [f"<strong>{html.escape(self._title())}</strong>", _html_table([], facts)]
         parts += [_html_table(table[:1], table[1:]) for table in self._tables()]
         if code := "\n".join(self._code()):
             parts.append(f"<pre>{html.escape(code)}</pre>")
-        return "".join(parts + [f"<p>{html.escape(note)}</p>" for note in self.notes])
+        parts += [f"<p>{_html_prose(text)}</p>" for text in (*self._refusals(), *self.notes)]
+        return "".join(parts)
 
     def _title(self) -> str:
         raise NotImplementedError
@@ -53,6 +63,13 @@ class Shown:
 
     def _code(self) -> list[str]:
         return []
+
+    def _refusals(self) -> list[str]:
+        return []
+
+
+def _html_prose(message: str) -> str:
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(with_keywords(message)))
 
 
 def _aligned(rows: Rows) -> list[str]:

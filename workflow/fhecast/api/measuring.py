@@ -30,10 +30,10 @@ from fhecast.store.environments.conda import Environment
 from fhecast.store.job import JobResult
 from fhecast.store.storing import store_measurement
 
-UNSTABLE = (
-    "The time is unstable: its interval reaches over 10% from the median. Close other programs, "
-    "or raise --repeats."
+UNSTEADY = (
+    "The time is unstable: its interval reaches over 10% from the median. Close other programs"
 )
+UNSTABLE = f"{UNSTEADY}, or raise --repeats."
 UNAVAILABLE = "Some counters or the energy meter are unavailable; `fhecast doctor` says why."
 
 

@@ -11,6 +11,7 @@ from fhecast.ir.parameter_sets import describe_contexts
 from fhecast.ir.schemes import GATES, LOOKUPS
 from fhecast.ir.usage import EVALUATION
 from fhecast.libraries.registry import BACKENDS, parameters_from
+from fhecast.store.statistics import COVERAGE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,6 +19,16 @@ if TYPE_CHECKING:
 
 _ANSWER_WIDTH, _CODE_WIDTH, _LINES_SHOWN = 160, 60, 12
 BREAKDOWN_HEADER: tuple[str, ...] = ("Operation", "Count", "Levels", "Time", "Share")
+_BREAKDOWN_COLUMNS = ("operation", "level", "count", "seconds")
+FORECAST_BOUNDS = "90% interval"
+
+
+def measured_bounds(samples: int) -> str:
+    """The range of n samples misses the median with chance 2 / 2^n, so a few give no interval."""
+    is_interval = 2 / 2**samples <= 1 - COVERAGE
+    return (
+        f"{COVERAGE:.0%} interval of the median" if is_interval else f"range of {samples} samples"
+    )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -56,7 +67,7 @@ class Outcome(Shown):
         """The breakdown: a row for each operation and level."""
         import pandas as pd
 
-        return pd.DataFrame(self.breakdown)
+        return pd.DataFrame(self.breakdown or dict.fromkeys(_BREAKDOWN_COLUMNS, ()))
 
     def plot(self) -> "Axes":
         """The time by operation."""
@@ -70,6 +81,9 @@ class Outcome(Shown):
         if self.parameters.get("scheme") in (GATES, LOOKUPS):
             header = tuple("At once" if title == "Levels" else title for title in header)
         return [[header, *rows]] if len(rows) > 1 else []
+
+    def _bounds(self) -> str:
+        return FORECAST_BOUNDS
 
     def _describe_parameters(self) -> str:
         words = f", {self.word_bits}-bit words" * bool(self.word_bits)
@@ -96,7 +110,8 @@ class Outcome(Shown):
             stated = f"2^{chance:g} for each bootstrap, by the library's figures (not measured)"
             rows.insert(1, ("Failure chance", stated))
         if self.seconds and self.seconds_low and self.seconds_high:
-            rows.append(("Time", units.within(self.seconds, self.seconds_low, self.seconds_high)))
+            time = units.within(self.seconds, self.seconds_low, self.seconds_high, self._bounds())
+            rows.append(("Time", time))
         rows.append(("Energy", units.energy(self.joules, self.energy_source, self.energy_machine)))
         if self.peak_bytes:
             rows.append(("Peak memory", units.size(self.peak_bytes)))
@@ -176,6 +191,9 @@ class Measurement(Outcome):
     exact_answer: dict[str, Any]
     result_file: str | None
 
+    def _bounds(self) -> str:
+        return measured_bounds(len(self.samples))
+
     def _facts(self) -> Rows:
         rows = super()._facts()
         if self.steady_seconds and self.pace:
@@ -212,7 +230,7 @@ class _OfScript(Outcome):
 
         if by not in ("operation", "line"):
             raise InputError(f"by is {by!r}. Give 'operation' or 'line'.")
-        return pd.DataFrame(self.lines if by == "line" else self.breakdown)
+        return pd.DataFrame(self.lines) if by == "line" else super().to_frame()
 
     def _describe_parameters(self) -> str:
         read = BACKENDS[self.backend].parameters_from

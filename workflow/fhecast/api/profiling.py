@@ -11,6 +11,7 @@ from typing import Any
 from fhecast import units
 from fhecast.api import measuring as single
 from fhecast.api.display import Rows, Shown
+from fhecast.api.outcomes import measured_bounds
 from fhecast.errors import InputError, RunError
 from fhecast.model import energy
 from fhecast.model.admission import Limits
@@ -70,7 +71,8 @@ class Profile(Shown):
     def _tables(self) -> list[Rows]:
         rows: Rows = [("Threads", "Time", "CPU time", "Energy", "Peak memory")]
         for row in self.by_threads:
-            time = units.within(row["seconds"], row["seconds_low"], row["seconds_high"])
+            bounds = measured_bounds(len(row["samples"]))
+            time = units.within(row["seconds"], row["seconds_low"], row["seconds_high"], bounds)
             rows.append(
                 (
                     str(row["threads"]),

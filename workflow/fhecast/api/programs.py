@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from fhecast.api import options as o
+from fhecast.api.keywords import for_python
 from fhecast.api.options import taking_program_options
 from fhecast.errors import InputError
 from fhecast.frontends.options import Values, checked, read_parameters, with_options
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 
+@for_python
 @taking_program_options(Where.COSTING)
 def predict(
     program: "Kernel | PathLike | None" = None,
@@ -60,6 +62,7 @@ def predict(
         return _on(backend, source, threads, forecast)
 
 
+@for_python
 @taking_program_options(Where.COSTING)
 def measure(
     program: "Kernel | PathLike | None" = None,
@@ -96,6 +99,7 @@ def measure(
         return _on(backend, source, threads, measurement)
 
 
+@for_python
 @taking_program_options(Where.TUNE)
 def tune(
     program: "Kernel | PathLike | None" = None,

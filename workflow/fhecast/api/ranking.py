@@ -66,7 +66,7 @@ class Ranking(Shown):
             )
         return [rows]
 
-    def _code(self) -> list[str]:
+    def _refusals(self) -> list[str]:
         return list(self.refused.values())
 
 

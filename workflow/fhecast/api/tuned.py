@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from fhecast import units
 from fhecast.api.display import Rows, Shown
+from fhecast.api.outcomes import FORECAST_BOUNDS, measured_bounds
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.libraries.registry import BACKENDS
 
@@ -66,7 +67,7 @@ class Tuning(Shown):
         return f"The fastest parameters for {self.program}, forecast for {self.machine}"
 
     def _facts(self) -> Rows:
-        time = units.within(self.seconds, self.seconds_low, self.seconds_high)
+        time = units.within(self.seconds, self.seconds_low, self.seconds_high, FORECAST_BOUNDS)
         rows: Rows = [
             ("Parameters", _TUNED.parameters_from(self.parameters).describe()),
             ("Time", f"{time} on {units.counted(self.threads, 'thread')}"),
@@ -90,16 +91,18 @@ class Tuning(Shown):
                 f"{self.verified_precision_bits or 0:.1f} bits"
                 + f" by {_TUNED.library}'s estimate" * estimated
             )
-            time = (
-                f" in {units.duration(self.measurement['seconds'])}"
-                if self.measurement["seconds"]
-                else ""
-            )
             standard = None if self.insecure else self.parameters["security"]
             secure = f", and {_TUNED.library} accepts it as {standard}-bit secure" * bool(standard)
             rows.append(
-                ("Verified" if self.verified else "MISSED", f"measured {reached}{time}{secure}")
+                ("Verified" if self.verified else "MISSED", f"its precision, at {reached}{secure}")
             )
+            if seconds := self.measurement["seconds"]:
+                low, high = self.measurement["seconds_low"], self.measurement["seconds_high"]
+                bounds = measured_bounds(len(self.measurement["samples"]))
+                ratio = f"{units.three_digits(seconds / self.seconds)} times the forecast"
+                rows.append(
+                    ("Measured time", f"{units.within(seconds, low, high, bounds)}, {ratio}")
+                )
         return rows + [("For --params", self.params_file or "")] * bool(self.params_file)
 
     def _tables(self) -> list[Rows]:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
-from fhecast.api.measuring import measure_program, measure_recorded
+from fhecast.api.measuring import UNAVAILABLE, UNSTABLE, UNSTEADY, measure_program, measure_recorded
 from fhecast.api.outcomes import Measurement
 from fhecast.api.tuned import Tuning
 from fhecast.compiler.program import Program
@@ -88,7 +88,7 @@ def tune_program(
         verified_precision_bits=reached,
         measurement=measured.to_dict() if measured else None,
         hazards=[],
-        notes=found.notes,
+        notes=list(dict.fromkeys(found.notes + (_notes_of(measured) if measured else []))),
     )
 
 
@@ -106,6 +106,12 @@ def _verify(
         program, threads, once, None, program.timeout, workspace, tell, may_write=False
     )
     return timed, timed.estimated_precision_bits
+
+
+def _notes_of(measured: Measurement) -> list[str]:
+    """`tune` shows no counters, and takes no repeats."""
+    notes = (note for note in measured.notes if note != UNAVAILABLE)
+    return [f"{UNSTEADY}." if note == UNSTABLE else note for note in notes]
 
 
 def _is_parameters_file(file: BinaryIO) -> bool:

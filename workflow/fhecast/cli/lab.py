@@ -2,17 +2,23 @@
 
 import os
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fhecast.cli import options as o
 from fhecast.cli.main import new_app, run_app
-from fhecast.errors import RunError
+from fhecast.errors import InputError, RunError
 from fhecast.messages import tell
-from fhecast.store.disk.paths import SOURCES, Workspace
+from fhecast.store.disk.paths import REFERENCE_RUN, SOURCES, Workspace
 from fhecast.store.environments.conda import all_environments, jupyter_folder
 from fhecast.store.locating import find_run
+from fhecast.store.runs import MANIFEST, Manifest
+from fhecast.store.storing import RUN_NAME
+
+_ROOT_OPTIONS = ("--notebook-dir", ".root_dir")
 
 app = new_app()
 
@@ -20,12 +26,19 @@ app = new_app()
 @app.command()
 def lab(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[-- JUPYTER ARGS]")] = None,
-    run: Annotated[str, typer.Option(help="The run that the notebooks open on.")] = "reference",
+    run: Annotated[
+        str | None,
+        typer.Option(
+            help="The run that the notebooks open on. Default: your latest, or reference."
+        ),
+    ] = None,
     dir: o.Dir = None,
 ) -> None:
     """Open the notebooks in JupyterLab, with a kernel for each library as well."""
     workspace = Workspace.find(dir)
-    os.environ.update(FHECAST_RUN=str(find_run(workspace, run)), FHECAST_DIR=str(workspace.root))
+    folder = _latest_own_run(workspace) if run is None else find_run(workspace, run)
+    tell(f"The notebooks open on the run '{folder.name}'. --run names another.")
+    os.environ.update(FHECAST_RUN=str(folder), FHECAST_DIR=str(workspace.root))
     for environment in all_environments():
         try:
             environment.add_jupyter_kernel(tell)
@@ -35,9 +48,22 @@ def lab(
     os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, paths))
     as_root = ["--allow-root"] if os.geteuid() == 0 else []
     os.chdir(SOURCES / "notebooks")
-    os.execv(
-        sys.executable, [sys.executable, "-P", "-m", "jupyterlab", *as_root, *(arguments or [])]
-    )
+    # The notebooks link to the manual, and Jupyter serves nothing above its root.
+    has_root = any(name in each for each in arguments or [] for name in _ROOT_OPTIONS)
+    view = [f"--ServerApp.root_dir={SOURCES}", "--LabApp.default_url=/lab/tree/notebooks"]
+    options = [*as_root, *([] if has_root else view), *(arguments or [])]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterlab", *options])
+
+
+def _latest_own_run(workspace: Workspace) -> Path:
+    """A sweep fills more of the notebooks than single measurements do, so it comes first."""
+    ranked = []
+    for file in workspace.runs.glob(f"*/{MANIFEST}"):
+        with suppress(InputError):
+            manifest = Manifest.load(file)
+            if manifest.jobs and not manifest.imported:
+                ranked.append((file.parent.name != RUN_NAME, file.stat().st_mtime, file.parent))
+    return max(ranked)[-1] if ranked else REFERENCE_RUN
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ def print_json(document: Any) -> None:
 
 
 def print_outcome(outcome: Any, as_json: bool) -> None:
-    print_json(outcome.to_dict()) if as_json else print(outcome)
+    print_json(outcome.to_dict()) if as_json else print(outcome.as_text())
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

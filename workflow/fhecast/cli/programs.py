@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from fhecast.api import programs as api
+from fhecast.api.keywords import for_command_line
 from fhecast.cli import options as o
 from fhecast.cli.options import with_flags_of
 from fhecast.cli.output import print_json, print_outcome, print_table
@@ -16,6 +17,9 @@ from fhecast.errors import RunError
 from fhecast.frontends.front_end import front_ends
 from fhecast.store.disk.paths import Workspace, as_run_name
 
+_predict = for_command_line(api.predict)
+_measure = for_command_line(api.measure)
+_tune = for_command_line(api.tune)
 _FILES = ", ".join(f"{each.noun} ({each.suffixes[0]})" for each in front_ends() if each.suffixes)
 Words = Annotated[
     list[str] | None,
@@ -43,27 +47,27 @@ def list_programs(json: o.Json = False) -> None:
         print_table([["Program", "Size", "What it is"], *rows])
 
 
-@with_flags_of(api.predict)
+@with_flags_of(_predict)
 def predict(program: Words = None, *, json: o.Json = False, **options: Any) -> None:
     """Forecast a program's cost, without making any key."""
-    _show(api.predict, program, options, json)
+    _show(_predict, program, options, json)
 
 
-@with_flags_of(api.measure)
+@with_flags_of(_measure)
 def measure(program: Words = None, *, json: o.Json = False, **options: Any) -> None:
     """Run a program under encryption, time it and check its answer."""
-    measurement = _show(api.measure, program, options, json)
+    measurement = _show(_measure, program, options, json)
     if any(each.correct is False for each in getattr(measurement, "ranking", [measurement])):
         raise RunError(f"{measurement.program} gave a wrong answer, so its timing is void.")
 
 
-@with_flags_of(api.tune)
+@with_flags_of(_tune)
 def tune(program: Words = None, *, json: o.Json = False, **options: Any) -> None:
     """Find the fastest parameters, by forecast. Those that you give stay as they are."""
     if options["output"] is None:
         name = as_run_name(Path(options["script"] or (program or [""])[0]).name)
         options["output"] = Workspace.find(options["dir"]).runs / "tuned" / f"{name}.json"
-    if _show(api.tune, program, options, json).verified is False:
+    if _show(_tune, program, options, json).verified is False:
         raise RunError("The winner missed its precision. Ask for a few more --precision-bits.")
 
 

@@ -24,6 +24,11 @@ def time_by_operation(breakdown: pd.DataFrame, title: str, facts: Facts) -> Axes
     bars = axes.barh(spent.index, spent, color=[style.colour(name) for name in spent.index])
     axes.bar_label(bars, [units.duration(seconds) for seconds in spent], padding=3, fontsize=8)
     axes.set(xlabel="Time (s)", xmargin=0.15)
+    if spent.empty:
+        axes.set_axis_off()
+        axes.text(
+            0.5, 0.5, "It makes no homomorphic operation.", ha="center", transform=axes.transAxes
+        )
     return axes
 
 

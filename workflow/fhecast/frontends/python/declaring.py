@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from fhecast.errors import InputError, suggestion
 from fhecast.frontends.python.inputs import Input, Reals
@@ -16,7 +16,7 @@ from fhecast.ir.parameters import KERNEL_SETTINGS, Request
 
 
 def kernel(
-    *,
+    *misplaced: NoReturn,
     tolerance: float | None = None,
     exact: Callable[..., Any] | None = None,
     size: int | None = None,
@@ -42,6 +42,11 @@ def kernel(
     load: makes the argument `data` from `--data` and `--size`, each None unless given.
     answer: says what the argument `outputs` means, as a dictionary.
     """
+    if misplaced:
+        raise InputError(
+            "fc.kernel needs brackets that declare each argument by name, as in "
+            "@fc.kernel(x=fc.Reals(256))."
+        )
     for key in parameters or {}:
         if key not in KERNEL_SETTINGS:
             raise InputError(f"Unknown parameter '{key}'. {suggestion(key, KERNEL_SETTINGS)}")

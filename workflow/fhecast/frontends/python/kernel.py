@@ -59,6 +59,8 @@ class Kernel:
         return any(reals._fills_slots for reals in self.inputs.values())
 
     def __call__(self, *args: Any, size: int | None = None, **kwargs: Any) -> Any:
+        if size is not None and self.size is None:
+            raise InputError(f"{self.name} has only one size. Leave out size=.")
         given, instance = self._arguments(args, kwargs), self.instance(size)
         operands = (v[0] if isinstance(v, list) and v else v for v in given.values())
         if any(isinstance(value, Encrypted) for value in operands):
