@@ -25,6 +25,7 @@ from fhecast.libraries.registry import BACKENDS
 from fhecast.model import validation
 from fhecast.model.fitting import fit
 from fhecast.model.pricing import LEVEL_AWARE, price
+from fhecast.model.stored_models import Models
 from fhecast.papers.cryptoracle import machines as published_fits
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle import reproduction, workloads
@@ -118,7 +119,7 @@ def accuracy(run_folder):
     run = load_run(run_folder)
     calibration = fit(run).calibration
     rows = validation.forecasts(run, calibration)
-    ring, unseen = validation.unseen_rings(run)
+    ring, unseen = validation.unseen_rings(run, Models(run).up_to)
     fair = validation.on_equal_terms(rows)
     micro = rows[(rows.suite == "micro") & (rows.model == LEVEL_AWARE)]
     studies = {
@@ -128,7 +129,7 @@ def accuracy(run_folder):
         ],
         "All calibrated rings": rows[rows.model == LEVEL_AWARE],
         f"Unseen rings above 2^{ring}": unseen[unseen.model == LEVEL_AWARE],
-        "Unseen bootstraps": validation.unseen_bootstraps(run),
+        "Unseen bootstraps": validation.unseen_bootstraps(run, Models(run).up_to),
         "Starting at the top level": fair[fair.model == LEVEL_AWARE],
         "The same by the additive model": fair[fair.model != LEVEL_AWARE],
     }

@@ -21,6 +21,17 @@ def test_every_case_of_every_backend_is_one_row():
     assert set(table.backend) == {job.backend for job in reference().jobs}
 
 
+def test_the_export_has_the_tables_columns_with_counts_and_sizes_last():
+    table = pd.read_csv(io.StringIO(export.as_csv(export.cases(reference()))), low_memory=False)
+    assert set(table) == {*tables.cases(reference()), "format_version"}
+    assert list(table).index("keygen_seconds") < list(table).index("approximation_error")
+    assert list(table)[-2].startswith("count_")
+    mult = table.query("program == 'primitives/mult' and backend == 'openfhe-ckks'")
+    assert set(mult.count_mult) == {1}
+    assert (mult.ciphertext_bytes >= 2 * 8 * 2**mult.log_n * (mult.depth + 1)).all()
+    assert (mult.evaluation_key_bytes > mult.ciphertext_bytes).all()
+
+
 def test_samples_give_back_their_medians(tmp_path):
     (job,) = jobs = some_jobs(1)
     done = fhecast("export", stored(tmp_path / "one", jobs), "--samples")
@@ -46,7 +57,8 @@ def test_the_tables_have_their_declared_columns_on_every_backend():
     cases, samples = tables.cases(reference()), tables.samples(reference())
     events = {"page-faults", "minor-faults"}
     phases = {"keygen_seconds", "encrypt_seconds", "decrypt_seconds"}
-    assert set(cases) - set(columns.CASES) == events | phases
+    counts = {name for name in cases if name.startswith(columns.COUNT_OF)}
+    assert set(cases) - set(columns.CASES | columns.SIZES) - counts == events | phases
     assert set(samples) - set(columns.SAMPLES) == events
     assert set(cases.columns[cases.isna().all()]) <= {
         *("joules", "watts", "metered", "failure", "data_file")

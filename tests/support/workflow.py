@@ -11,7 +11,9 @@ from pathlib import Path
 from fhecast.store.disk.paths import SOURCES
 from fhecast.store.environments.conda import environments_folder
 
-_PARAMETERS = "run_folder = run_folders = figures_folder = None; calibration_files = {}"
+_PARAMETERS = (
+    "run_folder = run_folders = figures_folder = models_folder = None\ncalibration_files = {}"
+)
 _DRAW = """
 from pathlib import Path
 from fhecast.store.runs import shipped_figure
@@ -22,6 +24,7 @@ for suffix in ("svg", "png"):
 _CALIBRATE = """
 from pathlib import Path
 from fhecast.store.calibrations import reference_calibration
+Path(models_folder).mkdir(parents=True, exist_ok=True)
 for backend, file in calibration_files.items():
     reference_calibration(backend).save(Path(file))
 """

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from fhecast.api.data import fit as fit
+    from fhecast.api.data import load_calibration as load_calibration
+    from fhecast.api.data import load_run as load_run
     from fhecast.api.programs import measure as measure
     from fhecast.api.programs import predict as predict
     from fhecast.api.programs import tune as tune
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 else:
     # Names load on first use: a worker imports this package in an environment that has only numpy.
     _NAMES_IN = {
+        "api.data": ("fit", "load_calibration", "load_run"),
         "api.programs": ("measure", "predict", "tune"),
         "errors": ("InputError", "RunError"),
         "frontends.python.declaring": ("kernel",),

@@ -10,12 +10,13 @@ rule calibrate:
     output:
         notebook=EXECUTED.format(**MODEL),
         figures=directory(DRAWN.format(**MODEL)),
+        models=directory(MODELS.format(**MODEL)),
         calibrations=[update(file) for file in RUN.calibrations.values()],
     log:
         f"{LOGS}/{RUN.name}/{chapters.MODEL_NOTEBOOK}.log",
     localrule: True
     params:
-        parameters=of_run(RUN.name, calibration_files=RUN.calibrations),
+        parameters=of_model(RUN.name, RUN.calibrations),
         manifest=RUN.digest,
     shell:
         EXECUTE

@@ -15,7 +15,7 @@ from fhecast.pipeline.planning.fingerprint import source_files
 from fhecast.pipeline.planning.schedule import PLAN, STUDY, receipt
 from fhecast.pipeline.report import chapters
 from fhecast.pipeline.running.takeover import OWN_STATE
-from fhecast.pipeline.snakefile.book import DRAWN, EXECUTED, FIGURES
+from fhecast.pipeline.snakefile.book import DRAWN, EXECUTED, FIGURES, MODELS
 from fhecast.pipeline.snakefile.handlers import LOGS
 from fhecast.pipeline.snakefile.reading import mistakes_reported, plan_book
 from fhecast.store.disk.paths import SOURCES
@@ -88,6 +88,21 @@ def requests(rule, step_of):
 def of_run(run, **more):
     """A notebook's parameters."""
     return json.dumps({"run_folder": str(BOOK.runs[run]), **more})
+
+
+def models(wildcards):
+    """The folder of calibrations, for a notebook that forecasts."""
+    forecasts = wildcards.notebook in chapters.FORECASTING_NOTEBOOKS
+    return [MODELS.format(run=wildcards.run)] if forecasts else []
+
+
+def of_notebook(wildcards):
+    more = {"models_folder": folder for folder in models(wildcards)}
+    return of_run(wildcards.run, **more)
+
+
+def of_model(run, files):
+    return of_run(run, models_folder=MODELS.format(run=run), calibration_files=files)
 
 
 def of_all_runs(wildcards):

@@ -19,6 +19,7 @@ rule notebook:
         source=SOURCE,
         code=CODE,
         data=lambda wildcards: BOOK.data(BOOK.runs[wildcards.run]),
+        models=models,
         published=branch(
             lambda wildcards: wildcards.notebook == chapters.PUBLISHED_NOTEBOOK,
             PUBLISHED,
@@ -30,10 +31,36 @@ rule notebook:
         f"{LOGS}/{{run}}/{{notebook}}.log",
     localrule: True
     params:
-        parameters=lambda wildcards: of_run(wildcards.run),
+        parameters=of_notebook,
         manifest=RUN and RUN.digest,
     shell:
         EXECUTE
+
+
+if not RUN:
+    STORED = {"run": "{run}", "notebook": chapters.MODEL_NOTEBOOK}
+
+    rule refit:
+        """As `calibrate`, for a stored run, which may be read-only or have no calibration."""
+        input:
+            source=SOURCE.format(**STORED),
+            code=CODE,
+            data=lambda wildcards: BOOK.data(BOOK.runs[wildcards.run]),
+        output:
+            notebook=EXECUTED.format(**STORED),
+            figures=directory(DRAWN.format(**STORED)),
+            models=directory(MODELS),
+        log:
+            f"{LOGS}/{{run}}/{chapters.MODEL_NOTEBOOK}.log",
+        localrule: True
+        params:
+            parameters=lambda wildcards: of_model(
+                wildcards.run, BOOK.renewed(wildcards.run)
+            ),
+        shell:
+            EXECUTE
+
+    ruleorder: refit > notebook
 
 
 rule machines:

@@ -1,15 +1,28 @@
 """The options that several commands share, and how a function comes to take a program's."""
 
 import inspect
+import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 
-from fhecast.errors import suggestion
+from fhecast.errors import InputError, suggestion
 from fhecast.frontends.options import options_in
 from fhecast.frontends.scripts.binding import BINDING
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.libraries.registry import BACKENDS
 from fhecast.options import COUNT, PATH, SECONDS, TEXT, Option, Where, options_of
+
+
+def _machine(spelling: str, value: object) -> object:
+    from fhecast.store.calibration import Calibration
+
+    if isinstance(value, str | os.PathLike):
+        return os.fspath(value)
+    if not isinstance(value, Calibration):
+        raise InputError(f"{spelling} is {value!r:.60}. Give a name, a calibration or its file.")
+    return value
+
 
 SCRIPT = Option(PATH, f"A program written against {BINDING}, as it is.")
 _FHE = [name for name, backend in BACKENDS.items() if backend.encrypts]
@@ -22,7 +35,10 @@ BACKEND = Option(
 ONE_BACKEND = Option(TEXT, BACKEND.help.replace(", or all;", ";"))
 PARAMS = Option(PATH, "A YAML or JSON file with moduli, digits, scaling and level budget.")
 THREADS = Option(COUNT, "Threads, or for gates processes: 1, unless a counts file says.")
-MACHINE = Option(TEXT, "A run's name, reference, ryzen-9-7950x or i9-13900k.")
+MACHINE = Option(
+    replace(TEXT, check=_machine),
+    "A run's name, a calibration's file, reference, ryzen-9-7950x or i9-13900k.",
+)
 EVENTS = Option(TEXT, "perf events, separated by commas.")
 CPUS = Option(TEXT, "Pin workers to these CPUs, such as 0-3,8.")
 TIMEOUT = Option(SECONDS, "Stop a run that takes more seconds than this.")

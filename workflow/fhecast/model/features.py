@@ -11,6 +11,11 @@ from fhecast.libraries.registry import backend_named
 from fhecast.store.calibration import Calibration, Fit
 
 ROUTINES = frozenset(name for name, each in TABLE.items() if each.cost is Cost.ROUTINE)
+# All that `features_of` can give, in its order.
+FEATURES = [
+    *("ntt", "limb_passes", "conversion", "call", "slot_fft", "spilled_passes", "shared_passes"),
+    *("ring", "parts", "round"),
+]
 
 # About this many ciphertexts pass through the cache between two uses of one.
 _VALUES_IN_FLIGHT = 24

@@ -1,30 +1,29 @@
 """Fits primitives: one regression for each operation and thread count, and a power curve."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import median
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
-from statsmodels.regression.linear_model import OLS, WLS
+from statsmodels.regression.linear_model import OLS
 
 from fhecast.errors import InputError
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Operation
 from fhecast.libraries.registry import backend_named
-from fhecast.model.features import ROUTINES, features_of
+from fhecast.model.features import FEATURES, ROUTINES, features_of
+from fhecast.model.regression import Regress, coefficients_of, on_relative_error
 from fhecast.store.calibration import Calibration, Fit
 from fhecast.store.job import JobResult
 from fhecast.store.runs import Run
 
 # For a fit with too few points to judge itself by.
 _UNKNOWN_SPREAD = 0.1
-_OBSERVATIONS_FOR_EACH_FEATURE = 2
+_OF_PARAMETERS = ("log_n", "depth", "slots", "scale_bits", "first_bits", "digits")
+_DESIGN = ["op", "threads", *_OF_PARAMETERS, "level", "seconds", "watts", *FEATURES]
 _OF_A_LIBRARY = ("name", "version", "build")
 # Programs spend their time in these, so their power is a program's.
 _KEY_SWITCHING = ROUTINES | {"mult", "square", "rotate", "fast_rotate", "relinearize"}
@@ -42,11 +41,10 @@ class Point:
 @dataclass(frozen=True)
 class Fitted:
     calibration: Calibration
-    regressions: dict[tuple[str, int], Any]  # statsmodels' results, by operation and threads
-    residuals: pd.DataFrame
+    design: pd.DataFrame  # a row for each point, with its features
 
 
-def fit(run: Run, largest_log_n: int | None = None) -> Fitted:
+def fit(run: Run, largest_log_n: int | None = None, regress: Regress = on_relative_error) -> Fitted:
     """Programs never enter a fit, so they can validate it. Nor do rings above `largest_log_n`."""
     backend = run.backend or DEFAULT_BACKEND
     jobs = [job for job in run.encrypted_jobs if job.backend == backend]
@@ -62,7 +60,13 @@ def fit(run: Run, largest_log_n: int | None = None) -> Fitted:
         drift=_drift(kept, run.probe_seconds),
         probe_range=_probe_ranges(kept, run.probe_seconds),
     )
-    return fit_points(empty, _points(kept, run.probe_seconds))
+    return fit_points(empty, _points(kept, run.probe_seconds), regress=regress)
+
+
+def has_points(run: Run) -> bool:
+    """Whether the default backend has anything to fit. A routine needs its simple operations."""
+    jobs = [job for job in run.encrypted_jobs if job.backend == DEFAULT_BACKEND]
+    return any(point.operation.op not in ROUTINES for point in _points(jobs, run.probe_seconds))
 
 
 def fit_backends(run: Run) -> dict[str, Fitted]:
@@ -71,7 +75,12 @@ def fit_backends(run: Run) -> dict[str, Fitted]:
     return {backend: each for backend, each in fitted.items() if each.calibration.fits}
 
 
-def fit_points(empty: Calibration, points: Iterable[Point], share_limbs: bool = True) -> Fitted:
+def fit_points(
+    empty: Calibration,
+    points: Iterable[Point],
+    share_limbs: bool = True,
+    regress: Regress = on_relative_error,
+) -> Fitted:
     """Without `share_limbs`, the features count all the work instead of the slowest thread's."""
     grouped: dict[tuple[str, int], list[Point]] = defaultdict(list)
     costs = backend_named(empty.backend).costs
@@ -79,7 +88,7 @@ def fit_points(empty: Calibration, points: Iterable[Point], share_limbs: bool = 
         grouped[costs.fit_name(point.operation.op, point.parameters), point.threads].append(point)
     fits: list[Fit] = []
     errors: dict[tuple[int, Parameters], list[float]] = defaultdict(list)
-    regressions, rows = {}, []
+    rows = []
     for op, threads in sorted(grouped, key=lambda key: (key[0] in ROUTINES, key)):
         group, lanes = grouped[op, threads], threads if share_limbs else 1
         so_far = empty.with_fits(fits)
@@ -87,29 +96,22 @@ def fit_points(empty: Calibration, points: Iterable[Point], share_limbs: bool = 
             table = [features_of(so_far, p.operation, p.parameters, threads, lanes) for p in group]
         except InputError:  # a routine whose simple operations were not measured
             continue
-        regression = _regress(pd.DataFrame(table), np.array([point.seconds for point in group]))
-        regressions[op, threads] = regression
-        fits.append(_as_fit(op, group, lanes, regression))
-        for point, fitted in zip(group, regression.fittedvalues, strict=True):
-            rows.append(
-                (
-                    op,
-                    threads,
-                    point.parameters.log_n,
-                    point.operation.shown_level,
-                    point.seconds,
-                    fitted,
-                )
-            )
-            errors[threads, point.parameters].append(fitted / point.seconds - 1)
-    residuals = pd.DataFrame(
-        rows, columns=["op", "threads", "log_n", "level", "measured", "fitted"]
-    )
-    residuals["error"] = residuals["fitted"] / residuals["measured"] - 1
+        features = pd.DataFrame(table).reindex(columns=FEATURES, fill_value=0).astype(float)
+        seconds = pd.Series([point.seconds for point in group], name="seconds")
+        result = regress(features.copy(), seconds.copy())
+        coefficients = coefficients_of(result, features, op)
+        coefficients = coefficients[coefficients.index.isin(list(table[0]))]
+        misses = (features[coefficients.index] @ coefficients / seconds - 1).to_numpy()
+        freedom = getattr(result, "df_resid", len(group) - len(coefficients))
+        spread = float(np.sqrt(misses @ misses / freedom)) if freedom > 1 else _UNKNOWN_SPREAD
+        fits.append(_as_fit(op, group, lanes, coefficients, spread))
+        for point, values, miss in zip(group, table, misses, strict=True):
+            rows.append(_labels(op, point) | dict.fromkeys(FEATURES, 0.0) | values)
+            errors[threads, point.parameters].append(miss)
     calibration = empty.with_fits(fits)
     calibration.shared_spread = _shared_spread(errors)
     calibration.power = power_curve([point for group in grouped.values() for point in group])
-    return Fitted(calibration, regressions, residuals)
+    return Fitted(calibration, pd.DataFrame(rows, columns=_DESIGN).astype({"watts": float}))
 
 
 def power_curve(points: list[Point]) -> dict[int, float]:
@@ -140,7 +142,7 @@ def _points(jobs: list[JobResult], probe_seconds: dict[int, float]) -> Iterable[
             # A user's own kernel may time one step too, but only the suite's are known to be fair.
             if case.kind != "primitive" or not case.program.startswith("primitives/"):
                 continue
-            if steady := case.steady_seconds(probe_seconds[job.threads]):
+            if case.operations and (steady := case.steady_seconds(probe_seconds[job.threads])):
                 operation = case.operations[0].operation
                 yield Point(operation, job.parameter_set, job.threads, steady.median, case.watts())
 
@@ -166,21 +168,20 @@ def _rounds(job: JobResult, probe_seconds: float) -> Iterator[tuple[Operation, f
         yield Operation(entry.op, at_once=job.threads), (each - fixed) / entry.count
 
 
-def _regress(features: pd.DataFrame, seconds: np.ndarray) -> Any:
-    """Least squares on relative error, over the features that earn a positive coefficient.
-
-    Work cannot take negative time, and a fit that lets it extrapolates badly.
-    """
-    used = features.loc[:, features.any()]
-    used = used.iloc[:, : max(1, len(used.drop_duplicates()) // _OBSERVATIONS_FOR_EACH_FEATURE)]
-    relative = used.to_numpy(float) / seconds[:, None]
-    positive, _ = nnls(relative / relative.mean(axis=0), np.ones(len(seconds)))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)  # one point leaves no degree of freedom
-        return WLS(seconds, used.loc[:, positive > 1e-6], weights=seconds**-2.0).fit(method="qr")
+def _labels(op: str, point: Point) -> dict[str, object]:
+    return {
+        "op": op,
+        "threads": point.threads,
+        **{name: getattr(point.parameters, name, None) for name in _OF_PARAMETERS},
+        "level": point.operation.shown_level,
+        "seconds": point.seconds,
+        "watts": point.watts,
+    }
 
 
-def _as_fit(op: str, points: list[Point], lanes: int, regression: Any) -> Fit:
+def _as_fit(
+    op: str, points: list[Point], lanes: int, coefficients: pd.Series, spread: float
+) -> Fit:
     rings = [point.parameters.log_n for point in points]
     levels = [point.operation.shown_level for point in points]
     watts = [point.watts for point in points if point.watts]
@@ -188,8 +189,8 @@ def _as_fit(op: str, points: list[Point], lanes: int, regression: Any) -> Fit:
         op=op,
         threads=points[0].threads,
         lanes=lanes,
-        coefficients=regression.params.to_dict(),
-        spread=regression.scale**0.5 if regression.df_resid > 1 else _UNKNOWN_SPREAD,
+        coefficients=coefficients.to_dict(),
+        spread=spread,
         observations=len(points),
         log_n=(min(rings), max(rings)),
         levels=(min(levels), max(levels)),

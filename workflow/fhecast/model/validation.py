@@ -1,7 +1,7 @@
 """Forecasts set against the measured programs of a run."""
 
 import timeit
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fhecast.errors import InputError
-from fhecast.model.fitting import fit
+from fhecast.ir.parameters import Parameters
 from fhecast.model.priced_cases import priced_table, row_with
 from fhecast.model.pricing import LEVEL_AWARE, MODELS, Priced, price
 from fhecast.model.tabulating import usage_of_case
@@ -62,20 +62,25 @@ def compared(forecasts: pd.DataFrame) -> pd.DataFrame:
     return forecasts[(forecasts.model == LEVEL_AWARE) | forecasts.starts_at_top]
 
 
-def unseen_rings(run: Run) -> tuple[int, pd.DataFrame]:
+def ring_limits(run: Run) -> list[int]:
+    """The largest ring of each fit that `unseen_rings` and `unseen_bootstraps` ask for."""
+    rings = sorted({parameters.log_n for parameters in _bootstraps(run)})
+    return sorted({_largest_seen_ring(run), *(log_n - 1 for log_n in rings[1:])} - {0})
+
+
+def unseen_rings(run: Run, up_to: Callable[[int], Calibration]) -> tuple[int, pd.DataFrame]:
     """Programs above a ring, forecast from the primitives up to it. Also returns that ring."""
-    rings = [job.parameters["log_n"] for job, case in valid_cases(run) if case.kind == "program"]
-    largest = min(_LARGEST_CALIBRATED_LOG_N, max(rings) - 1)
-    rows = forecasts(run, fit(run, largest).calibration)
+    largest = _largest_seen_ring(run)
+    rows = forecasts(run, up_to(largest))
     return largest, rows[rows.log_n > largest]
 
 
-def unseen_bootstraps(run: Run) -> pd.DataFrame:
+def unseen_bootstraps(run: Run, up_to: Callable[[int], Calibration]) -> pd.DataFrame:
     """Each bootstrap, forecast from smaller rings alone, unless one of those had its slots."""
-    measured = [job.parameter_set for job, case in valid_cases(run) if case.program == _BOOTSTRAP]
+    measured = _bootstraps(run)
     tables = [pd.DataFrame()]
     for log_n in sorted({parameters.log_n for parameters in measured})[1:]:
-        rows = forecasts(run, fit(run, log_n - 1).calibration, _BOOTSTRAP)
+        rows = forecasts(run, up_to(log_n - 1), _BOOTSTRAP)
         seen = [parameters.slots for parameters in measured if parameters.log_n < log_n]
         if len(rows):
             tables.append(
@@ -160,6 +165,16 @@ def cosine_similarity(first: pd.Series, second: pd.Series) -> float:
 
 def can_validate(run: Run, calibration: Calibration) -> bool:
     return any(_priced_programs(run, calibration))
+
+
+def _largest_seen_ring(run: Run) -> int:
+    """0 for a run without programs."""
+    rings = [job.parameters["log_n"] for job, case in valid_cases(run) if case.kind == "program"]
+    return int(min(_LARGEST_CALIBRATED_LOG_N, max(rings, default=1) - 1))
+
+
+def _bootstraps(run: Run) -> list[Parameters]:
+    return [job.parameter_set for job, case in valid_cases(run) if case.program == _BOOTSTRAP]
 
 
 def _starts_at_top(job: JobResult, case: Case) -> bool:

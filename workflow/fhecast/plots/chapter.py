@@ -15,10 +15,13 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from fhecast import units
+from fhecast.model.stored_models import Models
 from fhecast.plots import style
 from fhecast.plots.marks import ABSENT, BORROWED, CONTENT, FORECAST, MEASURED, OWN
 from fhecast.plots.summaries import verdict
+from fhecast.store.disk.paths import Workspace
 from fhecast.store.figures import PNG_DPI, save_figure
+from fhecast.store.locating import find_run
 from fhecast.store.runs import Run, shipped_figure
 from fhecast.store.tidy import tables
 
@@ -37,10 +40,15 @@ class Chapter:
         figures_folder: str | None = None,
         needs: Callable[["Chapter"], bool] = lambda _: True,
         needs_ckks: bool = True,
+        models_folder: str | None = None,
     ) -> None:
         style.apply()
         self._figures = Path(figures_folder) if figures_folder else None
-        self.own_run = self.run = Run.load(run_folder or os.environ.get("FHECAST_RUN"))
+        self._models = Path(models_folder) if models_folder else None
+        named = run_folder or os.environ.get("FHECAST_RUN")
+        self.own_run = self.run = Run.load(
+            find_run(Workspace.find(), str(named)) if named else None
+        )
         self.cases = tables.valid(self.run)
         if not self.run.is_reference and ((needs_ckks and self.cases.empty) or not needs(self)):
             self.run = Run.load()
@@ -50,11 +58,21 @@ class Chapter:
                 f"reference run instead, from another machine ({self.run.machine.name}).",
                 BORROWED,
             )
+        if "FHECAST_RUN" in os.environ and not figures_folder:
+            self.say(f"This notebook shows the run `{self.run.name}`, measured on {self.machine}.")
 
     @cached_property
     def machine(self) -> str:
         reference = " (the reference machine)" if self.run.is_reference else ""
         return f"{self.run.machine.cpu}, {self.run.machine.logical_cpus} CPUs{reference}"
+
+    @property
+    def models(self) -> Models:
+        """The calibrations of the run that is shown, as the model notebook stored them."""
+        return self.models_of(self.run)
+
+    def models_of(self, run: Run) -> Models:
+        return Models(run, self._models)
 
     def of_kind(self, kind: str) -> pd.DataFrame:
         return self.cases[self.cases.kind == kind]

@@ -1,9 +1,12 @@
 """A machine's fitted model, as it is stored."""
 
+import os
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.store.disk.ownership import is_stored_file, require_replaceable
 from fhecast.store.formats import Record, StoredFile
 from fhecast.store.machine import Machine
 
@@ -47,6 +50,15 @@ class Calibration(StoredFile):
     drift: tuple[float, float] = (1, 1)  # nine in ten jobs ran within these of that pace
     # For each thread count: nine in ten single probes ran within these of that pace.
     probe_range: dict[int, tuple[float, float]] = {}
+
+    def save(self, path: str | os.PathLike[str], *, sparse: bool = False) -> None:
+        """`fc.load_calibration` reads it, and `--machine` takes the file."""
+        file = Path(path).expanduser()
+        require_replaceable(file, is_stored_file, "Save the calibration under another name.")
+        super().save(file, sparse=sparse)
+
+    def __repr__(self) -> str:
+        return f"<A calibration of {self.backend} on {self.machine.name}: {len(self.fits)} fits>"
 
     @cached_property
     def by_operation(self) -> dict[tuple[str, int], Fit]:

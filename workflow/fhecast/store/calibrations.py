@@ -1,6 +1,8 @@
 """Finds the stored calibration that suits a forecast."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
 from fhecast.errors import InputError, suggestion
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
@@ -14,7 +16,9 @@ REFERENCE = "reference"
 
 @dataclass(frozen=True)
 class Wanted:
-    machine: str | None  # a run's or a machine's name; None is this machine
+    machine: (
+        str | Calibration | None
+    )  # a run's or a machine's name, or a file; None is this machine
     fingerprint: str  # of this machine
     backend: str
     log_n: int
@@ -43,6 +47,8 @@ def stored_calibrations(
 
 def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
     """The one that covers the request best, on the build in use, and of those the newest."""
+    if isinstance(wanted.machine, Calibration):
+        return _given(wanted.machine, wanted.backend)
     stored, notes = stored_calibrations(workspace, wanted.backend)
     if wanted.machine is None:
         candidates = [c for c in stored if c.machine.fingerprint == wanted.fingerprint]
@@ -73,6 +79,11 @@ def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
             f"machine, {shipped.machine.name}. `fhecast calibrate` makes one."
         )
     elif wanted.machine not in (REFERENCE, shipped.machine.name):
+        file = os.path.expanduser(wanted.machine)
+        if file.endswith(".json") or os.path.isfile(file):
+            if not os.path.exists(file):
+                raise InputError(f"There is no calibration file {file}. Check the path.")
+            return _given(Calibration.load(Path(file)), wanted.backend)
         names = {n for c in (*stored, shipped) for n in (c.run, c.machine.name)}
         whose = f" of {wanted.backend}" * (wanted.backend != DEFAULT_BACKEND)
         hint = suggestion(wanted.machine, {REFERENCE, *names, *published_machines()})
@@ -99,6 +110,15 @@ def published_machines() -> list[str]:
 def published_calibration(machine: str) -> Calibration:
     """Coefficients that the project fitted on a paper's measurements, and ships."""
     return Calibration.load(PUBLISHED_MACHINES / f"{machine}.json")
+
+
+def _given(calibration: Calibration, backend: str) -> Chosen:
+    if calibration.backend != backend:
+        raise InputError(
+            f"The calibration '{calibration.run}' is of {calibration.backend}, and the program "
+            f"runs on {backend}. Give one of {backend}, or choose the other backend."
+        )
+    return Chosen(calibration, [])
 
 
 def _build_in_use(backend: str) -> str | None:

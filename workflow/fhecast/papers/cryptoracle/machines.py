@@ -10,6 +10,7 @@ from fhecast.ir.usage import Operation
 from fhecast.libraries.openfhe.parameters import OpenFheCkks
 from fhecast.model.features import ROUTINES, seconds_of
 from fhecast.model.fitting import Fitted, Point, fit_points
+from fhecast.model.regression import Regress, on_relative_error
 from fhecast.papers.cryptoracle import published as cryptoracle
 from fhecast.papers.cryptoracle.imports import Imported, Observation
 from fhecast.store.calibration import Calibration, Fit
@@ -22,7 +23,9 @@ _SIMPLE = set(OPERATIONS) - set(EQUIVALENTS) - ROUTINES
 _ELEMENT_WISE = frozenset({"add_scalar", "sub_scalar", "negate", "drop", "mult_no_relin"})
 
 
-def fit_imported(machine: Machine, measured: Iterable[Point]) -> Fitted:
+def fit_imported(
+    machine: Machine, measured: Iterable[Point], regress: Regress = on_relative_error
+) -> Fitted:
     empty = Calibration(
         run=machine.name,
         backend=DEFAULT_BACKEND,
@@ -32,14 +35,16 @@ def fit_imported(machine: Machine, measured: Iterable[Point]) -> Fitted:
         fits=[],
     )
     # That build shares less of its work among threads than the features assume.
-    return fit_points(empty, measured, share_limbs=False)
+    return fit_points(empty, measured, share_limbs=False, regress=regress)
 
 
-def points(files: list[Imported]) -> Iterator[Point]:
+def points(files: list[Imported], largest_log_n: int | None = None) -> Iterator[Point]:
     """The median of each simple operation's sound repeats, where the moduli are the paper's."""
     repeats: dict[tuple[str, Parameters, int], list[Observation]] = {}
     for row in (row for file in files if file.has_default_parameters for row in file.observations):
         is_simple = row.is_primitive and row.program in _SIMPLE
+        if largest_log_n and (row.log_n or 0) > largest_log_n:
+            continue
         if is_simple and row.seconds and row.log_n and row.depth and row.slots and not row.is_noise:
             parameters: Parameters = OpenFheCkks(row.log_n, row.depth, row.slots)
             repeats.setdefault((row.program, parameters, row.threads), []).append(row)
@@ -92,12 +97,20 @@ def _scaled(lent: Fit, donor: Calibration, anchor: Fit, own: Calibration) -> Fit
     )
 
 
-def fit_machines(files: list[Imported], reference: Calibration) -> dict[str, Calibration]:
+def fit_machines(
+    files: list[Imported],
+    reference: Calibration,
+    regress: Regress = on_relative_error,
+    largest_log_n: int | None = None,
+) -> dict[str, Calibration]:
     """The best-measured machine borrows from our reference machine, and the others from it."""
     by_machine: dict[str, list[Imported]] = {}
     for file in files:
         by_machine.setdefault(file.machine.name, []).append(file)
-    fitted = [fit_imported(own[0].machine, points(own)).calibration for own in by_machine.values()]
+    fitted = [
+        fit_imported(own[0].machine, points(own, largest_log_n), regress).calibration
+        for own in by_machine.values()
+    ]
     fitted.sort(key=lambda calibration: -sum(fit.observations for fit in calibration.fits))
     calibrations: dict[str, Calibration] = {}
     for own in (calibration for calibration in fitted if calibration.fits):

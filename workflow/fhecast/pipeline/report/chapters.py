@@ -8,6 +8,11 @@ from fhecast.store.disk.paths import SOURCES
 from fhecast.store.disk.privacy import without_folders
 
 MODEL_NOTEBOOK = "06_model"
+# These load the calibrations that it stores.
+FORECASTING_NOTEBOOKS = (
+    *("00_findings", "04_workloads", "07_validation"),
+    *("10_libraries", "11_emulator", "12_vip"),
+)
 PUBLISHED_NOTEBOOK = "08_published"
 MACHINES_NOTEBOOK = "14_machines"
 _FIRST_NOTEBOOK, _LAST_NOTEBOOK = "00_findings", "09_explore"

@@ -1,21 +1,25 @@
 """The runs that a book shows, and the files of the rules that make it."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from fhecast.libraries.registry import BACKENDS
 from fhecast.pipeline.planning.planned import PlannedRun
 from fhecast.pipeline.report.book import is_executed_notebook
 from fhecast.pipeline.report.chapters import notebooks
 from fhecast.pipeline.report.site import report_path
-from fhecast.store.disk.ownership import require_replaceable
+from fhecast.store.calibration import calibration_name
+from fhecast.store.disk.ownership import is_own, is_stored_file, require_replaceable
 from fhecast.store.disk.paths import REFERENCE_RUN, SHIPPED_FIGURES, SOURCES, Workspace, as_run_name
 from fhecast.store.figures import is_figure
-from fhecast.store.locating import find_run, imported_runs
+from fhecast.store.locating import find_run, imported_runs, is_import
 from fhecast.store.runs import MANIFEST, Manifest, result_path
 
 EXECUTED = "book/_build/notebooks/{run}/{notebook}.ipynb"
 DRAWN = "book/_build/figures/{run}/{notebook}"
+MODELS = "book/_build/models/{run}"
 FIGURES = "figures/runs/{run}"
 # The shipped run's name among the built files. No run of a user's can have it.
 _SHIPPED = "+reference"
@@ -77,12 +81,25 @@ class Book:
                 files += [str(path) for path in paths if path.is_file()]
         return files
 
+    def renewed(self, run: str) -> dict[str, str]:
+        """The calibrations that `predict` takes from a stored run, if it was measured here."""
+        folder = self.runs[run]
+        is_here = folder.resolve().parent == Workspace(Path()).runs.resolve()
+        if not is_here or is_import(folder / MANIFEST) or not os.access(folder, os.W_OK):
+            return {}
+        files = {backend: folder / calibration_name(backend) for backend in BACKENDS}
+        return {
+            backend: str(file) for backend, file in files.items() if is_own(file, is_stored_file)
+        }
+
     def require_own(self) -> None:
         """Snakemake would delete a user's file that has an output's name, or lies within one."""
         report_path(Workspace(Path()))
         for notebook in self.of_notebooks(EXECUTED):
             require_replaceable(Path(notebook), is_executed_notebook)
         for run in self.runs:
+            for file in sorted(Path(MODELS.format(run=run)).glob("[!.]*")):
+                require_replaceable(file, is_stored_file)
             drawn = [f for each in self.of_notebooks(DRAWN, run) for f in Path(each).glob("[!.]*")]
             for figure in sorted(drawn):
                 require_replaceable(figure, is_figure)

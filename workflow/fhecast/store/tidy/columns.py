@@ -109,8 +109,17 @@ SAMPLE = {
     "calls": Column(int, "The calls that it spans"),
     "probe_seconds": Column(float, "One call of the drift probe, around it", "s"),
 }
+# As the backend's cost model computes them from the parameters.
+SIZES = {
+    "evaluation_key_bytes": Column(float, "One evaluation key, such as a rotation's", "B"),
+    "public_key_bytes": Column(float, "The public key", "B"),
+    "ciphertext_bytes": Column(float, "One ciphertext at the top level", "B"),
+}
+# Before an operation's name, for the column of how often one call of the program runs it.
+COUNT_OF = "count_"
 
 # After these, a table has a column for each event that was counted, with the count for one call.
-# That of cases also has one for each phase of set-up that was timed, such as `keygen_seconds`.
+# That of cases also has one for each phase of set-up that was timed, such as `keygen_seconds`,
+# then SIZES, and the counts of operations.
 CASES = SETTING | ORIGIN | TASK | CHECK | COST | STATISTICS
 SAMPLES = SETTING | ORIGIN | TASK | CHECK | COST | SAMPLE

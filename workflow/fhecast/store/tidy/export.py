@@ -1,6 +1,7 @@
 """The tidy tables as CSV."""
 
 import csv
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, BinaryIO
@@ -9,7 +10,7 @@ import pandas as pd
 
 from fhecast.store.runs import Run
 from fhecast.store.tidy import rows
-from fhecast.store.tidy.columns import CASES, COST, SAMPLE, SAMPLES
+from fhecast.store.tidy.columns import CASES, COST, COUNT_OF, SAMPLE, SAMPLES, SIZES
 from fhecast.store.tidy.rows import Row
 
 EXPORT_VERSION = 1
@@ -25,15 +26,17 @@ _LABELS = (
     "peak_bytes",
 )
 _OF_A_CASE = ("samples", "seconds", "seconds_low", "seconds_high", "cpu_seconds", "joules")
+# The rest of the tables' columns come last, for readers that go by position.
+_LAST = [name for name in CASES | SIZES if name not in (*_LABELS, *_OF_A_CASE)]
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 
 def cases(run: Run) -> list[Row]:
-    return _chosen(rows.cases(run), (*_LABELS, *_OF_A_CASE))
+    return _chosen(rows.cases(run), (*_LABELS, *_OF_A_CASE), CASES | SIZES)
 
 
 def samples(run: Run) -> list[Row]:
-    return _chosen(rows.samples(run), (*_LABELS, *SAMPLE, *COST))
+    return _chosen(rows.samples(run), (*_LABELS, *SAMPLE, *COST), SAMPLES)
 
 
 def as_csv(found: list[Row], columns_if_empty: Sequence[str] = ()) -> str:
@@ -47,8 +50,13 @@ def as_csv(found: list[Row], columns_if_empty: Sequence[str] = ()) -> str:
         [{inert(name): inert(cell) for name, cell in row.items()} for row in found], dtype=object
     )
     # The fullest row has set-up and events in their order, whichever row comes first.
-    fullest = max(found, key=len, default=columns_if_empty)
-    columns = list(dict.fromkeys([*map(inert, fullest), *table]))
+    counts = sorted(name for name in table if name.startswith(COUNT_OF))
+    # Only the tables of runs have these.
+    last = [name for name in (*_LAST, *counts) if name in table] if "moduli" in table else []
+    late = set(last)
+    fullest = max(found, key=lambda row: len(row.keys() - late), default=columns_if_empty)
+    columns = [name for name in dict.fromkeys([*map(inert, fullest), *table]) if name not in late]
+    columns += last
     table = table.reindex(columns=columns)
     return str(table.assign(format_version=EXPORT_VERSION).to_csv(index=False))
 
@@ -71,11 +79,14 @@ def table_with(*columns: str) -> Callable[[BinaryIO], bool]:
     return is_intact
 
 
-def _chosen(found: Iterable[Row], names: Sequence[str]) -> list[Row]:
-    """Those columns, and then the phases of set-up and the events, which no table declares."""
-    declared = CASES | SAMPLES
+def _chosen(found: Iterable[Row], first: Sequence[str], declared: Iterable[str]) -> list[Row]:
+    """`first`, and then the other columns, with the phases of set-up, the events and the counts."""
+    blank = dict.fromkeys([*first, *declared])
     return [
-        {name: row.get(name) for name in names}
-        | {name: cell for name, cell in row.items() if name not in declared}
+        blank
+        | {
+            name: (json.dumps(cell) if cell else None) if isinstance(cell, dict) else cell
+            for name, cell in row.items()
+        }
         for row in found
     ]

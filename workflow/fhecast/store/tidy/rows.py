@@ -1,10 +1,12 @@
 """The rows of the tidy tables, and the parts that other tables begin theirs with."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from fhecast.ir.parameter_sets import weakest_of
+from fhecast.libraries.registry import BACKENDS
 from fhecast.store.case import Case
 from fhecast.store.job import JobResult
 from fhecast.store.papers import naming_of
@@ -33,7 +35,9 @@ def cases(run: Run) -> Iterator[Row]:
         if not job.cases:
             yield shared | {"program": job.program}
         pace = paces(job.machine.fingerprint, job.backend).get(job.threads)
-        yield from (shared | task(job, case) | results(case, pace) for case in job.cases)
+        sizes = _sizes(job)
+        for case in job.cases:
+            yield shared | task(job, case) | results(case, pace) | sizes | _counts(case)
 
 
 def samples(run: Run) -> Iterator[Row]:
@@ -114,6 +118,23 @@ def results(case: Case, pace: float | None = None) -> Row:
         **{f"{phase}_seconds": seconds for phase, seconds in case.setup_seconds.items()},
         **case.counters(),
     }
+
+
+def _sizes(job: JobResult) -> Row:
+    backend = BACKENDS.get(job.backend)
+    # The sizes follow from the plaintext modulus, which is 0 where it is withheld.
+    is_known = job.parameters and job.parameters.get("plain_modulus") != 0
+    if not (backend and backend.encrypts and is_known):
+        return {}
+    sizes = backend.costs.sizes(job.parameter_set)
+    return {name: getattr(sizes, name.removesuffix("_bytes")) or None for name in columns.SIZES}
+
+
+def _counts(case: Case) -> Row:
+    counts: Counter[str] = Counter()
+    for entry in case.operations:
+        counts[columns.COUNT_OF + entry.op] += entry.count
+    return dict(counts)
 
 
 def _check(case: Case) -> Row:

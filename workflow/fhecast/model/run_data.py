@@ -1,0 +1,89 @@
+"""Measurements as a user gets them: tidy tables, and the points of a fit."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import pandas as pd
+
+from fhecast.errors import InputError, suggestion
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.model import fitting
+from fhecast.model.regression import Regress, on_relative_error
+from fhecast.store.calibration import Calibration
+from fhecast.store.runs import Run
+from fhecast.store.tidy import tables
+
+
+class RunData(ABC):
+    """What `fc.load_run` gives. The manual's page on data describes the columns."""
+
+    name: str
+    backends: list[str]
+
+    @property
+    @abstractmethod
+    def cases(self) -> pd.DataFrame:
+        """One row for each program or primitive, parameter set and thread count."""
+
+    @property
+    @abstractmethod
+    def samples(self) -> pd.DataFrame:
+        """One row for each raw sample."""
+
+    def design_matrix(
+        self, backend: str = DEFAULT_BACKEND, regress: Regress | None = None
+    ) -> pd.DataFrame:
+        """One row for each point of a fit, with its seconds and its features.
+
+        `regress` bears on `parts` alone, which is the fitted price of a routine's operations.
+        """
+        return self._fitted(backend, regress, None).design
+
+    def __repr__(self) -> str:
+        return f"<The run '{self.name}', on {', '.join(self.backends) or 'no backend'}>"
+
+    @abstractmethod
+    def _fit(self, backend: str, regress: Regress, largest_log_n: int | None) -> fitting.Fitted: ...
+
+    def _fitted(
+        self, backend: str, regress: Regress | None, largest_log_n: int | None
+    ) -> fitting.Fitted:
+        if backend not in self.backends:
+            remedy = "Measure some with `fhecast calibrate`."
+            hint = suggestion(str(backend), self.backends) if self.backends else remedy
+            raise InputError(f"The run '{self.name}' has no measurements on '{backend}'. {hint}")
+        if regress is not None and not callable(regress):
+            raise InputError(
+                f"regress is {regress!r:.60}. Give a function of features and seconds."
+            )
+        return self._fit(backend, regress or on_relative_error, largest_log_n)
+
+
+class MeasuredRun(RunData):
+    def __init__(self, run: Run) -> None:
+        self._run, self.name, self.backends = run, run.name, run.backends
+
+    @cached_property
+    def cases(self) -> pd.DataFrame:
+        return tables.cases(self._run)
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:
+        return tables.samples(self._run)
+
+    def _fit(self, backend: str, regress: Regress, largest_log_n: int | None) -> fitting.Fitted:
+        return fitting.fit(self._run.on(backend), largest_log_n, regress)
+
+
+def calibration_of(
+    run: RunData, backend: str, regress: Regress | None, largest_log_n: int | None
+) -> Calibration:
+    calibration = run._fitted(backend, regress, largest_log_n).calibration
+    if not calibration.fits:
+        where, remedy = "", "Measure some with `fhecast calibrate`."
+        if largest_log_n:
+            where, remedy = f" at N = 2^{largest_log_n} or below", "Raise largest_log_n."
+        raise InputError(
+            f"The run '{run.name}' has no primitives of {backend}{where} to fit. {remedy}"
+        )
+    return calibration

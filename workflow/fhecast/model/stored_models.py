@@ -1,0 +1,81 @@
+"""The calibrations that the model notebook leaves for the other chapters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.model.validation import ring_limits
+from fhecast.store.calibration import Calibration, calibration_name
+from fhecast.store.runs import Run
+
+if TYPE_CHECKING:
+    from fhecast.model.regression import Regress
+
+
+@dataclass(frozen=True)
+class Models:
+    """Of one run. `folder` holds a report's; without it they are those in the run's own folder."""
+
+    run: Run
+    folder: Path | None = None
+
+    def of(self, backend: str = DEFAULT_BACKEND) -> Calibration:
+        return self._load(backend, None)
+
+    def up_to(self, largest_log_n: int) -> Calibration:
+        """Fitted without the larger rings, which can then test it."""
+        return self._load(DEFAULT_BACKEND, largest_log_n)
+
+    def by_backend(self) -> dict[str, Calibration]:
+        """Each backend that the run has primitives of."""
+        found = {backend: self.of(backend) for backend in self.run.backends}
+        return {backend: each for backend, each in found.items() if each.fits}
+
+    def wanted(self) -> list[tuple[str, int | None]]:
+        """Each backend and largest ring that a chapter may ask for."""
+        backends = dict.fromkeys([DEFAULT_BACKEND, *self.run.backends])
+        held_out = [(DEFAULT_BACKEND, log_n) for log_n in ring_limits(self.run)]
+        return [*((backend, None) for backend in backends), *held_out]
+
+    def path(self, backend: str, largest_log_n: int | None) -> Path:
+        name = calibration_name(backend)
+        name = name if largest_log_n is None else f"up-to-{largest_log_n}-{name}"
+        if not self.folder:
+            return self.run.folder / name
+        return self.folder / (f"reference-{name}" if self.run.is_reference else name)
+
+    def _load(self, backend: str, largest_log_n: int | None) -> Calibration:
+        path = self.path(backend, largest_log_n)
+        if self.folder or path.exists():
+            return Calibration.load(path)
+        # A notebook that is opened by hand may ask for one that no report has made.
+        from fhecast.model.fitting import fit
+
+        return fit(self.run.on(backend), largest_log_n).calibration
+
+
+def store_models(
+    run: Run, regress: "Regress", folder: str | None, files: Mapping[str, str]
+) -> None:
+    """`files` are the run's own, by backend. `folder` gets all that the chapters may ask for.
+
+    That includes the shipped run's, which a chapter shows when this run lacks what it needs.
+    """
+    from fhecast.model.fitting import fit
+
+    @cache
+    def own(backend: str, largest_log_n: int | None) -> Calibration:
+        return fit(run.on(backend), largest_log_n, regress).calibration
+
+    for backend, file in files.items():
+        own(backend, None).save(file)
+    if not folder:
+        return
+    models = Models(run, Path(folder))
+    for backend, log_n in models.wanted():
+        own(backend, log_n).save(models.path(backend, log_n))
+    if not run.is_reference:
+        store_models(Run.load(), regress, folder, {})
