@@ -8,6 +8,7 @@ from unittest.mock import patch
 import pytest
 
 from fhecast.cli import lab
+from fhecast.plots.chapter import Chapter
 from fhecast.store.disk.paths import REFERENCE_RUN, SOURCES
 from fhecast.store.runs import MANIFEST, Manifest
 
@@ -60,3 +61,14 @@ def test_every_link_of_the_notebooks_is_served(started):
 
 def test_a_root_of_the_users_own_is_kept(started):
     assert not any("root_dir" in each for each in started("--notebook-dir=/srv")[1])
+
+
+def test_a_notebook_takes_a_runs_name_and_names_the_run_that_lab_chose(
+    workspace, monkeypatch, capsys
+):
+    folder = add_run(workspace, "quick", 0, jobs=[])
+    assert Chapter("quick", needs_ckks=False).run.folder == folder
+    assert not capsys.readouterr().out
+    monkeypatch.setenv("FHECAST_RUN", str(folder))
+    Chapter(needs_ckks=False)
+    assert "shows the run `quick`" in capsys.readouterr().out

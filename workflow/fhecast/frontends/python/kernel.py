@@ -59,9 +59,7 @@ class Kernel:
         return any(reals._fills_slots for reals in self.inputs.values())
 
     def __call__(self, *args: Any, size: int | None = None, **kwargs: Any) -> Any:
-        if size is not None and self.size is None:
-            raise InputError(f"{self.name} has only one size. Leave out size=.")
-        given, instance = self._arguments(args, kwargs), self.instance(size)
+        given, instance = self._arguments(args, kwargs), self._called_with(size)
         operands = (v[0] if isinstance(v, list) and v else v for v in given.values())
         if any(isinstance(value, Encrypted) for value in operands):
             return call(self.function, given, instance)
@@ -157,6 +155,11 @@ class Kernel:
                 )
             circuit.outputs.append(value._position)
         return circuit
+
+    def _called_with(self, size: int | None) -> Instance:
+        if size is not None and self.size is None:
+            raise InputError(f"{self.name} has only one size. Leave out size=.")
+        return self.instance(size)
 
     def _arguments(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         names = [

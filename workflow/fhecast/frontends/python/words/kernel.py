@@ -84,7 +84,7 @@ class WordKernel(Kernel):
     inputs: Mapping[str, Words]
 
     def __call__(self, *args: Any, size: int | None = None, **kwargs: Any) -> Any:
-        given, instance = self._arguments(args, kwargs), self.instance(size)
+        given, instance = self._arguments(args, kwargs), self._called_with(size)
         if any(isinstance(leaf, EncryptedWord) for leaf in leaves(list(given.values()))):
             return call(self.function, given, instance)
         arrays = {name: self.inputs[name]._checked(value, name) for name, value in given.items()}
