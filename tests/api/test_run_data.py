@@ -100,6 +100,13 @@ def test_a_bad_regression_is_refused(run, params, message):
         fc.fit(run, regress=lambda *_: SimpleNamespace(params=params))
 
 
+def test_a_forecast_below_zero_is_refused():
+    ours = reference_calibration()
+    fits = [fit.model_copy(update={"coefficients": {"call": -1.0}}) for fit in ours.fits]
+    with pytest.raises(fc.InputError, match="below zero"):
+        fc.predict(PROGRAM, machine=ours.with_fits(fits))
+
+
 def test_another_estimator_keeps_a_relative_spread(run):
     def robust(features, seconds):
         relative = features.loc[:, features.any()].iloc[:, :1].div(seconds, axis=0)

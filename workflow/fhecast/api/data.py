@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from fhecast.api.keywords import for_python
 from fhecast.errors import InputError
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.model.regression import Regress
@@ -21,6 +22,7 @@ PathLike = str | os.PathLike[str]
 _LARGEST_RING = Option(COUNT, "The largest ring that enters a fit.", flag="largest_log_n")
 
 
+@for_python
 def load_run(name_or_folder: PathLike, dir: PathLike | None = None) -> RunData:
     """A run's name or folder, "reference", or a machine that CryptOracle published.
 
@@ -39,6 +41,7 @@ def load_run(name_or_folder: PathLike, dir: PathLike | None = None) -> RunData:
     return MeasuredRun(Run.load(find_run(workspace, name)))
 
 
+@for_python
 def fit(
     run: RunData,
     backend: str = DEFAULT_BACKEND,

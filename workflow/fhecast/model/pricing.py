@@ -123,6 +123,11 @@ def _price_context(
         together += seconds * math.hypot(common, doubt)
         apart[operation.op] += seconds * math.sqrt(fit.spread**2 - common**2)
     total = sum(item.seconds for item in items)
+    if total < 0 and any(v < 0 for fit in calibration.fits for v in fit.coefficients.values()):
+        raise InputError(
+            f"The calibration '{calibration.run}' has negative coefficients, which give a time "
+            "below zero at these parameters. Fit it again without those features."
+        )
     # Part of the error is common to all operations, and the rest is each operation's own.
     margin = _Z_90 * math.hypot(together, *apart.values()) / (total or 1)
     paces = calibration.probe_range_at(threads)
