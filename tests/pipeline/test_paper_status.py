@@ -47,7 +47,8 @@ def test_a_rows_status_is_what_its_section_holds(opening, section, links, status
 def status_after(name, section, run, monkeypatch):
     """Executes a notebook's opening and that section."""
     cells = json.loads((SOURCES / "notebooks" / f"{name}.ipynb").read_text())["cells"]
-    outputs, names, heading = [], {"run_folder": run, "figures_folder": None}, None
+    outputs, heading = [], None
+    names = {"run_folder": run, "figures_folder": None, "models_folder": None}
     monkeypatch.setattr(chapter, "display", lambda _, **output: outputs.append(output))
     for cell in cells:
         source = "".join(cell["source"])
