@@ -16,7 +16,7 @@ BENCHMARKS = {
     "vip": (1, "VIP-Bench"),
     "learning": (3, "Private machine learning"),
     "reporting": (7, "The report's time, and how it grows"),
-    "regressions": (15, "This checkout's speed against a git revision's"),
+    "regressions": (10, "This checkout's speed against a git revision's"),
 }
 
 
