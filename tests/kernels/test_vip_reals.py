@@ -116,7 +116,7 @@ def test_without_mnist_the_inputs_are_synthetic_and_cost_the_same(mirror, monkey
     monkeypatch.delenv("FHECAST_MIRROR")
     synthetic = built_in("vip/mnist-cnn")
     assert (real.label.synthetic_inputs, synthetic.label.synthetic_inputs) == (False, True)
-    assert (real.exact_answer, synthetic.exact_answer) == ({"digit": "7"}, {})
+    assert (real.check.exact_answer, synthetic.check.exact_answer) == ({"digit": "7"}, {})
     assert counts(synthetic) == counts(real)
 
 
