@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,10 +12,7 @@ import fhecast as fc
 from fhecast.model import validation
 from fhecast.model.stored_models import Models, store_models
 from fhecast.pipeline.report import chapters
-from fhecast.pipeline.snakefile.book import Book
-from fhecast.store.calibrations import reference_calibration
 from fhecast.store.disk.paths import SOURCES
-from fhecast.store.formats import amend
 from fhecast.store.runs import Run
 from support.runs import reference, some_jobs, stored
 
@@ -66,14 +62,3 @@ def test_an_edited_regression_reaches_every_model_of_a_report(regress, tmp_path)
     ):
         ratios = forecasts(edited).forecast.to_numpy() / forecasts(shipped).forecast.to_numpy()
         assert set(ratios.round(6)) == {2}
-
-
-def test_a_report_renews_only_the_calibrations_that_a_run_of_its_own_has(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = ["data/runs/own", "data/runs/imported", "elsewhere", "data/runs/bare"]
-    folders = [stored(Path(name), some_jobs(1)) for name in names]
-    for folder in folders[:3]:
-        reference_calibration().save(folder / "calibration.json")
-    amend(folders[1] / "run.json", imported=True)
-    book = Book.of_stored([*names, "reference"])
-    assert [list(book.renewed(run)) for run in book.runs] == [["openfhe-ckks"], [], [], [], []]

@@ -8,6 +8,7 @@ import time
 import pytest
 from bs4 import BeautifulSoup
 
+from fhecast.store.calibrations import reference_calibration
 from fhecast.store.disk.paths import SOURCES
 from fhecast.store.runs import finished_result
 from support.hardware import fake_environment
@@ -119,6 +120,7 @@ def test_a_plan_is_stored_though_no_other_job_is_due(project, built):
     assert (built / "data/runs/two/run.json").exists()
 
 
+@pytest.mark.slow
 def test_a_figure_is_a_target_before_anything_is_measured(project, workspace):
     project.snakemake(with_preset(workspace), "figures/runs/two/own_plot.svg", *SETTINGS)
     assert (workspace / "figures/runs/two/own_plot.svg").exists()
@@ -192,3 +194,12 @@ def test_a_failed_job_is_tried_again(project, tmp_path, workspace, openfhe, monk
     assert "with 1 left to measure" in project.snakemake(workspace, *CALIBRATE)
     folder = workspace / "data/runs/two"
     assert sum(bool(finished_result(folder, p.stem)) for p in folder.glob("results/*")) == 2
+
+
+@pytest.mark.slow
+def test_a_report_leaves_a_runs_own_calibration_as_it_is(project, workspace):
+    folder = stored(workspace / "data/runs/mine", some_jobs(1))
+    reference_calibration().model_copy(update={"run": "my fit"}).save(folder / "calibration.json")
+    before = tree(folder)
+    assert "rule refit" in project.snakemake(workspace, "--config", "command=report", "runs=[mine]")
+    assert tree(folder) == before

@@ -41,7 +41,7 @@ if not RUN:
     STORED = {"run": "{run}", "notebook": chapters.MODEL_NOTEBOOK}
 
     rule refit:
-        """As `calibrate`, for a stored run, which may be read-only or have no calibration."""
+        """As `calibrate`, for the report alone: a stored run stays as it is."""
         input:
             source=SOURCE.format(**STORED),
             code=CODE,
@@ -54,9 +54,7 @@ if not RUN:
             f"{LOGS}/{{run}}/{chapters.MODEL_NOTEBOOK}.log",
         localrule: True
         params:
-            parameters=lambda wildcards: of_model(
-                wildcards.run, BOOK.renewed(wildcards.run)
-            ),
+            parameters=lambda wildcards: of_model(wildcards.run, {}),
         shell:
             EXECUTE
 

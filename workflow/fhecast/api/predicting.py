@@ -31,7 +31,7 @@ def predict_source(
     backend: Backend,
     threads: int | None,
     model: str,
-    machine: str | None,
+    machine: str | Calibration | None,
     workspace: Workspace,
 ) -> Forecast:
     if isinstance(source, RecordedSource):
@@ -44,7 +44,7 @@ def _of_plan(
     backend: Backend,
     threads: int | None,
     model: str,
-    machine: str | None,
+    machine: str | Calibration | None,
     workspace: Workspace,
 ) -> Forecast:
     program = source.prepare(Target(backend, source.threads_for(threads), to_run=False))
@@ -92,7 +92,11 @@ def _of_plan(
 
 
 def _of_recording(
-    source: RecordedSource, threads: int, model: str, machine: str | None, workspace: Workspace
+    source: RecordedSource,
+    threads: int,
+    model: str,
+    machine: str | Calibration | None,
+    workspace: Workspace,
 ) -> ScriptForecast:
     recording = source.record()
     usage = recording.usage
@@ -116,7 +120,12 @@ class _Forecaster:
     """The calibrations that suit a usage table, and what follows from both whatever its source."""
 
     def __init__(
-        self, usage: Usage, threads: int, model: str, machine: str | None, workspace: Workspace
+        self,
+        usage: Usage,
+        threads: int,
+        model: str,
+        machine: str | Calibration | None,
+        workspace: Workspace,
     ) -> None:
         self._usage, self._threads, self._model, self._machine = usage, threads, model, machine
         backends = dict.fromkeys(keys.context.backend for keys in usage.memory.keys)

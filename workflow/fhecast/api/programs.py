@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from fhecast.api.tuned import Tuning
     from fhecast.frontends.python.kernel import Kernel
     from fhecast.frontends.source import Results, Source
+    from fhecast.store.calibration import Calibration
 
 PathLike = str | os.PathLike[str]
 
@@ -42,7 +43,7 @@ def predict(
     backend: Annotated[str | None, o.BACKEND] = None,
     threads: Annotated[int | None, o.THREADS] = None,
     model: Annotated[str, Option(TEXT, "level-aware, or the paper's additive.")] = "level-aware",
-    machine: Annotated[str | None, o.MACHINE] = None,
+    machine: Annotated["str | Calibration | None", o.MACHINE] = None,
     dir: Annotated[PathLike | None, o.DIR] = None,
     params: Annotated[PathLike | None, o.PARAMS] = None,
     **options: object,
@@ -114,7 +115,7 @@ def tune(
         int | str | None, Option(TEXT, "Such as 8GB. The default is what this machine has.")
     ] = None,
     threads: Annotated[int | None, Option(COUNT, "OpenMP threads.")] = None,
-    machine: Annotated[str | None, o.MACHINE] = None,
+    machine: Annotated["str | Calibration | None", o.MACHINE] = None,
     verify: Annotated[bool, Option(SWITCH, "Run the winner and check it.")] = False,
     output: Annotated[
         PathLike | None, Option(PATH, "Where to write the winner, for --params.")

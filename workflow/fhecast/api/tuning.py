@@ -19,6 +19,7 @@ from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.sampler import VERY_LONG_SECONDS
+from fhecast.store.calibration import Calibration
 from fhecast.store.disk.files import write_output
 from fhecast.store.disk.ownership import require_own_output
 from fhecast.store.disk.paths import Workspace
@@ -40,7 +41,7 @@ def parse_size(size: int | str) -> int:
 def tune_program(
     tunable: Tunable,
     demands: Demands,
-    machine: str | None,
+    machine: str | Calibration | None,
     verify: bool,
     output: str | os.PathLike[str] | None,
     workspace: Workspace,

@@ -16,9 +16,8 @@ REFERENCE = "reference"
 
 @dataclass(frozen=True)
 class Wanted:
-    machine: (
-        str | Calibration | None
-    )  # a run's or a machine's name, or a file; None is this machine
+    # A run's or a machine's name, a calibration or its file; None is this machine.
+    machine: str | Calibration | None
     fingerprint: str  # of this machine
     backend: str
     log_n: int

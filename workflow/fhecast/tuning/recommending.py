@@ -65,7 +65,7 @@ class Recommendation:
 
 
 def recommend(
-    tunable: Tunable, demands: Demands, machine: str | None, workspace: Workspace
+    tunable: Tunable, demands: Demands, machine: str | Calibration | None, workspace: Workspace
 ) -> Recommendation:
     sets = feasible_sets(tunable, demands.request, demands.precision_bits)
     host, log_n = Host(), min(parameters.log_n for parameters in sets)

@@ -1,20 +1,17 @@
 """The runs that a book shows, and the files of the rules that make it."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from fhecast.libraries.registry import BACKENDS
 from fhecast.pipeline.planning.planned import PlannedRun
 from fhecast.pipeline.report.book import is_executed_notebook
 from fhecast.pipeline.report.chapters import notebooks
 from fhecast.pipeline.report.site import report_path
-from fhecast.store.calibration import calibration_name
-from fhecast.store.disk.ownership import is_own, is_stored_file, require_replaceable
+from fhecast.store.disk.ownership import is_stored_file, require_replaceable
 from fhecast.store.disk.paths import REFERENCE_RUN, SHIPPED_FIGURES, SOURCES, Workspace, as_run_name
 from fhecast.store.figures import is_figure
-from fhecast.store.locating import find_run, imported_runs, is_import
+from fhecast.store.locating import find_run, imported_runs
 from fhecast.store.runs import MANIFEST, Manifest, result_path
 
 EXECUTED = "book/_build/notebooks/{run}/{notebook}.ipynb"
@@ -80,17 +77,6 @@ class Book:
                 paths = (folder / MANIFEST, *(result_path(folder, job) for job in jobs))
                 files += [str(path) for path in paths if path.is_file()]
         return files
-
-    def renewed(self, run: str) -> dict[str, str]:
-        """The calibrations that `predict` takes from a stored run, if it was measured here."""
-        folder = self.runs[run]
-        is_here = folder.resolve().parent == Workspace(Path()).runs.resolve()
-        if not is_here or is_import(folder / MANIFEST) or not os.access(folder, os.W_OK):
-            return {}
-        files = {backend: folder / calibration_name(backend) for backend in BACKENDS}
-        return {
-            backend: str(file) for backend, file in files.items() if is_own(file, is_stored_file)
-        }
 
     def require_own(self) -> None:
         """Snakemake would delete a user's file that has an output's name, or lies within one."""
