@@ -51,6 +51,7 @@ def _become_snakemake() -> None:
     try:
         with scratch_folder() as scratch:
             tempfile.tempdir = str(scratch)  # which Snakemake hands to its local jobs too
+            os.environ["TMP"] = str(scratch)  # the solver of its scheduler looks here first
             signal.signal(signal.SIGINT, interrupt)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [*STOPS, signal.SIGCHLD])
             if not is_read_only(sys.argv[1:]):
