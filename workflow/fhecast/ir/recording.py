@@ -49,6 +49,8 @@ class Calls:
     degree: int  # of a polynomial
     index: int  # of a rotation
     keys: int  # the switching keys that one call makes
+    blind_rotations: int  # in one call on gates
+    label: int  # whatever the program had set `fhecast_label` to
     level_budget: tuple[int, int]  # of a bootstrap's set-up
     result_limbs: int
     work: Mapping[str, float]  # of one call, by kind, in limbs of `ring` words

@@ -31,7 +31,7 @@ __all__ = ["Recorder", "Session", "Unrecordable", "recipe", "recorded_backend"]
 type Tell = Callable[[str], None]
 
 _PREFIX = "_FHECAST_RECORDER_"
-_LIBRARY = "libfhecast_recorder.so"
+_LIBRARY, _GAUGE = "libfhecast_recorder.so", "libfhecast_gauge.so"
 # It imports nothing from the folder that it is started in.
 _LIST_MAPS = (
     "import sys; sys.path = list(filter(None, sys.path)); import {}; "
@@ -104,10 +104,12 @@ class Recorder:
         slow: tuple[str, float] | None = None,
         ordered: bool = False,
         expand: bool = False,
+        gauged: bool = False,
     ) -> Iterator["Session"]:
         """`slow` is a kind of work, and how many times as long it is to take.
 
         `ordered` keeps a row for each call, and `expand` gives rows to the steps of routines.
+        `gauged` lets the program weigh its live limbs.
         """
         kind, factor = slow or (KINDS[0], 1)
         if kind not in KINDS:
@@ -120,7 +122,8 @@ class Recorder:
                     "LD_PRELOAD takes no space or colon, and the temporary folder's path has one. "
                     "Set TMPDIR to another."
                 )
-            (scratch / _LIBRARY).symlink_to(self.folder / _LIBRARY)
+            for name in (_LIBRARY, _GAUGE) if gauged else (_LIBRARY,):
+                (scratch / name).symlink_to(self.folder / name)
             (scratch / "journals").mkdir()
             settings = {
                 "FOLDER": scratch / "journals",
@@ -153,9 +156,11 @@ class Recorder:
             listing = recipe().listing_for(self.libraries, run_tool)
             tell(f"Compiling the recorder for this build of {recorded_backend().library} (once).")
             write_atomically(self.folder / "build.inc", listing.include)
-            sources = [file for file in recipe().files if file.suffix == ".c"]
-            output = ("-I", self.folder, "-o", self.folder / _LIBRARY)
-            run_tool("gcc", *recipe().compiler_options, *output, *sources, *recipe().linker_options)
+            options, gauge = recipe().compiler_options, recipe().gauge
+            own = [file for file in recipe().files if file.suffix == ".c" and file != gauge]
+            for name, sources in {_LIBRARY: own, _GAUGE: [gauge]}.items():
+                output = ("-I", self.folder, "-o", self.folder / name)
+                run_tool("gcc", *options, *output, *sources, *recipe().linker_options)
             write_atomically(self.folder / _HOOKS, json.dumps(listing.hooks))
 
 
@@ -174,7 +179,7 @@ class Session:
 
         return (
             {**base, **self.settings}
-            | joined("LD_PRELOAD", str(self.scratch / _LIBRARY))
+            | joined("LD_PRELOAD", ":".join(map(str, sorted(self.scratch.glob("*.so")))))
             # AddressSanitizer would refuse to start after a preloaded library.
             | joined("ASAN_OPTIONS", "verify_asan_link_order=0")
         )

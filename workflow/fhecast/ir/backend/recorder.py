@@ -21,6 +21,7 @@ class Listing(NamedTuple):
 
 class RecorderRecipe(NamedTuple):
     files: Sequence[Path]  # all that the compiled recorder depends on; those in C are compiled
+    gauge: Path  # the one of them that is a library of its own, and weighs what is alive
     compiler_options: Sequence[str]
     linker_options: Sequence[str]
     # Picks the library's shared objects from the files that a program loads.

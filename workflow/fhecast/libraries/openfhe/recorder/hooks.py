@@ -163,6 +163,8 @@ def _observer(method: Method) -> Hook | None:
         return Hook("SHOWS_PRIMES", "") if parameters[2].startswith("vector<") else None
     if owner.startswith("PKE") and name == "DecryptCore":
         return Hook("SHOWS_SHAPE", "", Argument("POLYNOMIALS", 2))
+    if re.fullmatch(r"RingGSWAccumulator\w+", owner) and re.fullmatch("EvalAcc(32)?", name):
+        return Hook("ACCUMULATES", "")
     return None
 
 

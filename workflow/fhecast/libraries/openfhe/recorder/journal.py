@@ -26,7 +26,7 @@ _FAULTS = (
 )
 _CALLERS, _ADDRESS_BITS = 12, 48
 _HEADER = struct.Struct(f"{1 + len(_FAULTS)}q{1 << 15}s")
-_ROW = struct.Struct(f"{12 + 8 + len(KINDS) + _CALLERS + 1 + len(KINDS) + 1}q")
+_ROW = struct.Struct(f"{14 + 8 + len(KINDS) + _CALLERS + 1 + len(KINDS) + 1}q")
 # OpenFHE's BINGATE and ScalingTechnique, in their order.
 _GATES = "or and nor nand xor xnor majority and3 or3 and4 or4 xor xnor cmux"
 _SCALINGS = (
@@ -53,7 +53,7 @@ def read_journal(path: Path, hooks: HookNames, is_timed: bool) -> list[Calls]:
 def _calls(row: Sequence[int], hooks: HookNames, files: Sequence[str], is_timed: bool) -> Calls:
     fields = iter(row)
     hook, within, ring, limbs, parts, noise_degree, slots, result_limbs = islice(fields, 8)
-    detail, to_slots, to_coefficients, keys = islice(fields, 4)
+    detail, to_slots, to_coefficients, keys, accumulations, label = islice(fields, 6)
     context = _context(list(islice(fields, 8)), hooks)
     words, callers = list(islice(fields, len(KINDS))), list(islice(fields, _CALLERS))
     calls, *nanoseconds = fields
@@ -78,6 +78,8 @@ def _calls(row: Sequence[int], hooks: HookNames, files: Sequence[str], is_timed:
         degree=detail - 1 if op in SERIES else 0,
         index=detail if "rotate" in op else 0,
         keys=keys,
+        blind_rotations=accumulations,
+        label=label,
         level_budget=(to_slots, to_coefficients),
         result_limbs=result_limbs,
         work={kind: each / ring if each else 0 for kind, each in zip(KINDS, words, strict=True)},

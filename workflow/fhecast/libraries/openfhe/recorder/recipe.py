@@ -10,6 +10,7 @@ _HERE = Path(__file__).parent
 
 RECIPE = RecorderRecipe(
     files=(_HERE / "builds.py", _HERE / "hooks.py", *sorted(_HERE.glob("source/*.[ch]"))),
+    gauge=_HERE / "source" / "gauge.c",
     compiler_options=(
         *("-std=gnu11", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-fPIC", "-fexceptions"),
         *("-fvisibility=hidden", "-ftls-model=initial-exec"),

@@ -17,6 +17,8 @@ struct span {
 };
 
 struct settings settings = {.slowed_kind = -1};
+/* A program that knows of the recorder sets this, to keep the rows of its own calls apart. */
+__attribute__((visibility("default"))) int64_t fhecast_label;
 _Thread_local struct place place = {.kind = OTHER};
 /* The time of the spans that have ended inside this thread's present one. */
 static _Thread_local int64_t nested;
@@ -173,6 +175,9 @@ static struct returned run_inside(int number, const struct arguments *arguments)
     if (hook->role == SHOWS_PRIMES && new_context) {
         take_primes(number, arguments);
     }
+    if (hook->role == ACCUMULATES) {
+        __atomic_fetch_add(&place.call->row.description.accumulations, 1, __ATOMIC_RELAXED);
+    }
     if (lacks_shape()) {
         const struct shape operand = shape_of(number, hook->operand, arguments);
         take_shape(&operand);
@@ -223,7 +228,8 @@ static struct returned run_call(int number, const struct arguments *arguments) {
     const struct hook *hook = &hooks[number];
     __attribute__((cleanup(end_call))) struct call call = {
         .row = {.description = {.operation = hook->role == WORK ? OUTSIDE : number,
-                                .within = OUTSIDE},
+                                .within = OUTSIDE,
+                                .label = fhecast_label},
                 .calls = 1},
         .owner = &place,
         .is_routine = hook->role == ROUTINE};
@@ -250,7 +256,7 @@ static bool is_series(int number) {
 
 struct returned intercept(int number, const struct arguments *arguments) {
     const enum role role = hooks[number].role;
-    const bool only_shows = role == SHOWS_PRIMES || role == SHOWS_SHAPE;
+    const bool only_shows = role == SHOWS_PRIMES || role == SHOWS_SHAPE || role == ACCUMULATES;
     if (!place.call) {
         return !is_recording() || only_shows ? forward(number, arguments)
                                              : run_call(number, arguments);

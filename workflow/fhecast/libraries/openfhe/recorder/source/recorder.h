@@ -19,6 +19,7 @@ enum role {
     MAKES_TABLES, /* an operation that every context goes through, once made or loaded */
     SHOWS_PRIMES, /* is given the primes of that context */
     SHOWS_SHAPE,  /* is given a polynomial, where the operation around it has no operand */
+    ACCUMULATES,  /* one blind rotation, as in a gate's bootstrap */
 };
 
 /* What an argument is. */
@@ -87,7 +88,7 @@ enum { CALLERS = 12 };
 
 struct description {
     int64_t operation, within, ring, limbs, parts, noise_degree, slots, result_limbs;
-    int64_t detail, pair[2], keys;
+    int64_t detail, pair[2], keys, accumulations, label;
     struct context context;
     int64_t words[KINDS];
     int64_t callers[CALLERS]; /* a file's number from 1 in the top 16 bits, and an address in it */
