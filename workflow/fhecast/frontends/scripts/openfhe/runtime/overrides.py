@@ -1,0 +1,56 @@
+"""Replaces what a script sets by what the user asks for."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+import openfhe
+
+from fhecast.libraries.openfhe.parameters import GATE_SETS
+
+_SETTERS = {
+    "depth": "SetMultiplicativeDepth",
+    "slots": "SetBatchSize",
+    "scale_bits": "SetScalingModSize",
+    "first_bits": "SetFirstModSize",
+    "digits": "SetNumLargeDigits",
+    "plain_modulus": "SetPlaintextModulus",
+}
+
+
+def copy_of(settings: Any) -> Any:
+    """Of a CCParams or a SchSwchParams. A setter that its scheme has no use for throws."""
+    copy = type(settings)()
+    for getter in (name for name in dir(settings) if name.startswith("Get")):
+        with suppress(AttributeError, RuntimeError, TypeError):
+            getattr(copy, f"S{getter[1:]}")(getattr(settings, getter)())
+    return copy
+
+
+def overridden(settings: Any, overrides: dict[str, Any]) -> Any:
+    """A copy. `overrides` are fields of a `Request`."""
+    settings = copy_of(settings)
+    for name in overrides.keys() & _SETTERS:
+        getattr(settings, _SETTERS[name])(overrides[name])
+    if "scaling" in overrides:
+        settings.SetScalingTechnique(getattr(openfhe, overrides["scaling"]))
+    if "log_n" in overrides or "security" in overrides:
+        standard = overrides.get("security", "none")
+        if "log_n" in overrides:
+            settings.SetRingDim(1 << overrides["log_n"])
+        elif standard == "none":
+            settings.SetRingDim(openfhe.GenCryptoContext(settings).GetRingDimension())
+        else:
+            settings.SetRingDim(0)
+        name = "NotSet" if standard == "none" else f"{standard}_classic"
+        settings.SetSecurityLevel(getattr(openfhe, f"HEStd_{name}"))
+    return settings
+
+
+def overridden_gates(own: Any, overrides: dict[str, Any]) -> Any:
+    """In place of the script's `own` set."""
+    if "security" not in overrides:
+        return own
+    standard = overrides["security"]
+    return getattr(openfhe, GATE_SETS[None if standard == "none" else int(standard)].name)
