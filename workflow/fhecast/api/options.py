@@ -8,7 +8,6 @@ from functools import wraps
 
 from fhecast.errors import InputError, suggestion
 from fhecast.frontends.options import options_in
-from fhecast.frontends.scripts.binding import BINDING
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.libraries.registry import BACKENDS
 from fhecast.options import COUNT, PATH, SECONDS, TEXT, Option, Where, options_of
@@ -24,7 +23,7 @@ def _machine(spelling: str, value: object) -> object:
     return value
 
 
-SCRIPT = Option(PATH, f"A program written against {BINDING}, as it is.")
+SCRIPT = Option(PATH, "A Python program written against an FHE library, as it is.")
 _FHE = [name for name, backend in BACKENDS.items() if backend.encrypts]
 _PLAIN = [name for name in BACKENDS if name not in _FHE]
 BACKEND = Option(

@@ -15,7 +15,6 @@ from fhecast.api.speedups import SPEEDUP
 from fhecast.errors import InputError
 from fhecast.frontends.options import Values, checked, read_parameters, with_options
 from fhecast.frontends.scripts import record as scripts
-from fhecast.frontends.scripts.binding import BINDING
 from fhecast.ir.backend.defaults import ALL_BACKENDS, DEFAULT_BACKEND
 from fhecast.ir.backend.record import Backend
 from fhecast.ir.parameters import LOG_N, SECURITY
@@ -186,7 +185,7 @@ def _source(
 
     values = (read_parameters(params) if params else {}) | checked(options)
     if (program is None) == (script is None):
-        raise InputError(f"Name one program, or one {BINDING} script with --script.")
+        raise InputError("Name one program, or one script with --script.")
     found = find_source(program) if script is None else scripts.FRONT_END.read(Path(script))
     source = with_options(found, values)
     source.require_arguments()

@@ -68,12 +68,14 @@ def checked(values: Values) -> dict[str, Any]:
 def with_options(source: S, values: Values) -> S:  # noqa: UP047 (the native worker imports this)
     """The one place that refuses an option which a program does not take."""
     given = checked(values)
-    own, shared = options_of(type(source)), options_of(Request).keys() - source.inapplicable
+    own = options_of(type(source))
+    source = replace(source, **{n: value for n, value in given.items() if n in own})
+    shared = options_of(Request).keys() - source.inapplicable
     for name in given:
         if name not in own and name not in shared:
             raise InputError(f"{_why_not(program_options()[name], source)} {source.instead}")
     request = replace(source.request, **{n: value for n, value in given.items() if n in shared})
-    return replace(source, request=request, **{n: value for n, value in given.items() if n in own})
+    return replace(source, request=request)
 
 
 def _why_not(option: Option, source: Source) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from fhecast.errors import InputError, suggestion
 from fhecast.frontends.python.kernel import Kernel
 from fhecast.frontends.python.loading import run_file
-from fhecast.frontends.scripts.binding import BINDING, is_script
+from fhecast.frontends.scripts.binding import binding_if_script
 from fhecast.store.disk.paths import KERNELS
 
 
@@ -51,8 +51,10 @@ def all_in_file(path: Path) -> dict[str, Kernel]:
 
 
 def _kernels_in(path: Path) -> dict[str, Kernel]:
-    if is_script(path):
-        raise InputError(f"{path} is an {BINDING} script, not a kernel. Name it with --script.")
+    if binding := binding_if_script(path):
+        raise InputError(
+            f"{path} is a script for {binding.name}, not a kernel. Name it with --script."
+        )
     # A kernel may import its neighbours, and a copy of a built-in one the helpers that they share.
     module = run_file(path, [str(path.parent), str(KERNELS)])
     kernels = {name: value for name, value in vars(module).items() if isinstance(value, Kernel)}

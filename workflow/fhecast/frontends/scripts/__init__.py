@@ -1,1 +1,1 @@
-"""Users' own openfhe-python scripts."""
+"""Users' own scripts: what those of every library share, and a folder for each library."""

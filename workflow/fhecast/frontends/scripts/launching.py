@@ -1,4 +1,4 @@
-"""Starts a user's script in a process of its own, on the library or on its stand-in."""
+"""Starts a user's script in a process of its own, as a rehearsal or for real."""
 
 import json
 import os
@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from fhecast.errors import InputError
 from fhecast.frontends.scripts.source import Script
-from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.usage import EVALUATION
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.commands import Command, Supervisor, callers_variables
@@ -36,6 +35,7 @@ def order_of(script: Script) -> dict[str, Any]:
         "script": str(script.path),
         "arguments": script.arguments,
         "overrides": script.overrides,
+        "library": script.binding.module,
     }
 
 
@@ -54,7 +54,7 @@ class ScriptRunner(Supervisor):
         variables = callers_variables() | _SETTINGS
         if script.python:
             python = _interpreter(script.python, variables.get("PATH"))
-        elif real and script.environment:
+        elif script.environment and (real or script.binding.module != "openfhe"):
             environment = Environment(script.environment)
             python = str(environment.python)
             variables |= _OWN_SETTINGS | environment.variables()
@@ -62,9 +62,10 @@ class ScriptRunner(Supervisor):
             python, variables = sys.executable, variables | _OWN_SETTINGS
         super().__init__(threads, cpus, timeout)
         self._report, self._file = self.scratch / "report.json", self.scratch / "order.json"
-        own = {"real": real, "report": str(self._report)} | (self._probe() if real else {})
+        own = {"real": real, "report": str(self._report)} | (self._probe(script) if real else {})
         self._order, self._writes = order_of(script) | own, writes
         self._encodings: list[int] = []
+        self._library = script.binding.name
         arguments = [python, str(MAIN), "frontends.scripts.runtime.main", str(self._file)]
         self.region = self.add(Command(arguments, variables, True, script.path.name))
 
@@ -86,8 +87,8 @@ class ScriptRunner(Supervisor):
         calls = [call for call in report["calls"] if call["phase"] == EVALUATION]
         if not calls:
             raise WorkerError(
-                f"{self.commands[0]} made no homomorphic call to openfhe-python. Check its "
-                "arguments, which follow `--`; a kernel file takes no --script."
+                f"{self.commands[0]} made no homomorphic call to {self._library}. Check its "
+                "arguments, which follow `--`."
             )
         totals = {name: sum(call[name] for call in calls) for name in ("seconds", "cpu_seconds")}
         own = {"report": report, "probe_seconds": report.get("probe_seconds")}
@@ -99,8 +100,8 @@ class ScriptRunner(Supervisor):
             own |= {name: report[name] for name in ("counted", "metered_seconds")}
         return run | totals | own
 
-    def _probe(self) -> dict[str, Any]:
-        probe = probe_for(BACKENDS[DEFAULT_BACKEND], None, 1)
+    def _probe(self, script: Script) -> dict[str, Any]:
+        probe = probe_for(BACKENDS[script.binding.usual_backend], None, 1)
         probe.plan.save(self.scratch / "probe")
         return {
             "probe_parameters": probe.parameters.summary(),

@@ -1,4 +1,4 @@
-"""Scripts written against openfhe-python. They end in .py as kernels do, so --script names one."""
+"""Scripts written against an FHE library. They end in .py as kernels do, so --script names one."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from fhecast.errors import InputError
 from fhecast.frontends.front_end import FrontEnd
-from fhecast.options import PATH, SECONDS, Kind, Option, Where
+from fhecast.options import PATH, SECONDS, TEXT, Kind, Option, Where
 
 if TYPE_CHECKING:
     from fhecast.frontends.source import Source
@@ -33,6 +33,14 @@ class ScriptOptions:
         Option(
             replace(PATH, typed_as=str, metavar="PATH"),
             "The Python to run the script with.",
+            _WITH_SCRIPT,
+        ),
+    ] = None
+    library: Annotated[
+        str | None,
+        Option(
+            replace(TEXT, metavar="NAME"),
+            "The library to follow, if a script's imports do not tell.",
             _WITH_SCRIPT,
         ),
     ] = None

@@ -6,7 +6,6 @@ from statistics import median
 
 from fhecast.frontends.scripts.launching import Report, ScriptRunner, Writes, order_of
 from fhecast.frontends.scripts.source import Script
-from fhecast.ir.backend.defaults import DEFAULT_BACKEND, USUAL
 from fhecast.ir.parameters import Parameters
 from fhecast.libraries.registry import BACKENDS
 from fhecast.profiler.executables import result_name
@@ -36,7 +35,7 @@ def run_script(
     name = result_name(
         "script", order["script"], threads, order, script.python, host.describe().fingerprint
     )
-    result = new_result(name, DEFAULT_BACKEND, threads, cpus, host)
+    result = new_result(name, script.binding.usual_backend, threads, cpus, host)
     case = Case(program=script.path.name, kind="script", summary=" ".join(script.arguments))
     is_repeated = sampling.repeats > 1 or bool(sampling.passes)
     writes: Writes = ("journaled" if is_repeated else "real") if may_write else "diverted"
@@ -66,7 +65,7 @@ def run_script(
         result.parameters = case.contexts[Call.busiest_context(case.calls)]
         result.notes, result.backend = (
             report["notes"],
-            USUAL[Parameters.scheme_of(result.parameters)],
+            script.binding.backends[Parameters.scheme_of(result.parameters)],
         )
         # Gates are calibrated beside another probe, so this one says nothing of their pace.
         for sample in case.samples if BACKENDS[result.backend].is_scheduled else ():

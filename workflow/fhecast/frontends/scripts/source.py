@@ -1,14 +1,15 @@
-"""A user's openfhe-python script, and what to change in the parameters that it sets."""
+"""A user's script, and what to change in the parameters that it sets."""
 
 from collections.abc import Callable, Set
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from fhecast.errors import InputError
+from fhecast.frontends.scripts.binding import Binding, binding_named, binding_of
 from fhecast.frontends.scripts.record import ScriptOptions
 from fhecast.frontends.source import RecordedSource, Recording
-from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 
 if TYPE_CHECKING:
     from fhecast.profiler.job import Sampling
@@ -32,19 +33,23 @@ class Script(ScriptOptions, RecordedSource):
             )
         return cls(name=path.name, path=path)
 
+    @cached_property
+    def binding(self) -> Binding:
+        return binding_named(self.library) if self.library else binding_of(self.path)
+
     @property
     def summary(self) -> str:
         return ""
 
     @property
     def backends(self) -> list[str]:
-        """It may make contexts of OpenFHE's other schemes too."""
-        return [DEFAULT_BACKEND]
+        """It may make contexts of its library's other schemes too."""
+        return [self.binding.usual_backend]
 
     @property
     def inapplicable(self) -> Set[str]:
         """Its code decides these."""
-        return {"level_budget", "tolerance", "level", "bootstrap", "keep_levels"}
+        return {field.name for field in fields(self.request)} - self.binding.overrides
 
     @property
     def arguments(self) -> list[str]:
@@ -56,21 +61,19 @@ class Script(ScriptOptions, RecordedSource):
 
     @property
     def environment(self) -> str | None:
-        return None if self.python else "openfhe"
+        return None if self.python else self.binding.environment
 
     @property
     def command(self) -> list[str]:
         return [str(self.path), *self.args]
 
     def chosen_backends(self, name: str | None) -> list[str]:
-        if name not in (None, *self.backends):
+        if name not in (None, *self.binding.backends.values()):
             raise InputError("A script chooses its own library. Leave out --backend.")
         return self.backends
 
     def record(self) -> Recording:
-        from fhecast.frontends.scripts.rehearsal import Rehearsal
-
-        return Rehearsal.of(self).recording()
+        return self.binding.rehearse(self)
 
     def run(
         self,

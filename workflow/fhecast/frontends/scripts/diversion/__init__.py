@@ -5,16 +5,23 @@ from __future__ import annotations
 import io
 import os
 import tempfile
+from collections.abc import Callable
 from typing import Any
 
-from fhecast.frontends.scripts.diversion.calls import routed_calls, routed_file_class
+from fhecast.frontends.scripts.diversion.calls import Call, routed_calls, routed_file_class
 from fhecast.frontends.scripts.diversion.layers import Layer, copy_tree
-from fhecast.frontends.scripts.diversion.libraries import database_calls, route_openfhe
+from fhecast.frontends.scripts.diversion.libraries import database_calls
 from fhecast.frontends.scripts.diversion.rebinding import rebind
 from fhecast.frontends.scripts.diversion.routes import Journal, Router
 
 
-def divert(scratch: str, folder: str, *, is_journaled: bool, openfhe: Any = None) -> None:
+def divert(
+    scratch: str,
+    folder: str,
+    *,
+    is_journaled: bool,
+    library: Callable[[Router], dict[Any, Call]] | None = None,
+) -> None:
     """Lasts for the rest of this process and its forks. `folder` is this run's, in `scratch`.
 
     A journaled run writes for real. Later runs start from the files that it started from.
@@ -28,7 +35,7 @@ def divert(scratch: str, folder: str, *, is_journaled: bool, openfhe: Any = None
     if not is_journaled:
         _make_temporary_files_in(tempfile.mkdtemp(dir=folder, prefix=""))
     calls = routed_calls(router) | database_calls(router)
-    rebind(calls | (route_openfhe(router, openfhe) if openfhe else {}))
+    rebind(calls | (library(router) if library else {}))
     vars(io)["FileIO"] = routed_file_class(router)
 
 

@@ -1,4 +1,4 @@
-"""Runs a user's script on the library or on its stand-in, and reports its calls."""
+"""Runs a user's script as a rehearsal or for real, and reports its calls."""
 
 from __future__ import annotations
 
@@ -9,15 +9,13 @@ import runpy
 import sys
 import threading
 import traceback
-from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fhecast.frontends.scripts.diversion import divert, escapes
-from fhecast.frontends.scripts.runtime.recorder import Recorder, Refusal
-from fhecast.worker.protocol import PerfGate, peak_resident_bytes
+from fhecast.frontends.scripts.runtime.watcher import Refusal, Watcher
+from fhecast.worker.protocol import peak_resident_bytes
 
 
 def main(order_file: str) -> None:
@@ -41,15 +39,16 @@ def main(order_file: str) -> None:
             fail(_located(stop.exc_value, script))
 
     def finish() -> None:
-        write({"fault": None} | recorder.report() | {"resident_bytes": peak_resident_bytes()})
+        write({"fault": None} | watcher.report() | {"resident_bytes": peak_resident_bytes()})
 
     try:
-        recorder = _timer(order) if order["real"] else _tracer(order)
+        start = import_module(f"fhecast.frontends.scripts.{order['library']}.runtime.start")
+        watcher: Watcher = start.timer(order) if order["real"] else start.rehearser(order)
     except ImportError as error:
-        fail(f"{sys.executable} cannot import {error.name or 'openfhe'}: {error}")
+        fail(f"{sys.executable} cannot import {error.name or order['library']}: {error}")
         return
     if order["writes"] != "real":
-        _protect_files(order, recorder)
+        _protect_files(order, watcher)
     # Python calls this once the script's threads and its own exit handlers are done.
     atexit.register(finish)
     threading.excepthook = fail_in_thread
@@ -57,18 +56,16 @@ def main(order_file: str) -> None:
         fail(fault)
 
 
-def _protect_files(order: dict[str, Any], recorder: Recorder) -> None:
+def _protect_files(order: dict[str, Any], watcher: Watcher) -> None:
     def note(text: str) -> None:
-        if text not in recorder.notes:
-            recorder.notes[text] = None
+        if text not in watcher.notes:
+            watcher.notes[text] = None
             # Said at once too, since it may explain why the script then fails.
             place = _place(traceback.extract_stack(), order["script"])
             print(f"fhecast: {place}: {text}", file=sys.__stderr__)
 
-    # The stand-in opens its files through Python.
-    library = recorder.library if order["real"] else None
     is_journaled = order["writes"] == "journaled"
-    divert(order["scratch"], order["layer"], is_journaled=is_journaled, openfhe=library)
+    divert(order["scratch"], order["layer"], is_journaled=is_journaled, library=watcher.route_files)
     escapes.watch(note)
 
 
@@ -112,32 +109,3 @@ def _place(stack: traceback.StackSummary, script: str) -> str:
         if own
         else os.path.basename(script)
     )
-
-
-def _tracer(order: dict[str, Any]) -> Recorder:
-    from fhecast.frontends.scripts.stand_in import Tracer
-
-    np.seterr(over="ignore", invalid="ignore")
-    return Tracer(order["overrides"])
-
-
-def _timer(order: dict[str, Any]) -> Recorder:
-    from fhecast.frontends.scripts.runtime.timer import CallGate, Timer
-    from fhecast.ir.plan import Plan
-    from fhecast.libraries.openfhe.parameters import OpenFheCkks
-    from fhecast.libraries.openfhe.runtime.ckks import Backend
-    from fhecast.worker.executor import Executor
-    from fhecast.worker.pacing import Pacer
-    from fhecast.worker.supervisor import GATE_VARIABLE
-
-    if channel := os.environ.pop(GATE_VARIABLE, None):
-        gate = CallGate(PerfGate(*map(int, channel.split(","))), order["input_encodings"])
-        return Timer(order["overrides"], None, gate)
-    pacer = None
-    # Another version of the library may lack what the probe calls.
-    with suppress(AttributeError, TypeError, RuntimeError):
-        backend = Backend(OpenFheCkks.from_summary(order["probe_parameters"]))
-        probe = Executor(backend, Plan.load(Path(order["probe_plan"])))
-        probe.make_inputs({})
-        pacer = Pacer(probe, order["stretch_seconds"])
-    return Timer(order["overrides"], pacer, None)

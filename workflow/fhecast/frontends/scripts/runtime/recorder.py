@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import linecache
-import os
 import re
 import sys
 import threading
@@ -15,6 +14,7 @@ from functools import wraps
 from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
+from fhecast.frontends.scripts.runtime.watcher import Watcher
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 from fhecast.libraries.openfhe.exact_script_parameters import (
     AnyScriptParameters,
@@ -62,10 +62,6 @@ _SETTERS = {
 }
 
 
-class Refusal(BaseException):
-    """Ends the script, which an `except Exception` of its own must not prevent."""
-
-
 class Part(NamedTuple):
     """A piece of a call that the model can price. Its level counts limbs, less one."""
 
@@ -100,14 +96,14 @@ class Cost:
             self.parts[part] += sign * weight
 
 
-class Recorder:
+class Recorder(Watcher):
     """`overrides` are fields of a `Request`, which replace what the script sets."""
 
     def __init__(self, library: Any, overrides: dict[str, Any], *more_contexts: type) -> None:
+        super().__init__()
         self.library, self._overrides = library, overrides
         self.current = Cost()
         self.contexts: list[AnyScriptParameters] = []
-        self.notes: dict[str, None] = {}
         self._costs: dict[Place, Cost] = defaultdict(Cost)
         self._numbers: dict[Any, int] = {}
         self._encodings: dict[int, tuple[Place, Cost]] = {}
@@ -122,8 +118,6 @@ class Recorder:
             self._wrap(library.Ciphertext, name)
         self._generate, library.GenCryptoContext = library.GenCryptoContext, self._make_context
         self._wrap(library, "GenCryptoContext")
-        note = "The script forks. Calls in other processes are not counted."
-        os.register_at_fork(after_in_parent=lambda: self.notes.setdefault(note))
 
     def before(self, phase: str) -> None:
         """Runs before each call, outside its time."""

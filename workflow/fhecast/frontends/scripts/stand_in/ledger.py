@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from fhecast.compiler.ckks.noise import Draws
-from fhecast.frontends.scripts.runtime.recorder import Recorder, Refusal
+from fhecast.frontends.scripts.runtime.recorder import Recorder
+from fhecast.frontends.scripts.runtime.watcher import Refusal
 
 _OWN_FOLDER = str(Path(__file__).parents[1])
 

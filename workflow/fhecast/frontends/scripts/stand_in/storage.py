@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from fhecast.frontends.scripts.runtime.recorder import Refusal
+from fhecast.frontends.scripts.runtime.watcher import Refusal
 from fhecast.frontends.scripts.stand_in.ledger import LEDGER
 from fhecast.frontends.scripts.stand_in.objects import Ciphertext
 

@@ -1,0 +1,30 @@
+"""openfhe-python, as a library that scripts are written against."""
+
+from typing import TYPE_CHECKING
+
+from fhecast.frontends.scripts.binding import Binding
+from fhecast.ir.backend.defaults import USUAL
+from fhecast.ir.schemes import BFV, BGV, CKKS, GATES
+
+if TYPE_CHECKING:
+    from fhecast.frontends.scripts.source import Script
+    from fhecast.frontends.source import Recording
+
+
+def _rehearse(script: "Script") -> "Recording":
+    from fhecast.frontends.scripts.rehearsal import Rehearsal
+
+    return Rehearsal.of(script).recording()
+
+
+BINDING = Binding(
+    name="openfhe-python",
+    module="openfhe",
+    backends={scheme: USUAL[scheme] for scheme in (CKKS, BFV, BGV, GATES)},
+    environment="openfhe",
+    overrides={
+        *("log_n", "security", "depth", "slots", "scale_bits", "first_bits", "digits"),
+        *("scaling", "plain_modulus"),
+    },
+    rehearse=_rehearse,
+)

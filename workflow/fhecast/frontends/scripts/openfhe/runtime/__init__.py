@@ -1,0 +1,1 @@
+"""What runs beside openfhe-python, in a script's own process."""

@@ -1,0 +1,22 @@
+"""What watches an openfhe-python script."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from fhecast.frontends.scripts.runtime.watcher import Watcher
+
+
+def rehearser(order: dict[str, Any]) -> Watcher:
+    from fhecast.frontends.scripts.stand_in import Tracer
+
+    np.seterr(over="ignore", invalid="ignore")
+    return Tracer(order["overrides"])
+
+
+def timer(order: dict[str, Any]) -> Watcher:
+    from fhecast.frontends.scripts.openfhe.runtime.timer import Timer
+
+    return Timer(order)

@@ -1,0 +1,40 @@
+"""What follows a script's calls to its library, in the script's own process."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fhecast.frontends.scripts.diversion.calls import Call
+    from fhecast.frontends.scripts.diversion.routes import Router
+
+
+class Refusal(BaseException):
+    """Ends the script, which an `except Exception` of its own must not prevent."""
+
+
+class Watcher(ABC):
+    """It wraps its library's calls when it is made, before the script starts."""
+
+    def __init__(self) -> None:
+        self.notes: dict[str, None] = {}
+        note = "The script forks. Calls in other processes are not counted."
+        os.register_at_fork(after_in_parent=lambda: self.notes.setdefault(note))
+
+    @abstractmethod
+    def report(self) -> dict[str, Any]:
+        """Once the script has ended: `contexts`, `calls` and `notes`, at least.
+
+        A context is its parameters' summary. A call has the fields of a `Site`, with `seconds`
+        and `cpu_seconds`. A timer adds `library`, `threads`, `precision_bits` and what its
+        `Stopwatch` reports.
+        """
+
+    def route_files(self, router: Router) -> dict[Any, Call]:
+        """Makes the library's compiled code open the files that `router` gives for their names.
+
+        Changes its classes, and returns each of its functions' replacements.
+        """
+        return {}
