@@ -12,4 +12,4 @@ sweeps:
     depth: 11
     slots: 1024
     threads: [1, 2]
-  - {programs: [primitives/bootstrap], log_n: 11, depth: 4, slots: 1024}
+  - {programs: [primitives/bootstrap], log_n: 12, depth: 4, slots: 2048}

@@ -27,3 +27,10 @@ sweeps:
     depth: 10
     slots: 1024
     threads: all
+
+  # The library's routines, whose steps differ between releases.
+  - programs: [primitives/bootstrap, {program: primitives/chebyshev_*, sizes: [13, 59]}]
+    log_n: 11
+    depth: 8
+    slots: 256
+    threads: all

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from fhecast.ir.operations import Cost, declared
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Operation
-from fhecast.model.features import ROUTINES
+from fhecast.model.features import ROUTINES, seconds_of
 from fhecast.model.simple_costs import fitted_seconds
 from fhecast.store.calibration import Calibration, Fit
 
@@ -17,21 +17,23 @@ if TYPE_CHECKING:
     from fhecast.model.fitting import Point
 
 _NINE_IN_TEN = 2 * 1.645  # standard deviations
-# Assumed, not fitted: releases differ in a routine's steps, which a probe does not time.
+# Assumed, not fitted: releases differ in a routine's steps, and a probe times few of its shapes.
 _ROUTINE_OF_ANOTHER_RELEASE = 0.2
 
 
 def probed(known: Calibration, own: Calibration, points: Iterable["Point"]) -> Calibration:
     """The fits of `known`, each times one factor. `own` describes the machine of the `points`."""
-    points = [point for point in points if point.operation.op not in ROUTINES]
+    points = list(points)
+    simple = [point for point in points if point.operation.op not in ROUTINES]
+    is_same_release = known.library["version"] == own.library["version"]
     fits: list[Fit] = []
     shared = {}
-    for threads in sorted({point.threads for point in points}):
+    for threads in sorted({point.threads for point in simple}):
         nearest = min(known.thread_counts, key=lambda count: abs(count - threads))
         lent = {fit.op: _moved(fit, threads) for fit in known.fits if fit.threads == nearest}
         ratios = [
             (point, math.log(point.seconds / fitted_seconds(own, fit, *_where(point))))
-            for point in points
+            for point in simple
             if point.threads == threads and (fit := lent.get(point.operation.op))
         ]
         if not ratios:
@@ -40,21 +42,42 @@ def probed(known: Calibration, own: Calibration, points: Iterable["Point"]) -> C
         doubt = _doubt(known, [(p, ratio - factors[p.operation.op]) for p, ratio in ratios])
         shared[threads] = math.hypot(known.shared_spread.get(nearest, 0), doubt)
         for op, fit in lent.items():
-            is_changed = op in ROUTINES and known.library["version"] != own.library["version"]
+            is_changed = op in ROUTINES and not is_same_release
             metered = own.by_operation.get((op, threads))
             changes = {
-                "coefficients": {k: v * math.exp(factors[op]) for k, v in fit.coefficients.items()},
                 "spread": math.hypot(fit.spread, doubt, _ROUTINE_OF_ANOTHER_RELEASE * is_changed),
                 "watts": metered and metered.watts,
             }
-            fits.append(fit.model_copy(update=changes))
+            fits.append(_scaled(fit, factors[op]).model_copy(update=changes))
     calibration = own.with_fits(fits)
     calibration.probed_from = known.machine.name
     calibration.shared_spread, calibration.unit_seconds = shared, known.unit_seconds
     # So few jobs show too little of the machine's drift to call a later one stale by.
     paces = (*known.drift, *own.drift)
     calibration.drift = min(paces), max(paces)
-    return calibration
+    return _with_timed_routines(calibration, points, is_same_release)
+
+
+def _with_timed_routines(
+    calibration: Calibration, points: list["Point"], is_same_release: bool
+) -> Calibration:
+    """A release may speed up its operations more than its routines, which have loops of their own.
+
+    On the shipped release the shipped fit counts as one more point.
+    """
+    ratios: dict[str, list[float]] = defaultdict(lambda: [0.0] * is_same_release)
+    for point in points:
+        if point.operation.op in ROUTINES and calibration.fits:
+            expected = seconds_of(calibration, *_where(point), point.threads)
+            ratios[point.operation.op].append(math.log(point.seconds / expected))
+    return calibration.with_fits(
+        [_scaled(fit, fmean(ratios.get(fit.op, [0]))) for fit in calibration.fits]
+    )
+
+
+def _scaled(fit: Fit, log_factor: float) -> Fit:
+    coefficients = {name: value * math.exp(log_factor) for name, value in fit.coefficients.items()}
+    return fit.model_copy(update={"coefficients": coefficients})
 
 
 def _where(point: "Point") -> tuple[Operation, Parameters]:
