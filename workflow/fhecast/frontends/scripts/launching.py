@@ -54,7 +54,9 @@ class ScriptRunner(Supervisor):
         variables = callers_variables() | _SETTINGS
         if script.python:
             python = _interpreter(script.python, variables.get("PATH"))
-        elif script.environment and (real or script.binding.module != "openfhe"):
+        elif script.environment and (
+            real or script.binding.module != "openfhe" or "_FHECAST_TWIN" in os.environ
+        ):
             environment = Environment(script.environment)
             python = str(environment.python)
             variables |= _OWN_SETTINGS | environment.variables()

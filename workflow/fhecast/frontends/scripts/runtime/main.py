@@ -49,6 +49,7 @@ def main(order_file: str) -> None:
         return
     if order["writes"] != "real":
         _protect_files(order, watcher)
+    watcher.begin()
     # Python calls this once the script's threads and its own exit handlers are done.
     atexit.register(finish)
     threading.excepthook = fail_in_thread

@@ -32,6 +32,13 @@ class Watcher(ABC):
         `Stopwatch` reports.
         """
 
+    def begin(self) -> None:  # noqa: B027
+        """Runs just before the script, once its files are routed."""
+
+    def explain(self, error: BaseException) -> str | None:
+        """An error that ended the script, in better words than its own, if there are any."""
+        return None
+
     def route_files(self, router: Router) -> dict[Any, Call]:
         """Makes the library's compiled code open the files that `router` gives for their names.
 

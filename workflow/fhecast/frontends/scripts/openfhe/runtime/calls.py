@@ -9,9 +9,10 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, wraps
-from types import BuiltinFunctionType, FrameType
+from types import FrameType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.signatures import parameter_names
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
 
 _Value = TypeVar("_Value")
+_NUMBERS = (int, float, complex, np.number)
 _OPERATORS = ("__add__", "__sub__", "__str__", "__repr__", "__len__")
 _SETTINGS = re.compile(r"CCParams|SchSwchParams")
 _OWN_PACKAGE = __file__[: __file__.rindex(f"{os.sep}frontends{os.sep}") + 1]
@@ -89,9 +91,6 @@ class Observer:
         """Asked once for each method."""
         return True
 
-    def adjust(self, twin: Twin, settings: Any) -> None:
-        """May change the settings from which `twin.context` is about to be made."""
-
     def before(self, call: Call) -> None:
         """In the observers' order. What it raises, the script gets as if from the library."""
 
@@ -138,12 +137,10 @@ def each_of(kind: type | tuple[type, ...], value: Any) -> Iterator[Any]:
         yield value
     elif isinstance(value, list | tuple):
         for each in value:
-            if not _is_data(each):
+            if isinstance(each, kind):
+                yield each
+            elif isinstance(each, list | tuple) and each and not isinstance(each[0], _NUMBERS):
                 yield from each_of(kind, each)
-
-
-def _is_data(value: Any) -> bool:
-    return isinstance(value, list | tuple) and bool(value) and hasattr(value[0], "__complex__")
 
 
 class Interceptor:
@@ -154,7 +151,7 @@ class Interceptor:
         self.lock = threading.RLock()
         self._is_busy = False
         for name, item in list(vars(openfhe).items()):
-            if isinstance(item, BuiltinFunctionType):
+            if callable(item) and not isinstance(item, type):
                 wrapped = self._wrapped("", name, item, has_self=False)
                 for module in (openfhe, sys.modules.get("openfhe.openfhe", openfhe)):
                     setattr(module, name, wrapped)

@@ -17,6 +17,7 @@ _SETTERS = {
     "digits": "SetNumLargeDigits",
     "plain_modulus": "SetPlaintextModulus",
 }
+_TECHNIQUES = {"scaling": "SetScalingTechnique", "key_switching": "SetKeySwitchTechnique"}
 
 
 def copy_of(settings: Any) -> Any:
@@ -33,8 +34,8 @@ def overridden(settings: Any, overrides: dict[str, Any]) -> Any:
     settings = copy_of(settings)
     for name in overrides.keys() & _SETTERS:
         getattr(settings, _SETTERS[name])(overrides[name])
-    if "scaling" in overrides:
-        settings.SetScalingTechnique(getattr(openfhe, overrides["scaling"]))
+    for name in overrides.keys() & _TECHNIQUES:
+        getattr(settings, _TECHNIQUES[name])(getattr(openfhe, overrides[name]))
     if "log_n" in overrides or "security" in overrides:
         standard = overrides.get("security", "none")
         if "log_n" in overrides:

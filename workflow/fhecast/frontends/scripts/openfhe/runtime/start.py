@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,10 @@ from fhecast.frontends.scripts.runtime.watcher import Watcher
 
 
 def rehearser(order: dict[str, Any]) -> Watcher:
+    if os.environ.get("_FHECAST_TWIN"):
+        from fhecast.frontends.scripts.openfhe.runtime.rehearser import Rehearser
+
+        return Rehearser(order)
     from fhecast.frontends.scripts.stand_in import Tracer
 
     np.seterr(over="ignore", invalid="ignore")

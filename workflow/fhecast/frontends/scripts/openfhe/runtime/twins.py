@@ -3,39 +3,37 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer, each_of
-from fhecast.frontends.scripts.openfhe.runtime.overrides import (
-    copy_of,
-    overridden,
-    overridden_gates,
-)
-from fhecast.ir.schemes import CKKS, GATES
-from fhecast.libraries.openfhe.exact_script_parameters import as_built
+from fhecast.frontends.scripts.openfhe.runtime.overrides import overridden, overridden_gates
+from fhecast.ir.schemes import CKKS
+from fhecast.libraries.openfhe.runtime.built import parameters_of
+from fhecast.libraries.openfhe.runtime.contexts import facts_of, shrunk
 from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 
 # A twin has this many slots if it needs them, and more only while it stays that much smaller.
 _FREE_SLOTS, _LEAST_SHRINKING, _LEAST_RING = 256, 64, 256
 _CONTEXTS = (openfhe.CryptoContext, openfhe.BinFHEContext)
-_VALUES = (openfhe.Ciphertext, openfhe.Plaintext, openfhe.LWECiphertext)
-_KEYS = (openfhe.PrivateKey, openfhe.PublicKey, openfhe.EvalKey)
+_VALUES = (openfhe.Ciphertext, openfhe.Plaintext, openfhe.LWECiphertext, openfhe.LWEPrivateKey)
+_TAGGED = (openfhe.PrivateKey, openfhe.PublicKey, openfhe.EvalKey)
+_THINGS = (*_CONTEXTS, *_VALUES, *_TAGGED)
 
 
 @dataclass(eq=False)
 class Twin:
     number: int  # its position in the report's contexts
-    true: Any  # the context that the script asked for. It never gets keys
+    true: Any  # the context that the script asked for. In a rehearsal it never gets keys
     parameters: Any  # of `true`: a ScriptParameters of any scheme, or a GateScriptParameters
-    settings: Any = None  # the CCParams of `true`
-    primes: list[int] = field(default_factory=list)  # of `true`
-    context: Any = None  # what the script holds, and the library computes in
-    small: Any = None  # the parameters of `context`
-    secret_keys: dict[str, Any] = field(default_factory=dict)  # by their tags
+    context: Any  # what the script holds, and the library computes in
+    small: Any  # the parameters of `context`
+    facts: Any = None  # the ContextFacts of `true`, except on gates
+    settings: Any = None  # the CCParams of `true`, unless it came from a file
+    secret_keys: dict[str, Any] = field(default_factory=dict)  # by their tags; "" on gates
+    gates: Twin | None = None  # what it switches schemes to
 
     @property
     def scheme(self) -> str:
@@ -49,120 +47,170 @@ class Twin:
     def small_ring(self) -> int:
         return int(1 << self.small.log_n)
 
+    @property
+    def all_slots(self) -> int:
+        return self.ring // 2 if self.scheme == CKKS else self.ring
+
     def small_slots(self, slots: int) -> int:
-        """What stands for so many slots of CKKS. A sparse packing stays sparse."""
-        is_full = 2 * slots >= self.ring
-        return self.small_ring // 2 if is_full else min(slots, self.small_ring // 4)
+        """What stands for so many. A sparse packing stays sparse."""
+        room = self.all_slots * self.small_ring // self.ring
+        return room if slots >= self.all_slots else min(slots, room // 2)
 
 
-NO_TWIN = Twin(-1, None, None)
+NO_TWIN = Twin(-1, None, GateScriptParameters(None), None, GateScriptParameters(None))
 
 
-class Twins(Observer):
-    """The first observer. It makes the twins, and tells each call which one it is in."""
+class Contexts(Observer):
+    """The first observer. It applies the overrides, and tells each call which context it is in.
 
-    def __init__(self, overrides: dict[str, Any], observers: Sequence[Observer]) -> None:
+    Here each context is its own twin, as when a script is timed.
+    """
+
+    def __init__(self, overrides: dict[str, Any]) -> None:
         self.all: list[Twin] = []
-        self._overrides, self._observers = overrides, observers
+        self._overrides = overrides
         self._owners: Attached[Twin] = Attached()
-        self._tags: dict[str, Twin] = {}
+        self._by_content: dict[str, Twin] = {}
+        self._by_tag: dict[str, Twin] = {}
         self._latest = NO_TWIN
 
     def of(self, thing: Any) -> Twin | None:
         """Of a context, a plaintext, a ciphertext or a key."""
-        has_tag = thing not in self._owners and isinstance(thing, _KEYS)
-        return self._tags.get(thing.GetKeyTag()) if has_tag else self._owners.get(thing)
+        has_tag = thing not in self._owners and isinstance(thing, _TAGGED)
+        return self._by_tag.get(thing.GetKeyTag()) if has_tag else self._owners.get(thing)
 
     def adopt(self, thing: Any, twin: Twin) -> None:
         self._owners[thing] = twin
 
-    def for_settings(self, settings: Any) -> Twin:
-        """As in the library, equal settings give the same context."""
-        settings = overridden(settings, self._overrides)
-        true = openfhe.GenCryptoContext(settings)
-        if made := next((twin for twin in self.all if twin.true is true), None):
-            return made
-        twin = Twin(len(self.all), true, _parameters(true, settings), settings, primes_of(true))
-        small = copy_of(settings)
-        _shrink(twin, small)
-        for observer in self._observers:
-            observer.adjust(twin, small)
-        twin.context = openfhe.GenCryptoContext(small)
-        # Contexts that differ only in their rings would share a twin, and so their keys.
-        while twin.context in self._owners:
-            small.SetStandardDeviation(small.GetStandardDeviation() * (1 + 2**-22))
-            twin.context = openfhe.GenCryptoContext(small)
-        twin.small = _parameters(twin.context, small)
-        return self._add(twin)
+    def for_context(self, true: Any, settings: Any = None) -> Twin:
+        """One that is made again, or read back from a file, keeps its number."""
+        content = json.dumps(_held(json.loads(openfhe.Serialize(true, openfhe.JSON))))
+        if content not in self._by_content:
+            facts = facts_of(openfhe, true)
+            parameters = parameters_of(true, facts, settings)
+            twin = Twin(len(self.all), true, parameters, true, parameters, facts, settings)
+            self._by_content[content] = twin
+            self.all.append(twin)
+        twin = self._by_content[content]
+        twin.true = true
+        self._renew(twin)
+        return twin
+
+    def for_gates(self, context: Any, true: Any, parameters: GateScriptParameters) -> Twin:
+        small = parameters if context is true else GateScriptParameters.named("TOY")
+        self.all.append(Twin(len(self.all), true, parameters, context, small))
+        self.adopt(context, self.all[-1])
+        return self.all[-1]
 
     def before(self, call: Call) -> None:
         if call.name == "GenCryptoContext":
-            call.twin = self.for_settings(*call.args)
-            call.answer(call.twin.context)
-        elif call.name == "GenerateBinFHEContext":
-            call.twin = self._for_gates(call)
-        else:
-            things = each_of((*_CONTEXTS, *_VALUES, *_KEYS), [call.this, *call.args])
-            call.twin = next(filter(None, map(self.of, things)), self._latest)
-        self._latest = call.twin
+            call.twin = NO_TWIN
+            call.passed = {
+                name: overridden(each, self._overrides) for name, each in call.given.items()
+            }
+            return
+        if call.name == "GenerateBinFHEContext":
+            own, *options = call.args
+            chosen = call.passed[next(iter(call.given))] = overridden_gates(own, self._overrides)
+            is_custom = any(not isinstance(each, openfhe.BINFHE_METHOD) for each in options)
+            parameters = GateScriptParameters.named(chosen.name, is_custom)
+            self.for_gates(call.this, self._true_gates(call), parameters)
+        elif isinstance(call.this, openfhe.CryptoContext) and call.this not in self._owners:
+            self.adopt(call.this, self.for_context(call.this))
+        owners = map(self.of, each_of(_THINGS, [call.this, *call.args]))
+        call.twin = self._latest = next(filter(None, owners), self._latest)
 
     def after(self, call: Call) -> None:
+        self.settle(call)
         for value in each_of(_VALUES, call.result):
             if value not in self._owners:
                 self.adopt(value, call.twin)
         if isinstance(call.result, openfhe.KeyPair) and call.result.good():
             secret = call.result.secretKey
-            self._tags[secret.GetKeyTag()] = call.twin
+            self._by_tag[secret.GetKeyTag()] = call.twin
             call.twin.secret_keys[secret.GetKeyTag()] = secret
+        elif call.name == "BTKeyGen":
+            call.twin.secret_keys[""] = call.args[0]
+
+    def settle(self, call: Call) -> None:
+        """Once GenCryptoContext has returned, its call has a twin."""
+        if call.name == "GenCryptoContext" and call.twin is NO_TWIN:
+            call.twin = self._latest = self.for_context(call.result, *call.passed.values())
 
     def report(self) -> dict[str, Any]:
         return {"contexts": [twin.parameters.summary() for twin in self.all]}
 
-    def _for_gates(self, call: Call) -> Twin:
-        """The twin has the library's toy set, with any sizes of the script's own."""
-        own, *options = call.args
-        chosen, true = overridden_gates(own, self._overrides), openfhe.BinFHEContext()
-        true.GenerateBinFHEContext(**call.given | {"set": chosen})
-        is_custom = any(not isinstance(each, openfhe.BINFHE_METHOD) for each in options)
-        twin = Twin(len(self.all), true, GateScriptParameters.named(chosen.name, is_custom))
-        twin.context, twin.small = call.this, GateScriptParameters.named("TOY", is_custom)
-        call.passed["set"] = openfhe.TOY
-        return self._add(twin)
-
-    def _add(self, twin: Twin) -> Twin:
-        self.all.append(twin)
+    def _renew(self, twin: Twin) -> None:
+        twin.context = twin.true
         self.adopt(twin.context, twin)
-        return twin
+
+    def _true_gates(self, call: Call) -> Any:
+        return call.this
 
 
-def _shrink(twin: Twin, settings: Any) -> None:
-    """To the smallest ring that holds the batch, or the largest that is still quick."""
-    assert twin.scheme != GATES
-    most = max(_FREE_SLOTS, twin.ring // 2 // _LEAST_SHRINKING)
-    batch = settings.GetBatchSize()
-    is_sparse = twin.scheme == CKKS and 0 < 2 * batch < twin.ring
-    ring = max(_LEAST_RING, 4 * min(batch, most)) if is_sparse else 2 * most
-    if ring >= twin.ring:
-        return
-    settings.SetSecurityLevel(openfhe.HEStd_NotSet)
-    settings.SetRingDim(ring)
-    settings.SetBatchSize(min(batch, ring // 4 if is_sparse else ring // (1 + (twin.scheme == CKKS))))
+class Twins(Contexts):
+    """Makes the true contexts without keys, and hands the script small ones."""
+
+    def __init__(self, overrides: dict[str, Any]) -> None:
+        super().__init__(overrides)
+        self._by_settings: dict[str, Twin] = {}
+
+    def before(self, call: Call) -> None:
+        super().before(call)
+        if call.name == "GenCryptoContext":
+            (settings,) = call.passed.values()
+            if twin := self._by_settings.get(str(settings)):
+                self._renew(twin)
+            else:
+                twin = self.for_context(openfhe.GenCryptoContext(settings), settings)
+            call.twin = self._latest = self._by_settings[str(settings)] = twin
+            call.answer(twin.context)
+
+    def after(self, call: Call) -> None:
+        super().after(call)
+        if call.name == "GetAllContexts":
+            call.result = [context for context in call.result if context in self._owners]
+
+    def _renew(self, twin: Twin) -> None:
+        """The library gives the same one again, unless the script has released it."""
+        ring = _small_ring(twin)
+        twin.context = twin.true
+        if ring < twin.ring:
+            twin.small = replace(twin.parameters, log_n=ring.bit_length() - 1)
+            twin.small = replace(twin.small, slots=twin.small_slots(twin.parameters.slots))
+            twin.context = shrunk(openfhe, twin.true, ring, twin.small.slots)
+            while self._owners.get(twin.context) not in (None, twin):
+                twin.context = _told_apart(twin.context)
+        self.adopt(twin.context, twin)
+
+    def _true_gates(self, call: Call) -> Any:
+        """The twin has the library's toy set, with any sizes of the script's own."""
+        true = openfhe.BinFHEContext()
+        true.GenerateBinFHEContext(**call.passed)
+        call.passed[next(iter(call.given))] = openfhe.TOY
+        return true
 
 
-def primes_of(context: Any) -> list[int]:
-    """No getter that every release has gives them."""
-    document = json.loads(openfhe.Serialize(context, openfhe.JSON))
-    ring = _pointee(_pointee(document["value0"])["cc"])["value0"]["value0"]["value0"]["elp"]
-    return [_pointee(each)["value0"]["cm"]["v"] for each in _pointee(ring)["p"]]
+def _small_ring(twin: Twin) -> int:
+    """The smallest that holds the batch, or the largest that is still quick."""
+    most, batch = max(_FREE_SLOTS, twin.ring // 2 // _LEAST_SHRINKING), twin.parameters.slots
+    is_sparse = twin.scheme == CKKS and batch < twin.all_slots
+    return max(_LEAST_RING, 4 * min(batch, most)) if is_sparse else 2 * most
 
 
-def _pointee(pointer: dict[str, Any]) -> dict[str, Any]:
-    return dict(pointer["ptr_wrapper"]["data"])
+def _held(document: dict[str, Any]) -> Any:
+    """A context's parameters, without its features and the root that its first packing adds."""
+    if "bs" in document:
+        return document["m"], document["bs"]
+    kept = {name: value for name, value in document.items() if name != "kt"}
+    return {name: _held(each) if isinstance(each, dict) else each for name, each in kept.items()}
 
 
-def _parameters(context: Any, settings: Any) -> Any:
-    log_n = context.GetRingDimension().bit_length() - 1
-    built = as_built(settings, log_n, primes_of(context))
-    if built.scheme != CKKS:
-        return built
-    return replace(built, slots=settings.GetBatchSize() or 1 << (log_n - 1))
+def _told_apart(context: Any) -> Any:
+    """The library merges equal contexts, and two batches may shrink to the same."""
+
+    def nudge(record: dict[str, Any]) -> dict[str, Any]:
+        return record | {"dp": record["dp"] * (1 + 2**-22)} if "dp" in record else record
+
+    edited = json.loads(openfhe.Serialize(context, openfhe.JSON), object_hook=nudge)
+    return openfhe.DeserializeCryptoContextString(json.dumps(edited), openfhe.JSON)
