@@ -53,6 +53,7 @@ def test_a_routine_is_scaled_once_and_is_less_sure_on_another_release():
 def test_a_probe_is_suggested_then_labelled_then_beaten(workspace):
     def forecast(program="primitives/rotate", **options):
         made = fc.predict(program, **options)
+        assert made.to_dict()["probed"] is (made.calibration == "probe")
         return made.calibration, " ".join(made.notes)
 
     here = {"machine": Host().describe()}

@@ -88,8 +88,9 @@ def test_the_command_line_repeats_the_option_and_writes_infinity_as_json_can(tmp
 
 
 def test_the_text_is_labelled():
-    text = str(rotation(speedup={"ntt": math.inf}))
+    text = str(rotation(speedup={"ntt": math.inf, "add": 2}))
     assert text.startswith("WHAT-IF")
+    assert "ntt in no time, add 2× as fast" in text
     assert "Limited by" in text
 
 

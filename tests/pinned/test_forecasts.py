@@ -20,6 +20,7 @@ USUAL = {
     "notes": [],
     "by_threads": [],
     "hazards": [],
+    "probed": False,
     "extrapolated": False,
     "threads": 1,
     "machine": "amd-epyc-2cpu",

@@ -148,6 +148,7 @@ class Forecast(Outcome):
 
     model: str
     calibration: str
+    probed: bool  # a calibration that it used is the shipped one, scaled by a short measurement
     extrapolated: bool  # outside the calibrated range
     memory: dict[str, int]  # the sizes of keys and ciphertexts
     by_threads: list[dict[str, Any]]  # where a counts file asks for a sweep
@@ -197,7 +198,10 @@ class Forecast(Outcome):
 
 
 def _what_if_facts(what_if: dict[str, Any]) -> Rows:
-    factors = ", ".join(f"{kind} {float(n):g}× as fast" for kind, n in what_if["speedup"].items())
+    factors = ", ".join(
+        f"{kind} in no time" if n == "inf" else f"{kind} {n:g}× as fast"
+        for kind, n in what_if["speedup"].items()
+    )
     gain, before = units.three_digits(what_if["gain"]), units.duration(what_if["baseline_seconds"])
     return [
         ("What if", f"{factors}: the program is {gain}× as fast, from {before}"),

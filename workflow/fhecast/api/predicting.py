@@ -191,6 +191,7 @@ class _Forecaster:
             **of_work,
             "model": self._model,
             "calibration": calibration.run,
+            "probed": any(each.probed_from for each in self.calibrations.values()),
             "extrapolated": priced.extrapolated,
             "notes": [*self._too_large(peak_bytes, calibration), *choices, *priced.notes, *notes],
         }

@@ -26,7 +26,7 @@ from fhecast.store.disk.files import is_standard_output
 _STANDARD_OUTPUT = "-"
 _OF_THE_FORECAST = (
     *("program", "size", "reduced", "backend", "insecure", "threads", "machine", "model"),
-    *("extrapolated", "seconds", "operations", "work", "bytes_read", "what_if"),
+    *("probed", "extrapolated", "seconds", "operations", "work", "bytes_read", "what_if"),
 )
 
 
