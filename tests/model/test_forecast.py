@@ -74,6 +74,22 @@ def test_leaving_the_calibrated_range_is_noticed_and_widens_the_interval():
     assert large.high / large.seconds > inside.high / inside.seconds
 
 
+def test_a_notes_share_is_of_the_whole_program_whatever_its_contexts():
+    def priced(*sets):
+        rows = [
+            Row(Context(CKKS, OpenFheCkks(n, 5, s)), Operation("rotate", 5), 1) for n, s in sets
+        ]
+        return price([invented()], replace(Usage.of(rows[0].context, {}), rows=tuple(rows)), 1)
+
+    whole = priced((14, 8), (14, 16), (13, 8))
+    share = 1 - priced((13, 8)).seconds / whole.seconds
+    assert whole.notes == [
+        "N = 2^14 lies outside the calibrated range (2^12 to 2^13) for rotate: "
+        f"{share:.0%} of the time."
+    ]
+    assert whole.extrapolated
+
+
 def test_programs_never_enter_the_fit():
     run = Run.load()
     jobs = [job.model_copy(deep=True) for job in run.jobs]

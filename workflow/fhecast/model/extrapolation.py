@@ -14,23 +14,53 @@ from fhecast.model.thread_curves import LENDER, borrows_curve, usable_threads
 from fhecast.store.calibration import Calibration, Fit
 
 # A notice is given once this share of the time lies outside the calibration.
-NOTICEABLE_SHARE = 0.1
+_NOTICEABLE_SHARE = 0.1
 # Assumed, not fitted: the spread that each doubling outside the calibration adds.
 _FOR_A_DOUBLED_RING = 0.025
 _FOR_DOUBLED_THREADS = 0.05
 _FOR_DOUBLED_THREADS_UNSEEN = 0.15  # where the machine's own counts do not show the curve
 
 
-class Outside:
-    """Gathers the time that a forecast spends outside its calibration."""
+class Findings:
+    """What a forecast has to note, over all its contexts."""
 
-    def __init__(self, calibration: Calibration, context: Context, threads: int) -> None:
-        self._calibration, self._parameters = calibration, context.parameters
-        self._asked, self._threads = threads, usable_threads(calibration, threads)
-        self._in_rounds = backend_named(context.backend).costs.runs_in_rounds
+    def __init__(self) -> None:
         # By the words before and after the operations' names, and then by operation.
-        self._seconds: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
-        self._borrowed: dict[str, set[str]] = defaultdict(set)
+        self.seconds: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+        self.borrowed: dict[str, set[str]] = defaultdict(set)  # operations, by donor
+        self.serial: set[str] = set()  # backends that take fewer threads than were asked for
+
+    def notices(self, total: float) -> list[str]:
+        return [
+            f"{before} for {_listed(sorted(spent, key=lambda op: -spent[op]))}: "
+            f"{sum(spent.values()) / total:.0%} of the time.{after}"
+            for (before, after), spent in self.seconds.items()
+            if sum(spent.values()) > _NOTICEABLE_SHARE * total
+        ]
+
+    def remarks(self) -> list[str]:
+        """On what is no extrapolation."""
+        borrowed = [
+            f"This machine's data says too little of {', '.join(sorted(ops))}, so the fits of "
+            f"{donor} are scaled to stand in."
+            for donor, ops in self.borrowed.items()
+        ]
+        return borrowed + [
+            f"{backend} is priced on its evaluator's one thread." for backend in sorted(self.serial)
+        ]
+
+
+class Outside:
+    """Gathers the time that one context spends outside its calibration."""
+
+    def __init__(
+        self, calibration: Calibration, context: Context, threads: int, findings: Findings
+    ) -> None:
+        self._calibration, self._parameters = calibration, context.parameters
+        self._findings, self._threads = findings, usable_threads(calibration, threads)
+        self._in_rounds = backend_named(context.backend).costs.runs_in_rounds
+        if self._threads != threads:
+            findings.serial.add(calibration.backend)
 
     def add(self, fit: Fit, operation: Operation, seconds: float) -> float:
         """Returns the relative spread that the distance adds."""
@@ -46,30 +76,11 @@ class Outside:
         if has_levels and operation.level < fit.levels[0]:
             notices.append((f"Levels below {fit.levels[0]} lie outside the calibrated range", ""))
         for notice in notices:
-            spent = self._seconds[notice]
+            spent = self._findings.seconds[notice]
             spent[operation.op] = spent.get(operation.op, 0) + seconds
         if fit.borrowed_from:
-            self._borrowed[fit.borrowed_from].add(operation.op)
+            self._findings.borrowed[fit.borrowed_from].add(operation.op)
         return math.hypot(doubt, _FOR_A_DOUBLED_RING * doublings)
-
-    def notices(self, total: float) -> list[str]:
-        return [
-            f"{before} for {_listed(sorted(spent, key=lambda op: -spent[op]))}: "
-            f"{sum(spent.values()) / total:.0%} of the time.{after}"
-            for (before, after), spent in self._seconds.items()
-            if sum(spent.values()) > NOTICEABLE_SHARE * total
-        ]
-
-    def remarks(self) -> list[str]:
-        """On what is no extrapolation."""
-        remarks = [
-            f"This machine's data says too little of {', '.join(sorted(ops))}, so the fits of "
-            f"{donor} are scaled to stand in."
-            for donor, ops in self._borrowed.items()
-        ]
-        if self._threads != self._asked:
-            remarks.append(f"{self._calibration.backend} is priced on its evaluator's one thread.")
-        return remarks
 
     def _of_threads(self, operation: Operation) -> tuple[float, list[tuple[str, str]]]:
         threads = operation.at_once if self._in_rounds else self._threads

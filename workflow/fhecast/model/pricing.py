@@ -20,7 +20,7 @@ from fhecast.ir.usage import (
 )
 from fhecast.libraries.registry import backend_named
 from fhecast.model.amdahl import interpolated
-from fhecast.model.extrapolation import NOTICEABLE_SHARE, Outside
+from fhecast.model.extrapolation import Findings, Outside
 from fhecast.model.features import seconds_of
 from fhecast.model.simple_costs import fit_of
 from fhecast.store.calibration import Calibration, Fit
@@ -76,12 +76,13 @@ def price(
         by_context[row.context].append(row)
     if lacking := {context.backend for context in by_context} - by_backend.keys():
         raise InputError(f"No calibration of {min(lacking)} was given. Make one, with `calibrate`.")
+    findings = Findings()
     each = [
-        _price_context(by_backend[context.backend], context, rows, threads, model)
+        _price_context(by_backend[context.backend], context, rows, threads, model, findings)
         for context, rows in by_context.items()
     ]
     seconds = sum(priced.seconds for priced in each)
-    weighty = [priced for priced in each if priced.seconds > NOTICEABLE_SHARE * seconds]
+    notices = findings.notices(seconds)
     return Priced(
         seconds=seconds,
         low=sum(priced.low for priced in each),
@@ -90,14 +91,20 @@ def price(
         steady_high=sum(priced.steady_high for priced in each),
         joules=_sum_if_known([priced.joules for priced in each]),
         items=[item for priced in each for item in priced.items],
-        extrapolated=any(priced.extrapolated for priced in weighty),
-        notes=list(dict.fromkeys(note for priced in weighty for note in priced.notes)),
+        extrapolated=bool(notices),
+        notes=notices + findings.remarks(),
     )
 
 
 def _price_context(
-    calibration: Calibration, context: Context, rows: Sequence[Row], threads: int, model: str
+    calibration: Calibration,
+    context: Context,
+    rows: Sequence[Row],
+    threads: int,
+    model: str,
+    findings: Findings,
 ) -> Priced:
+    """What it finds to note goes to `findings`, since a note's share is of the whole program."""
     parameters = context.parameters
 
     @cache
@@ -105,7 +112,7 @@ def _price_context(
         fit = fit_of(calibration, operation, parameters, threads)
         return fit, seconds_of(calibration, operation, parameters, threads)
 
-    items, outside = [], Outside(calibration, context, threads)
+    items, outside = [], Outside(calibration, context, threads, findings)
     shared = interpolated(calibration.shared_spread, threads) if calibration.shared_spread else 0
     together, apart = 0.0, defaultdict[str, float](float)
     for row in _as_run(context, rows):
@@ -131,7 +138,6 @@ def _price_context(
     margin = _Z_90 * math.hypot(together, *apart.values()) / (total or 1)
     paces = calibration.probe_range_at(threads)
     faster, slower = (math.hypot(margin, math.log(pace)) for pace in paces)
-    notices = outside.notices(total)
     return Priced(
         seconds=total,
         low=total * math.exp(-faster),
@@ -140,8 +146,8 @@ def _price_context(
         steady_high=total * math.exp(margin),
         joules=_sum_if_known([item.joules for item in items]),
         items=items,
-        extrapolated=bool(notices),
-        notes=notices + outside.remarks(),
+        extrapolated=False,
+        notes=[],
     )
 
 
