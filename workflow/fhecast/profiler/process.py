@@ -47,6 +47,7 @@ class Process:
     """A context manager. Leaving it kills the worker."""
 
     _MODULE: str | None = None  # of fhecast, to run in place of the backend's worker
+    _INPUT: int | None = subprocess.DEVNULL
 
     def __init__(
         self,
@@ -73,7 +74,7 @@ class Process:
                 self._process = subprocess.Popen(
                     [*command, *map(str, descriptors)],
                     pass_fds=descriptors,
-                    stdin=subprocess.DEVNULL,
+                    stdin=self._INPUT,
                     stdout=log,
                     stderr=log,
                     env=launching.variables(launch, self._environment, threads),

@@ -46,7 +46,6 @@ class Supervisor:
             started = perf_counter()
             process = subprocess.Popen(
                 arguments,
-                stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
                 env=variables,

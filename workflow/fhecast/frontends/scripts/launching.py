@@ -2,21 +2,26 @@
 
 import json
 import os
+import re
 import shutil
-import sys
+import signal
+from collections.abc import Callable
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from fhecast.errors import InputError
+from fhecast.errors import InputError, RunError
 from fhecast.frontends.scripts.source import Script
 from fhecast.ir.usage import EVALUATION
 from fhecast.libraries.registry import BACKENDS
+from fhecast.messages import tell
 from fhecast.profiler.commands import Command, Supervisor, callers_variables
 from fhecast.profiler.probe import probe_for
 from fhecast.profiler.process import MAIN, WorkerError
 from fhecast.profiler.sampler import STRETCH_SECONDS
 from fhecast.profiler.worker import Region
+from fhecast.store.disk.paths import PACKAGE
 from fhecast.store.environments.conda import Environment
+from fhecast.store.environments.releases import other_release
 
 Report = dict[str, Any]
 # Journaled writes are real, and what they replace is kept for later runs to start from.
@@ -24,6 +29,10 @@ Writes = Literal["real", "journaled", "diverted"]
 
 _SETTINGS = {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1", "MPLBACKEND": "agg"}
 _OWN_SETTINGS = {"PYTHONNOUSERSITE": "1"}  # of a Python that the user did not name
+_CRASHES = (signal.SIGABRT, signal.SIGSEGV, signal.SIGFPE, signal.SIGBUS, signal.SIGILL)
+_FRAME = re.compile(r'File "(.+)", line (\d+)')
+# What C++ prints of an exception that nothing caught, without the place in the library's source.
+_UNCAUGHT = re.compile(r"what\(\): +(?:\S+:(?:l\.)?\d+:? ?(?:\w+\(\): ?)?)?(.+)")
 UNREPEATABLE = (
     "The script's calls differ from run to run, so the encoding of its inputs cannot be told from "
     "its evaluation. Seed its random choices."
@@ -42,6 +51,8 @@ def order_of(script: Script) -> dict[str, Any]:
 class ScriptRunner(Supervisor):
     """`writes` is what becomes of the first run's writes. Those of later runs are diverted."""
 
+    _INPUT = None  # ours, which the script reads only if it asks
+
     def __init__(
         self,
         script: Script,
@@ -50,21 +61,20 @@ class ScriptRunner(Supervisor):
         cpus: list[int] | None = None,
         timeout: float | None = None,
         writes: Writes = "diverted",
+        *,
+        quiet: bool = False,
+        amend: Callable[[str, dict[str, str]], dict[str, str]] | None = None,
     ) -> None:
-        variables = callers_variables() | _SETTINGS
-        if script.python:
-            python = _interpreter(script.python, variables.get("PATH"))
-        elif script.environment and (
-            real or script.binding.module != "openfhe" or "_FHECAST_TWIN" in os.environ
-        ):
-            environment = Environment(script.environment)
-            python = str(environment.python)
-            variables |= _OWN_SETTINGS | environment.variables()
-        else:
-            python, variables = sys.executable, variables | _OWN_SETTINGS
+        """`amend` is given the script's Python and its variables, and returns those to use."""
+        python, variables = _python_for(script)
+        variables = amend(python, variables) if amend else variables
         super().__init__(threads, cpus, timeout)
         self._report, self._file = self.scratch / "report.json", self.scratch / "order.json"
-        own = {"real": real, "report": str(self._report)} | (self._probe(script) if real else {})
+        self._input, self._crash = self.scratch / "input", self.scratch / "crash"
+        self._piped, self._is_quiet = script.piped, quiet
+        files = {"report": self._report, "input": self._input, "crash": self._crash}
+        own = {"real": real} | {name: str(file) for name, file in files.items()}
+        own |= self._probe(script) if real else {}
         self._order, self._writes = order_of(script) | own, writes
         self._encodings: list[int] = []
         self._library = script.binding.name
@@ -80,13 +90,16 @@ class ScriptRunner(Supervisor):
             order = self._order | files | {"input_encodings": self._encodings}
             self._file.write_text(json.dumps(order))
             self._writes = "diverted"
+            self._input.write_bytes(self._piped)
             run = super().sample(region._replace(min_seconds=0), gated=gated)
+            self._piped[:] = self._input.read_bytes()
         if not self._report.exists():
             raise WorkerError(f"{self.commands[0]} ended the interpreter early. Let it return.")
         report: Report = json.loads(self._report.read_bytes())
         if report["fault"]:
             raise WorkerError(report["fault"])
-        calls = [call for call in report["calls"] if call["phase"] == EVALUATION]
+        # A script that only makes keys, or only encrypts, is timed by that.
+        calls = [call for call in report["calls"] if call["phase"] == EVALUATION] or report["calls"]
         if not calls:
             raise WorkerError(
                 f"{self.commands[0]} made no homomorphic call to {self._library}. Check its "
@@ -102,6 +115,25 @@ class ScriptRunner(Supervisor):
             own |= {name: report[name] for name in ("counted", "metered_seconds")}
         return run | totals | own
 
+    def _watch(self) -> None:
+        if not self._is_quiet:
+            super()._watch()
+
+    def _failure(self, command: Command, run: dict[str, Any], output: str) -> str:
+        """A library that aborts gives Python no exception, so the line comes from faulthandler."""
+        stacks = self._crash.read_text(errors="replace") if -run["status"] in _CRASHES else ""
+        frames = _FRAME.findall(stacks.partition("Current thread")[2])
+        others = (str(PACKAGE), "-packages/", "/lib/python", "<frozen")
+        own = [(file, line) for file, line in frames if not any(each in file for each in others)]
+        if not own:
+            return super()._failure(command, run, output)
+        (file, line), said = own[0], _UNCAUGHT.findall(output)
+        reason = f": {said[-1].strip().rstrip('.')}" if said else ", and gives no reason"
+        return (
+            f"{os.path.basename(file)}:{line}: {self._library} ends the process here "
+            f"({signal.Signals(-run['status']).name}){reason}."
+        )
+
     def _probe(self, script: Script) -> dict[str, Any]:
         probe = probe_for(BACKENDS[script.binding.usual_backend], None, 1)
         probe.plan.save(self.scratch / "probe")
@@ -110,6 +142,23 @@ class ScriptRunner(Supervisor):
             "probe_plan": str(self.scratch / "probe"),
             "stretch_seconds": STRETCH_SECONDS,
         }
+
+
+def _python_for(script: Script) -> tuple[str, dict[str, str]]:
+    """With its variables. The library's environment is built if it is not there yet."""
+    variables = callers_variables() | _SETTINGS
+    environment = Environment(script.binding.environment)
+    if script.python:
+        if other_release(environment.recipe):
+            raise InputError("--library-version and --python each name a build. Leave out one.")
+        return _interpreter(script.python, variables.get("PATH")), variables
+    if not environment.is_built and (obstacle := environment.obstacle):
+        raise RunError(
+            f"A script needs {script.binding.name} itself, even for a forecast. {obstacle} "
+            "--python names a Python that has it."
+        )
+    environment.build(tell)
+    return str(environment.python), variables | _OWN_SETTINGS | environment.variables()
 
 
 def _interpreter(python: str, path: str | None) -> str:

@@ -1,7 +1,7 @@
 """A user's script, and what to change in the parameters that it sets."""
 
 from collections.abc import Callable, Set
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Script(ScriptOptions, RecordedSource):
     path: Path
+    # What its runs have read of standard input, for the next to read again. Copies share it.
+    piped: bytearray = field(default_factory=bytearray, compare=False, repr=False)
 
     noun = "a script"
 
@@ -49,7 +51,7 @@ class Script(ScriptOptions, RecordedSource):
     @property
     def inapplicable(self) -> Set[str]:
         """Its code decides these."""
-        return {field.name for field in fields(self.request)} - self.binding.overrides
+        return {each.name for each in fields(self.request)} - self.binding.overrides
 
     @property
     def arguments(self) -> list[str]:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def _rehearse(script: "Script") -> "Recording":
-    from fhecast.frontends.scripts.rehearsal import Rehearsal
+    from fhecast.frontends.scripts.openfhe.rehearsal import Rehearsal
 
     return Rehearsal.of(script).recording()
 
@@ -24,7 +24,7 @@ BINDING = Binding(
     environment="openfhe",
     overrides={
         *("log_n", "security", "depth", "slots", "scale_bits", "first_bits", "digits"),
-        *("scaling", "plain_modulus"),
+        *("scaling", "key_switching", "plain_modulus"),
     },
     rehearse=_rehearse,
 )

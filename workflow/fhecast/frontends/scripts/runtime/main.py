@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import faulthandler
 import json
 import os
 import runpy
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from fhecast.frontends.scripts.diversion import divert, escapes
+from fhecast.frontends.scripts.runtime.piped import replay_input
 from fhecast.frontends.scripts.runtime.watcher import Refusal, Watcher
 from fhecast.worker.protocol import peak_resident_bytes
 
@@ -22,6 +24,9 @@ def main(order_file: str) -> None:
     order = json.loads(Path(order_file).read_bytes())
     script, own_pid = order["script"], os.getpid()
     sys.argv, sys.path[0] = [script, *order["arguments"]], os.path.dirname(os.path.realpath(script))
+
+    faulthandler.enable(os.open(order["crash"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
+    replay_input(order["input"])
 
     def write(report: dict[str, Any]) -> None:
         if os.getpid() == own_pid:
@@ -36,7 +41,7 @@ def main(order_file: str) -> None:
 
     def fail_in_thread(stop: threading.ExceptHookArgs) -> None:
         if stop.exc_value is not None and stop.exc_type is not SystemExit:
-            fail(_located(stop.exc_value, script))
+            fail(_located(stop.exc_value, script, watcher))
 
     def finish() -> None:
         write({"fault": None} | watcher.report() | {"resident_bytes": peak_resident_bytes()})
@@ -45,7 +50,10 @@ def main(order_file: str) -> None:
         start = import_module(f"fhecast.frontends.scripts.{order['library']}.runtime.start")
         watcher: Watcher = start.timer(order) if order["real"] else start.rehearser(order)
     except ImportError as error:
-        fail(f"{sys.executable} cannot import {error.name or order['library']}: {error}")
+        fail(
+            f"{sys.executable} cannot import {error.name or order['library']}: {error}. "
+            "Install it there, or leave out --python."
+        )
         return
     if order["writes"] != "real":
         _protect_files(order, watcher)
@@ -53,7 +61,7 @@ def main(order_file: str) -> None:
     # Python calls this once the script's threads and its own exit handlers are done.
     atexit.register(finish)
     threading.excepthook = fail_in_thread
-    if fault := _run(script):
+    if fault := _run(script, watcher):
         fail(fault)
 
 
@@ -70,7 +78,7 @@ def _protect_files(order: dict[str, Any], watcher: Watcher) -> None:
     escapes.watch(note)
 
 
-def _run(script: str) -> str | None:
+def _run(script: str, watcher: Watcher) -> str | None:
     """Returns what stopped it, if anything."""
     try:
         runpy.run_path(script, run_name="__main__")
@@ -81,12 +89,14 @@ def _run(script: str) -> str | None:
             )
             return f"{os.path.basename(script)} exited {how}"
     except (Exception, Refusal) as error:
-        return _located(error, script)
+        return _located(error, script, watcher)
     return None
 
 
-def _located(error: BaseException, script: str) -> str:
+def _located(error: BaseException, script: str, watcher: Watcher) -> str:
     place = _place(traceback.extract_tb(error.__traceback__), script)
+    if explanation := watcher.explain(error):
+        return f"{place}: {explanation}"
     kind = "" if isinstance(error, Refusal) else f"{type(error).__name__}: "
     remedy = ". Name a Python that has it with --python." * isinstance(error, ModuleNotFoundError)
     return f"{place}: {kind}{error}{remedy}"

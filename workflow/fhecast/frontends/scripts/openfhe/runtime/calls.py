@@ -150,6 +150,7 @@ class Interceptor:
         self._observers = observers
         self.lock = threading.RLock()
         self._is_busy = False
+        self._failed: Call | None = None
         for name, item in list(vars(openfhe).items()):
             if callable(item) and not isinstance(item, type):
                 wrapped = self._wrapped("", name, item, has_self=False)
@@ -165,6 +166,9 @@ class Interceptor:
                 return work()
             finally:
                 self._is_busy = was_busy
+
+    def call_that_raised(self, error: BaseException) -> Call | None:
+        return self._failed if self._failed and self._failed.error is error else None
 
     def _wrap_class(self, kind: type) -> None:
         if _SETTINGS.match(kind.__name__):
@@ -205,6 +209,7 @@ class Interceptor:
                     return _observe(call, observers, invoke)
                 finally:
                     self._is_busy = False
+                    self._failed = call if call.error else None
 
         return observed
 

@@ -6,6 +6,9 @@ from typing import Any
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
 from fhecast.frontends.scripts.openfhe.runtime.fitting import Fitting
+from fhecast.frontends.scripts.openfhe.runtime.gates import RememberedGates, ToyGates
+from fhecast.frontends.scripts.openfhe.runtime.meter import Meter
+from fhecast.frontends.scripts.openfhe.runtime.rotations import Rotations
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twins
 from fhecast.frontends.scripts.openfhe.runtime.watcher import OpenFheWatcher
 
@@ -19,10 +22,15 @@ class Rehearser(OpenFheWatcher):
         self.hazards: dict[str, None] = {}
         self.unpriced: dict[str, None] = {}
         self.twins = Twins(order["overrides"])
+        self.fitting, self.rotations = Fitting(), Rotations()
         self.observers += [
             self.twins,
-            Fitting(),
+            self.fitting,
+            self.rotations,
+            ToyGates(self.twins),
         ]
+        self.meter = Meter(self)
+        self.observers += [self.meter, RememberedGates()]
 
     def note(self, text: str) -> None:
         self.notes[text] = None

@@ -34,6 +34,8 @@ class Twin:
     settings: Any = None  # the CCParams of `true`, unless it came from a file
     secret_keys: dict[str, Any] = field(default_factory=dict)  # by their tags; "" on gates
     gates: Twin | None = None  # what it switches schemes to
+    # What observers know of it that a script which reads it from a file needs too. It pickles.
+    carried: dict[str, Any] = field(default_factory=dict)
 
     @property
     def scheme(self) -> str:

@@ -10,7 +10,7 @@ from fhecast.frontends.scripts.diversion.calls import Call
 from fhecast.frontends.scripts.diversion.libraries import route_openfhe
 from fhecast.frontends.scripts.diversion.routes import Router
 from fhecast.frontends.scripts.openfhe.runtime.calls import Interceptor, Observer
-from fhecast.frontends.scripts.openfhe.runtime.releases import advice_on
+from fhecast.frontends.scripts.openfhe.runtime.errors import explained
 from fhecast.frontends.scripts.runtime.watcher import Watcher
 
 
@@ -27,7 +27,7 @@ class OpenFheWatcher(Watcher):
         self._interceptor = Interceptor(self.observers)
 
     def explain(self, error: BaseException) -> str | None:
-        return advice_on(error)
+        return explained(error, self._interceptor.call_that_raised(error))
 
     def report(self) -> dict[str, Any]:
         report: dict[str, Any] = {}

@@ -1,0 +1,59 @@
+"""Puts the errors of openfhe-python in a user's words."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from importlib import metadata
+
+import openfhe
+
+from fhecast.frontends.scripts.openfhe.runtime.calls import Call
+
+# The last release that has each name.
+DROPPED = {
+    **dict.fromkeys(["FHECKKSRNS", "GetBinFHEScheme", "GetLWEScheme", "GetParams"], "1.5.1"),
+    **dict.fromkeys(["GetRefreshKey", "LoadBinary", "LoadJSON", "LoadPortableBinary"], "1.5.1"),
+    **dict.fromkeys(["SaveBinary", "SaveJSON", "SavePortableBinary"], "1.5.1"),
+    "COMPRESSION_LEVEL": "1.4.2",
+}
+_MISSING_NAME = re.compile(r"(?:name|attribute) '([A-Za-z]\w+)'")
+_SOURCE_LINE = re.compile(r"\S+\.(?:cpp|h):(?:l\.)?\d+:? ?(?:[\w~]+(?:\(\))+: ?)?")
+_OUT_OF_LEVELS = re.compile(
+    r"Removing last element|towers are not initialized|Too few towers|not enough towers"
+    r"|current multiplicative depth|levels? (?:value )?should be less",
+    re.IGNORECASE,
+)
+
+
+def explained(error: BaseException, failed: Call | None) -> str | None:
+    """`failed` is the library's call that raised it, if one did."""
+    if failed is None:
+        return _on_missing_name(error)
+    if isinstance(error, TypeError) and "incompatible function arguments" in str(error):
+        kinds = ", ".join(type(each).__name__ for each in failed.args)
+        return f"OpenFHE's {failed.name} does not take ({kinds}). {_other_release()}"
+    if not isinstance(error, RuntimeError):
+        return None
+    reason = " ".join(_SOURCE_LINE.sub("", str(error)).split()).rstrip(".")
+    cause = " The ciphertext has no level left for it." if _OUT_OF_LEVELS.search(reason) else ""
+    return f"OpenFHE refuses {failed.name}: {reason}.{cause}"
+
+
+def _on_missing_name(error: BaseException) -> str | None:
+    found = _MISSING_NAME.search(str(error))
+    if not (found and isinstance(error, NameError | AttributeError | ImportError)):
+        return None
+    name, said = found[1], f"{type(error).__name__}: {str(error).partition(' (/')[0]}"
+    if last := DROPPED.get(name):
+        return f"{said}. OpenFHE dropped {name} after {last}. Pass --library-version {last}."
+    is_librarys = "openfhe" in str(error) or (isinstance(error, NameError) and name[0].isupper())
+    return f"{said}. {_other_release()}" if is_librarys else None
+
+
+def _other_release() -> str:
+    version = getattr(openfhe, "__version__", "")
+    with suppress(metadata.PackageNotFoundError):
+        version = version or metadata.version("openfhe")
+    this = f"This is OpenFHE {'.'.join(version.split('.')[:3])}. " if version else ""
+    return f"{this}If the script was written for another release, name it with --library-version."
