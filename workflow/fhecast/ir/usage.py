@@ -78,6 +78,13 @@ class Keys(NamedTuple):
     number: int
 
 
+class Weighed(NamedTuple):
+    """The most bytes that a library was seen to hold for a program, beside its contexts' tables."""
+
+    peak_bytes: int
+    key_bytes: int  # of evaluation keys
+
+
 @dataclass(frozen=True)
 class Memory:
     """What the program itself holds. The model adds what its libraries hold for it."""
@@ -89,6 +96,7 @@ class Memory:
     input_bytes: int = 0
     output_bytes: int = 0
     plan_steps: Sequence[int] = ()  # the length of each plan that a worker keeps
+    weighed: Weighed | None = None  # in place of the model's keys, values and scratch space
 
 
 @dataclass(frozen=True)

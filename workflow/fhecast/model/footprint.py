@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 from fhecast import units
 from fhecast.ir.backend.costs import Bootstrap, Sizes
-from fhecast.ir.usage import BOOTSTRAP_KEYS, BOOTSTRAP_SETUP, EVALUATION, Context, Keys, Usage
+from fhecast.ir.usage import (
+    BOOTSTRAP_KEYS,
+    BOOTSTRAP_SETUP,
+    EVALUATION,
+    Context,
+    Keys,
+    Usage,
+    Weighed,
+)
 from fhecast.libraries.registry import backend_named
 
 
@@ -25,20 +33,14 @@ def footprint(usage: Usage) -> Footprint:
     memory = usage.memory
     contexts = [each.context for each in memory.keys]
     keys = [*memory.keys, *(Keys(c, _bootstrap(c).keys) for c in usage.contexts_of(BOOTSTRAP_KEYS))]
-    key_bytes = sum(number * _sizes(context).evaluation_key for context, number in keys)
+    held, key_bytes = memory.weighed or _modelled(usage, keys)
     tables = sum(_sizes(context).context for context in contexts)
-    tables += sum(_bootstrap(c).plaintext_bytes for c in usage.contexts_of(BOOTSTRAP_SETUP))
     process = max(
         backend_named(context.backend).costs.process_bytes(memory) for context in contexts
     )
-    running = {(row.context, row.operation): 0 for row in usage.during(EVALUATION)}
-    passing = (
-        live + backend_named(context.backend).costs.scratch_bytes(operation, context.parameters)
-        for (context, operation), live in {**running, **memory.live_bytes}.items()
-    )
     largest = max(map(_sizes, contexts), key=lambda sizes: sizes.evaluation_key)
     return Footprint(
-        peak_bytes=process + tables + key_bytes + memory.held_bytes + max(passing, default=0),
+        peak_bytes=process + tables + held,
         evaluation_keys=sum(each.number for each in keys),
         key_bytes=key_bytes,
         bytes_per_key=largest.evaluation_key,
@@ -47,6 +49,18 @@ def footprint(usage: Usage) -> Footprint:
         input_bytes=memory.input_bytes,
         output_bytes=memory.output_bytes,
     )
+
+
+def _modelled(usage: Usage, keys: list[Keys]) -> Weighed:
+    memory = usage.memory
+    key_bytes = sum(number * _sizes(context).evaluation_key for context, number in keys)
+    kept = sum(_bootstrap(c).plaintext_bytes for c in usage.contexts_of(BOOTSTRAP_SETUP))
+    running = {(row.context, row.operation): 0 for row in usage.during(EVALUATION)}
+    passing = (
+        live + backend_named(context.backend).costs.scratch_bytes(operation, context.parameters)
+        for (context, operation), live in {**running, **memory.live_bytes}.items()
+    )
+    return Weighed(key_bytes + kept + memory.held_bytes + max(passing, default=0), key_bytes)
 
 
 def why_too_large(peak_bytes: int, limit: int | None, machine: str) -> list[str]:

@@ -39,23 +39,12 @@ def observation_of(
 def _calls(
     row: Calls, contexts: list[RecordedContext], callers: Mapping[Stack, str]
 ) -> ObservedCalls:
-    """A rotation's index is left out, since it may follow from the program's data."""
-    in_limbs = row.ring / row.context.ring if row.context else 1
-    return ObservedCalls(
-        operation=row.op,
-        count=row.calls,
-        phase=_PHASES.get(row.op, EVALUATION),
+    return ObservedCalls.of(
+        row,
+        _PHASES.get(row.op, EVALUATION),
+        row.context.ring if row.context else row.ring,
         context=contexts.index(row.context) if row.context else None,
         caller=callers[row.callers],
-        limbs=row.limbs,
-        result_limbs=row.result_limbs,
-        parts=row.parts,
-        slots=row.slots,
-        degree=max(row.degree, 0),
-        keys=row.keys,
-        level_budget=row.level_budget if any(row.level_budget) else None,
-        work={kind: amount * in_limbs for kind, amount in row.work.items() if amount},
-        work_seconds={kind: each for kind, each in row.work_seconds.items() if each > 0},
     )
 
 

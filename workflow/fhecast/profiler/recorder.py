@@ -8,7 +8,7 @@ import platform
 import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -83,8 +83,19 @@ class Recorder:
 
     @classmethod
     def for_environment(cls, environment: Environment, tell: Tell = tell_user) -> "Recorder":
+        """One of ours never changes, so its Python is asked only once what it loads."""
         environment.build(tell)
-        return cls.for_program(environment.python, os.environ | environment.variables(), tell)
+        prefix = environment.prefix.resolve()
+        known = environments_folder() / "recorders" / f"{environment.prefix.name}.json"
+        if known.exists():
+            return cls.for_libraries(
+                [prefix / each for each in json.loads(known.read_bytes())], tell
+            )
+        recorder = cls.for_program(environment.python, os.environ | environment.variables(), tell)
+        with suppress(OSError):  # the environments may be another user's
+            names = [os.path.relpath(each, prefix) for each in recorder.libraries]
+            write_atomically(known, json.dumps(names))
+        return recorder
 
     @staticmethod
     def tool(name: str, tell: Tell = tell_user) -> Path:
@@ -197,9 +208,9 @@ class Session:
                 del os.environ[name]
             os.environ.update(before)
 
-    def read(self) -> Recording:
-        """The operations that have ended so far, in all processes."""
-        journals = sorted((self.scratch / "journals").iterdir())
+    def read(self, process: int | None = None) -> Recording:
+        """The operations that have ended so far, in that process or in all."""
+        journals = sorted((self.scratch / "journals").glob(f"{process:010}-*" if process else "*"))
         rows = (recipe().read_journal(path, self.hooks, self.is_timed) for path in journals)
         return Recording(tuple(row for each in rows for row in each))
 

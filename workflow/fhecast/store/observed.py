@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from fhecast.errors import suggestion
-from fhecast.ir.recording import OUTSIDE, RecordedContext
+from fhecast.ir.recording import OUTSIDE, Calls, RecordedContext
 from fhecast.ir.usage import EVALUATION, SETUP_PHASES
 from fhecast.ir.work_kinds import KINDS, OTHER
 from fhecast.store.formats import Record, StoredFile
@@ -67,6 +67,25 @@ class ObservedCalls(Record):
     level_budget: tuple[_Size, _Size] | None = None
     work: _ByKind = {}  # of one call, in limbs
     work_seconds: _ByKind = {}  # of all the calls
+
+    @classmethod
+    def of(cls, row: Calls, phase: str, ring: int, **more: Any) -> Self:
+        """In limbs of `ring`. A rotation's index is left out, since it may follow from the data."""
+        return cls(
+            operation=row.op,
+            count=row.calls,
+            phase=phase,
+            limbs=row.limbs,
+            result_limbs=row.result_limbs,
+            parts=row.parts,
+            slots=row.slots,
+            degree=max(row.degree, 0),
+            keys=row.keys,
+            level_budget=row.level_budget if any(row.level_budget) else None,
+            work={kind: amount * (row.ring / ring) for kind, amount in row.work.items() if amount},
+            work_seconds={kind: each for kind, each in row.work_seconds.items() if each > 0},
+            **more,
+        )
 
     @property
     def seconds(self) -> float:

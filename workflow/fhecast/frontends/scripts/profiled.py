@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator, Set
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from fhecast.compiler.ckks.chebyshev import MAX_DEGREE
 from fhecast.errors import InputError
+from fhecast.frontends.scripts.observed import KEYS, Pricer, bootstrap_work, work_in
 from fhecast.frontends.source import RecordedSource, Recording
 from fhecast.ir.backend.defaults import USUAL
-from fhecast.ir.operations import TABLE, Cost, operations_of
 from fhecast.ir.parameters import MAX_LOG_N, Request
 from fhecast.ir.schemes import CKKS
-from fhecast.ir.stand_ins import standing_in_for
 from fhecast.ir.usage import (
     BOOTSTRAP_KEYS,
     BOOTSTRAP_SETUP,
@@ -26,18 +24,14 @@ from fhecast.ir.usage import (
     Usage,
 )
 from fhecast.ir.work import LimbWork
-from fhecast.ir.work_kinds import KINDS
 from fhecast.libraries.openfhe.observed import for_bootstrap, parameters_of
 from fhecast.libraries.openfhe.script_parameters import ScriptParameters
-from fhecast.libraries.registry import backend_named
 from fhecast.store.observed import CountsFile, ObservedCalls, ObservedContext
 
 if TYPE_CHECKING:
     from fhecast.profiler.job import Sampling
     from fhecast.store.job import JobResult
 
-_KEYS = ("evaluation_key", "switch_keygen")
-_AS_CALIBRATED = ("context", "encode", "encrypt", "decrypt")
 _SUMS = ("sum", "inner_product")
 _LIMITS = (
     "The work is the program's own, at the speed of the calibration's build of OpenFHE. The memory "
@@ -149,7 +143,7 @@ class _Context:
 
     @property
     def keys(self) -> Keys:
-        made = (each.count * each.keys for each in self._calls if each.operation in _KEYS)
+        made = (each.count * each.keys for each in self._calls if each.operation in KEYS)
         return Keys(Context(self._backend, self._asked), sum(made))
 
     def bytes_of(self, op: str) -> int:
@@ -157,7 +151,7 @@ class _Context:
         return 16 * limbs << self._asked.log_n
 
     def level(self, calls: ObservedCalls) -> int:
-        return min(calls.limbs or self._seen.limbs, self._seen.limbs) - 1
+        return Pricer(self._asked).level(calls)
 
     def notes(self) -> Iterator[str]:
         seen, asked = self._seen, self._asked
@@ -174,56 +168,19 @@ class _Context:
 
     def rows(self, calls: ObservedCalls) -> list[Row] | None:
         """None where nothing can price them."""
-        op, level = calls.operation, self.level(calls)
-        work = LimbWork(**{kind: calls.work.get(kind, 0) for kind in KINDS})
-
-        def row(
-            operation: Operation,
-            seen: LimbWork | None = None,
-            parameters: ScriptParameters = self._asked,
-            each: int = 1,
-        ) -> list[Row]:
-            context = Context(self._backend, parameters)
-            return [Row(context, operation, each * calls.count, calls.phase, None, seen)]
-
+        op, work, pricer = calls.operation, work_in(calls), Pricer(self._asked)
         if op == "keygen":
             # A context's price holds its first key pair. A further one is an encryption of zero.
             is_first = calls is next(each for each in self._calls if each.operation == op)
-            further = row(Operation("encrypt", self._seen.top_level))
-            return [each._replace(times=calls.count - is_first) for each in further]
-        if op in _AS_CALIBRATED:
-            return row(Operation(op, level), work if calls.phase == EVALUATION else None)
-        if op in _KEYS:
-            return row(Operation("evaluation_key", self._seen.top_level), each=calls.keys)
-        if op in ("bootstrap", BOOTSTRAP_SETUP, BOOTSTRAP_KEYS):
-            if not (then := self._bootstrapping(calls, work)):
-                return row(self._primitive(calls, work), work) if any(work) else None
-            now = self._in_ring(then)
-            if op != "bootstrap":
-                return row(Operation(op, self._seen.top_level), parameters=now)
-            # Its work alone depends on the ring: it folds the slots until they fill it.
-            change = self._usual(now), self._usual(then).times(-1)
-            work = LimbWork(*(max(amount, 0) for amount in LimbWork.total([work, *change])))
-            return row(Operation(op), work, now)
-        primitive = self._primitive(calls, work)
-        if primitive.op != op and not any(work):
-            return None
-        return row(primitive, work.times(self._growth(calls, work)))
-
-    def _primitive(self, calls: ObservedCalls, work: LimbWork) -> Operation:
-        op, level, scheme = calls.operation, self.level(calls), self._seen.scheme
-        if op == "chebyshev_series" and scheme == CKKS and 2 <= calls.degree <= MAX_DEGREE:
-            return Operation(op, level, degree=calls.degree)
-        is_simple = op in operations_of(scheme) and TABLE[op].cost not in (
-            Cost.ROUTINE,
-            Cost.UNPRICED,
-        )
-        if not is_simple or op == "key_switch":
-            return standing_in_for(work, scheme, level)
-        # A rescale that was pending comes first.
-        if op not in ("rescale", "drop") and calls.result_limbs:
-            level = min(level, calls.result_limbs - 1)
-        return Operation(op, level, max(calls.parts, 2) if TABLE[op].per_part else 2)
+            further = pricer.row(calls, Operation("encrypt", self._seen.top_level))
+            return [further._replace(times=calls.count - is_first)]
+        is_bootstrap = op in ("bootstrap", BOOTSTRAP_SETUP, BOOTSTRAP_KEYS)
+        if not is_bootstrap or not (then := self._bootstrapping(calls, work)):
+            return pricer.rows(calls, self._growth(calls, work))
+        now = Pricer(self._in_ring(then))
+        if op == "bootstrap":
+            return [now.bootstrap(calls, then)]
+        return [now.row(calls, Operation(op, self._seen.top_level))]
 
     def _growth(self, calls: ObservedCalls, work: LimbWork) -> float:
         """A sum over all the slots rotates once for each doubling of them. Later releases rotate
@@ -248,10 +205,7 @@ class _Context:
         results = (each.result_limbs for each in self._calls if each.operation == "bootstrap")
         left = calls.result_limbs if is_call else next(results, 0)
         found = filter(None, (for_bootstrap(self._seen, *each, left) for each in sorted(setups)))
-        return min(found, key=lambda each: abs(self._usual(each).ntt - work.ntt), default=None)
-
-    def _usual(self, parameters: ScriptParameters) -> LimbWork:
-        return backend_named(self._backend).costs.limb_work(Operation("bootstrap"), parameters)
+        return min(found, key=lambda each: abs(bootstrap_work(each).ntt - work.ntt), default=None)
 
     def _in_ring(self, seen: ScriptParameters) -> ScriptParameters:
         """As it is asked for. Slots that filled the ring go on doing so."""

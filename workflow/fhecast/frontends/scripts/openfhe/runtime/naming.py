@@ -11,15 +11,20 @@ import openfhe
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call, each_of
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 
-_RECORDED = re.compile(
-    r"Eval|Make\w+Plaintext|(En|De)crypt|ReEncrypt|\w*KeyGen(N|Pair)?$|KeySwitch(?!Count)|Compress"
-    r"|Composed|Relinearize|Rescale|ModReduce|LevelReduce|Multi|Int(MP)?Boot|Bootstrap"
-    r"|GenerateBinFHE|ShareKeys|RecoverSharedKey|SwitchCT"
+_WORKERS = ("CryptoContext", "BinFHEContext", "SchemeletRLWEMP")
+# All their other methods are recorded, so a release's new ones are too.
+_WITHOUT_WORK = re.compile(
+    r"[GgSs]et|Clear|Insert|Find|Has|Enable|Serialize|Deserialize|BTKey\w*Load|GenerateLUT"
 )
 _RECORDED_ELSEWHERE = {("", "GenCryptoContext"), ("Ciphertext", "__add__"), ("Ciphertext", "Clone")}
-_SETS_UP = re.compile(
-    r"Gen(N|Pair)?$|Setup$|(Bootstrap|FHEW|Switch)Precompute$|Context$|^Multi(?!party)|Share"
-)
+# The first that matches. An interactive bootstrap's rounds are part of the evaluation.
+_PHASES = {
+    EVALUATION: r"^Int(MP)?Boot|^ReEncrypt",
+    KEYGEN: r"Gen(N|Pair)?$|Setup$|Context$|^Multi(?!partyDecrypt)|Share"
+    r"|^Eval(Bootstrap|CKKStoFHEW|CompareSwitch)Precompute",
+    DECRYPT: "Decrypt",
+    ENCRYPT: "Encrypt",
+}
 _FORMS = re.compile(r"^Eval|InPlace|Mutable|NoCheck")
 _NAMES = {
     "__add__": "add",
@@ -41,6 +46,9 @@ _NAMES = {
     **dict.fromkeys(["ChebyshevSeriesLinear", "ChebyshevSeriesPS"], "chebyshev_series"),
     **dict.fromkeys(["Logistic", "Sin", "Cos", "Divide"], "chebyshev_function"),
 }
+_WORD_ENDS = re.compile(
+    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})(?!Sto)|(?<=[A-Z]{4})(?=to)"
+)
 _VALUES = (openfhe.Ciphertext, openfhe.Plaintext)
 
 
@@ -57,15 +65,13 @@ class Place(NamedTuple):
 
 def is_recorded(owner: str, name: str) -> bool:
     """Whether it does work worth timing."""
-    is_on_context = owner in ("CryptoContext", "BinFHEContext") and bool(_RECORDED.match(name))
-    return is_on_context or (owner, name) in _RECORDED_ELSEWHERE
+    is_work = owner in _WORKERS and not _WITHOUT_WORK.match(name)
+    return is_work or (owner, name) in _RECORDED_ELSEWHERE
 
 
 @cache
 def phase_of(name: str) -> str:
-    if _SETS_UP.search(name) and "FuncBootstrapPrecompute" not in name:
-        return KEYGEN
-    return DECRYPT if "Decrypt" in name else ENCRYPT if name == "Encrypt" else EVALUATION
+    return next((phase for phase, names in _PHASES.items() if re.search(names, name)), EVALUATION)
 
 
 def operation_of(call: Call) -> str:
@@ -103,4 +109,4 @@ def _least_levels(call: Call, values: object) -> int | None:
 @cache
 def _bare_operation(name: str) -> str:
     bare = _FORMS.sub("", "BinGate" if name == "Bootstrap" else name)
-    return _NAMES.get(bare) or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", bare).lower()
+    return _NAMES.get(bare) or _WORD_ENDS.sub("_", bare).lower()
