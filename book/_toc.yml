@@ -11,6 +11,7 @@ parts:
       - file: manual/commands
   - caption: Analyse your own program
     chapters:
+      - file: manual/scripts
       - file: manual/own
       - file: manual/study
       - file: manual/variants
