@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from fhecast.compiler.ckks.resolving import splits_evenly
 from fhecast.ir.backend.searched import SearchedParameters
 from fhecast.ir.parameters import MAX_LOG_N
 from fhecast.ir.schemes import BFV
-from fhecast.ir.security import STANDARD_DEVIATION, modulus_limit, standard_met
+from fhecast.ir.security import modulus_limit, standard_met
 from fhecast.libraries.openfhe.parameters import (
     DENSE_REDUCTION,
     SPARSE_REDUCTION,
@@ -24,8 +23,6 @@ from fhecast.libraries.openfhe.parameters import (
 # The prime that FLEXIBLEAUTOEXT adds above the others.
 EXTRA_PRIME_BITS = 20
 _RINGS = range(10, MAX_LOG_N + 1)
-# For noise flooding, OpenFHE takes the widest primes in place of those that it is asked for.
-_FLOODING_SCALE_BITS, _FLOODING_FIRST_BITS = 59, 60
 
 FLOODING, FROM_A_FILE = "noise flooding", "a context read from a file"
 
@@ -92,8 +89,7 @@ class ScriptParameters(OpenFheCkks, SearchedParameters):
 
     @property
     def unrated(self) -> str | None:
-        # A file leaves the special primes unknown, so its modulus cannot condemn it either.
-        fits = standard_met(self.log_qp, self.log_n, self._table) or self.departure == FROM_A_FILE
+        fits = standard_met(self.log_qp, self.log_n, self._table)
         reasons = ("a sparse secret" if self.secret.startswith("SPARSE") else None, self.departure)
         return (", ".join(filter(None, reasons)) or None) if fits else None
 
@@ -239,89 +235,3 @@ class ExactScriptParameters(ScriptParameters):
 
 def default_digits(depth: int) -> int:
     return 3 if depth > 3 else 2 if depth else 1
-
-
-def rated_fields(settings: Any) -> dict[str, Any]:
-    """The fields that the label depends on, beside the ring and the modulus."""
-    standard, deviation = settings.GetSecurityLevel().name, settings.GetStandardDeviation()
-    modes = settings.GetDecryptionNoiseMode(), settings.GetMultipartyMode(), settings.GetPREMode()
-    reasons = []
-    if any(mode.name.startswith("NOISE_FLOODING") for mode in modes):
-        reasons.append(FLOODING)
-    # The library keeps it in single precision.
-    if not math.isclose(deviation, STANDARD_DEVIATION, rel_tol=1e-6):
-        reasons.append(f"a standard deviation of {deviation:g}")
-    return {
-        "security": None if standard == "HEStd_NotSet" else int(standard.split("_")[1]),
-        "secret": settings.GetSecretKeyDist().name,
-        "departure": ", ".join(reasons) or None,
-    }
-
-
-def flooding_bits(settings: Any) -> float | None:
-    """log2 of the deviation that a CKKS decryption adds to each coefficient, if it floods."""
-    modes = settings.GetDecryptionNoiseMode().name, settings.GetExecutionMode().name
-    if modes != ("NOISE_FLOODING_DECRYPT", "EXEC_EVALUATION"):
-        return None
-    margin = settings.GetStatisticalSecurity() + math.log2(12 * settings.GetNumAdversarialQueries())
-    return float(settings.GetNoiseEstimate() + margin / 2)
-
-
-def from_settings(settings: Any) -> ScriptParameters:
-    """What OpenFHE builds from a CCParamsCKKSRNS. It refuses as the library does."""
-    depth, scaling = settings.GetMultiplicativeDepth(), settings.GetScalingTechnique().name
-    scale, first = settings.GetScalingModSize(), settings.GetFirstModSize()
-    if (flooding := flooding_bits(settings)) is not None:
-        scale, first = _FLOODING_SCALE_BITS, _FLOODING_FIRST_BITS
-        _require(settings.GetNoiseEstimate() != 0, "noise flooding needs SetNoiseEstimate")
-        _require(flooding <= scale - 3, f"the flooding noise of {flooding:.0f} bits is too large")
-    standard = settings.GetSecurityLevel().name
-    # Versions before 1.3, which --python may name, have no composite scaling.
-    word = getattr(settings, "GetRegisterWordSize", lambda: 64)()
-    composite = {
-        "COMPOSITESCALINGAUTO": math.ceil(scale / min(word, SPECIAL_PRIME_BITS)),
-        "COMPOSITESCALINGMANUAL": getattr(settings, "GetCompositeDegree", int)(),
-    }.get(scaling, 1)
-    is_bv = settings.GetKeySwitchTechnique().name == "BV"
-    ring, batch = settings.GetRingDim(), settings.GetBatchSize()
-    chosen = ScriptParameters(
-        log_n=ring.bit_length() - 1,
-        depth=depth,
-        slots=batch,
-        scale_bits=scale,
-        first_bits=first,
-        digits=1 if is_bv else settings.GetNumLargeDigits() or default_digits(depth),
-        scaling=scaling,
-        composite_degree=composite,
-        word_bits=word,
-        is_complex=hasattr(settings, "GetCKKSDataType")
-        and settings.GetCKKSDataType().name == "COMPLEX",
-        bv_bits=settings.GetDigitSize() if is_bv else None,
-        **rated_fields(settings),
-    )
-    _require(scaling != "NORESCALE", "CKKS has no NORESCALE")
-    _require(scale <= first <= 60 * composite, "FirstModSize must be from ScalingModSize to 60")
-    _require(scale < 60 * composite, "ScalingModSize must be below 60")
-    _require(ring & (ring - 1) == 0 == batch & (batch - 1), "ring and batch must be powers of two")
-    _require(
-        splits_evenly(chosen.limbs, chosen.digits),
-        f"{chosen.limbs} limbs do not split into {chosen.digits} digits",
-    )
-    if chosen.security:
-        secure = chosen.in_smallest_ring(quantum=standard.endswith("quantum"))
-        _require(secure is not None, f"no ring up to 2^{MAX_LOG_N} meets {standard} at this depth")
-        assert secure
-        _require(
-            not ring or chosen.log_n >= secure.log_n,
-            f"N = 2^{chosen.log_n} does not meet {standard}, which needs N = 2^{secure.log_n}",
-        )
-        chosen = chosen if ring else secure
-    _require(chosen.log_n > 0, "it needs a ring dimension or a security level")
-    most = 1 << (chosen.log_n - 1)
-    _require(batch <= most, f"the batch size is {batch}, and N = 2^{chosen.log_n} holds {most}")
-    return replace(chosen, slots=batch or most)
-
-
-def _require(holds: bool, otherwise: str) -> None:
-    if not holds:
-        raise RuntimeError(f"OpenFHE refuses these parameters: {otherwise}.")

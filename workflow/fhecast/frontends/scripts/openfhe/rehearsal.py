@@ -13,7 +13,7 @@ from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Recording
 from fhecast.ir import recording
 from fhecast.ir.usage import Usage
-from fhecast.libraries.openfhe.exact_script_parameters import (
+from fhecast.libraries.openfhe.any_script_parameters import (
     AnyScriptParameters,
     script_parameters_from,
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import threading
 import weakref
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 _Value = TypeVar("_Value")
 _NUMBERS = (int, float, complex, np.number)
 _OPERATORS = ("__add__", "__sub__", "__str__", "__repr__", "__len__")
-_SETTINGS = re.compile(r"CCParams|SchSwchParams")
 _OWN_PACKAGE = __file__[: __file__.rindex(f"{os.sep}frontends{os.sep}") + 1]
 
 
@@ -171,7 +169,7 @@ class Interceptor:
         return self._failed if self._failed and self._failed.error is error else None
 
     def _wrap_class(self, kind: type) -> None:
-        if _SETTINGS.match(kind.__name__):
+        if kind.__name__.startswith("CCParams"):
             return
         for name, item in list(vars(kind).items()):
             is_static = isinstance(item, staticmethod)

@@ -36,10 +36,19 @@ _SIZES: dict[str, Callable[[Twin, int], int]] = {
 }
 
 
+def repeated(call: Call, count: int, note: Callable[[str], None]) -> list[Any]:
+    """Its results, as many as the script expects."""
+    held = len(call.result)
+    if held < count:
+        note(f"Only the first {held} results of {call.name} are rehearsed. The others repeat them.")
+    return [call.result[number % held] for number in range(max(count, held))]
+
+
 class Fitting(Observer):
     """A twin that is too small for a vector gets the beginning of it."""
 
-    def __init__(self) -> None:
+    def __init__(self, note: Callable[[str], None]) -> None:
+        self._note = note
         self._slots: Attached[int] = Attached()  # where they are not the context's
         self._has_own_slots = False
         self._longest = 0
@@ -65,6 +74,8 @@ class Fitting(Observer):
             return
         if call.owner == "CryptoContext" and _ANSWERED_BY_TRUE.match(call.name):
             call.answer(getattr(twin.true, call.name)(*call.args))
+        elif call.name == "Enable":
+            twin.true.Enable(*call.args)
         elif call.name == "SetSlots":
             self._slots[call.this], self._has_own_slots = call.args[0], True
             call.passed = {name: twin.small_slots(slots) for name, slots in call.given.items()}
@@ -93,7 +104,7 @@ class Fitting(Observer):
             call.result = twin.parameters.slots
         elif call.name == "DecryptCoeff" and call.result:
             count = call.given.get("length") or call.given["numSlots"]
-            call.result = [call.result[n % len(call.result)] for n in range(count)]
+            call.result = repeated(call, count, self._note)
         elif twin.scheme == CKKS:
             self._hand_on_slots(call)
 

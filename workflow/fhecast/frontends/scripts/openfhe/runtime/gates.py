@@ -3,34 +3,52 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import openfhe
 
-from fhecast.frontends.scripts.openfhe.runtime.calls import Call, Observer
-from fhecast.frontends.scripts.openfhe.runtime.overrides import copy_of
+from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer
+from fhecast.frontends.scripts.openfhe.runtime.fitting import repeated
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twin, Twins
 from fhecast.ir.schemes import GATES
 from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 
 _ANSWERED_BY_TRUE = re.compile(r"Get([nNqQ]|MaxPlaintextSpace|Beta)$")
 _SETS_UP = ("EvalCKKStoFHEWSetup", "EvalSchemeSwitchingSetup")
+_SWITCHING_DEFAULTS = {
+    "SecurityLevelFHEW": openfhe.STD128,
+    "ArbitraryFunctionEvaluation": False,
+    "CtxtModSizeFHEWLargePrec": 25,
+    "UseDynamicModeFHEW": False,
+}
 _BITS_MODULUS = 4
 
 
 class ToyGates(Observer):
-    def __init__(self, twins: Twins) -> None:
-        self._twins = twins
+    def __init__(self, twins: Twins, note: Callable[[str], None]) -> None:
+        self._twins, self._note = twins, note
+        # What each SchSwchParams was given. Its getters throw until a context has used it.
+        self._settings: Attached[dict[str, Any]] = Attached()
 
     def watches(self, owner: str, name: str) -> bool:
-        is_switching = name in (*_SETS_UP, "GetBinCCForSchemeSwitch", "EvalCKKStoFHEW")
+        is_switching = name in (*_SETS_UP, "EvalCKKStoFHEW")
         is_size = owner.startswith("LWE") and name in ("GetLength", "GetModulus")
-        return owner == "BinFHEContext" or is_size or is_switching or "FHEWtoCKKS" in name
+        return (
+            owner in ("BinFHEContext", "SchSwchParams")
+            or is_size
+            or is_switching
+            or "FHEWtoCKKS" in name
+        )
 
     def before(self, call: Call) -> None:
         twin = call.twin
-        if call.name in _SETS_UP:
-            call.passed = {name: _toy_switching(each, twin) for name, each in call.given.items()}
+        if call.owner == "SchSwchParams" and call.name.startswith("Set") and call.args:
+            self._settings[call.this] = self._asked(call.this) | {call.name[3:]: call.args[0]}
+        elif call.name in _SETS_UP:
+            call.passed = {
+                n: _toy_switching(self._asked(each), twin) for n, each in call.given.items()
+            }
         elif call.name == "EvalFHEWtoCKKS":
             name, bits = next(iter(call.given.items()))
             call.passed[name] = bits[: twin.small_slots(len(bits))]
@@ -53,11 +71,8 @@ class ToyGates(Observer):
         elif call.name == "EvalFHEWtoCKKSSetup":
             twin.gates = self._twins.of(call.args[0])
         elif call.name == "EvalCKKStoFHEW":
-            count = call.given.get("numCtxts") or 0
-            call.result += [
-                call.result[n % len(call.result)] for n in range(len(call.result), count)
-            ]
-            for bit in call.result if twin.gates else ():
+            call.result = repeated(call, call.given.get("numCtxts", 0), self._note)
+            for bit in call.result:
                 self._twins.adopt(bit, twin.gates or twin)
         elif call.owner.startswith("LWE") and twin.scheme == GATES:
             sizes = ("Getn", "GetN") if call.name == "GetLength" else ("Getq", "GetQ")
@@ -66,22 +81,26 @@ class ToyGates(Observer):
                     call.result = getattr(twin.true, size)()
                     break
 
-    def _switched_to(self, toy: Any, asked: Any) -> Twin:
-        chosen, true = asked.GetSecurityLevelFHEW(), openfhe.BinFHEContext()
-        sizes = asked.GetArbitraryFunctionEvaluation(), asked.GetCtxtModSizeFHEWLargePrec(), 0
-        true.GenerateBinFHEContext(chosen, *sizes, openfhe.GINX, asked.GetUseDynamicModeFHEW())
+    def _asked(self, settings: Any) -> dict[str, Any]:
+        return self._settings.get(settings) or _SWITCHING_DEFAULTS
+
+    def _switched_to(self, toy: Any, settings: Any) -> Twin:
+        asked, true = self._asked(settings), openfhe.BinFHEContext()
+        chosen, is_arbitrary, bits, is_dynamic = (asked[name] for name in _SWITCHING_DEFAULTS)
+        true.GenerateBinFHEContext(chosen, is_arbitrary, bits, 0, openfhe.GINX, is_dynamic)
         return self._twins.for_gates(toy, true, GateScriptParameters.named(chosen.name, True))
 
 
-def _toy_switching(asked: Any, twin: Twin) -> Any:
-    """The library refuses any set but these two."""
-    toy = copy_of(asked)
-    if asked.GetSecurityLevelFHEW() == openfhe.STD128:
-        toy.SetSecurityLevelFHEW(openfhe.TOY)
+def _toy_switching(asked: dict[str, Any], twin: Twin) -> Any:
+    given, toy = dict(asked), openfhe.SchSwchParams()
+    if asked["SecurityLevelFHEW"] == openfhe.STD128:  # the library refuses any other but TOY
+        given["SecurityLevelFHEW"] = openfhe.TOY
     if twin.context is not twin.true:
-        toy.SetSecurityLevelCKKS(openfhe.HEStd_NotSet)
-        toy.SetNumSlotsCKKS(twin.small_slots(asked.GetNumSlotsCKKS()))
-        toy.SetNumValues(twin.small_slots(asked.GetNumValues()))
+        given["SecurityLevelCKKS"] = openfhe.HEStd_NotSet
+        for name in asked.keys() & {"NumSlotsCKKS", "NumValues"}:
+            given[name] = twin.small_slots(asked[name])
+    for name, value in given.items():
+        getattr(toy, f"Set{name}")(value)
     return toy
 
 

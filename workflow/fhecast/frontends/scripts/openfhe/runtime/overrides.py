@@ -21,7 +21,7 @@ _TECHNIQUES = {"scaling": "SetScalingTechnique", "key_switching": "SetKeySwitchT
 
 
 def copy_of(settings: Any) -> Any:
-    """Of a CCParams or a SchSwchParams. A setter that its scheme has no use for throws."""
+    """Of a CCParams. A setter that its scheme has no use for throws."""
     copy = type(settings)()
     for getter in (name for name in dir(settings) if name.startswith("Get")):
         with suppress(AttributeError, RuntimeError, TypeError):

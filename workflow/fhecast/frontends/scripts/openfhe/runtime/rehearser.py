@@ -22,12 +22,12 @@ class Rehearser(OpenFheWatcher):
         self.hazards: dict[str, None] = {}
         self.unpriced: dict[str, None] = {}
         self.twins = Twins(order["overrides"])
-        self.fitting, self.rotations = Fitting(), Rotations()
+        self.fitting, self.rotations = Fitting(self.note), Rotations()
         self.observers += [
             self.twins,
             self.fitting,
             self.rotations,
-            ToyGates(self.twins),
+            ToyGates(self.twins, self.note),
         ]
         self.meter = Meter(self)
         self.observers += [self.meter, RememberedGates()]

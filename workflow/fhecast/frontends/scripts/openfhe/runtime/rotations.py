@@ -127,7 +127,7 @@ class Rotations(Observer):
 
     def _lifted(self, small: list[int], twin: Twin) -> list[int]:
         """The true automorphisms, for those that the twin has keys for."""
-        keys, order, quarter = self._keys[twin], 2 * twin.small_ring, twin.small_ring // 4
+        keys, order, quarter = _keys_of(twin), 2 * twin.small_ring, twin.small_ring // 4
         listed = {each for each in keys.asked if each % order in small}
         near = {automorphism(each, twin.ring) for each in range(-quarter, quarter)}
         rest = set(small) - {each % order for each in listed}

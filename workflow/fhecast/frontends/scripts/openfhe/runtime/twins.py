@@ -120,7 +120,8 @@ class Contexts(Observer):
         elif isinstance(call.this, openfhe.CryptoContext) and call.this not in self._owners:
             self.adopt(call.this, self.for_context(call.this))
         owners = map(self.of, each_of(_THINGS, [call.this, *call.args]))
-        call.twin = self._latest = next(filter(None, owners), self._latest)
+        named = self._by_tag.get(call.given.get("keyTag", ""), self._latest)
+        call.twin = self._latest = next(filter(None, owners), named)
 
     def after(self, call: Call) -> None:
         self.settle(call)
