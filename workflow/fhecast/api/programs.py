@@ -15,7 +15,7 @@ from fhecast.api.speedups import SPEEDUP
 from fhecast.errors import InputError
 from fhecast.frontends.options import Values, checked, read_parameters, with_options
 from fhecast.frontends.scripts import record as scripts
-from fhecast.ir.backend.defaults import ALL_BACKENDS, DEFAULT_BACKEND
+from fhecast.ir.backend.defaults import ALL_BACKENDS
 from fhecast.ir.backend.record import Backend
 from fhecast.ir.parameters import LOG_N, SECURITY
 from fhecast.libraries.registry import backend_named
@@ -125,10 +125,12 @@ def tune(
     program: "Kernel | PathLike | None" = None,
     *,
     script: Annotated[PathLike | None, o.SCRIPT] = None,
-    backend: Annotated[str, Option(TEXT, f"Only {DEFAULT_BACKEND} is tuned.")] = DEFAULT_BACKEND,
+    backend: Annotated[
+        str | None, Option(TEXT, "One on CKKS, BFV or BGV. The default is the program's usual one.")
+    ] = None,
     security: Annotated[int | str, SECURITY] = 128,
     precision_bits: Annotated[
-        float, Option(positive(1e9), "No result may be off by more than 2^-BITS.")
+        float, Option(positive(1e9), "No CKKS result may be off by more than 2^-BITS.")
     ] = 20,
     max_memory: Annotated[
         int | str | None, Option(TEXT, "Such as 8GB. The default is what this machine has.")
@@ -146,15 +148,13 @@ def tune(
 ) -> "Tuning":
     """Find the fastest parameters that meet the demands. Those that are given stay as they are."""
     from fhecast.api.tuning import parse_size, tune_program
-    from fhecast.tuning.recommending import Demands
+    from fhecast.tuning.tunable import Demands
 
-    if backend_named(backend).name != DEFAULT_BACKEND:
-        raise InputError(f"The {backend} backend has no parameters to tune. Leave out --backend.")
     memory = None if max_memory is None else parse_size(max_memory)
     source = _source(program, script, params, options | {"security": security, "log_n": log_n})
     demands = Demands(source.request, precision_bits, memory, threads)
     with Workspace.find(dir).in_use() as workspace:
-        return tune_program(source, demands, machine, verify, output, workspace, tell)
+        return tune_program(source, backend, demands, machine, verify, output, workspace, tell)
 
 
 @taking_program_options(Where.EXEC)

@@ -16,15 +16,15 @@ from fhecast.compiler.program import Program
 from fhecast.errors import InputError
 from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Source
-from fhecast.ir.backend.defaults import DEFAULT_BACKEND
-from fhecast.libraries.registry import BACKENDS
+from fhecast.ir.backend.record import Backend
 from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.sampler import VERY_LONG_SECONDS
 from fhecast.store.calibration import Calibration
 from fhecast.store.disk.files import write_output
 from fhecast.store.disk.ownership import require_own_output
 from fhecast.store.disk.paths import Workspace
-from fhecast.tuning.recommending import Choice, Demands, recommend
+from fhecast.tuning.recommending import Choice, recommend
+from fhecast.tuning.tunable import Demands
 from fhecast.tuning.tunables import tunable_of
 
 _HEADER: dict[str, Any] = {"format": "fhecast-parameters", "format_version": 1}
@@ -41,6 +41,7 @@ def parse_size(size: int | str) -> int:
 
 def tune_program(
     source: Source,
+    backend: str | None,
     demands: Demands,
     machine: str | Calibration | None,
     verify: bool,
@@ -48,48 +49,54 @@ def tune_program(
     workspace: Workspace,
     tell: Callable[[str], None],
 ) -> Tuning:
-    tunable = tunable_of(source)
     path = Path(output).expanduser() if output else None
     if path:
         require_own_output(path, _is_parameters_file, "tune", "--output")
+    tunable = tunable_of(source, backend, tell)
     found = recommend(tunable, demands, machine, workspace)
     winner, bits = found.winner, demands.precision_bits
+    parameters, settings = winner.candidate.parameters, winner.candidate.settings
+    baseline, is_exact = found.defaults or found.own, winner.candidate.precision_bits is None
+    assert tunable.backend.tuning
     if path:
-        write_output(path, _as_text(found.settings), "--output")
-    measured = reached = None
+        write_output(path, _as_text(settings), "--output")
+    measured = reached = verified = None
     if verify:
-        checked = tunable.with_settings(found.settings, bits)
-        measured, reached = _verify(checked, winner, workspace, tell)
+        checked = tunable.with_settings(settings, bits)
+        measured, reached = _verify(checked, tunable.backend, winner, workspace, tell)
+        verified = measured.correct is not False if is_exact else (reached or 0) >= bits
 
     def row(each: Choice) -> dict[str, Any]:
         return {
-            "parameters": each.parameters.summary(),
+            "parameters": each.candidate.parameters.summary(),
             "threads": each.threads,
             "seconds": each.priced.seconds,
             "joules": each.joules,
             "peak_bytes": each.size,
-            "precision_bits": tunable.precision_bits(each.parameters),
+            "precision_bits": each.candidate.precision_bits,
+            "rehearsed": each.candidate.is_rehearsed,
         }
 
     return Tuning(
         **row(winner),
         program=tunable.name,
         arguments=dict(source.argument_values),
+        backend=tunable.backend.name,
         machine=found.machine,
         energy_source=winner.energy.source,
         energy_machine=winner.energy.machine,
         seconds_low=winner.priced.low,
         seconds_high=winner.priced.high,
-        insecure=winner.parameters.insecure,
+        insecure=parameters.insecure,
         defaults=row(found.defaults) if found.defaults else None,
         own=row(found.own) if found.own else None,
-        gain=found.defaults.priced.seconds / winner.priced.seconds if found.defaults else None,
+        gain=baseline.priced.seconds / winner.priced.seconds if baseline else None,
         alternatives=[row(each) for each in found.alternatives],
-        params=found.settings,
+        params=settings,
         params_file=str(path) if path else None,
-        code=winner.parameters.as_code(winner.threads),
-        verified=(reached or 0) >= bits if verify else None,
-        verified_precision_bits=reached,
+        code=tunable.backend.tuning.as_code(parameters, winner.threads),
+        verified=verified,
+        verified_precision_bits=None if is_exact else reached,
         measurement=measured.to_dict() if measured else None,
         hazards=[],
         notes=list(dict.fromkeys(found.notes + (_notes_of(measured) if measured else []))),
@@ -97,13 +104,17 @@ def tune_program(
 
 
 def _verify(
-    program: Program | Script, choice: Choice, workspace: Workspace, tell: Callable[[str], None]
+    program: Program | Script,
+    backend: Backend,
+    choice: Choice,
+    workspace: Workspace,
+    tell: Callable[[str], None],
 ) -> tuple[Measurement, float | None]:
     """A real run, and the precision that it reached."""
     threads, once = choice.threads, Sampling(1, passes=())
     if isinstance(program, Program):
         sampling = once if choice.priced.seconds > VERY_LONG_SECONDS else Sampling(3, passes=())
-        job = Job(BACKENDS[DEFAULT_BACKEND], [program], threads, sampling)
+        job = Job(backend, [program], threads, sampling)
         measured = measure_program(job, workspace, tell)
         return measured, measured.precision_bits
     timed = measure_recorded(

@@ -92,11 +92,14 @@ def measure(program: Words = None, *, json: o.Json = False, **options: Any) -> N
 
 @with_flags_of(_tune)
 def tune(program: Words = None, *, json: o.Json = False, **options: Any) -> None:
-    """Find the fastest parameters, by forecast. Those that you give stay as they are."""
+    """Find the fastest parameters, and rehearse them. Those that you give stay as they are."""
     if options["output"] is None:
         name = as_run_name(Path(options["script"] or (program or [""])[0]).name)
         options["output"] = Workspace.find(options["dir"]).runs / "tuned" / f"{name}.json"
-    if _show(_tune, program, options, json).verified is False:
+    tuned = _show(_tune, program, options, json)
+    if tuned.verified is False and tuned.precision_bits is None:
+        raise RunError("The winner gave a wrong answer. Give a larger --depth.")
+    if tuned.verified is False:
         raise RunError("The winner missed its precision. Ask for a few more --precision-bits.")
 
 

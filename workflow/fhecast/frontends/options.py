@@ -23,7 +23,7 @@ Size = Annotated[
 ]
 WordBits = Annotated[
     int | None,
-    Option(whole(1, MAX_WORD_BITS), "The word size of T2's EncInt, or of assembly.", ~Where.TUNE),
+    Option(whole(1, MAX_WORD_BITS), "The word size of T2's EncInt, or of assembly.", ~Where(0)),
 ]
 
 

@@ -100,6 +100,11 @@ class Source(ABC):
         return None
 
     @property
+    def least_modulus(self) -> int | None:
+        """That holds its values on BFV and BGV, where it leaves the plaintext modulus open."""
+        return None
+
+    @property
     def paper_sizes(self) -> list[int]:
         return []
 
@@ -130,12 +135,22 @@ class Source(ABC):
 
 
 @dataclass(frozen=True)
+class Suggestion:
+    """A lower depth that may do. It is advised only after it has been tried."""
+
+    change: str  # to the program's code
+    # Quietly, within so many seconds. None unless the program stays sound.
+    rehearse: Callable[[float], Usage | None]
+
+
+@dataclass(frozen=True)
 class Recording:
     usage: Usage  # with its sites
     hazards: list[str]  # why it would give a wrong or imprecise answer, each with its line
     notes: list[str]
     unpriced: list[str]  # calls, each with its line
     precision_bits: float | None  # of what it decrypts
+    suggestion: Suggestion | None = None
 
 
 class RecordedSource(Source):

@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from fhecast.errors import UnsupportedError
 from fhecast.ir.operations import CHEBYSHEV_OPERATIONS
-from fhecast.ir.parameters import Parameters, Summary
+from fhecast.ir.parameters import BV, Parameters, Summary
 from fhecast.ir.schemes import CKKS, GATES, LOOKUPS, NATIVE, REALS, WORDS
 from fhecast.ir.security import standard_met
 
@@ -153,9 +153,21 @@ class ExactParameters(RingParameters):
     plain_modulus: int  # 0 in a stored result, where it would show private values
     primes: int
 
+    key_switching: ClassVar[str] = BV
+
+    @classmethod
+    def by_key_switching(cls) -> Mapping[str, type[ExactParameters]]:
+        """The library's kind of set for each technique that it has."""
+        return {cls.key_switching: cls}
+
     def with_primes(self: _Exact, primes: int) -> _Exact:
         """BFV: with so many, or the next number that the library can be made to take."""
-        return replace(self, primes=primes, digits=primes)
+        return replace(self, primes=primes, digits=primes if self.is_bv else self.digits)
+
+    @property
+    def is_bv(self) -> bool:
+        """Each prime is then a digit."""
+        return self.key_switching == BV
 
     @property
     def limbs(self) -> int:

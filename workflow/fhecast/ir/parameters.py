@@ -29,6 +29,7 @@ MAX_WORD_BITS = 64
 # The largest prime whose products fit 64-bit integers with room for a sum.
 MAX_PLAIN_MODULUS = 2**31 - 1
 SCALING_TECHNIQUES = ("FLEXIBLEAUTO", "FIXEDAUTO", "FIXEDMANUAL")
+BV, HYBRID = KEY_SWITCHINGS = ("BV", "HYBRID")
 KERNEL_SETTINGS = ("depth", "scale_bits", "first_bits", "digits", "scaling", "level_budget")
 
 _RATING = ("secure_bits", "insecure")
@@ -180,13 +181,16 @@ class Request:
     ] = None
     security: Annotated[int | str | None, SECURITY] = None
     scale_bits: Annotated[
-        int | None, Option(whole(20, 59), "Of the scale and of each middle prime.", Where.PARAMS)
+        int | None, Option(whole(20, 60), "Of the scale and of each middle prime.", Where.PARAMS)
     ] = None
     first_bits: Annotated[
         int | None, Option(whole(21, 60), "Of the first prime.", Where.PARAMS)
     ] = None
     digits: Annotated[
         int | None, Option(whole(1, MAX_DEPTH), "Of hybrid key switching.", Where.PARAMS)
+    ] = None
+    key_switching: Annotated[
+        str | None, Option(one_of(*KEY_SWITCHINGS), "The key-switching technique.", Where.PARAMS)
     ] = None
     scaling: Annotated[str | None, Option(_SCALING, "The scaling technique.", Where.PARAMS)] = None
     level_budget: Annotated[
@@ -200,9 +204,9 @@ class Request:
         int | None,
         Option(
             _PRIME,
-            "The prime that an EncInt is a residue of.",
-            Where.RUNS | Where.PARAMS | Where.AXIS,
-            meant_for="T2 programs on EncInt",
+            "The plaintext prime of BFV and BGV.",
+            Where.RUNS | Where.TUNE | Where.PARAMS | Where.AXIS,
+            meant_for="programs on whole numbers",
         ),
     ] = None
     bootstrap: Annotated[

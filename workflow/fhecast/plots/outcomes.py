@@ -10,8 +10,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from fhecast import units
-from fhecast.ir.backend.defaults import DEFAULT_BACKEND
-from fhecast.libraries.registry import BACKENDS
 from fhecast.plots import flame, style
 from fhecast.store.job import JobResult
 
@@ -33,16 +31,15 @@ def time_by_operation(breakdown: pd.DataFrame, title: str, facts: Facts) -> Axes
 
 
 def trade_off(
-    sets: pd.DataFrame, defaults: dict[str, Any] | None, title: str, facts: Facts
+    sets: pd.DataFrame, baselines: Sequence[tuple[str, dict[str, Any]]], title: str, facts: Facts
 ) -> Axes:
     axes = _axes(title, facts, 3.6)
     for shade, (threads, rows) in zip(style.PALETTE, sets.groupby("threads"), strict=False):
         label = units.counted(threads, "thread")
         axes.plot(rows.peak_bytes / 1e6, rows.seconds, "o:", color=shade, label=label)
-    if defaults:
-        library = BACKENDS[DEFAULT_BACKEND].library
-        label = f"{library}'s defaults, {units.counted(defaults['threads'], 'thread')}"
-        axes.plot(defaults["peak_bytes"] / 1e6, defaults["seconds"], "kx", label=label)
+    for name, row in baselines:
+        label = f"{name}, {units.counted(row['threads'], 'thread')}"
+        axes.plot(row["peak_bytes"] / 1e6, row["seconds"], "kx", label=label)
     axes.set(xlabel="Peak memory (MB)", ylabel="Time (s)")
     axes.set_ylim(bottom=0)
     axes.legend(frameon=True)  # without a frame, its markers pass for points

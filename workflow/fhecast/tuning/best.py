@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from fhecast.compiler.program import Check
 from fhecast.errors import InputError
@@ -13,10 +12,12 @@ from fhecast.frontends.python.sources import RealKernelSource
 from fhecast.frontends.source import Source
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.backend.record import Backend
+from fhecast.messages import tell
 from fhecast.store.calibrations import reference_calibration
 from fhecast.store.disk.paths import Workspace
-from fhecast.tuning.recommending import Demands, recommend
-from fhecast.tuning.tunables import TunableKernel
+from fhecast.tuning.real_plans import RealPlans
+from fhecast.tuning.recommending import recommend
+from fhecast.tuning.tunable import Candidate, Demands
 
 _USUAL_BITS = 20
 # The noise stays this far below the distance from the exact function, and below the tolerance.
@@ -28,6 +29,13 @@ _STEP_BITS = 2
 _shipped = cache(reference_calibration)
 
 
+class _Simulated(RealPlans):
+    """A rehearsal's errors are random, and would change the jobs. The sweep checks each run."""
+
+    def rehearsed(self, candidate: Candidate, bits: float) -> Candidate:
+        return self.simulated(candidate, bits)[0]
+
+
 def at_its_best(source: Source, backend: Backend, precision_bits: float | None) -> Source:
     """With all that its request leaves open chosen, where `tune` covers it."""
     is_covered = isinstance(source, RealKernelSource) and backend.name == DEFAULT_BACKEND
@@ -36,15 +44,13 @@ def at_its_best(source: Source, backend: Backend, precision_bits: float | None) 
     assert isinstance(source, RealKernelSource)
     kernel = source.kernel
     request = source.request.with_defaults({**kernel.parameters, "tolerance": kernel.tolerance})
-    tunable = TunableKernel(replace(source, request=request))
+    tunable = _Simulated(replace(source, request=request), backend, tell)
 
     def tuned(bits: float) -> Source:
         # A calibration of this machine would change the jobs whenever it was renewed.
         demands = Demands(request, bits, max_memory=None, threads=1)
-        settings: dict[str, Any] = recommend(
-            tunable, demands, _shipped(), Workspace(Path())
-        ).settings
-        return replace(source, request=replace(request, **settings))
+        winner = recommend(tunable, demands, _shipped(), Workspace(Path())).winner
+        return replace(source, request=replace(request, **winner.candidate.settings))
 
     if precision_bits:
         return tuned(max(precision_bits, -math.log2(request.tolerance or 1)))

@@ -1,15 +1,16 @@
-"""The parameter sets that meet a standard and a precision, each at its cheapest."""
+"""The CKKS sets that meet a standard and a precision, each at its cheapest."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Protocol
 
 from fhecast.compiler.ckks.choosing import WIDEST_PRIME
 from fhecast.compiler.ckks.resolving import splits_evenly
 from fhecast.errors import InputError
 from fhecast.ir.backend.searched import SearchedParameters
-from fhecast.ir.parameters import MAX_LOG_N, Request
-from fhecast.tuning.tunables import Tunable
+from fhecast.ir.parameters import MAX_LOG_N, SCALING_TECHNIQUES, Request
+from fhecast.tuning.tunable import Candidate, standard_of
 
 # The largest error of a run is itself random, and its forecast is not exact.
 MARGIN_BITS = 1.5
@@ -17,12 +18,25 @@ _SCALES = range(20, WIDEST_PRIME)
 _MOST_DIGITS, _BUDGETS = 12, range(2, 6)
 # A smaller scale leaves too few primes near it for the ring.
 _BITS_ABOVE_THE_RING = 14
+_SETTINGS = ("log_n", "depth", "slots", "scale_bits", "first_bits", "digits", "level_budget")
 
 
-def feasible_sets(
-    tunable: Tunable, request: Request, precision_bits: float
-) -> list[SearchedParameters]:
+class OnReals(Protocol):
+    name: str
+    request: Request
+    kind: type[SearchedParameters]
+    fills_slots: bool
+    keeps_scaling: bool
+
+    def with_scale(self, scale_bits: int, first_bits: int | None) -> SearchedParameters | None:
+        """Its depth, slots and first prime at that scale, in the smallest ring that holds them."""
+
+    def precision_bits(self, parameters: SearchedParameters) -> float: ...
+
+
+def feasible_sets(tunable: OnReals, precision_bits: float) -> list[Candidate]:
     """For each count of digits and budget, the cheapest set, as precise as that allows."""
+    request = tunable.request
     scales = [request.scale_bits] if request.scale_bits else _SCALES
     bases = list(filter(None, (tunable.with_scale(scale, request.first_bits) for scale in scales)))
     if not bases:
@@ -62,24 +76,35 @@ def feasible_sets(
             f"The precision cannot be met: {tunable.name} can be sure of {int(most_bits)} "
             f"bits{at}, and {precision_bits:g} were asked for. Lower --precision-bits."
         )
-    return list(best.values())
+    return [candidate_of(tunable, parameters) for parameters in best.values()]
 
 
-def library_defaults(tunable: Tunable, request: Request) -> SearchedParameters | None:
+def candidate_of(tunable: OnReals, parameters: SearchedParameters) -> Candidate:
+    settings = {name: getattr(parameters, name) for name in _SETTINGS if getattr(parameters, name)}
+    if parameters.scaling in SCALING_TECHNIQUES:
+        settings["scaling"] = parameters.scaling
+    if parameters.level_budget:
+        settings["bootstrap"] = True
+    bits = tunable.precision_bits(parameters)
+    return Candidate(parameters, settings | standard_of(parameters), bits)
+
+
+def library_defaults(tunable: OnReals) -> Candidate | None:
     """What the library chooses when it is told only the depth, the slots and the standard."""
-    usual = tunable.kind
+    usual, request = tunable.kind, tunable.request
     if (base := tunable.with_scale(usual.default_scale_bits, WIDEST_PRIME)) is None:
         return None
     budget = base.level_budget and _within(usual.default_level_budget, base.slots)
-    return _in_its_ring(
-        replace(base, level_budget=budget).with_default_techniques(tunable.own is not None),
+    found = _in_its_ring(
+        replace(base, level_budget=budget).with_default_techniques(tunable.keeps_scaling),
         tunable,
         replace(request, log_n=None) if request.standard else request,
     )
+    return candidate_of(tunable, found) if found else None
 
 
 def _variants(
-    base: SearchedParameters, tunable: Tunable, request: Request
+    base: SearchedParameters, tunable: OnReals, request: Request
 ) -> Iterator[SearchedParameters]:
     budgets: set[tuple[int, int] | None] = {None}
     if base.level_budget:
@@ -96,7 +121,7 @@ def _variants(
 
 
 def _in_its_ring(
-    parameters: SearchedParameters, tunable: Tunable, request: Request
+    parameters: SearchedParameters, tunable: OnReals, request: Request
 ) -> SearchedParameters | None:
     log_n = parameters.log_n
     if request.standard:

@@ -5,11 +5,11 @@ import math
 from fhecast.errors import InputError, NoRingError
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.parameter_sets import CkksParameters
-from fhecast.ir.parameters import MAX_LOG_N, MIN_LOG_N, Request
+from fhecast.ir.parameters import BV, MAX_LOG_N, MIN_LOG_N, Request
 from fhecast.ir.security import modulus_limit
 
 USUAL_SCALE_BITS, USUAL_FIRST_BITS = 48, 52  # CryptOracle's
-_DEFAULT_BUDGET = 3
+_DEFAULT_BUDGET, _WIDEST_PRIME = 3, 60
 _BITS_ABOVE_THE_RING = 10
 
 
@@ -22,6 +22,10 @@ def resolve(
     kind: type[CkksParameters],
 ) -> CkksParameters:
     """The smallest set that meets the request, for vectors of `length` (or that `fill` slots)."""
+    if request.key_switching == BV:
+        raise InputError(f"{BV} key switching is for BFV, BGV and scripts. Leave it out.")
+    if request.scale_bits == _WIDEST_PRIME:
+        raise InputError(f"scale_bits is {_WIDEST_PRIME}, too wide for CKKS. Use 20 to 59.")
     least_slots = max(2, 1 << (length - 1).bit_length())
     if request.slots and request.slots < least_slots:
         raise InputError(

@@ -17,7 +17,7 @@ from fhecast.errors import NoisyError, UnsupportedError
 from fhecast.ir.backend.defaults import ANY_DEPTH
 from fhecast.ir.backend.record import Backend
 from fhecast.ir.parameter_sets import ExactParameters
-from fhecast.ir.parameters import MAX_LOG_N, Request
+from fhecast.ir.parameters import HYBRID, MAX_LOG_N, Request
 from fhecast.ir.schemes import BGV
 from fhecast.ir.security import modulus_limit
 
@@ -42,8 +42,7 @@ def _for_squarings(modulus: int, backend: Backend, slots: int, request: Request)
 
 
 def _smallest(graph: Arithmetic, backend: Backend, slots: int, request: Request) -> ExactParameters:
-    kind = backend.parameters
-    assert issubclass(kind, ExactParameters)
+    kind = _kind(backend, request)
     depth, standard = request.depth or graph.depth(), request.standard
     rings = _rings(graph.modulus, slots, request)
     for log_n in rings:
@@ -51,7 +50,8 @@ def _smallest(graph: Arithmetic, backend: Backend, slots: int, request: Request)
         if depth * (math.log2(graph.modulus) + log_n) > limit:
             continue
         base = kind(log_n, depth, slots, standard, 0, 0, _FEWEST_DIGITS, graph.modulus, primes=1)
-        sets = _bgv_sets(graph, base) if base.scheme == BGV else _bfv_sets(graph, base)
+        sized = _bgv_sets if base.scheme == BGV else _bfv_sets
+        sets = (p for each in sized(graph, base, request) for p in _with_digits(each, request))
         if fitting := [p for p in sets if p.log_qp <= limit and p.primes <= _MOST_PRIMES]:
             if request.log_n not in (None, log_n):
                 raise UnsupportedError(
@@ -61,12 +61,28 @@ def _smallest(graph: Arithmetic, backend: Backend, slots: int, request: Request)
             return min(fitting, key=lambda p: (p.primes, -p.digit_limbs, p.special_primes))
     demand = f"with {standard}-bit security" if standard else f"in {_MOST_PRIMES} primes"
     remedy = "Lower --depth" if request.depth else f"Use {ANY_DEPTH}, which bootstrap"
+    if fixed := [name for name in ("scale_bits", "digits") if getattr(request, name)]:
+        remedy = f"Change {' or '.join(fixed)} in --params"
     if standard and request.plain_modulus and rings[-1] < MAX_LOG_N:
         demand += ", and that prime has no slots in a larger one"
     raise NoisyError(
         f"it is too noisy: no ring up to N = 2^{rings[-1]} holds depth {depth} at p = "
         f"{graph.modulus} {demand}. {remedy}."
     )
+
+
+def _kind(backend: Backend, request: Request) -> type[ExactParameters]:
+    """Only hybrid key switching has digits to choose, so they imply it."""
+    usual = backend.parameters
+    assert issubclass(usual, ExactParameters)
+    technique = request.key_switching or (HYBRID if request.digits else usual.key_switching)
+    if request.digits and technique != HYBRID:
+        raise UnsupportedError(f"digits is for {HYBRID} key switching. Leave it out.")
+    if technique not in usual.by_key_switching():
+        raise UnsupportedError(
+            f"it has no {technique} key switching. Leave out digits and key_switching."
+        )
+    return usual.by_key_switching()[technique]
 
 
 def _rings(modulus: int, slots: int, request: Request) -> list[int]:
@@ -88,9 +104,11 @@ def _rings(modulus: int, slots: int, request: Request) -> list[int]:
     return [log_n for log_n in range(first, last + 1) if slots == 1 or has_slots(modulus, log_n)]
 
 
-def _bfv_sets(graph: Arithmetic, base: ExactParameters) -> Iterator[ExactParameters]:
+def _bfv_sets(
+    graph: Arithmetic, base: ExactParameters, request: Request
+) -> Iterator[ExactParameters]:
     analysis, p = noise.bfv_noise(graph, base.log_n), graph.modulus
-    for bits in _PRIME_BITS:
+    for bits in [request.scale_bits] if request.scale_bits else _PRIME_BITS:
         candidate = replace(base, scale_bits=bits, first_bits=bits)
         primes = analysis.primes(candidate)
         if bits <= p.bit_length() or primes > _MOST_PRIMES:
@@ -98,17 +116,27 @@ def _bfv_sets(graph: Arithmetic, base: ExactParameters) -> Iterator[ExactParamet
         yield candidate.with_primes(primes)
 
 
-def _bgv_sets(graph: Arithmetic, base: ExactParameters) -> Iterator[ExactParameters]:
+def _bgv_sets(
+    graph: Arithmetic, base: ExactParameters, request: Request
+) -> Iterator[ExactParameters]:
     plain = math.log2(graph.modulus)
     # Its primes must be 1 modulo both 2N and p, which makes them rare.
     rare = math.ceil(plain * (plain > 1)) + base.log_n + 9 + ((base.depth + 2) // 8).bit_length()
     least = min(60, max(rare, math.ceil(plain) + base.log_n + 10))
-    for bits in dict.fromkeys((least, min(least + 6, 60), max(least, 56))):
+    sizes = dict.fromkeys((least, min(least + 6, 60), max(least, 56)))
+    if request.scale_bits:
+        sizes = dict.fromkeys([request.scale_bits] * (request.scale_bits >= least))
+    for bits in sizes:
         candidate = replace(base, scale_bits=bits, first_bits=bits)
         primes = max(noise.place(graph, candidate).primes, _FEWEST_DIGITS)
-        for digits in range(_FEWEST_DIGITS, _MOST_DIGITS + 1):
-            if splits_evenly(primes, digits):
-                yield replace(candidate, primes=primes, digits=digits)
+        yield candidate.with_primes(primes)
+
+
+def _with_digits(parameters: ExactParameters, request: Request) -> list[ExactParameters]:
+    if parameters.is_bv:
+        return [parameters]
+    counts = [request.digits] if request.digits else range(_FEWEST_DIGITS, _MOST_DIGITS + 1)
+    return [replace(parameters, digits=n) for n in counts if splits_evenly(parameters.primes, n)]
 
 
 def _squarings(modulus: int, depth: int) -> Arithmetic:

@@ -36,7 +36,7 @@ class Placed(NamedTuple):
 
 def place(graph: Arithmetic, parameters: ExactParameters) -> Placed:
     if parameters.scheme == BGV:
-        return _place_bgv(graph, parameters.log_n, parameters.scale_bits)
+        return _place_bgv(graph, parameters.log_n, parameters.scale_bits, parameters.is_bv)
     return bfv_noise(graph, parameters.log_n).place(parameters)
 
 
@@ -106,11 +106,12 @@ bfv_noise = shared(2)(BfvNoise)
 
 
 @shared(6)
-def _place_bgv(graph: Arithmetic, log_n: int, prime_bits: int) -> Placed:
+def _place_bgv(graph: Arithmetic, log_n: int, prime_bits: int, is_bv: bool) -> Placed:
     """An operand of a product is rescaled while that removes over half a prime of noise."""
     plain = math.log2(graph.modulus)
     # The primes lie below their power of two, and far apart.
     prime, floor = prime_bits - 1, plain + rounding(log_n)
+    switching = plain + prime_bits + _fresh(log_n) + _PEAK if is_bv else floor + _PEAK + log_n / 4
     nodes: list[Node] = []
     noises: list[float] = []
     moved: list[int] = []
@@ -140,7 +141,7 @@ def _place_bgv(graph: Arithmetic, log_n: int, prime_bits: int) -> Placed:
             noise = _sum(noises[args[0]], noises[args[1]]) if args[1:] else noises[args[0]]
             noise += math.log2(node.scalar) if node.op == "mult_plain" else 0
         if node.op in _SWITCHES_KEYS:
-            noise = _sum(noise, floor + _PEAK + log_n / 4)
+            noise = _sum(noise, switching)
         is_moved = tuple(args) != node.args
         moved.append(add(Node(node.op, tuple(args), *node[2:]) if is_moved else node, noise))
     levels = [math.floor((noise + _MARGIN) / prime) for noise in noises]

@@ -30,8 +30,8 @@ from fhecast.ir.sharing import shared
 from fhecast.ir.words import INTEGER, REAL, Slots, WordCircuit
 from fhecast.options import options_of
 
-CKKS_OPTIONS = ("scale_bits", "first_bits", "digits", "scaling", "level_budget", "bootstrap")
-_RING_OPTIONS = ("log_n", "depth", "slots", "keep_levels")
+CKKS_OPTIONS = ("first_bits", "scaling", "level_budget", "bootstrap")
+_RING_OPTIONS = ("log_n", "depth", "slots", "keep_levels", "scale_bits", "digits", "key_switching")
 
 # A program is prepared for one backend after another.
 _evaluate = shared(2)(clear.evaluate)

@@ -49,6 +49,11 @@ def require_bounded(circuit: WordCircuit) -> None:
         )
 
 
+def least_modulus(circuit: WordCircuit) -> int:
+    """At which none of its values wraps."""
+    return _growth(circuit)[-1].span + 1
+
+
 def as_residues(circuit: WordCircuit, reach: int) -> tuple[WordCircuit, Decoder]:
     """A program on unbounded integers, modulo a prime at which none of its values wraps.
 

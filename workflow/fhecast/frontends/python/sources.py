@@ -8,7 +8,7 @@ from fhecast.compiler.modular import primitives
 from fhecast.compiler.program import Check, Label, Program, Target
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE
 from fhecast.compiler.words.program import CKKS_OPTIONS, refuse_options
-from fhecast.compiler.words.typed.integers import plain_modulus
+from fhecast.compiler.words.typed.integers import plain_modulus, spread
 from fhecast.errors import InputError, UnsupportedError
 from fhecast.frontends.python import reals
 from fhecast.frontends.python.arguments import Argument, all_arguments, checked_arguments
@@ -143,6 +143,17 @@ class WordKernelSource(_KernelSource):
     def usual_backend(self) -> str:
         """BFV for sums and products that never wrap, and gates for the rest."""
         return USUAL[BFV if plain_modulus(self._instantiated.traced.trace) else GATES]
+
+    @property
+    def inapplicable(self) -> Set[str]:
+        return {"level"}
+
+    @property
+    def least_modulus(self) -> int | None:
+        if self.request.plain_modulus:
+            return None
+        trace = self._instantiated.traced.trace
+        return spread(trace) + 1 if plain_modulus(trace) else 2
 
     @cached_property
     def _instantiated(self) -> Instantiated:

@@ -99,6 +99,13 @@ class T2Source(T2Options, Source):
             return USUAL[_SCHEME_OF_PRIMITIVE[self.file]]
         return USUAL[GATES if self.word_bits and self.kind != REAL else USUAL_SCHEMES[self.kind]]
 
+    @property
+    def least_modulus(self) -> int | None:
+        if self._with_directives.request.plain_modulus:
+            return None
+        circuit = self.compile().circuit
+        return ranges.least_modulus(circuit) if circuit.domain.kind == INTEGER else 2
+
     def compile(self) -> Compiled:
         source = self._with_directives
         return _compiled(replace(source, request=Request()), source.request.plain_modulus)

@@ -10,8 +10,7 @@ from fhecast.errors import UnsupportedError
 from fhecast.ir.backend.costs import Costs
 from fhecast.ir.backend.defaults import USUAL
 from fhecast.ir.backend.recipe import Recipe
-from fhecast.ir.backend.searched import SearchedParameters
-from fhecast.ir.parameter_sets import CkksParameters
+from fhecast.ir.backend.searched import TuningSupport
 from fhecast.ir.parameters import Parameters, Summary
 from fhecast.ir.schemes import GATES, LOOKUPS
 
@@ -56,8 +55,7 @@ class Backend:
     stack_files: str | None = None
     # Finds a stored set again, where the library has more kinds than `parameters`.
     read: Callable[[Summary], Parameters] | None = None
-    # Turns a set into the form that `tune` searches. Only a backend that has this is tuned.
-    for_search: Callable[[CkksParameters], SearchedParameters] | None = None
+    tuning: TuningSupport | None = None  # only a backend that has this is tuned
     # The module whose RECIPE is a `RecorderRecipe`, where a recorder can observe the library.
     recorder: str | None = None
     not_fhe: str | None = None  # what it does in place of homomorphic encryption

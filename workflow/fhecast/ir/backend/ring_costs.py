@@ -10,6 +10,7 @@ from fhecast.ir.backend.costs import Costs, Sizes
 from fhecast.ir.operations import Cost, declared
 from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.parameters import Parameters
+from fhecast.ir.schemes import BGV
 from fhecast.ir.usage import Operation, Work
 
 # For each prime: the NTT's roots, their inverses, and the Shoup constants of both.
@@ -55,6 +56,8 @@ class Limbs:
         """The inner product with the key, and the division of both parts by the special primes."""
         product = 2 * len(self.digits) * self.shared(self.extended)
         down = self._convert(self.parameters.special_primes, self.count)
+        if not self.parameters.special_primes and self.parameters.scheme == BGV:
+            down = Work()  # BFV still changes the form of both parts
         return total(Work(limb_passes=2 * product + 4 * self.shared(self.count)), down, down)
 
     def _convert(self, source: int, target: int) -> Work:

@@ -1,11 +1,13 @@
-"""What `tune` asks of a library's CKKS sets."""
+"""What `tune` asks of a library."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import ClassVar
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
 
 from fhecast.ir.parameter_sets import CkksParameters
+from fhecast.ir.parameters import Parameters
 
 
 class SearchedParameters(CkksParameters):
@@ -25,6 +27,9 @@ class SearchedParameters(CkksParameters):
     def in_smallest_ring(self) -> SearchedParameters | None:
         """The smallest that it accepts under the set's standard."""
 
-    @abstractmethod
-    def as_code(self, threads: int) -> str:
-        """What builds its context in the library."""
+
+class TuningSupport(NamedTuple):
+    for_search: Callable[[CkksParameters], SearchedParameters]
+    as_code: Callable[[Parameters, int], str]  # that builds a set's context, for so many threads
+    # The worker's module. It builds a true context without keys, and runs a plan in a small ring.
+    rehearser: str

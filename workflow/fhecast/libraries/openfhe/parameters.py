@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from fhecast.ir.parameter_sets import (
@@ -14,7 +16,7 @@ from fhecast.ir.parameter_sets import (
     GateParameters,
     KeySet,
 )
-from fhecast.ir.parameters import Summary
+from fhecast.ir.parameters import BV, HYBRID, Summary
 from fhecast.ir.schemes import BFV, BGV
 from fhecast.libraries.openfhe import moduli
 
@@ -109,37 +111,55 @@ class OpenFheCkks(CkksParameters):
         return {name: value for name, value in super().summary().items() if name != "scheme"}
 
 
-class OpenFheBfv(ExactParameters):
-    """With BV keys, which have no special prime."""
+class OpenFheExact(ExactParameters):
+    """BV keys have no special prime."""
 
-    scheme = BFV
-
-    def with_primes(self, primes: int) -> OpenFheBfv:
-        """It is told a depth, and derives the primes."""
-        ring, bits = (self.log_n, self.plain_modulus), self.scale_bits
-        depth = moduli.bfv_depth_for(*ring, primes, bits)
-        return super().with_primes(moduli.bfv_primes(*ring, depth, bits))
-
-    @property
-    def special_primes(self) -> int:
-        return 0
-
-    @property
-    def log_qp(self) -> int:
-        return self.primes * self.scale_bits
-
-
-class OpenFheBgv(ExactParameters):
-    scheme = BGV
+    @classmethod
+    def by_key_switching(cls) -> Mapping[str, type[ExactParameters]]:
+        kinds = (OpenFheBfv, OpenFheHybridBfv, OpenFheBgv, OpenFheBvBgv)
+        return {kind.key_switching: kind for kind in kinds if kind.scheme == cls.scheme}
 
     @cached_property
     def special_primes(self) -> int:
         widest_digit = self.digit_limbs * self.scale_bits
-        return math.ceil((widest_digit + EXACT_MARGIN_BITS) / SPECIAL_PRIME_BITS)
+        return math.ceil((widest_digit + EXACT_MARGIN_BITS) / SPECIAL_PRIME_BITS) * (not self.is_bv)
 
     @property
     def log_qp(self) -> int:
-        return self.primes * self.scale_bits + 1 + SPECIAL_PRIME_BITS * self.special_primes
+        log_q = self.primes * self.scale_bits + (self.scheme == BGV)
+        return log_q + SPECIAL_PRIME_BITS * self.special_primes
+
+    def summary(self) -> Summary:
+        """It names a technique other than the scheme's usual one."""
+        is_usual = type(self) in (OpenFheBfv, OpenFheBgv)
+        return super().summary() | ({} if is_usual else {"key_switching": self.key_switching})
+
+
+class OpenFheBfv(OpenFheExact):
+    scheme = BFV
+
+    def with_primes(self, primes: int) -> OpenFheBfv:
+        return super().with_primes(self._primes_at(self.depth_for(primes)))
+
+    def depth_for(self, primes: int) -> int:
+        """It is told a depth, and derives the primes. This is the least that gives enough."""
+        return next(depth for depth in count(1) if self._primes_at(depth) >= primes)
+
+    def _primes_at(self, depth: int) -> int:
+        digit_bits = 0 if self.is_bv else None
+        return moduli.bfv_primes(self.log_n, self.plain_modulus, depth, self.scale_bits, digit_bits)
+
+
+class OpenFheHybridBfv(OpenFheBfv):
+    key_switching = HYBRID
+
+
+class OpenFheBgv(OpenFheExact):
+    scheme, key_switching = BGV, HYBRID
+
+
+class OpenFheBvBgv(OpenFheBgv):
+    key_switching = BV
 
 
 # For two inputs OpenFHE states failures of 2^-270, 2^-68, 2^-67 and 2^-67 (binfhe-constants.h),

@@ -3,16 +3,18 @@
 from functools import partial
 from pathlib import Path
 
-from fhecast.ir.backend.costs import PYTHON_BYTES, PYTHON_BYTES_FOR_A_STEP, RoundCosts
+from fhecast.ir.backend.costs import PYTHON_BYTES, PYTHON_BYTES_FOR_A_STEP
 from fhecast.ir.backend.recipe import Recipe
 from fhecast.ir.backend.record import Backend, python_worker
+from fhecast.ir.backend.searched import TuningSupport
 from fhecast.ir.operations import operations_of
 from fhecast.ir.schemes import BFV, BGV, CKKS, GATES
-from fhecast.libraries.openfhe.costs import BfvCosts, CkksCosts, CountedCosts
+from fhecast.libraries.openfhe.costs import BfvCosts, CkksCosts, CountedCosts, GateCosts
 from fhecast.libraries.openfhe.parameters import OpenFheBfv, OpenFheBgv, OpenFheCkks, OpenFheGates
-from fhecast.libraries.openfhe.reading import for_search, read
+from fhecast.libraries.openfhe.reading import as_code, for_search, read
 
 _WORKER = "libraries.openfhe.runtime.main"
+_TUNING = TuningSupport(for_search, as_code, "libraries.openfhe.runtime.rehearsing")
 _backend = partial(
     Backend,
     library="OpenFHE",
@@ -49,7 +51,7 @@ ON_CKKS = _backend(
     operations=operations_of(CKKS),
     costs=CkksCosts(PYTHON_BYTES),
     colour="#332288",
-    for_search=for_search,
+    tuning=_TUNING,
 )
 ON_BFV = _backend(
     name="openfhe-bfv",
@@ -58,6 +60,7 @@ ON_BFV = _backend(
     costs=BfvCosts(PYTHON_BYTES),
     probe=ON_CKKS.name,
     colour="#117733",
+    tuning=_TUNING,
 )
 ON_BGV = _backend(
     name="openfhe-bgv",
@@ -66,12 +69,13 @@ ON_BGV = _backend(
     costs=CountedCosts(PYTHON_BYTES),
     probe=ON_CKKS.name,
     colour="#44aa99",
+    tuning=_TUNING,
 )
 ON_GATES = _backend(
     name="openfhe-gates",
     parameters=OpenFheGates,
     operations=operations_of(GATES) | {"load_buffer", "load_file", "store_buffer", "store_file"},
-    costs=RoundCosts(PYTHON_BYTES, PYTHON_BYTES_FOR_A_STEP),
+    costs=GateCosts(PYTHON_BYTES, PYTHON_BYTES_FOR_A_STEP),
     # Gates run in forked processes, and a fork hangs once OpenMP has started its threads.
     launch=python_worker(_WORKER, OMP_NUM_THREADS="1"),
     has_file_memory=True,

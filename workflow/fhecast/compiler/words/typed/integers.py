@@ -17,9 +17,13 @@ def plain_modulus(trace: Trace, log_n: int | None = None) -> int | None:
     """The least prime that tells every output's values apart. None if the trace needs bits."""
     if not all(_is_polynomial(trace.nodes[position]) for position in trace.live()):
         return None
-    spread = max(high - low for low, high in (trace.nodes[p].span for p in trace.outputs))
-    prime = slotted_prime(spread, max(log_n or 0, MAX_LOG_N - 1))
+    prime = slotted_prime(spread(trace), max(log_n or 0, MAX_LOG_N - 1))
     return prime if prime <= MAX_PLAIN_MODULUS else None
+
+
+def spread(trace: Trace) -> int:
+    """The widest of its outputs' ranges."""
+    return max(high - low for low, high in (trace.nodes[p].span for p in trace.outputs))
 
 
 def to_integers(trace: Trace, modulus: int) -> WordCircuit:

@@ -10,11 +10,12 @@ from typing import Any
 from fhecast.compiler.modular.translation import require_at_most
 from fhecast.compiler.program import Basis, Check, Program, Target, Whole
 from fhecast.compiler.words.lowered import EXACT_TOLERANCE, require_runnable, scaled_tally
-from fhecast.compiler.words.program import Compiled, prepare_words
+from fhecast.compiler.words.program import Compiled, prepare_words, refuse_options
 from fhecast.compiler.words.typed import plain
 from fhecast.compiler.words.typed.binary import to_binary
-from fhecast.compiler.words.typed.integers import plain_modulus, to_integers
+from fhecast.compiler.words.typed.integers import plain_modulus, spread, to_integers
 from fhecast.compiler.words.typed.thinning import MOST_LOWERED_WHOLE, Thinned
+from fhecast.errors import UnsupportedError
 from fhecast.frontends.python.instance import Instance
 from fhecast.frontends.python.native import native_program
 from fhecast.frontends.python.record import KernelOptions
@@ -22,7 +23,7 @@ from fhecast.frontends.python.words.kernel import Traced, WordKernel
 from fhecast.ir.parameter_sets import BootstrappedParameters, PlainParameters
 from fhecast.ir.parameters import Request
 from fhecast.ir.plan import Plan
-from fhecast.ir.schemes import NATIVE, WORDS
+from fhecast.ir.schemes import BFV, BGV, NATIVE, WORDS
 from fhecast.ir.typed.trace import Trace
 from fhecast.ir.words import Reveal, Slots, WordCircuit
 
@@ -66,6 +67,8 @@ def prepare_typed(
     def answer(raws: Sequence[int]) -> dict[str, Any]:
         return kernel.answer_of(traced, instance, traced.decoded(raws))
 
+    if backend.scheme not in (BFV, BGV):
+        refuse_options(request, ("plain_modulus",), "is for BFV and BGV")
     if backend.scheme == NATIVE:
         program = native_program(kernel, options, traced.numbers, kernel.tolerance or 0)
     elif not backend.encrypts:
@@ -95,6 +98,12 @@ def _on_rings(
     trace: Trace, name: str, request: Request, target: Target, answer: _Answer
 ) -> Program:
     if modulus := plain_modulus(trace, request.log_n):
+        modulus = request.plain_modulus or modulus
+        if modulus <= spread(trace):
+            raise UnsupportedError(
+                f"its results take {spread(trace) + 1:,} values, which p = {modulus} cannot tell "
+                "apart. Raise --plain-modulus, or leave it out."
+            )
         return _lowered(trace, to_integers(trace, modulus), name, request, target, answer)
     require_at_most(Thinned(trace).weight)
     return _lowered(trace, to_binary(trace), name, request, target, answer)

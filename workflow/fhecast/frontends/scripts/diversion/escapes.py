@@ -13,10 +13,13 @@ _STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn
 # Common packages whose compiled code opens files by name.
 _OPEN_THEIR_OWN = {"cv2", "duckdb", "h5py", "netCDF4", "polars", "safetensors", "tables"}
 _OPEN_THEIR_OWN |= {"pyarrow._parquet", "tenseal", "tensorflow", "torch"}
-_UNDIVERTED = (
-    "What that writes cannot be diverted, so it is real in every run. Nor does it see the "
-    "script's diverted files."
-)
+_USES_A_SOCKET = {"socket.bind", "socket.connect", "socket.sendto"}
+_REAL = "cannot be diverted, so it is real in every run."
+_UNDIVERTED = f"What that writes {_REAL} Nor does it see the script's diverted files."
+
+
+def is_escape(note: str) -> bool:
+    return _REAL in note
 
 
 def watch(note: Callable[[str], None]) -> None:
@@ -25,6 +28,8 @@ def watch(note: Callable[[str], None]) -> None:
     def hear(event: str, details: tuple[Any, ...]) -> None:
         if event in _STARTS_A_PROGRAM:
             note(f"The script starts another program. {_UNDIVERTED}")
+        elif event in _USES_A_SOCKET:
+            note(f"The script uses a socket. What it sends {_REAL}")
         elif event == "import" and details[0] in _OPEN_THEIR_OWN:
             package = details[0].partition(".")[0]
             note(f"The script loads {package}, whose compiled code can open files. {_UNDIVERTED}")

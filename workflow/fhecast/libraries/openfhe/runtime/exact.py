@@ -14,35 +14,23 @@ from fhecast.ir.parameter_sets import ExactParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.schemes import BGV
 from fhecast.ir.steps import RingStep
-from fhecast.libraries.openfhe.moduli import bfv_depth_for
-from fhecast.libraries.openfhe.runtime.ckks import DIRECT_CALLS, openmp_threads, security_level
-from fhecast.worker.library import Library
+from fhecast.libraries.openfhe.runtime.ckks import DIRECT_CALLS, openmp_threads
+from fhecast.libraries.openfhe.runtime.serializing import Serializing
+from fhecast.libraries.openfhe.settings import exact_settings
 
 
 def make_context(parameters: ExactParameters) -> Any:
-    p, bits = parameters.plain_modulus, parameters.scale_bits
-    if parameters.scheme == BGV:
-        settings = openfhe.CCParamsBGVRNS()
-        settings.SetScalingTechnique(openfhe.FIXEDMANUAL)
-        settings.SetFirstModSize(bits)
-        settings.SetNumLargeDigits(parameters.digits)
-        settings.SetMultiplicativeDepth(parameters.top_level)
-    else:
-        settings = openfhe.CCParamsBFVRNS()
-        # The default technique sheds primes by its own estimate, and the plan has done that.
-        settings.SetMultiplicationTechnique(openfhe.HPSPOVERQ)
-        settings.SetMultiplicativeDepth(bfv_depth_for(parameters.log_n, p, parameters.primes, bits))
-    settings.SetSecurityLevel(security_level(parameters))
-    settings.SetRingDim(1 << parameters.log_n)
-    settings.SetPlaintextModulus(p)
-    settings.SetScalingModSize(bits)
+    settings = getattr(openfhe, f"CCParams{parameters.scheme.upper()}RNS")()
+    for name, value in exact_settings(parameters).items():
+        constant = getattr(openfhe, value) if isinstance(value, str) else value
+        getattr(settings, f"Set{name}")(constant)
     context = openfhe.GenCryptoContext(settings)
     for feature in ("PKE", "KEYSWITCH", "LEVELEDSHE"):
         context.Enable(getattr(openfhe, feature))
     return context
 
 
-class Backend(Library[RingStep]):
+class Backend(Serializing):
     def __init__(self, parameters: ExactParameters) -> None:
         self.parameters = parameters
         self.context = make_context(parameters)

@@ -11,7 +11,7 @@ from fhecast.worker.emulator import Parties, serve_emulation
 from fhecast.worker.library import Library
 
 
-def _library(parameters: Parameters) -> Library[Any]:
+def library_for(parameters: Parameters) -> Library[Any]:
     match parameters:
         case ExactParameters():
             return exact.Backend(parameters)
@@ -22,4 +22,4 @@ def _library(parameters: Parameters) -> Library[Any]:
 
 
 def main(*descriptors: str) -> None:
-    serve_emulation(_library, read, Parties(gates.Client, gates.Server), descriptors)
+    serve_emulation(library_for, read, Parties(gates.Client, gates.Server), descriptors)
