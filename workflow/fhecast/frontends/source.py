@@ -10,6 +10,7 @@ from fhecast.errors import InputError, UnsupportedError
 from fhecast.ir.arguments import Arguments, with_arguments
 from fhecast.ir.backend.defaults import ALL_BACKENDS
 from fhecast.ir.parameters import Request
+from fhecast.ir.transfer import Transfer
 from fhecast.ir.usage import Usage
 
 if TYPE_CHECKING:
@@ -151,6 +152,12 @@ class Recording:
     unpriced: list[str]  # calls, each with its line
     precision_bits: float | None  # of what it decrypts
     suggestion: Suggestion | None = None
+    transfer: Transfer | None = None
+    # The usage on so many threads, where the library shares whole calls among them.
+    on_threads: Callable[[int], Usage] | None = None
+
+    def usage_on(self, threads: int) -> Usage:
+        return self.on_threads(threads) if self.on_threads else self.usage
 
 
 class RecordedSource(Source):

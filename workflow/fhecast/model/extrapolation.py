@@ -46,7 +46,7 @@ class Findings:
             for donor, ops in self.borrowed.items()
         ]
         return borrowed + [
-            f"{backend} is priced on its evaluator's one thread." for backend in sorted(self.serial)
+            f"Each call to {backend} is priced on one thread." for backend in sorted(self.serial)
         ]
 
 
