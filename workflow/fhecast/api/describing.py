@@ -6,7 +6,7 @@ from typing import Any
 from fhecast.compiler.program import Basis, Program
 from fhecast.errors import InputError
 from fhecast.ir.operations import ROUND_TRIP
-from fhecast.ir.usage import EVALUATION, SETUP_PHASES
+from fhecast.ir.usage import SETUP_PHASES
 from fhecast.store.readings import Call
 
 
@@ -45,7 +45,7 @@ def require_timed_work(program: Program) -> None:
 
 def describe_calls(name: str, calls: list[Call], contexts: list[dict[str, Any]]) -> dict[str, Any]:
     """Of a recorded program, whether its calls were priced or timed."""
-    evaluated = [call for call in calls if call.phase == EVALUATION]
+    evaluated = Call.timed(calls)
     operations: Counter[str] = Counter()
     for call in evaluated:
         operations[call.op] += call.count

@@ -68,8 +68,13 @@ class Call(Record):
         return cls(**reported | {"file": os.path.basename(reported["file"]), "seconds": seconds})
 
     @staticmethod
+    def timed(calls: list["Call"]) -> list["Call"]:
+        """The evaluation, or all the calls of a program that has none."""
+        return [call for call in calls if call.phase == EVALUATION] or calls
+
+    @staticmethod
     def busiest_context(calls: list["Call"]) -> int:
-        spent = [call for call in calls if call.phase == EVALUATION]
+        spent = Call.timed(calls)
         return max(
             {c.context for c in spent},
             key=lambda n: sum(c.seconds for c in spent if c.context == n),

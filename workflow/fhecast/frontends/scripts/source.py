@@ -1,7 +1,7 @@
 """A user's script, and what to change in the parameters that it sets."""
 
 from collections.abc import Callable, Set
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -10,6 +10,7 @@ from fhecast.errors import InputError
 from fhecast.frontends.scripts.binding import Binding, binding_named, binding_of
 from fhecast.frontends.scripts.record import ScriptOptions
 from fhecast.frontends.source import RecordedSource, Recording
+from fhecast.ir.usage import EVALUATION
 
 if TYPE_CHECKING:
     from fhecast.profiler.job import Sampling
@@ -75,7 +76,12 @@ class Script(ScriptOptions, RecordedSource):
         return self.backends
 
     def record(self) -> Recording:
-        return self.binding.rehearse(self)
+        recording = self.binding.rehearse(self)
+        if (usage := recording.usage).during(EVALUATION):
+            return recording
+        # It only makes keys, encrypts or decrypts, so that is its time.
+        timed = [row._replace(phase=EVALUATION, site=None) for row in usage.rows]
+        return replace(recording, usage=replace(usage, rows=[*usage.rows, *timed]))
 
     def run(
         self,

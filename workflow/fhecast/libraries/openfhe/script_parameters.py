@@ -131,37 +131,6 @@ class ScriptParameters(OpenFheCkks, SearchedParameters):
         scaling = self.scaling if keeps_scaling else "FLEXIBLEAUTOEXT"
         return replace(self, scaling=scaling, digits=default_digits(self.total_depth))
 
-    def as_code(self, threads: int) -> str:
-        is_enforced = self.security and not self.insecure
-        standard = f"{self.security}_classic" if is_enforced else "NotSet"
-        settings = {
-            "SecurityLevel": f"openfhe.HEStd_{standard}",
-            "RingDim": 1 << self.log_n,
-            "BatchSize": self.slots,
-            "MultiplicativeDepth": self.total_depth,
-            "ScalingModSize": self.scale_bits,
-            "FirstModSize": self.first_bits,
-            "NumLargeDigits": self.digits,
-            "ScalingTechnique": f"openfhe.{self.scaling}",
-        }
-        if self.secret != "UNIFORM_TERNARY":
-            settings["SecretKeyDist"] = f"openfhe.{self.secret}"
-        if self.is_complex:
-            settings["CKKSDataType"] = "openfhe.COMPLEX"
-        lines = [
-            f"# Run with OMP_NUM_THREADS={threads}.",
-            "import openfhe",
-            "",
-            "parameters = openfhe.CCParamsCKKSRNS()",
-        ]
-        lines += [f"parameters.Set{name}({value})" for name, value in settings.items()]
-        lines.append("cc = openfhe.GenCryptoContext(parameters)")
-        lines.append('for feature in ("PKE", "KEYSWITCH", "LEVELEDSHE", "ADVANCEDSHE", "FHE"):')
-        lines.append("    cc.Enable(getattr(openfhe, feature))")
-        if self.level_budget:
-            lines.append(f"cc.EvalBootstrapSetup({list(self.level_budget)}, [0, 0], {self.slots})")
-        return "\n".join(lines) + "\n"
-
     def describe(self) -> str:
         return f"{super().describe()}, {self.scaling}"
 

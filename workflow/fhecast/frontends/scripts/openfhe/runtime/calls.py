@@ -121,7 +121,8 @@ class Attached(Generic[_Value]):
         return id(thing) in self._values
 
     def get(self, thing: Any) -> _Value | None:
-        return self[thing] if thing in self else None
+        found = self._values.get(id(thing))
+        return found[1] if found else None
 
     def _release(self, key: int) -> None:
         _, value = self._values.pop(key)

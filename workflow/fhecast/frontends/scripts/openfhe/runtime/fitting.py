@@ -92,7 +92,7 @@ class Fitting(Observer):
 
     def after(self, call: Call) -> None:
         twin = call.twin
-        if twin.context is twin.true or call.is_answered and call.name.startswith("Get"):
+        if twin.context is twin.true or (call.is_answered and call.name.startswith("Get")):
             return
         if call.name == "GetSlots":
             call.result = self.slots_of(call.this, twin)

@@ -1,4 +1,4 @@
-"""Rotations that differ in the true ring may coincide in the twin, so their keys are listed here."""
+"""Rotations that differ in the true ring may coincide in the twin, so this lists their keys."""
 
 from __future__ import annotations
 
