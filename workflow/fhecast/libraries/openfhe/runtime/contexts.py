@@ -40,6 +40,7 @@ class ContextFacts(NamedTuple):
         return self.scheme == "bfv" and self.multiplication == "HPSPOVERQLEVELED"
 
 
+_WIDE_DIGIT_BITS = 30  # from which the noise of a key switch outweighs that of a first product
 _NAMED = {
     "secret": ("mo", "SecretKeyDist"),
     "standard": ("slv", "SecurityLevel"),
@@ -99,12 +100,23 @@ def shrunk(openfhe: Any, context: Any, ring: int, batch: int | None = None) -> A
         if "bs" in record:
             record["bs"] = batch or min(facts.batch, ring >> (facts.scheme == "ckks"))
         if "tp" in record and facts.sheds_primes:
-            # At each product the bound grows with the ring and with the parties that share a key.
-            record["tp"] *= ratio**2 if facts.secret == "GAUSSIAN" else ratio
+            record |= _true_bound(record, facts, ratio)
         return record
 
     edited = json.loads(openfhe.Serialize(context, openfhe.JSON), object_hook=shrink)
     return openfhe.DeserializeCryptoContextString(json.dumps(edited), openfhe.JSON)
+
+
+def _true_bound(record: dict[str, Any], facts: ContextFacts, ratio: int) -> dict[str, Any]:
+    """Two settings that only the bound on the noise reads, so that the twin sheds the same primes.
+
+    At each product it grows with the ring and with the parties that share a key. Unless it starts
+    from a key switch, they have enlarged its start too, which less assurance takes back.
+    """
+    has_wide_digits = facts.key_switching == "BV" and not 0 < facts.digit_bits < _WIDE_DIGIT_BITS
+    divisor = 1 if has_wide_digits else ratio**2
+    parties = record["tp"] * (ratio**2 * divisor if facts.secret == "GAUSSIAN" else ratio)
+    return {"tp": min(parties, 2**32 - 1), "am": record["am"] / divisor}
 
 
 def _is_limb(record: dict[str, Any]) -> bool:

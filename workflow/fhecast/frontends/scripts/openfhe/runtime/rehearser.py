@@ -7,6 +7,7 @@ from typing import Any
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
 from fhecast.frontends.scripts.openfhe.runtime.fitting import Fitting
 from fhecast.frontends.scripts.openfhe.runtime.gates import RememberedGates, ToyGates
+from fhecast.frontends.scripts.openfhe.runtime.integers.observer import Integers
 from fhecast.frontends.scripts.openfhe.runtime.meter import Meter
 from fhecast.frontends.scripts.openfhe.runtime.rotations import Rotations
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twins
@@ -28,6 +29,7 @@ class Rehearser(OpenFheWatcher):
             self.fitting,
             self.rotations,
             ToyGates(self.twins, self.note),
+            Integers(self),
         ]
         self.meter = Meter(self)
         self.observers += [self.meter, RememberedGates()]
