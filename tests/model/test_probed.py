@@ -63,6 +63,9 @@ def test_a_probe_is_suggested_then_labelled_then_beaten(workspace):
     assert forecast()[0] == "probe"
     assert "is probed" in forecast()[1]
     assert "is probed" in forecast(machine=probe)[1]
+    assert "loaded the machine" not in forecast()[1]
+    busy = probe.model_copy(update={"probed_under_load": True})
+    assert "loaded the machine" in forecast(machine=busy)[1]
     name, notes = forecast("t2/matmul", backend="tenseal-bfv")
     assert name == "reference"
     assert "no calibration of tenseal-bfv" in notes
@@ -82,4 +85,7 @@ def test_a_probes_run_is_fitted_by_scaling():
     short = replace(run, jobs=jobs, manifest=run.manifest.model_copy(update={"is_probe": True}))
     calibration = fit(short).calibration
     assert calibration.probed_from == KNOWN.machine.name
+    assert not calibration.probed_under_load
+    busy = [jobs[0].model_copy(update={"others_cpu_share": 0.5}), *jobs[1:]]
+    assert fit(replace(short, jobs=busy)).calibration.probed_under_load
     assert calibration.by_operation.keys() == KNOWN.by_operation.keys()

@@ -75,6 +75,7 @@ def fit(
     fitted = fit_points(empty, points, regress=regress, regress_power=regress_power)
     if run.manifest.is_probe and points:
         scaled = probed(reference_calibration(backend), fitted.calibration, points)
+        scaled.probed_under_load = any(job.was_under_load for job in kept)
         return replace(fitted, calibration=scaled)
     return fitted
 

@@ -52,6 +52,7 @@ class Calibration(StoredFile):
     probe_range: dict[int, tuple[float, float]] = {}
     unit_seconds: dict[str, float] = {}  # the constants that share a time among the kinds of work
     probed_from: str | None = None  # the machine whose fits a probe of this one has scaled
+    probed_under_load: bool = False  # other programs kept the machine busy during that probe
 
     def save(self, path: str | os.PathLike[str], *, sparse: bool = False) -> None:
         """`fc.load_calibration` reads it, and `--machine` takes the file."""

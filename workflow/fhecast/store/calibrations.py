@@ -53,6 +53,11 @@ def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
             f"The calibration '{chosen.calibration.run}' is probed: a short measurement scaled the "
             f"fits of {known}, so the interval is wider. `fhecast calibrate` makes a full one."
         )
+    if chosen.calibration.probed_under_load:
+        chosen.notes.append(
+            "Other programs loaded the machine during that probe, so this time may be many times "
+            "too long. When it is idle, run `fhecast calibrate --preset probe --name NEW`."
+        )
     return chosen
 
 

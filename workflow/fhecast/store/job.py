@@ -20,6 +20,8 @@ from fhecast.units import counted
 
 # The backend of an outside command.
 EXECUTABLE = "executable"
+# The cores that others may keep busy, on average over a job. A job on every core waits for each.
+_TOLERATED_CORES, _TOLERATED_CORES_IF_NONE_IS_SPARE = 0.5, 0.2
 
 
 class JobResult(StoredFile):
@@ -66,6 +68,12 @@ class JobResult(StoredFile):
         except (KeyError, TypeError) as error:
             raise ValueError(f"{error} is missing or unknown in its parameters") from error
         return self
+
+    @property
+    def was_under_load(self) -> bool:
+        cpus = self.machine.logical_cpus
+        limit = _TOLERATED_CORES if self.threads < cpus else _TOLERATED_CORES_IF_NONE_IS_SPARE
+        return (self.others_cpu_share or 0) * cpus > limit
 
     @property
     def _library_backend(self) -> str:

@@ -22,8 +22,6 @@ from fhecast.store.job import JobResult
 from fhecast.store.runs import MANIFEST, RESULTS, Manifest, Run, result_path
 
 _CRYPTORACLES_RING = 16
-# The cores that others may keep busy, on average over a job. A job on every core waits for each.
-_TOLERATED_CORES, _TOLERATED_CORES_IF_NONE_IS_SPARE = 0.5, 0.2
 
 
 def ship(
@@ -59,7 +57,7 @@ def ship(
 
 
 def require_idle(run: Run) -> None:
-    if loaded := [job for job in run.jobs if _was_under_load(job)]:
+    if loaded := [job for job in run.jobs if job.was_under_load]:
         lines = (
             f"{result_path(run.folder, job.name)} ({job.others_cpu_share:.0%} of the machine)"
             for job in loaded
@@ -85,12 +83,6 @@ def excerpt(run: Run) -> tuple[Manifest, list[JobResult]]:
         notes=[],
     )
     return manifest, jobs
-
-
-def _was_under_load(job: JobResult) -> bool:
-    cpus = job.machine.logical_cpus
-    limit = _TOLERATED_CORES if job.threads < cpus else _TOLERATED_CORES_IF_NONE_IS_SPARE
-    return (job.others_cpu_share or 0) * cpus > limit
 
 
 def _own(folder: Path, pattern: str, recognise: Recogniser = is_stored_file) -> list[Path]:
