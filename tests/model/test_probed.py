@@ -5,7 +5,7 @@ import pytest
 import fhecast as fc
 from fhecast.ir.usage import Context, Operation, Usage
 from fhecast.libraries.openfhe.parameters import OpenFheCkks
-from fhecast.model.features import seconds_of
+from fhecast.model.features import ROUTINES, seconds_of
 from fhecast.model.fitting import Point, fit
 from fhecast.model.pricing import price
 from fhecast.model.probed import probed
@@ -24,7 +24,11 @@ def slower(factors, **fields):
     points = [
         Point(at, SMALL, 1, factor * seconds_of(KNOWN, at, SMALL, 1), None)
         for op, factor in factors.items()
-        for at in (Operation(op, 10), Operation(op, 2))
+        for at in (
+            [Operation(op, 10, degree=13)]
+            if op in ROUTINES
+            else [Operation(op, 10), Operation(op, 2)]
+        )
     ]
     return probed(KNOWN, own, points)
 
@@ -48,6 +52,16 @@ def test_a_routine_is_scaled_once_and_is_less_sure_on_another_release():
     other = priced(slower(factors, library={"version": "1.2.3.0"}), series)
     assert same.seconds == pytest.approx(3 * priced(KNOWN, series).seconds)
     assert other.high > same.high
+
+
+@pytest.mark.parametrize(("version", "factor"), [("1.2.3.0", 1.5), (None, (3 * 1.5) ** 0.5)])
+def test_a_timed_routine_has_a_factor_of_its_own(version, factor):
+    fields = {"library": {"version": version}} if version else {}
+    calibration = slower({"mult": 3, "add": 3, "chebyshev_series": 1.5}, **fields)
+    series = Operation("chebyshev_series", 15, degree=27)
+    assert priced(calibration, series).seconds == pytest.approx(
+        factor * priced(KNOWN, series).seconds
+    )
 
 
 def test_a_probe_is_suggested_then_labelled_then_beaten(workspace):
