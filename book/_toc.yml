@@ -13,6 +13,7 @@ parts:
     chapters:
       - file: manual/scripts
       - file: manual/own
+      - file: manual/tuning
       - file: manual/study
       - file: manual/variants
       - file: manual/kernels

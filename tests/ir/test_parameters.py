@@ -25,8 +25,8 @@ def test_a_ring_chosen_by_hand_is_labelled_by_what_it_achieves(log_n, label):
     [
         ({"log_n": 13, "depth": 10, "security": 128}, "smallest secure ring is N = 2\\^15"),
         ({"depth": 90, "security": 256}, "No ring up to N = 2\\^17"),
-        ({"log_n": 16384}, "from 8 to 17. For N = 16384, use --log-n 14"),
-        ({"log_n": 0}, "from 8 to 17"),
+        ({"log_n": 16384}, "from 8 to 18. For N = 16384, use --log-n 14"),
+        ({"log_n": 0}, "from 8 to 18"),
         ({"log_n": 13.5}, "whole number"),
         ({"slots": 1000}, "power of two"),
         ({"slots": 0}, "power of two"),

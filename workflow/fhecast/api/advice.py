@@ -4,7 +4,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from fhecast import units
-from fhecast.frontends.source import RecordedSource, Recording, Suggestion
+from fhecast.frontends.source import RecordedSource, Recording
 from fhecast.ir.usage import Usage
 from fhecast.profiler.process import own_cpu_seconds
 
@@ -24,17 +24,18 @@ def record_timed(source: RecordedSource) -> tuple[Recording, float]:
 
 
 def tried_advice(
-    suggestion: Suggestion | None,
+    recording: Recording,
     rehearsal_seconds: float,
     run_seconds: float,
-    gain_of: Callable[[Usage], float],
+    seconds_of: Callable[[Usage], float],
 ) -> list[str]:
     """A note, if there is time for a second rehearsal, and that is sound and faster."""
     spare = max(_QUICK_SECONDS, _SHARE * run_seconds) - _STARTING_SECONDS - rehearsal_seconds
-    if suggestion is None or spare < rehearsal_seconds:
+    if (suggestion := recording.suggestion) is None or spare < rehearsal_seconds:
         return []
     usage = suggestion.rehearse(_MOST_LOAD * spare)
-    if usage is None or (gain := gain_of(usage)) < _LEAST_GAIN:
+    now = seconds_of(usage) if usage else 0
+    if not now or (gain := seconds_of(recording.usage) / now) < _LEAST_GAIN:
         return []
     return [
         f"A lower depth would be faster. With {suggestion.change} and no other change, it was "

@@ -24,6 +24,7 @@ from fhecast.options import (
 )
 
 MIN_LOG_N, MAX_LOG_N = 8, 17
+MAX_SCRIPT_LOG_N = 18
 MAX_DEPTH = 100
 MAX_WORD_BITS = 64
 # The largest prime whose products fit 64-bit integers with room for a sum.
@@ -116,7 +117,7 @@ class Parameters(ABC):
 
 
 def _check_log_n(spelling: str, log_n: int) -> object:
-    rings = {1 << log: log for log in range(MIN_LOG_N, MAX_LOG_N + 1)}
+    rings = {1 << log: log for log in range(MIN_LOG_N, MAX_SCRIPT_LOG_N + 1)}
     try:
         return _RINGS.check(spelling, log_n)
     except InputError as error:
@@ -145,7 +146,7 @@ def _check_budget(spelling: str, budget: object) -> tuple[object, ...]:
     return tuple(_BUDGET_PART.check(f"Each part of {spelling}", levels) for levels in budget)
 
 
-_RINGS, _MODULI = whole(MIN_LOG_N, MAX_LOG_N), whole(2, MAX_PLAIN_MODULUS)
+_RINGS, _MODULI = whole(MIN_LOG_N, MAX_SCRIPT_LOG_N), whole(2, MAX_PLAIN_MODULUS)
 _BUDGET_PART = whole(1, MAX_LOG_N - 1)
 _BUDGET = {
     "type": "array",
@@ -249,6 +250,10 @@ class Request:
         if self.security is None:
             return None if self.log_n else 128
         return None if self.security == "none" else int(self.security)
+
+    def require_planned_ring(self) -> None:
+        if (self.log_n or 0) > MAX_LOG_N:
+            raise InputError(f"--log-n {self.log_n} is for scripts. Use {MAX_LOG_N} at most.")
 
     def with_defaults(self, defaults: dict[str, Any]) -> Request:
         return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 from fhecast.compiler.ckks import levels, noise
 from fhecast.compiler.ckks.bootstrapping import with_bootstraps
@@ -61,12 +61,13 @@ class Chooser:
     backend: Backend
     fresh_keys: bool = False
     is_synthetic: bool = False  # its inputs
+    is_trial: bool = False  # of a remedy, so it tries none itself
 
     def choose(self) -> Choice:
         """The first moduli that work. If none do, a refusal, or hazards where the user chose."""
         if not self.backend.encrypts:
             return self.unjudged()
-        tried = []
+        tried, works_with = [], cache(self._works_with)
         for fitted in self._fits(fills=False):
             self._require_bootstrappable(fitted.parameters)
             choice = self._lowered(fitted)
@@ -76,6 +77,7 @@ class Chooser:
                 self.expected,
                 choice.tolerances,
                 self._backend.library,
+                works_with,
             )
             placed = (self.name * hazard.startswith(":") + hazard for hazard in hazards)
             tried.append((strain, choice._replace(hazards=tuple(placed))))
@@ -85,6 +87,16 @@ class Chooser:
         if best.hazards and not any(getattr(self.request, name) for name in _FIXED_BY_HAND):
             raise InputError(f"No parameters make {self.name} work. {best.hazards[0]}")
         return best
+
+    def _works_with(self, **changes: Any) -> bool:
+        """What the request leaves open is tried anyway."""
+        if self.is_trial or not any(getattr(self.request, name) for name in changes):
+            return False
+        try:
+            trial = replace(self, request=replace(self.request, **changes), is_trial=True)
+            return not trial.choose().hazards
+        except InputError:
+            return False
 
     def unjudged(self) -> Choice:
         return self._lowered(next(self._fits(fills=False)))

@@ -1,7 +1,7 @@
 """Runs a CKKS plan in the clear with the errors of its parameters, to see whether it would work."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from fhecast.compiler.ckks import noise
 from fhecast.compiler.ckks.clear import run_disturbed, step_function
 from fhecast.compiler.ckks.encoding import coefficients, slot_values
+from fhecast.compiler.ckks.rescaling import SCALING_LEVELS
 from fhecast.ir.graph import Vector
 from fhecast.ir.operations import ROTATIONS
 from fhecast.ir.parameter_sets import CkksParameters
@@ -17,6 +18,10 @@ from fhecast.ir.steps import RingStep
 
 # The trials are as many as fit in this many steps times slots.
 _MOST_TRIALS, _WORK_FOR_TRIALS, _MOST_SLOTS = 8, 2_000_000, 1 << 16
+
+
+# Whether the program has no hazard with these fields in its request.
+WorksWith = Callable[..., bool]
 
 
 class Verdict(NamedTuple):
@@ -30,6 +35,7 @@ def judge(
     expected: list[Vector],
     tolerances: Sequence[float],
     library: str,
+    works_with: WorksWith,
 ) -> Verdict:
     run = _NoisyRun(plan, parameters)
     strain, hazards = 0.0, []
@@ -47,11 +53,12 @@ def judge(
         if error > tolerance:
             off = f"off by about {error:.1g}" if error < math.inf else "lost"
             miss = f"{what} would be {off} (simulated), and its tolerance is {tolerance:.2g}"
-            hazards.append(run.explained(miss, place))
+            hazards.append(run.explained(miss, place, works_with))
         elif unreadable > 1:
+            remedy = _remedy(parameters, "smaller", works_with)
             hazards.append(
                 f"{place}: {what} reaches {np.abs(want).max():.2g}, and {library} does not decrypt "
-                f"with an error of {typical:.1g} (simulated). {_remedy(parameters, 'smaller')}"
+                f"with an error of {typical:.1g} (simulated). {remedy}"
             )
     return Verdict(strain, tuple(hazards))
 
@@ -77,19 +84,22 @@ class _NoisyRun:
         with np.errstate(all="ignore"):
             self.values = run_disturbed(plan, compute)
 
-    def explained(self, miss: str, place: str) -> str:
+    def explained(self, miss: str, place: str, works_with: WorksWith) -> str:
         parameters = self._parameters
         if not self.bootstraps:
-            return f"{place}: {miss}: noise drowns it. {_remedy(parameters, 'nearer to 1')}"
+            remedy = _remedy(parameters, "nearer to 1", works_with)
+            return f"{place}: {miss}: noise drowns it. {remedy}"
         worst = max(self.bootstraps)
         if worst.distortion > 4 * parameters.bootstrap_error:
+            depth = parameters.depth + SCALING_LEVELS
+            deeper = f", or raise --depth to {depth}" if works_with(depth=depth) else ""
             return (
                 f"{worst.source}: values of up to {worst.largest:.3g} are too large for a "
-                f"bootstrap, so {miss}. Divide them first, or raise --depth by 2."
+                f"bootstrap, so {miss}. Divide them first{deeper}."
             )
         return (
             f"{place}: {miss}, since each bootstrap adds an error of about "
-            f"{parameters.bootstrap_error:.1g}. {_remedy(parameters, 'nearer to 1')}"
+            f"{parameters.bootstrap_error:.1g}. {_remedy(parameters, 'nearer to 1', works_with)}"
         )
 
     def _as_encoded(self, step: RingStep) -> RingStep:
@@ -136,8 +146,12 @@ def _finite(error: float) -> float:
     return math.inf if math.isnan(error) else float(error)
 
 
-def _remedy(parameters: CkksParameters, sizes: str) -> str:
+def _remedy(parameters: CkksParameters, sizes: str, works_with: WorksWith) -> str:
+    """It names a wider scale only once that has been tried."""
     own = f"keep the values {sizes}" + ", or declare a tolerance" * (sizes != "smaller")
-    if parameters.scale_bits < noise.WIDEST_SCALE:
-        return f"Raise scale_bits from {parameters.scale_bits}, or {own}."
-    return f"No scale is wider, so {own}."
+    scale, widest = parameters.scale_bits, noise.WIDEST_SCALE
+    if scale >= widest:
+        return f"No scale is wider, so {own}."
+    if works_with(scale_bits=widest, first_bits=widest + 1):
+        return f"Raise scale_bits from {scale} to {widest}, with first_bits {widest + 1}, or {own}."
+    return f"A wider scale does not mend it, so {own}."

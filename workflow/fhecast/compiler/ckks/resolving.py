@@ -22,6 +22,7 @@ def resolve(
     kind: type[CkksParameters],
 ) -> CkksParameters:
     """The smallest set that meets the request, for vectors of `length` (or that `fill` slots)."""
+    request.require_planned_ring()
     if request.key_switching == BV:
         raise InputError(f"{BV} key switching is for BFV, BGV and scripts. Leave it out.")
     if request.scale_bits == _WIDEST_PRIME:

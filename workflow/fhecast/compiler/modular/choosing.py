@@ -29,6 +29,7 @@ _FEWEST_DIGITS, _MOST_DIGITS = 2, 6
 
 def choose(graph: Arithmetic, backend: Backend, slots: int, request: Request) -> ExactParameters:
     """With --depth they are those of so many squarings, whatever the graph."""
+    request.require_planned_ring()
     if request.depth:
         return _for_squarings(graph.modulus, backend, slots, replace(request, level=None))
     return _smallest(graph, backend, slots, request)

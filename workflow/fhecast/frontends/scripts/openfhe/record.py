@@ -1,5 +1,6 @@
 """openfhe-python, as a library that scripts are written against."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fhecast.frontends.scripts.binding import Binding
@@ -13,8 +14,10 @@ if TYPE_CHECKING:
 
 def _rehearse(script: "Script") -> "Recording":
     from fhecast.frontends.scripts.openfhe.rehearsal import Rehearsal
+    from fhecast.frontends.scripts.openfhe.suggesting import suggestion_for
 
-    return Rehearsal.of(script).recording()
+    rehearsal = Rehearsal.of(script)
+    return replace(rehearsal.recording(), suggestion=suggestion_for(script, rehearsal))
 
 
 BINDING = Binding(
