@@ -73,6 +73,18 @@ def require_release(calibration: Calibration) -> None:
         )
 
 
+def notes_on_release(calibration: Calibration, release: str | None) -> list[str]:
+    """For a script, which may run on no other release than its own."""
+    own, library = _release(calibration), BACKENDS[calibration.backend].library
+    if not (release and own) or own == release:
+        return []
+    return [
+        f"The script was rehearsed on {library} {release}, and is priced at the speed of {own}, "
+        f"which may be well off. `fhecast calibrate --preset probe --library-version {release}` "
+        "calibrates that release, on CKKS."
+    ]
+
+
 def _choose(workspace: Workspace, wanted: Wanted) -> Chosen:
     if isinstance(wanted.machine, Calibration):
         return _given(wanted.machine, wanted.backend)

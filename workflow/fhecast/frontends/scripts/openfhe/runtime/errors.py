@@ -51,9 +51,14 @@ def _on_missing_name(error: BaseException) -> str | None:
     return f"{said}. {_other_release()}" if is_librarys else None
 
 
-def _other_release() -> str:
+def release() -> str | None:
+    """Older ones have no `__version__`."""
     version = getattr(openfhe, "__version__", "")
     with suppress(metadata.PackageNotFoundError):
         version = version or metadata.version("openfhe")
-    this = f"This is OpenFHE {'.'.join(version.split('.')[:3])}. " if version else ""
+    return ".".join(version.split(".")[:3]) or None
+
+
+def _other_release() -> str:
+    this = f"This is OpenFHE {release()}. " if release() else ""
     return f"{this}If the script was written for another release, name it with --library-version."

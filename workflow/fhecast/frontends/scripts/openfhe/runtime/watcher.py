@@ -10,7 +10,7 @@ from fhecast.frontends.scripts.diversion.calls import Call
 from fhecast.frontends.scripts.diversion.libraries import route_openfhe
 from fhecast.frontends.scripts.diversion.routes import Router
 from fhecast.frontends.scripts.openfhe.runtime.calls import Interceptor, Observer
-from fhecast.frontends.scripts.openfhe.runtime.errors import explained
+from fhecast.frontends.scripts.openfhe.runtime.errors import explained, release
 from fhecast.frontends.scripts.runtime.watcher import Watcher
 
 
@@ -33,4 +33,4 @@ class OpenFheWatcher(Watcher):
         report: dict[str, Any] = {}
         for observer in self.observers:
             report |= self._interceptor.unobserved(observer.report)
-        return report | {"notes": list(self.notes)}
+        return report | {"notes": list(self.notes), "release": release()}
