@@ -50,7 +50,8 @@ def measure_source(
     count, tell = source.threads_for(threads), messages.tell
     if isinstance(source, RecordedSource):
         return measure_recorded(source, count, sampling, cpus, timeout, workspace, tell, label)
-    job = Job(backend, [source.prepare(Target(backend, count))], count, sampling, cpus, timeout)
+    program = source.prepare(Target(backend, count))
+    job = Job(backend, [program], count, sampling, cpus, timeout, sizes_transfer=True)
     return measure_program(job, workspace, tell, label)
 
 
@@ -201,6 +202,7 @@ def _fields(
         "energy_source": used.source,
         "energy_machine": used.machine,
         "peak_bytes": case.peak_bytes,
+        "transfer_bytes": case.transfer_bytes,
         "counters": counters_of(result, case, events),
         "unavailable": result.unavailable | reasons,
         "correct": case.correct,

@@ -1,10 +1,11 @@
 """What `predict` and `measure` return, as fields, as JSON and as a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import shorten
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from fhecast import units
+from fhecast.api.bandwidth import transfer_facts
 from fhecast.api.display import Rows, Shown
 from fhecast.errors import InputError
 from fhecast.ir.arguments import Plain, with_arguments
@@ -64,6 +65,20 @@ class Outcome(Shown):
     word_bits: int | None = None
     adder: str | None = None  # of assembly on gates
     round_trips: int | None = None  # of assembly; each tells the server a branch's direction
+    # Keys, query and answer: as the library serializes them, and their time at a bandwidth.
+    transfer_bytes: dict[str, int] | None = None
+    transfer_seconds: dict[str, float] | None = None
+    bytes_per_second: float | None = None
+
+    def over_link(self, rate: float) -> Self:
+        """With the time that its transfers take, at so many bytes a second."""
+        if self.transfer_bytes is None:
+            unknown = (
+                "The sizes of its keys and messages are unknown, so --bandwidth has no effect."
+            )
+            return replace(self, notes=[*self.notes, unknown])
+        seconds = {name: size / rate for name, size in self.transfer_bytes.items()}
+        return replace(self, transfer_seconds=seconds, bytes_per_second=rate)
 
     def to_frame(self) -> "pd.DataFrame":
         """The breakdown: a row for each operation and level."""
@@ -121,6 +136,10 @@ class Outcome(Shown):
         if self.setup_seconds:
             parts = (f"{name} {units.duration(s)}" for name, s in self.setup_seconds.items())
             rows.append(("Not included", ", ".join(parts)))
+        if self.transfer_bytes:
+            rows += transfer_facts(
+                self.transfer_bytes, self.transfer_seconds, self.bytes_per_second
+            )
         if self.approximation_error is not None:
             degree = f", at degree {self.degree}" if self.degree else ""
             rows.append(("Approximation", f"{self.approximation_error:.2g} from exact{degree}"))
@@ -168,7 +187,6 @@ class Forecast(Outcome):
         rows = [
             *super()._facts(),
             ("Keys", f"{size['key_bytes']}: {keys} of {size['bytes_per_key']}"),
-            ("Ciphertexts", f"{size['input_bytes']} in, {size['output_bytes']} out"),
         ]
         if self.bytes_read:
             read = [f"{units.size(n)} of {name}" for name, n in self.bytes_read.items() if n]

@@ -16,8 +16,10 @@ from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN, SETUP_PHASES,
 from fhecast.model import energy
 from fhecast.model.footprint import footprint, why_too_large
 from fhecast.model.observed import in_primitives
+from fhecast.model.paced import with_paced
 from fhecast.model.pricing import ADDITIVE, Item, Priced, price
 from fhecast.model.tabulating import usage_of_program
+from fhecast.model.transfer import transfer_of
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle.additive import PublishedCosts
 from fhecast.profiler.host import Host
@@ -89,9 +91,11 @@ def _of_plan(
     if program.basis in (Basis.BEGINNING, Basis.SAMPLES):
         notes.append("Its first bootstraps were scheduled, and the rest are taken to run alike.")
     setup, why_not = forecaster.setup()
+    fields = forecaster.fields(backend.name, priced, notes + why_not)
     forecast = Forecast(
         **describe(program),
-        **forecaster.fields(backend.name, priced, notes + why_not),
+        **fields,
+        transfer_bytes=transfer_of(backend, program, fields["memory"]["evaluation_keys"])._asdict(),
         breakdown=[
             {"operation": i.op, "level": i.level, "count": i.count, "seconds": i.seconds}
             for i in forecaster.work.changed(priced).items
@@ -116,8 +120,10 @@ def _of_recording(
     recording = source.record()
     forecaster = _Forecaster(recording.usage, threads, model, machine, workspace, speedup)
     usage = forecaster.usage
-    priced = price(forecaster.calibrations.values(), usage, threads, model)
+    calibrations, paced = forecaster.calibrations.values(), recording.reference_seconds
+    priced = with_paced(price(calibrations, usage, threads, model), paced, calibrations, EVALUATION)
     setup, why_not = forecaster.setup()
+    setup = {phase: with_paced(each, paced, calibrations, phase) for phase, each in setup.items()}
     phases = forecaster.work.changed(priced), *setup.values()
     calls = _by_site(usage, (item for each in phases for item in each.items))
     contexts = [keys.context for keys in usage.memory.keys]
@@ -128,6 +134,7 @@ def _of_recording(
         by_threads=[],
         hazards=recording.hazards,
         unpriced=recording.unpriced,
+        transfer_bytes=recording.transfer._asdict() if recording.transfer else None,
         precision_bits=recording.precision_bits,
     )
 

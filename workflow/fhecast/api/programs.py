@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from fhecast.api import options as o
+from fhecast.api.bandwidth import BANDWIDTH, bytes_per_second
 from fhecast.api.keywords import for_python
 from fhecast.api.options import taking_program_options
 from fhecast.api.speedups import SPEEDUP
@@ -47,6 +48,7 @@ def predict(
     machine: Annotated["str | Calibration | None", o.MACHINE] = None,
     library_version: Annotated[str | None, o.LIBRARY_VERSION] = None,
     speedup: Annotated[Mapping[str, float] | None, SPEEDUP] = None,
+    bandwidth: Annotated[str | None, BANDWIDTH] = None,
     trace: Annotated[
         PathLike | None, Option(PATH, "Write every step to this file, or to -, as JSON Lines.")
     ] = None,
@@ -73,7 +75,8 @@ def predict(
         tracing.check(source, backend)
 
     def forecast(spec: Backend, count: int | None) -> "Forecast":
-        return predict_source(source, spec, count, model, machine, workspace, speedup, tracing)
+        made = predict_source(source, spec, count, model, machine, workspace, speedup, tracing)
+        return made.over_link(bytes_per_second(bandwidth)) if bandwidth else made
 
     with using_release(library_version), Workspace.find(dir).in_use() as workspace:
         return _on(backend, source, threads, forecast)
@@ -92,6 +95,7 @@ def measure(
     cpus: Annotated[str | Iterable[int] | None, o.CPUS] = None,
     timeout: Annotated[float | None, o.TIMEOUT] = None,
     label: Annotated[str | None, o.LABEL] = None,
+    bandwidth: Annotated[str | None, BANDWIDTH] = None,
     library_version: Annotated[str | None, o.LIBRARY_VERSION] = None,
     dir: Annotated[PathLike | None, o.DIR] = None,
     params: Annotated[PathLike | None, o.PARAMS] = None,
@@ -113,7 +117,8 @@ def measure(
     def measurement(spec: Backend, count: int | None) -> "Measurement":
         if script is None:
             require_release_for(spec)
-        return measure_source(source, spec, count, sampling, pinned, timeout, workspace, label)
+        made = measure_source(source, spec, count, sampling, pinned, timeout, workspace, label)
+        return made.over_link(bytes_per_second(bandwidth)) if bandwidth else made
 
     with using_release(library_version), Workspace.find(dir).in_use() as workspace:
         return _on(backend, source, threads, measurement)

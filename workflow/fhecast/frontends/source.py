@@ -11,7 +11,7 @@ from fhecast.ir.arguments import Arguments, with_arguments
 from fhecast.ir.backend.defaults import ALL_BACKENDS
 from fhecast.ir.parameters import Request
 from fhecast.ir.transfer import Transfer
-from fhecast.ir.usage import Usage
+from fhecast.ir.usage import Site, Usage
 
 if TYPE_CHECKING:
     from fhecast.frontends.python.arguments import Argument
@@ -153,6 +153,8 @@ class Recording:
     precision_bits: float | None  # of what it decrypts
     suggestion: Suggestion | None = None
     transfer: Transfer | None = None
+    # Of the calls that no primitive prices, such as serialization, on the reference machine.
+    reference_seconds: Mapping[Site, float] = field(default_factory=dict)
     # The usage on so many threads, where the library shares whole calls among them.
     on_threads: Callable[[int], Usage] | None = None
 

@@ -9,6 +9,7 @@ from fhecast.ir.usage import Context, Operation, Row
 from fhecast.ir.work import BytesRead, LimbWork
 from fhecast.ir.work_kinds import KINDS, OTHER
 from fhecast.libraries.registry import BACKENDS, backend_named
+from fhecast.model.paced import PACED
 from fhecast.model.pricing import Item
 from fhecast.model.unit_costs import shares
 from fhecast.options import listed
@@ -57,6 +58,9 @@ def split(
     named = {row.operation.op: row for row in rows}
     splits = []
     for item in items:
+        if item.op == PACED:
+            splits.append(dict.fromkeys(KINDS, 0.0) | {OTHER: item.seconds})
+            continue
         row = item.row or named[EQUIVALENTS.get(item.op, (item.op,))[0]]
         each = shares_of(row.context, row.operation, row.work)
         splits.append({kind: share * item.seconds for kind, share in each.items()})

@@ -13,6 +13,7 @@ from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import EmulatedPlan, Plan
 from fhecast.ir.step_files import VERSION, write_steps
 from fhecast.ir.steps import GateStep, LookupStep
+from fhecast.ir.transfer import Transfer
 from fhecast.profiler import replies
 from fhecast.profiler.process import WorkerError
 from fhecast.profiler.worker import Region, Worker
@@ -46,6 +47,7 @@ class Emulator(Worker):
         self._helpers.append(self.client)
         self._ciphertexts = str(self.scratch / "ciphertexts")
         self._listings: dict[int, Listing] = {}
+        self._query_bytes: dict[int, int] = {}
         self._reads: list[GateStep | LookupStep] = []  # of what the server last revealed
 
     def open(self, parameters: Parameters) -> dict[str, Any]:
@@ -71,6 +73,7 @@ class Emulator(Worker):
             inputs = {"path": path, "count": len(values), "memory": listing.memory}
             case = self.ask("receive", replies.Received, **inputs)["case"]
         self._listings[case] = listing
+        self._query_bytes[case] = os.path.getsize(path)
         spent = {"encrypt_seconds": time.perf_counter() - started}
         return {"case": case, "keys": 0, "compile_seconds": 0, "keygen_seconds": 0} | spent
 
@@ -88,6 +91,12 @@ class Emulator(Worker):
         started = time.perf_counter()
         outputs = [[value] for value in self._decrypted(is_branch=False)]
         return {"outputs": outputs, "seconds": time.perf_counter() - started, "readings": {}}
+
+    def transfer(self, case: int) -> Transfer | None:
+        """Of the files that really passed. The last that the server wrote is the answer."""
+        keys = "key_bytes" in self._optional and self.ask("key_bytes", replies.Sized)["keys"]
+        answer = os.path.getsize(self._ciphertexts)
+        return Transfer(keys, self._query_bytes[case], answer) if keys else None
 
     def _runs(self, region: Region, gated: bool, pacing: float | None) -> dict[str, Any]:
         pacing = pacing if "load_probe" in self._optional else None

@@ -34,6 +34,7 @@ class Job:
     sampling: Sampling
     cpus: list[int] | None = None
     timeout: float | None = None
+    sizes_transfer: bool = False  # whether its one program's keys and messages are serialized
 
     @property
     def parameters(self) -> Parameters:

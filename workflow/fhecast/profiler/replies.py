@@ -76,6 +76,14 @@ class Finished(Reply):
     readings: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}
 
 
+class Sized(Reply):
+    """A library that serializes nothing gives none."""
+
+    keys: Count | None = None
+    query: Count = 0
+    answer: Count = 0
+
+
 class Decrypted(Reply):
     values: list[int]
 

@@ -150,6 +150,10 @@ class Measuring:
                 result.first_use_seconds["evaluation_key"] = reply["keygen_seconds"]
             if len(job.programs) == 1:
                 _record_footprint(worker, loaded, context_seconds, reply)
+                # Only now, since serializing may add to the peak of memory.
+                is_wanted = job.sizes_transfer and loaded.case.correct
+                if is_wanted and (sizes := worker.transfer(loaded.region.case)):
+                    loaded.case.transfer_bytes = sizes._asdict()
             elif loaded.is_very_long:
                 check(worker, loaded)
             if loaded.is_very_long:

@@ -9,6 +9,7 @@ from fhecast.ir.backend.record import Backend
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.step_files import VERSION
+from fhecast.ir.transfer import Transfer
 from fhecast.profiler import replies
 from fhecast.profiler.process import Process
 
@@ -86,6 +87,13 @@ class Worker(Process):
         if (count := len(reply["outputs"])) != (due := self._output_counts[case]):
             raise self._nonsense("finish", f"it has {count} outputs, and the plan {due}")
         return reply
+
+    def transfer(self, case: int) -> Transfer | None:
+        """The real sizes, after `finish`."""
+        if "transfer" not in self._optional:
+            return None
+        reply = self.ask("transfer", replies.Sized, case=case)
+        return None if reply["keys"] is None else Transfer._make(map(reply.get, Transfer._fields))
 
     def _open(self, command: str, parameters: Parameters, **more: str) -> dict[str, Any]:
         common = {"version": VERSION, "parameters": parameters.summary(), "threads": self._threads}

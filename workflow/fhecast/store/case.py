@@ -57,6 +57,7 @@ class Case(Record):
     forecast_peak_bytes: int | None = None
     setup_operations: dict[str, list[OperationCount]] = {}
     setup_seconds: dict[str, float] = {}  # keygen, encrypt and decrypt, in a worker of its own
+    transfer_bytes: dict[str, int] | None = None  # keys, query and answer, as really serialized
     stacks: dict[str, int] = {}  # samples for each call stack, outermost frame first
     # Of a script: the parameters of each of its contexts, and its calls.
     contexts: list[dict[str, Any]] = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -65,7 +66,12 @@ class EmulatingServer(Server):
         require_version(version)
         started = perf_counter()
         self._evaluator = self._parties.evaluator(self._read(parameters), keys)
-        return self._opened(self._evaluator, threads, started, ["load_probe"])
+        return self._opened(self._evaluator, threads, started, ["load_probe", "key_bytes"])
+
+    def key_bytes(self) -> Reply:
+        with suppress(FileNotFoundError):  # this kernel does not count what is written
+            return {"keys": self._evaluator.key_bytes()}
+        return {}
 
     def receive(self, path: str, count: int, memory: str) -> Reply:
         self._inputs.append(_Inputs(_read(path), count, memory))

@@ -66,10 +66,24 @@ class Executor:
                 steps = []
                 started = last = perf_counter()
 
-    def finish(self, values: Values) -> list[Any]:
-        """The decrypted outputs, from what the region left."""
-        values = self._run(self._calls[self.plan.stop :], values)
+    def finish(self, values: Values, answer: list[Any] | None = None) -> list[Any]:
+        """The decrypted outputs, from what the region left. Their ciphertexts go to `answer`."""
+        outputs, answer = set(self.plan.outputs), [] if answer is None else answer
+        for call in self._calls[self.plan.stop :]:
+            position, _, args, _ = call
+            answer += [values[arg] for arg in args if position in outputs]
+            self._run((call,), values)
         return [values[position] for position in self.plan.outputs]
+
+    def query(self) -> Iterator[Any]:
+        """Each ciphertext that the plan encrypts. One that was not kept is made again."""
+
+        def value(position: int) -> Any:
+            _, call, args, _ = self._calls[position]
+            return self.inputs[position] if position in self.inputs else call(*map(value, args))
+
+        steps = enumerate(self.plan.steps)
+        return (value(position) for position, step in steps if step.op == "encrypt")
 
     def itemize(self) -> tuple[Values, list[float], list[State | None]]:
         """Run the region step by step: its values, and each step's time and resulting state."""

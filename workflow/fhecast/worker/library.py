@@ -23,6 +23,10 @@ class Engine(Protocol):
     def describe(self) -> dict[str, Any]:
         """Its `name` and `version`, and the parameters as it resolved them."""
 
+    def key_bytes(self) -> int | None:
+        """Of its evaluation keys, and of all else that a server needs once, serialized."""
+        return None
+
     def threads(self) -> int:
         """How many threads one of its calls will really use."""
         return 1
@@ -49,6 +53,16 @@ class Library(Engine, Protocol[S_contra]):
     def copy(self, value: Any) -> Any:
         """The same value in memory of its own, or itself if it is no ciphertext."""
         return value
+
+    def serialized_bytes(self, value: Any) -> int:
+        """Of a ciphertext, if it knows its `key_bytes`."""
+        raise NotImplementedError
+
+    def message_bytes(
+        self, plan: Plan, query: Iterable[Any], answer: Iterable[Any]
+    ) -> tuple[int, int]:
+        """Of the ciphertexts that the plan encrypts, and of those that it decrypts."""
+        return sum(map(self.serialized_bytes, query)), sum(map(self.serialized_bytes, answer))
 
     def state(self, value: Any) -> State | None:
         return None

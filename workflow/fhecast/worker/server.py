@@ -30,12 +30,14 @@ class Server:
         self._executors: list[Executor] = []
         self._shared_inputs: dict[str, Any] = {}
         self._values: Values = {}
+        self._plans: list[Plan] = []  # as they came, before any compiling
+        self._answer: list[Any] = []
 
     def open(self, version: int, parameters: dict[str, Any], threads: int) -> Reply:
         require_version(version)
         started, self._shared_inputs = perf_counter(), {}
         self._library = self._make_library(self._read(parameters))
-        optional = ["load_probe", "sample_long", "itemize"]
+        optional = ["load_probe", "sample_long", "itemize", "transfer"]
         return self._opened(self._library, threads, started, optional)
 
     def load(self, steps: str, constants: str) -> Reply:
@@ -47,6 +49,7 @@ class Server:
         keys_made = perf_counter()
         executor.make_inputs(self._shared_inputs)
         self._executors.append(executor)
+        self._plans.append(plan)
         return {
             "case": len(self._executors) - 1,
             "keys": keys,
@@ -69,7 +72,7 @@ class Server:
         The calls take turns among `copies` of the inputs, and as many results stay alive.
         """
         executor = self._executors[case]
-        self._values = {}
+        self._values, self._answer = {}, []
         inputs = [executor.inputs, *(executor.copy_inputs() for _ in range(copies - 1))]
         # Each result replaces one of about its size, so the heap does not grow under the clock.
         results = [executor.copy_inputs(most=1 if copies > 1 else 0) for _ in inputs]
@@ -100,7 +103,7 @@ class Server:
         The clocks stop after each stretch of steps while the probe runs.
         """
         executor = self._executors[case]
-        self._values = dict(executor.inputs)
+        self._values, self._answer = dict(executor.inputs), []
         steps: list[float] = []
         cpu_seconds, pacer = 0.0, Pacer(self._probe, stretch_seconds)
         pacer.begin()
@@ -119,21 +122,35 @@ class Server:
         }
 
     def itemize(self, case: int) -> Reply:
-        self._values = {}
+        self._values, self._answer = {}, []
         self._values, seconds, states = self._executors[case].itemize()
         return {"seconds": seconds, "states": states}
 
     def finish(self, case: int) -> Reply:
         """Decrypt what the last sample computed."""
-        values, self._values = self._values, {}
+        values, self._values, self._answer = self._values, {}, []
         started = perf_counter()
-        outputs = self._executors[case].finish(values)
+        outputs = self._executors[case].finish(values, self._answer)
         seconds = perf_counter() - started
         return {
             "outputs": [output.tolist() for output in outputs],
             "seconds": seconds,
             "readings": self._library.readings(),
         }
+
+    def transfer(self, case: int) -> Reply:
+        """Serialize the keys, the query, and the answer that `finish` kept."""
+        answer, self._answer = self._answer, []
+        try:
+            keys = self._library.key_bytes()
+        except FileNotFoundError:  # this kernel does not count what is written
+            keys = None
+        if keys is None:
+            return {}
+        sizes = self._library.message_bytes(
+            self._plans[case], self._executors[case].query(), answer
+        )
+        return dict(zip(("keys", "query", "answer"), (keys, *sizes), strict=True))
 
     def _opened(self, engine: Engine, threads: int, started: float, optional: list[str]) -> Reply:
         self._threads, self._pool = threads, engine.pool(threads)

@@ -58,6 +58,14 @@ class Costs(Generic[P]):
     def sizes(self, parameters: P) -> Sizes:
         return Sizes()
 
+    def serialized_key_bytes(self, parameters: P, keys: int) -> int:
+        """Of so many evaluation keys, and of all else that a server needs once."""
+        return keys * self.sizes(parameters).evaluation_key
+
+    def serialized_bytes(self, parameters: P, level: int, parts: int, count: int) -> int:
+        """Of so many ciphertexts."""
+        return count * parts * (level + 1) * (8 << parameters.log_n)
+
     def scratch_bytes(self, operation: Operation, parameters: P) -> int:
         """What an operation holds only while it runs."""
         return 0
@@ -105,6 +113,11 @@ class RoundCosts(Costs[BootstrappedParameters]):
     def sizes(self, parameters: BootstrappedParameters) -> Sizes:
         keys = parameters.keys
         return Sizes(evaluation_key=keys.key_bytes // 2, ciphertext=keys.ciphertext_bytes)
+
+    def serialized_bytes(
+        self, parameters: BootstrappedParameters, level: int, parts: int, count: int
+    ) -> int:
+        return count * parameters.ciphertext_bytes
 
     def fit_name(self, op: str, parameters: BootstrappedParameters) -> str:
         """Each of the library's sets has fits of its own."""

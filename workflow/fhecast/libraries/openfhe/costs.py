@@ -6,13 +6,13 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from fhecast.ir.backend.costs import Bootstrap
+from fhecast.ir.backend.costs import Bootstrap, RoundCosts
 from fhecast.ir.backend.ring_costs import BfvRingCosts, RingCosts, limb_bytes
 from fhecast.ir.operations import Cost, declared
-from fhecast.ir.parameter_sets import RingParameters
+from fhecast.ir.parameter_sets import BootstrappedParameters, RingParameters
 from fhecast.ir.usage import BOOTSTRAP_KEYS, BOOTSTRAP_SETUP, Operation, Work
 from fhecast.ir.work import BytesRead, LimbWork, RoutineStep
-from fhecast.libraries.openfhe import routines, work, work_routines
+from fhecast.libraries.openfhe import routines, serialized, work, work_routines
 from fhecast.libraries.openfhe.parameters import OpenFheCkks
 
 P = TypeVar("P", bound=RingParameters)
@@ -29,6 +29,14 @@ class CountedCosts(RingCosts[P]):
 
     def limbs_written(self, operation: Operation, parameters: P) -> float:
         return work.limbs_written(operation, parameters)
+
+    def serialized_key_bytes(self, parameters: P, keys: int) -> int:
+        limbs = keys * self.sizes(parameters).evaluation_key // limb_bytes(parameters)
+        files = serialized.file_bytes(parameters, limbs) if keys else 0
+        return serialized.context_bytes(parameters) + files
+
+    def serialized_bytes(self, parameters: P, level: int, parts: int, count: int) -> int:
+        return count * serialized.file_bytes(parameters, parts * (level + 1))
 
 
 class CkksCosts(CountedCosts[OpenFheCkks]):
@@ -84,3 +92,13 @@ class BfvCosts(CountedCosts[RingParameters], BfvRingCosts):
         if operation.op == "add_plain":
             operation = operation._replace(op="encode")
         return super().work(operation, parameters, threads)
+
+
+class GateCosts(RoundCosts):
+    def serialized_key_bytes(self, parameters: BootstrappedParameters, keys: int) -> int:
+        return serialized.GATE_KEY_BYTES[parameters.name]
+
+    def serialized_bytes(
+        self, parameters: BootstrappedParameters, level: int, parts: int, count: int
+    ) -> int:
+        return count * (parameters.ciphertext_bytes + serialized.BESIDE_A_BIT)

@@ -6,11 +6,11 @@ from pathlib import Path
 from fhecast.ir.backend.costs import PYTHON_BYTES
 from fhecast.ir.backend.recipe import Recipe
 from fhecast.ir.backend.record import Backend, python_worker
-from fhecast.ir.backend.ring_costs import RingCosts
 from fhecast.ir.operations import operations_of
 from fhecast.ir.schemes import BFV, CKKS
-from fhecast.libraries.seal.costs import BfvCosts
-from fhecast.libraries.seal.parameters import SealBfv, SealCkks, read
+from fhecast.libraries.seal.costs import BfvCosts, SealCosts
+from fhecast.libraries.seal.parameters import SealBfv, SealCkks
+from fhecast.libraries.seal.script_parameters import read_any
 
 _TENSORS = {f"tensor_{op}" for op in ("encrypt", "decrypt", "sub", "square", "sum", "product")}
 _LACKING = {
@@ -25,14 +25,14 @@ _backend = partial(
         "tenseal", Path("tenseal.yml"), module="tenseal", least_glibc=(2, 27), is_standard=True
     ),
     is_parallel=False,
-    read=read,
+    read=read_any,
 )
 
 ON_CKKS = _backend(
     name="tenseal-ckks",
     parameters=SealCkks,
     operations=operations_of(CKKS) - _LACKING | _TENSORS,
-    costs=RingCosts(PYTHON_BYTES),
+    costs=SealCosts(PYTHON_BYTES),
     colour="#88ccee",
 )
 ON_BFV = _backend(

@@ -6,7 +6,7 @@ import atexit
 import os
 import tempfile
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -102,6 +102,20 @@ class Backend(_Concrete, Library[CompiledStep]):
     def bind(self, step: CompiledStep, plan: Plan) -> Callable[..., Any]:
         return step.function
 
+    def key_bytes(self) -> int:
+        return len(_with_keys(self._server).evaluation_keys.serialize())
+
+    def message_bytes(
+        self, plan: Plan, query: Iterable[Any], answer: Iterable[Any]
+    ) -> tuple[int, int]:
+        """Each is one tensor. A call's own result also holds what only later calls read."""
+
+        def tensor(length: int) -> int:
+            client = _with_keys(_server(concrete_mlir.identity_module(length)))
+            return len(client.encrypt(np.zeros(length, int), function_name="inputs").serialize())
+
+        return tensor(sum(step.op == "encrypt" for step in plan.steps)), tensor(len(plan.outputs))
+
 
 class Client(Keyholder):
     def __init__(self, parameters: BootstrappedParameters) -> None:
@@ -130,10 +144,15 @@ class Server(_Concrete, Evaluator[LookupStep]):
     """It has no secret key. Each call's results are one tensor, kept under the first's position."""
 
     def __init__(self, parameters: BootstrappedParameters, keys: str) -> None:
-        self._keys = fhe.EvaluationKeys.deserialize(Path(keys).read_bytes())
+        serialized = Path(keys).read_bytes()
+        self._keys, self._key_bytes = fhe.EvaluationKeys.deserialize(serialized), len(serialized)
+        del serialized
         self._server, self._compiled = _server(concrete_mlir.identity_module(1)), cache(_server)
         self._tensors: list[range] = []
         self._revealed: list[bytes] = []
+
+    def key_bytes(self) -> int:
+        return self._key_bytes
 
     def restart(self, inputs: int) -> None:
         self._tensors = [range(inputs)]

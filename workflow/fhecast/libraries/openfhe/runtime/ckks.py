@@ -14,7 +14,8 @@ from fhecast.ir.plan import Plan
 from fhecast.ir.steps import RingStep
 from fhecast.libraries.openfhe.parameters import OpenFheCkks
 from fhecast.libraries.openfhe.runtime import older
-from fhecast.worker.library import Library, State
+from fhecast.libraries.openfhe.runtime.serializing import Serializing
+from fhecast.worker.library import State
 
 _FEATURES = ("PKE", "KEYSWITCH", "LEVELEDSHE", "ADVANCEDSHE", "FHE")
 DIRECT_CALLS = {
@@ -64,7 +65,7 @@ def make_context(parameters: OpenFheCkks) -> Any:
     return context
 
 
-class Backend(Library[RingStep]):
+class Backend(Serializing):
     def __init__(self, parameters: OpenFheCkks) -> None:
         self.parameters = parameters
         self.context = make_context(parameters)

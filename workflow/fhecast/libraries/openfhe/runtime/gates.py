@@ -12,6 +12,7 @@ import openfhe
 from fhecast.ir.parameter_sets import BootstrappedParameters
 from fhecast.ir.plan import Plan
 from fhecast.ir.steps import GateStep
+from fhecast.libraries.openfhe.runtime.serializing import binary_bytes
 from fhecast.worker.library import Ciphertexts, Engine, Evaluator, Keyholder, Library, Stretch
 from fhecast.worker.memories import new_memory
 from fhecast.worker.pool import Pool
@@ -27,6 +28,9 @@ class _Gates(Engine):
     def describe(self) -> dict[str, Any]:
         sizes = {"ring_dimension": self.context.GetN(), "lwe_dimension": self.context.Getn()}
         return {"name": "openfhe", "version": openfhe.__version__, **sizes}
+
+    def key_bytes(self) -> int:
+        return binary_bytes(self.context.GetBTKey())
 
     def pool(self, size: int) -> Pool | None:
         self._is_portable |= size > 1
@@ -66,6 +70,9 @@ class Backend(_Gates, Library[GateStep]):
         if step.op == "decrypt":
             return lambda *x: np.array([context.Decrypt(self._secret, *self._opened(step, x))])
         return self._gate(step)
+
+    def serialized_bytes(self, value: Any) -> int:
+        return len(value if self._is_portable else _to_bytes(value))
 
 
 class Client(Backend, Keyholder):

@@ -11,6 +11,7 @@ from fhecast.ir.steps import RingStep, TensorStep
 from fhecast.libraries.seal.runtime import tensors as seal_tensors
 from fhecast.libraries.seal.runtime.context import SealContext
 from fhecast.worker.library import Library
+from fhecast.worker.sizing import bytes_written
 
 _DIRECT_CALLS = {
     "add": "add",
@@ -33,6 +34,7 @@ class Seal(SealContext, Library[RingStep | TensorStep]):
         self.decryptor = sealapi.Decryptor(self.context, self._generator.secret_key())
         self.evaluator = sealapi.Evaluator(self.context)
         self._relinearization: Any = None
+        self._has_own_keys = True
         self.rotation_keys: dict[int, Any] = {}
 
     def make_keys(self, plan: Plan) -> int:
@@ -48,6 +50,7 @@ class Seal(SealContext, Library[RingStep | TensorStep]):
 
     def bind(self, step: RingStep | TensorStep, plan: Plan) -> Callable[..., Any]:
         if isinstance(step, TensorStep):
+            self._has_own_keys = False  # TenSEAL's tensors bring theirs
             return seal_tensors.bind(step, plan, self.parameters, self.prime_bits)
         if step.op in _DIRECT_CALLS:
             method = getattr(self.evaluator, _DIRECT_CALLS[step.op])
@@ -59,6 +62,13 @@ class Seal(SealContext, Library[RingStep | TensorStep]):
         if not isinstance(value, sealapi.Ciphertext):
             return value
         return self.call(self.evaluator.mod_switch_to, value, value.parms_id())
+
+    def key_bytes(self) -> int | None:
+        keys = [*self.rotation_keys.values(), *filter(None, [self._relinearization])]
+        return sum(map(self.serialized_bytes, keys)) if self._has_own_keys else None
+
+    def serialized_bytes(self, value: Any) -> int:
+        return bytes_written(value.save)
 
     def call(self, method: Callable[..., None], *operands: Any) -> Any:
         """SEAL writes a result into its last argument."""
