@@ -36,6 +36,12 @@ def private_folder(path: Path) -> Path:
     return path
 
 
+def state_folder() -> Path:
+    """What fhecast keeps for this user, in whatever workspace."""
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return Path(state) / "fhecast"
+
+
 def log_privately(workspace: Workspace, entry: dict[str, Any]) -> Path:
     """Appends one line of JSON to the workspace's private log, and returns the log's path."""
     private_folder(workspace.root / PRIVATE)
@@ -84,8 +90,8 @@ def _names() -> Iterator[dict[str, Any]]:
 
 def _names_folder() -> Path:
     """The user's, so that a command has one number in all workspaces. A container may have none."""
-    state = Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"))
-    for folder in (state / "fhecast", Workspace.find().root / PRIVATE):
+    state = state_folder().parent
+    for folder in (state_folder(), Workspace.find().root / PRIVATE):
         try:
             if os.access(private_folder(folder), os.W_OK):
                 return folder

@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Self
 
 from fhecast.errors import InputError
+from fhecast.frontends.scripts.halves import KeptHalves
 from fhecast.frontends.scripts.launching import Report, ScriptRunner
 from fhecast.frontends.scripts.openfhe.metering import Metering
+from fhecast.frontends.scripts.openfhe.transfers import with_transfers
 from fhecast.frontends.scripts.openfhe.usage import Priceable, usage_of
 from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Recording
@@ -29,7 +31,7 @@ class Rehearsal:
 
     @classmethod
     def of(cls, script: Script, *, quiet: bool = False) -> Self:
-        """If `quiet`, the script's output is not shown."""
+        """If `quiet`, the script's output is not shown, and its files are not kept."""
         try:
             with (
                 Metering(script) as metering,
@@ -37,7 +39,10 @@ class Rehearsal:
                     script, False, timeout=script.timeout, quiet=quiet, amend=metering.variables
                 ) as runner,
             ):
+                halves = KeptHalves(script)
+                halves.offer(runner.scratch, keeps=not quiet)
                 report = runner.sample(runner.region)["report"]
+                report["notes"] += halves.take(runner.scratch, report["stood_in"])
                 return cls(report, metering.read(report["process"]))
         except WorkerError as error:
             raise InputError(str(error)) from error
@@ -80,7 +85,8 @@ class Rehearsal:
             more = f", and {len(rest)} more" if rest else ""
             notes.append(f"Not priced: {', '.join(named)}{more}.")
         bits = -math.log2(self.error) if 0 < self.error < 1 and not self.hazards else None
-        return Recording(self.usage(), self.hazards, notes, unpriced, bits)
+        recorded = Recording(self.usage(), self.hazards, notes, unpriced, bits)
+        return with_transfers(recorded, self.report)
 
     @cached_property
     def _priceable(self) -> Priceable:

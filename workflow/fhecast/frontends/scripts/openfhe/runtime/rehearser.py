@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
+from fhecast.frontends.scripts.diversion.routes import Router
+from fhecast.frontends.scripts.openfhe.runtime.bits import Bits
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
+from fhecast.frontends.scripts.openfhe.runtime.files.observer import Files
 from fhecast.frontends.scripts.openfhe.runtime.fitting import Fitting
 from fhecast.frontends.scripts.openfhe.runtime.gates import RememberedGates, ToyGates
 from fhecast.frontends.scripts.openfhe.runtime.integers.observer import Integers
 from fhecast.frontends.scripts.openfhe.runtime.meter import Meter
+from fhecast.frontends.scripts.openfhe.runtime.reals.observer import Reals
 from fhecast.frontends.scripts.openfhe.runtime.rotations import Rotations
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twins
 from fhecast.frontends.scripts.openfhe.runtime.watcher import OpenFheWatcher
+from fhecast.frontends.scripts.runtime.halves import Halves
 
 
 class Rehearser(OpenFheWatcher):
@@ -22,17 +27,25 @@ class Rehearser(OpenFheWatcher):
         self.order = order
         self.hazards: dict[str, None] = {}
         self.unpriced: dict[str, None] = {}
+        self.halves = Halves(order, self.note)
         self.twins = Twins(order["overrides"])
         self.fitting, self.rotations = Fitting(self.note), Rotations()
         self.observers += [
             self.twins,
+            Files(self),
             self.fitting,
             self.rotations,
             ToyGates(self.twins, self.note),
             Integers(self),
+            Reals(self),
+            Bits(self),
         ]
         self.meter = Meter(self)
         self.observers += [self.meter, RememberedGates()]
+
+    def route_files(self, router: Router) -> dict[Any, Any]:
+        self.halves.stand_in(router)
+        return super().route_files(router)
 
     def note(self, text: str) -> None:
         self.notes[text] = None

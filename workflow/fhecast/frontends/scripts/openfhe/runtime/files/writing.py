@@ -1,0 +1,93 @@
+"""The library serializes a twin, and the script gets a mark of the true size in its place."""
+
+from __future__ import annotations
+
+import os
+from copy import deepcopy
+from tempfile import mkstemp
+
+import openfhe
+
+from fhecast.frontends.scripts.openfhe.runtime.calls import Call
+from fhecast.frontends.scripts.openfhe.runtime.files import gates, sizes, stand_ins
+from fhecast.frontends.scripts.openfhe.runtime.files.kinds import Kind, Passage
+from fhecast.frontends.scripts.openfhe.runtime.files.ledger import Ledger, RotationKeys
+from fhecast.frontends.scripts.openfhe.runtime.files.scanning import keys_in
+from fhecast.frontends.scripts.openfhe.runtime.files.shelf import Shelf
+from fhecast.frontends.scripts.openfhe.runtime.files.stand_ins import Saved
+from fhecast.frontends.scripts.openfhe.runtime.twins import NO_TWIN
+
+
+class Writer:
+    def __init__(self, shelf: Shelf, ledger: Ledger) -> None:
+        self._shelf, self._ledger = shelf, ledger
+        self._draft: str | None = None
+
+    def before(self, call: Call, passage: Passage) -> None:
+        """A path that cannot be written is left for the library to refuse."""
+        if passage.is_file and _is_writable(call.args[0]):
+            self._draft = self._draft or _new_file()
+            call.passed[next(iter(call.given))] = self._draft
+
+    def after(self, call: Call, passage: Passage) -> int:
+        """Returns the true size."""
+        if passage.is_file:
+            with open(next(iter(call.passed.values())), "rb") as file:
+                data = file.read()
+        else:
+            data = call.result.encode() if isinstance(call.result, str) else call.result
+        saved = self._saved(call, passage, data)
+        # With no context there is nothing to hide, and no key in it.
+        token = None if call.twin is NO_TWIN else self._shelf.put(saved)
+        if passage.is_file:
+            stand_ins.write(call.args[0], token or "", saved.size, passage.is_json)
+        elif token and isinstance(call.result, str):
+            call.result = stand_ins.as_text(token, saved.size)
+        elif token:
+            call.result = stand_ins.as_bytes(token, saved.size, passage.is_json)
+        return saved.size
+
+    def _saved(self, call: Call, passage: Passage, data: bytes) -> Saved:
+        twin, kind = call.twin, passage.kind
+        saved = Saved(twin.number, data, len(data))
+        if twin is NO_TWIN:
+            return saved
+        if kind is Kind.CONTEXT:
+            form = openfhe.JSON if passage.is_json else openfhe.BINARY
+            saved.size = len(gates.to_bytes(twin.true, form))
+        elif passage.is_on_gates:
+            saved.size = sizes.true_gate_bytes(data, passage, twin.gates or twin, passage.thing)
+        else:
+            saved.size = sizes.true_bytes(data, passage.is_json, twin)
+        if kind is Kind.CIPHERTEXT:
+            saved.shadows = self._shelf.shadows_of(passage.thing)
+        elif kind in (Kind.ROTATION_KEYS, Kind.KEY_MAP):
+            self._add_rotation_keys(call, passage, saved)
+        return saved
+
+    def _add_rotation_keys(self, call: Call, passage: Passage, saved: Saved) -> None:
+        in_twin = keys_in(saved.data, passage.is_json)
+        small = true = sum(map(len, in_twin.values()))
+        for tag, indices in in_twin.items():
+            keys = deepcopy(self._ledger.of(tag))
+            if "Bootstrap" in call.name:
+                keys = RotationKeys()
+                keys.add_bootstrap(call.twin, call.args[-1])
+            elif passage.kind is Kind.KEY_MAP and not keys.shrinks_to(indices, call.twin):
+                continue
+            saved.rotation_keys[tag] = keys
+            true += max(len(keys) - len(indices), 0)
+        saved.keys_beyond_twin = true - small
+        saved.size = round(saved.size * true / small) if small else saved.size
+
+
+def _is_writable(path: str | bytes) -> bool:
+    if os.path.exists(path):
+        return os.access(path, os.W_OK) and not os.path.isdir(path)
+    return bool(path) and os.access(os.path.dirname(path) or ".", os.W_OK)
+
+
+def _new_file() -> str:
+    descriptor, path = mkstemp()
+    os.close(descriptor)
+    return path
