@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,17 +17,22 @@ def _roots(slots: int) -> NDArray[np.int64]:
     return np.array([pow(5, slot, 4 * slots) for slot in range(slots)])
 
 
-def coefficients(values: Vector) -> Vector:
+def coefficients(values: NDArray[Any]) -> Vector:
     """Along the last axis, whose length is a power of two."""
     slots = values.shape[-1]
-    spread = np.zeros((*values.shape[:-1], 4 * slots))
+    spread = np.zeros((*values.shape[:-1], 4 * slots), np.result_type(values, float))
     spread[..., _roots(slots)] = values
-    return np.asarray(np.fft.rfft(spread).real[..., : 2 * slots] / slots)
+    transform = np.fft.fft if np.iscomplexobj(values) else np.fft.rfft
+    return np.asarray(transform(spread).real[..., : 2 * slots] / slots)
+
+
+def complex_slots(coefficients: Vector) -> NDArray[Any]:
+    slots = coefficients.shape[-1] // 2
+    return np.fft.fft(coefficients, 4 * slots)[..., _roots(slots)].conj()
 
 
 def slot_values(coefficients: Vector) -> Vector:
-    slots = coefficients.shape[-1] // 2
-    return np.fft.fft(coefficients, 4 * slots).real[..., _roots(slots)]
+    return complex_slots(coefficients).real
 
 
 def largest_coefficient(values: Vector) -> float:

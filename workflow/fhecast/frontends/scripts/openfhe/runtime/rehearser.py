@@ -8,6 +8,7 @@ from fhecast.frontends.scripts.diversion.routes import Router
 from fhecast.frontends.scripts.openfhe.runtime.bits import Bits
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
 from fhecast.frontends.scripts.openfhe.runtime.files.observer import Files
+from fhecast.frontends.scripts.openfhe.runtime.files.traffic import settle_phases
 from fhecast.frontends.scripts.openfhe.runtime.fitting import Fitting
 from fhecast.frontends.scripts.openfhe.runtime.gates import RememberedGates, ToyGates
 from fhecast.frontends.scripts.openfhe.runtime.integers.observer import Integers
@@ -30,9 +31,10 @@ class Rehearser(OpenFheWatcher):
         self.halves = Halves(order, self.note)
         self.twins = Twins(order["overrides"])
         self.fitting, self.rotations = Fitting(self.note), Rotations()
+        self._files = Files(self)
         self.observers += [
             self.twins,
-            Files(self),
+            self._files,
             self.fitting,
             self.rotations,
             ToyGates(self.twins, self.note),
@@ -47,6 +49,9 @@ class Rehearser(OpenFheWatcher):
         self.halves.stand_in(router)
         return super().route_files(router)
 
+    def explain(self, error: BaseException) -> str | None:
+        return self._files.explain(error) or super().explain(error)
+
     def note(self, text: str) -> None:
         self.notes[text] = None
 
@@ -59,4 +64,4 @@ class Rehearser(OpenFheWatcher):
         self.unpriced[f"{call.name} ({call.place})"] = None
 
     def report(self) -> dict[str, Any]:
-        return super().report() | {"hazards": list(self.hazards), "unpriced": list(self.unpriced)}
+        return settle_phases(super().report()) | {"hazards": list(self.hazards), "unpriced": list(self.unpriced)}

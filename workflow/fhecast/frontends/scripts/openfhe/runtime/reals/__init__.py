@@ -1,0 +1,1 @@
+"""The clear shadow of what a script computes on CKKS, and the verdict on it."""

@@ -1,0 +1,159 @@
+"""What Decrypt does in the true ring: whether it throws, and how far off its values are."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fhecast.compiler.ckks.encoding import coefficients, slot_values
+from fhecast.frontends.scripts.openfhe.runtime.reals.noise import DOUBLE, Noise, estimated_error
+from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
+    Cause,
+    Likeness,
+    Shadow,
+    Slots,
+    largest,
+    resized,
+    share,
+    typical,
+)
+
+# A result is wrong once it is off by this share of its largest value: for errors of encryption,
+# and for a series, which a user may well want coarse.
+TOLERANCE, SERIES_TOLERANCE = 0.01, 0.05
+# A result that cancels to nothing is judged against this share of its inputs, or of 1.
+_LEAST_SIZE = 0.01
+# Decode throws above this deviation in a coefficient, and takes none for smaller than this.
+_MOST_DEVIATION, _LEAST_DEVIATION = 2.0**-5, 0.125
+_NEARLY = 3
+# A party adds this deviation to its share of a decryption.
+_SHARE_DEVIATION = 2.0**20
+# The twin overrules the model where it shows so many times the error.
+_OVERRULES = 4
+TOO_HIGH = "The decryption failed because the approximation error is too high."
+
+
+class Decryption:
+    """Its rows have the slots that the library decodes."""
+
+    def __init__(self, x: Shadow, ciphertext: Any, noise: Noise, place: str, parties: int) -> None:
+        self._noise, self.place, twin, slots = noise, place, noise.twin, x.slots
+        self.is_real = not np.iscomplexobj(x.exact)
+        scale, found = noise.scale_of(ciphertext), resized(x.found, slots)
+        if slots < len(x.exact):
+            text = f"the result has only {slots} slots, as its first operand has"
+            x = x.blaming(
+                Cause(share(largest(found - x.found[:slots]), largest(found)), place, text)
+            )
+        flooding = _SHARE_DEVIATION * math.sqrt(parties)
+        if twin.facts.decryption_noise == "NOISE_FLOODING_DECRYPT":
+            flooding = twin.facts.flooding_deviation * math.sqrt(max(parties, 1))
+        found = found + noise.in_slots(flooding, slots, scale)
+        found += noise.draw(DOUBLE * typical(found), slots)
+        x = x._replace(meant=x.meant[:slots], exact=x.exact[:slots], found=found)
+        self._x = _wrapped(
+            x, math.log2(math.prod(noise.primes(ciphertext.GetLevel()))), scale, place
+        )
+
+    def check_against(self, decrypted: Any) -> None:
+        """The twin shows what the model does not know of. Its errors only grow with the ring."""
+        x, noise = self._x, self._noise
+        if x.likeness != Likeness.WHOLE:
+            return
+        seen = np.array(decrypted.GetCKKSPackedValue())
+        random = estimated_error(decrypted, noise.twin) * noise.growth(x.slots)
+        if random > _OVERRULES * self.deviation:
+            x = x.with_error(noise.draw(random, x.slots))
+        modelled = typical(x.found - x.exact) + self.deviation
+        if len(seen) == x.slots and typical(seen - x.exact) > _OVERRULES * modelled:
+            x = x._replace(found=seen + 1j * x.found.imag * self.is_real)
+        self._x = x
+
+    @property
+    def deviation(self) -> float:
+        """In a slot. The library reads it off the imaginary parts, and adds it again."""
+        x, noise = self._x, self._noise
+        least = _LEAST_DEVIATION * math.sqrt(2 * x.slots * noise.twin.ring) / noise.scale
+        return max(typical(x.found.imag), least) if self.is_real else 0
+
+    @property
+    def strain(self) -> float:
+        """Decrypt throws above 1."""
+        return self.deviation / math.sqrt(2 * self._x.slots) / _MOST_DEVIATION
+
+    def log_error(self, *, estimates: bool) -> float:
+        """As GetLogError gives it. A context that only `estimates` noise gives a coefficient's."""
+        x, scale = self._x, self._noise.scale
+        if estimates:
+            return math.log2(typical(x.found.imag) * scale / math.sqrt(2 * x.slots) or 1)
+        return float(round(math.log2(math.sqrt(2) * self.deviation * scale))) if self.is_real else 0
+
+    def values(self) -> Slots:
+        found = self._x.found
+        flooding = self._noise.draw(self.deviation, len(found))
+        return (found + flooding).real if self.is_real else found
+
+    def why_unreadable(self) -> str:
+        x = self._x
+        if x.error_cause.strength > TOLERANCE or (
+            self.deviation == math.inf and x.error_cause.text
+        ):
+            return f"At {x.error_cause.place}, {x.error_cause.text}."
+        return (
+            f"Values reach {largest(x.exact):.2g} with errors of about {self.deviation:.1g} "
+            f"(simulated), at a scale of {self._noise.twin.parameters.scale_bits} bits."
+        )
+
+    def errors(self, read: int | None) -> tuple[float, float, float]:
+        """Of encryption and of series, and the largest value, in the slots that are read."""
+        x = self._x
+        data = slice(read or (x.length if largest(x.exact[: x.length]) else None))
+        errors = (x.found - x.exact)[: read or x.length]
+        flooding = self.deviation * math.sqrt(2 * math.log(len(errors) + 1))
+        error = math.hypot(largest(errors), flooding)
+        return error, largest((x.meant - x.exact)[data]), largest(x.exact[data])
+
+    def hazard(self, read: int | None) -> Cause | None:
+        x, (error, miss, size) = self._x, self.errors(read)
+        least = _LEAST_SIZE * min(1, x.largest_input)
+        meant = largest(np.nan_to_num(x.meant[: read or x.length], posinf=0, neginf=0))
+        if miss > SERIES_TOLERANCE * max(meant, least):
+            return self._concluded(x.series_cause, miss, meant)
+        if error > TOLERANCE * (max(size, least) or 1):
+            bits = self._noise.twin.parameters.scale_bits
+            drowned = Cause(0, self.place, f"noise drowns the values at a scale of {bits} bits")
+            explains = x.error_cause.strength > min(share(error, size), TOLERANCE) / 64
+            return self._concluded(x.error_cause if explains else drowned, error, size)
+        if self.strain > 1 / _NEARLY:
+            return Cause(
+                0, self.place, f"Decrypt is on the verge of throwing. {self.why_unreadable()}"
+            )
+        return None
+
+    @property
+    def series_place(self) -> str:
+        return self._x.series_cause.place
+
+    def _concluded(self, cause: Cause, error: float, size: float) -> Cause:
+        where = "the result" if cause.place == self.place else f"what {self.place} decrypts"
+        off = f"off by about {error:.1g} in {size:.3g}" if error < math.inf else "lost"
+        return cause._replace(text=f"{cause.text}, so {where} is {off} (simulated).")
+
+
+def _wrapped(x: Shadow, modulus_bits: float, scale: float, place: str) -> Shadow:
+    """Only at the end does it matter that values wrap around the modulus."""
+    modulus = float(np.exp2(modulus_bits - math.log2(scale))) if scale < math.inf else 0
+    if typical(x.found) < modulus / 2:  # no coefficient is larger
+        return x
+    held = coefficients(x.found.real)
+    found = slot_values(held - modulus * np.round(held / modulus))
+    if largest(found - x.found.real) < modulus / 4:
+        return x
+    text = (
+        f"values of up to {largest(x.exact):.3g} are too large for the modulus that is left, which "
+        f"holds about {modulus / 2:.3g} at this depth and first prime"
+    )
+    wrapped = x._replace(found=np.nan_to_num(found) + 1j * x.found.imag.clip(-modulus, modulus))
+    return wrapped.blaming(Cause(1, place, text))

@@ -1,0 +1,152 @@
+"""Polynomials, and the functions that they stand for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import openfhe
+
+from fhecast.compiler.ckks import chebyshev
+from fhecast.frontends.scripts.openfhe.runtime.calls import Call
+from fhecast.frontends.scripts.openfhe.runtime.reals.noise import Noise, Probed
+from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
+    Cause,
+    Likeness,
+    Shadow,
+    Slots,
+    State,
+    largest,
+    share,
+    stronger,
+)
+
+_FUNCTIONS: dict[str, Callable[[Slots], Slots]] = {
+    "EvalLogistic": lambda x: (1 + np.tanh(x / 2)) / 2,
+    "EvalSin": np.sin,
+    "EvalCos": np.cos,
+    "EvalDivide": np.reciprocal,
+}
+_FORMS = ("", "Linear", "PS")
+_POWERS = [f"EvalPoly{form}" for form in _FORMS]
+SERIES = {
+    *_FUNCTIONS,
+    *_POWERS,
+    *(f"EvalChebyshevSeries{form}" for form in _FORMS),
+    "EvalChebyshevFunction",
+}
+_LEEWAY = 1e-9
+
+
+class _Series(NamedTuple):
+    coefficients: Slots
+    interval: tuple[float, float] | None = None  # None in the power basis
+    function: Callable[[Slots], Slots] | None = None
+
+    def __call__(self, x: Slots) -> Slots:
+        if self.interval:
+            return chebyshev.evaluate(self.coefficients, x, *self.interval)
+        return np.asarray(np.polynomial.polynomial.polyval(x, self.coefficients))
+
+
+class Polynomials:
+    """How far the library amplifies errors depends on the coefficients, so it is asked."""
+
+    def __init__(self, noise: Noise) -> None:
+        self._noise = noise
+        self._probed: dict[tuple[Any, ...], Probed] = {}
+
+    def evaluated(self, call: Call, x: Shadow, state: State) -> Shadow:
+        series, noise, slots = _series_of(call), self._noise, len(x.exact)
+        exact = series(x.exact)
+        random, systematic = self._errors(call, series, x, state)
+        random *= noise.growth(slots)
+        found = series(x.found) + noise.draw(random, slots) + noise.draw(systematic, slots).real
+        size = largest(exact[: x.length])
+        own = math.hypot(random, systematic)
+        text = f"{call.name} adds an error of about {own:.1g} to values of up to {size:.3g}"
+        if own == math.inf:
+            text = f"{call.name} destroys its operand, whose scale has degree {state.degree}"
+        result = x._replace(
+            meant=exact if x.meant is x.exact else series(x.meant),
+            exact=exact,
+            found=found,
+            likeness=Likeness.ASTRAY if x.likeness >= Likeness.MOVED else x.likeness,
+        ).blaming(Cause(share(own, size), str(call.place), text))
+        return _as_meant(call, series, x, result) if series.interval else result
+
+    def _errors(self, call: Call, series: _Series, x: Shadow, state: State) -> Probed:
+        (operand,), noise = call.of(openfhe.Ciphertext), self._noise
+        values = np.nan_to_num(x.exact.real)
+        if series.interval:
+            values = values.clip(*sorted(series.interval))
+        slots = noise.twin.small_slots(len(values))
+        size = math.frexp(largest(values))[1]
+        key = call.name, series.coefficients.tobytes(), series.interval, slots, size, state.degree
+        if key not in self._probed:
+
+            def routine(fresh: Any) -> Any:
+                given = (fresh if each is operand else each for each in call.args)
+                return getattr(call.this, call.name)(*given)
+
+            spread = np.linspace(0, len(values) - 1, slots).astype(int)
+            sample = np.random.default_rng(0).permutation(np.sort(values)[spread])
+            state = state._replace(degree=state.degree if noise.is_manual else 1)
+            usual = noise.rescaling * math.sqrt(slots) / noise.scale / noise.growth(1)
+            self._probed[key] = noise.probe(routine, operand, state, sample, series(sample)) or (
+                Probed(4 * usual * max(1, float(np.abs(series.coefficients).sum())), 0)
+            )
+        return self._probed[key]
+
+
+def _series_of(call: Call) -> _Series:
+    function, *rest = (each for each in call.args if not isinstance(each, openfhe.Ciphertext))
+    if call.name in _POWERS:
+        return _Series(np.array(function))
+    if "Series" in call.name:  # its first coefficient counts half
+        return _Series(np.array([function[0] / 2, *function[1:]]), (rest[0], rest[1]))
+    low, high, degree = [function, *rest][-3:]
+    meant = _FUNCTIONS.get(call.name) or _on_arrays(function)
+    samples = meant(chebyshev.sample_points(degree, low, high))
+    return _Series(chebyshev.interpolate(samples), (low, high), meant)
+
+
+def _on_arrays(function: Callable[[float], float]) -> Callable[[Slots], Slots]:
+    def at(x: float) -> float:
+        try:
+            return float(function(x))
+        except (ArithmeticError, ValueError, TypeError):  # it is not defined there
+            return math.nan
+
+    return lambda row: np.array([at(x) for x in row.tolist()])
+
+
+def _as_meant(call: Call, series: _Series, x: Shadow, result: Shadow) -> Shadow:
+    """Of given coefficients, it is known only that they are meant for their interval."""
+    assert series.interval
+    (low, high), data = sorted(series.interval), x.meant[: x.length].real
+    leeway = _LEEWAY * (high - low)
+    is_outside = (data < low - leeway) | (data > high + leeway)
+    meant = result.meant.copy()
+    if np.iscomplexobj(x.meant) and largest(x.meant.imag) > leeway:
+        return result
+    if series.function:
+        meant[: len(data)] = series.function(data)
+    else:
+        meant[: len(data)][is_outside] = series(data[is_outside].clip(low, high))
+    # Zeros pad the script's own vectors too, and what a function lacks there cannot be meant.
+    is_padding = np.flatnonzero((data == 0) & (is_outside | ~np.isfinite(meant[: len(data)])))
+    meant[is_padding], is_outside[is_padding] = result.meant[is_padding], False
+    gaps = np.nan_to_num(np.abs(meant - result.meant)[: len(data)], nan=np.inf)
+    worst, interval = int(gaps.argmax()), f"[{low:g}, {high:g}]"
+    text = f"the series of degree {len(series.coefficients) - 1} is too coarse for {interval}"
+    if is_outside[worst]:
+        text = f"values reach {data[worst]:.3g}, outside the interval {interval} of {call.name}"
+    elif call.name == "EvalDivide" and low <= 0 <= high:
+        text = f"the interval {interval} of EvalDivide holds 0, where no series follows 1/x"
+    cause = Cause(share(gaps[worst], largest(meant[: len(data)])), str(call.place), text)
+    result = result._replace(meant=meant, series_cause=stronger(x.series_cause, cause))
+    # Outside its interval a series is steep, and so amplifies every error.
+    return result.blaming(cause) if is_outside[worst] else result
