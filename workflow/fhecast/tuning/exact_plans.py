@@ -12,6 +12,7 @@ from fhecast.ir.backend.record import Backend
 from fhecast.ir.parameter_sets import ExactParameters
 from fhecast.ir.parameters import BV, HYBRID, Parameters
 from fhecast.ir.primes import is_prime, next_prime
+from fhecast.ir.sharing import sharing
 from fhecast.ir.usage import Usage
 from fhecast.tuning.plans import rehearse, usage_of
 from fhecast.tuning.tunable import Candidate, Settings, Tell, standard_of
@@ -32,9 +33,13 @@ class ExactPlans:
     def __init__(self, source: Source, backend: Backend, tell: Tell) -> None:
         self.name, self.backend, self._source, self._tell = source.name, backend, source, tell
         self.notes: list[str] = []
-        self._usual = self.with_settings({})
         self._programs: dict[Parameters, Program] = {}
-        self._found = [self._kept(self._usual, {})]
+        with sharing():
+            self._usual = self.with_settings({})
+            self._found = [self._kept(self._usual, {})]
+            self._compile_variants()
+
+    def _compile_variants(self) -> None:
         most = max(_FEWEST_TRIED, _STEPS_TO_COMPILE // len(self._usual.plan.steps))
         for settings in islice(self._variants(), most):
             with suppress(InputError):

@@ -94,7 +94,7 @@ def test_what_words_do_not_run_on():
         prepared(kernel, "native")
     with pytest.raises(fc.InputError, match="--word-bits is for assembly and T2"):
         prepared(kernel, "openfhe-gates", word_bits=8)
-    with pytest.raises(fc.InputError, match="not cover openfhe-gates.* Give openfhe-bfv or"):
+    with pytest.raises(fc.InputError, match=r"not cover openfhe-gates.* Give openfhe-bfv or"):
         fc.tune(kernel)
     with pytest.raises(fc.InputError, match="file of its own"):
         prepared(fc.kernel(x=PAIR, exact=np.copy)(lambda x: x), "native")

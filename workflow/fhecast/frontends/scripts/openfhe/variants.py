@@ -61,7 +61,9 @@ def _digits(own: ExactScriptParameters, request: Request) -> list[int | None]:
         return [request.digits]
     # A digit size is for BV keys alone, and a script that re-encrypts needs it.
     hybrid = _DIGITS if request.key_switching or not own.bv_bits else ()
-    return [*hybrid] if request.key_switching else [None, *hybrid]
+    # Where OpenFHE derives BGV's primes, it takes BV keys only with a digit size.
+    has_bv = own.scheme == BFV or own.is_manual or own.bv_bits is not None
+    return [None, *hybrid] if has_bv and not request.key_switching else [*hybrid]
 
 
 def _estimated(
@@ -78,11 +80,8 @@ def _estimated(
         primes, first_bits = bfv_primes(log_n, own.plain_modulus, depth, bits, bv_bits), bits
     else:
         primes, first_bits = own.primes + depth - own.depth, bits or own.first_bits
-        # The noise of a BV key switch widens every prime, unless the script sets them.
-        is_widened = bv_bits == 0 and own.bv_bits is None and not own.is_manual
-        bits = SPECIAL_PRIME_BITS if is_widened else bits or own.scale_bits
-        first_bits = SPECIAL_PRIME_BITS if is_widened else first_bits
-    widest = min(math.ceil(primes / (digits or primes)) * bits, primes * bits)
+        bits = bits or own.scale_bits
+    widest = math.ceil(primes / (digits or primes)) * bits
     return replace(
         own,
         log_n=log_n,
