@@ -16,6 +16,7 @@ BENCHMARKS = {
     "recorder": (2, "What the recorder costs a program, when it counts and when it times"),
     "traces": (1, "The time that ResNet-20's trace takes"),
     "own_programs": (10, "Scripts and `tune`; needs this machine's calibration"),
+    "tuned_scripts": (3, "`tune`'s winners for generated scripts, in real runs at full size"),
     "executables": (3, "A profile at a small ring, as a forecast for 16 times the ring"),
     "what_ifs": (3, "`--speedup`, against work that the recorder really slows"),
     "libraries": (10, "T2, the emulator, and gates on two processes"),

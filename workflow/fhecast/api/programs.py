@@ -154,8 +154,11 @@ def tune(
     """Find the fastest parameters that meet the demands. Those that are given stay as they are."""
     from fhecast.api.tuning import parse_size, tune_program
     from fhecast.tuning.tunable import Demands
+    from fhecast.tuning.tunables import require_tunable
 
     memory = None if max_memory is None else parse_size(max_memory)
+    if script is not None:  # before its library refuses the demands as options
+        require_tunable(_source(program, script, None, {"library": options.get("library")}))
     source = _source(program, script, params, options | {"security": security, "log_n": log_n})
     demands = Demands(source.request, precision_bits, memory, threads)
     with Workspace.find(dir).in_use() as workspace:

@@ -15,7 +15,7 @@ from fhecast.ir.primes import is_prime, next_prime
 from fhecast.ir.sharing import sharing
 from fhecast.ir.usage import Usage
 from fhecast.tuning.plans import rehearse, usage_of
-from fhecast.tuning.tunable import Candidate, Settings, Tell, standard_of
+from fhecast.tuning.tunable import Candidate, Settings, Tell, Tunable, standard_of
 from fhecast.tuning.twins import exact_twin
 
 _DIGITS = (2, 3, 1, 4, 6)
@@ -27,7 +27,7 @@ _STEPS_TO_COMPILE, _FEWEST_TRIED = 150_000, 6
 _MOST_SLOTS_APART = 64
 
 
-class ExactPlans:
+class ExactPlans(Tunable):
     own: Candidate | None = None
 
     def __init__(self, source: Source, backend: Backend, tell: Tell) -> None:

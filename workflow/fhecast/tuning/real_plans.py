@@ -18,14 +18,14 @@ from fhecast.ir.parameter_sets import CkksParameters
 from fhecast.ir.usage import Usage
 from fhecast.tuning import search
 from fhecast.tuning.plans import rehearse, usage_of
-from fhecast.tuning.tunable import Candidate, Settings, Tell
+from fhecast.tuning.tunable import Candidate, Settings, Tell, Tunable
 from fhecast.tuning.twins import real_twin
 
 # A rehearsal is a few draws of the errors, so it may use up a part of the search's margin.
 _REHEARSED_MARGIN_BITS = 0.5
 
 
-class RealPlans:
+class RealPlans(Tunable):
     own: Candidate | None = None
     keeps_scaling = False
 

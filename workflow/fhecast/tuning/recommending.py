@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 
 from fhecast import units
 from fhecast.errors import InputError
-from fhecast.ir.usage import KEYGEN, Usage
+from fhecast.ir.usage import EVALUATION, KEYGEN, Usage
 from fhecast.model import energy
 from fhecast.model.admission import Limits
 from fhecast.model.footprint import footprint
 from fhecast.model.observed import in_primitives
+from fhecast.model.paced import with_paced
 from fhecast.model.pricing import Priced, price
 from fhecast.profiler.host import Host
 from fhecast.store.calibration import Calibration
@@ -18,7 +19,7 @@ from fhecast.tuning.tunable import Candidate, Demands, Tunable
 
 _MOST_REHEARSALS = 10
 # Another set is worth a rehearsal if it may take less than this share of a sound one's time.
-_WORTH_A_TRY = 0.97
+_WORTH_A_TRY = 0.85
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,8 @@ class _Race:
         )
 
     def _choice(self, candidate: Candidate, usage: Usage, threads: int, size: int) -> Choice:
-        priced = price([self.calibration], usage, threads)
+        priced, paced = price([self.calibration], usage, threads), self.tunable.paced(candidate)
+        priced = with_paced(priced, paced, [self.calibration], EVALUATION)
         used = energy.forecast(self.calibration, priced, threads)
         return Choice(candidate, threads, priced, used, size)
 

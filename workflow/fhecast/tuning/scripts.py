@@ -1,5 +1,6 @@
 """What the searches for scripts share. Each set that is tried is rehearsed anew."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import cache, cached_property
 
@@ -8,10 +9,11 @@ from fhecast.errors import InputError
 from fhecast.frontends.scripts.openfhe.rehearsal import Rehearsal
 from fhecast.frontends.scripts.openfhe.tunable import fault_of, lacks_plain_modulus, tunable_context
 from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.source import Recording
 from fhecast.ir.backend.defaults import USUAL
 from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.parameters import MAX_LOG_N, Parameters, Request
-from fhecast.ir.usage import Context, Keys, Usage, Weighed
+from fhecast.ir.usage import Context, Keys, Site, Usage, Weighed
 from fhecast.libraries.registry import BACKENDS
 from fhecast.model.observed import in_primitives
 from fhecast.store.calibrations import reference_calibration
@@ -53,15 +55,20 @@ class ScriptSearch:
         self._context = tunable_context(self.name, written.contexts)
         self.backend = BACKENDS[USUAL[self._context.scheme]]
         self.notes = written.recording().notes
-        self._usages: dict[Parameters, Usage] = {self._context: written.usage()}
+        self._recordings: dict[Parameters, Recording] = {self._context: written.recording()}
 
     def usage(self, candidate: Candidate, *, with_values: bool) -> Usage:
         if candidate.is_rehearsed:
-            return self._usages[candidate.parameters]
+            return self._recordings[candidate.parameters].usage
         (base,), other = self._base.contexts, candidate.parameters
         assert isinstance(base, RingParameters)
         assert isinstance(other, RingParameters)
         return _restated(self._primitives, base, other)
+
+    def paced(self, candidate: Candidate) -> Mapping[Site, float]:
+        known = candidate.parameters if candidate.is_rehearsed else self._context
+        growth = candidate.parameters.ciphertext_bytes / known.ciphertext_bytes
+        return {at: growth * each for at, each in self._recordings[known].reference_seconds.items()}
 
     def with_settings(self, settings: Settings, bits: float | None = None) -> Script:
         return replace(self._script, request=Request(**settings))
@@ -71,7 +78,7 @@ class ScriptSearch:
         tried = Rehearsal.of(self.with_settings(settings), quiet=True)
         if fault := fault_of(tried, self._written):
             raise InputError(fault)
-        self._usages[tried.contexts[0]] = tried.usage()
+        self._recordings[tried.contexts[0]] = tried.recording()
         return tried
 
     @cached_property

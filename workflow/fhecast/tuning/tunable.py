@@ -1,6 +1,6 @@
 """What the search for parameters needs to know of a program."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,7 +8,7 @@ from fhecast.compiler.program import Program
 from fhecast.frontends.scripts.source import Script
 from fhecast.ir.backend.record import Backend
 from fhecast.ir.parameters import Parameters, Request
-from fhecast.ir.usage import Usage
+from fhecast.ir.usage import Site, Usage
 
 Settings = dict[str, Any]  # as `--params` takes them
 Tell = Callable[[str], None]
@@ -44,6 +44,10 @@ class Tunable(Protocol):
 
     def usage(self, candidate: Candidate, *, with_values: bool) -> Usage:
         """Its memory may have only the keys, unless it is asked for `with_values`."""
+
+    def paced(self, candidate: Candidate) -> Mapping[Site, float]:
+        """The reference machine's seconds in calls that have no primitive."""
+        return {}
 
     def rehearsed(self, candidate: Candidate, bits: float) -> Candidate:
         """As it turns out on the library. Refuses one that fails, or has a hazard."""

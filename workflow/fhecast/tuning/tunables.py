@@ -2,7 +2,6 @@
 
 from fhecast.errors import InputError
 from fhecast.frontends.counts.replay import CountsSource
-from fhecast.frontends.scripts.openfhe.tunable import require_binding
 from fhecast.frontends.scripts.profiled import ProfiledSource
 from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Source
@@ -33,8 +32,15 @@ def tunable_of(source: Source, backend: str | None, tell: Tell) -> Tunable:
     raise InputError(f"tune does not cover {chosen.name}, which {source.name} would use. {remedy}.")
 
 
+def require_tunable(source: Source) -> None:
+    if isinstance(source, Script) and not BACKENDS[source.usual_backend].tuning:
+        raise InputError(
+            f"{source.name} uses {source.binding.name}, whose scripts tune does not cover. Change "
+            "its parameters yourself, and compare with `predict --script`."
+        )
+
+
 def _of_script(script: Script, backend: str | None) -> Tunable:
-    require_binding(script)
     script.chosen_backends(backend)
     script, written = as_written(script)
     return (RealScript if written.contexts[0].scheme == CKKS else ExactScript)(script, written)

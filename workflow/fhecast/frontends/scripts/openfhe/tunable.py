@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from fhecast.errors import InputError
 from fhecast.frontends.scripts.openfhe.rehearsal import Rehearsal
-from fhecast.frontends.scripts.source import Script
 from fhecast.ir.operations import ROTATIONS
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.schemes import BFV, CKKS
@@ -18,14 +17,6 @@ from fhecast.libraries.openfhe.script_parameters import (
 
 # Of the modulus that BFV's or BGV's noise must leave free. It differs from run to run.
 NOISE_MARGIN_BITS = 4
-
-
-def require_binding(script: Script) -> None:
-    if script.binding.module != "openfhe":
-        raise InputError(
-            f"{script.name} uses {script.binding.name}, and tune covers only scripts on "
-            "openfhe-python. Change its parameters yourself, and compare with `predict --script`."
-        )
 
 
 def lacks_plain_modulus(error: InputError) -> bool:
