@@ -17,7 +17,7 @@ class Steps(Protocol):
     def add(self, x: Any, y: Any) -> Any: ...
     def negate(self, x: Any) -> Any: ...
     def multiply(self, x: Any, y: Any) -> Any: ...
-    def relinearize(self, x: Any) -> Any: ...
+    def relinearize(self, x: Any, is_fused: bool = False) -> Any: ...
     def reduce(self, x: Any) -> Any: ...
     def turn(self, x: Any, steps: int, swaps_rows: bool = False) -> Any: ...
 
@@ -30,20 +30,22 @@ def arithmetic_of(name: str) -> Callable[..., Any] | None:
 
 
 def _product(steps: Steps, x: Any, y: Any) -> Any:
+    return steps.relinearize(steps.multiply(x, y), is_fused=True)
+
+
+def _relinearized_product(steps: Steps, x: Any, y: Any) -> Any:
     return steps.relinearize(steps.multiply(x, y))
 
 
 def _product_of_many(steps: Steps, *factors: Any) -> Any:
     waiting = list(factors)
     while len(waiting) > 1:
-        waiting = [*waiting[2:], steps.reduce(_product(steps, *waiting[:2]))]
+        waiting = [*waiting[2:], steps.reduce(_relinearized_product(steps, *waiting[:2]))]
     return waiting[0]
 
 
 def _rotated(steps: Steps, x: Any, index: int) -> Any:
-    if index == 2 * steps.ring - 1:
-        return steps.turn(x, 0, swaps_rows=True)
-    return steps.turn(x, index) if index else x
+    return steps.turn(x, index, swaps_rows=2 * abs(index) >= steps.ring) if index else x
 
 
 def _fast_rotated(steps: Steps, x: Any, _digits: Any, index: int, *_order: int) -> Any:
@@ -56,11 +58,13 @@ def _automorphism(steps: Steps, x: Any, exponent: int) -> Any:
     return steps.turn(x, int(np.argmax(exponents(steps.ring) == power)), swaps_rows)
 
 
-def _summed(steps: Steps, x: Any, batch: int) -> Any:
-    for bit in range((batch - 1).bit_length()):
-        is_last_of_all = batch >= steps.ring and 2 << bit >= batch
-        x = steps.add(x, steps.turn(x, 0, True) if is_last_of_all else steps.turn(x, 1 << bit))
-    return x
+def _summed(steps: Steps, x: Any, terms: int) -> Any:
+    """`terms` is a power of two, or three times one."""
+    terms = min(terms, steps.ring)
+    stride = terms & -terms
+    for bit in range(stride.bit_length() - 1):
+        x = steps.add(x, _rotated(steps, x, 1 << bit))
+    return reduce(steps.add, (_rotated(steps, x, index) for index in range(0, terms, stride)))
 
 
 def _merged(steps: Steps, *operands: Any) -> Any:
@@ -77,10 +81,10 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "EvalNegate": lambda steps, x: steps.negate(x),
     "EvalAddMany": lambda steps, *terms: reduce(steps.add, terms),
     "EvalMult": _product,
-    "EvalMultAndRelinearize": _product,
+    "EvalMultAndRelinearize": _relinearized_product,
     "EvalMultNoRelin": lambda steps, x, y: steps.multiply(x, y),
     "EvalSquare": lambda steps, x: _product(steps, x, x),
-    "ComposedEvalMult": lambda steps, x, y: steps.reduce(_product(steps, x, y)),
+    "ComposedEvalMult": lambda steps, x, y: steps.reduce(_relinearized_product(steps, x, y)),
     "EvalMultMany": _product_of_many,
     "Relinearize": lambda steps, x: steps.relinearize(x),
     "ModReduce": lambda steps, x: steps.reduce(x),
@@ -90,6 +94,6 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "EvalFastRotation": _fast_rotated,
     "EvalAutomorphism": _automorphism,
     "EvalSum": _summed,
-    "EvalInnerProduct": lambda steps, x, y, batch: _summed(steps, _product(steps, x, y), batch),
+    "EvalInnerProduct": lambda steps, x, y, terms: _summed(steps, _product(steps, x, y), terms),
     "EvalMerge": _merged,
 }

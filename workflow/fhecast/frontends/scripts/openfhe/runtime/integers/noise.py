@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from fhecast.frontends.scripts.openfhe.runtime.integers.spectra import Ring, Spe
 from fhecast.ir.schemes import BFV
 from fhecast.libraries.openfhe.parameters import SPECIAL_PRIME_BITS
 from fhecast.libraries.openfhe.runtime.contexts import ContextFacts
+
+if TYPE_CHECKING:
+    from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
 
 _SPARSE_WEIGHT = 192
 _SHARE_DEVIATION = 2**20  # of the noise that hides a party's key in its share of a decryption
@@ -39,19 +43,26 @@ class Noisy:
 class Noise:
     """What both schemes share."""
 
-    def __init__(self, facts: ContextFacts, special_primes: int, library: Library) -> None:
-        self._facts, self._special_primes, self._library = facts, special_primes, library
+    def __init__(self, twin: Twin, library: Library) -> None:
+        self._twin, self._library = twin, library
+        self._facts = facts = cast(ContextFacts, twin.facts)
         self.ring, self._draws = facts.ring, Ring(facts.ring)
         self._prime_bits = [math.log2(prime) for prime in facts.primes]
         self._modulus_bits = list(accumulate(self._prime_bits))[::-1]  # by level
+        special_bits = twin.parameters.log_qp - self._modulus_bits[0]
+        self._special_primes: int = round(special_bits / SPECIAL_PRIME_BITS)
         self._unit = 1 if facts.scheme == BFV else facts.plain_modulus  # errors are its multiples
         weight = _SPARSE_WEIGHT if facts.secret.startswith("SPARSE") else facts.ring * 2 / 3
         is_gaussian = facts.secret == "GAUSSIAN"
         self._secret_deviation = facts.deviation if is_gaussian else math.sqrt(weight / facts.ring)
         self._one_secret = self._draws.normal(self._secret_deviation)
         self._public_error = self._draws.normal(facts.deviation)
-        self._key_error = self._draws.normal(library.key_deviation)  # in keys that switch keys
-        self.parties = 1  # whose keys add up to the one in use
+        self._key_error = self._draws.normal(facts.deviation if library.keys_heed_deviation else 1)
+
+    @property
+    def parties(self) -> int:
+        """Whose keys add up to the one in use. The context's files carry it to a server."""
+        return int(self._twin.carried.get("parties", 1))
 
     def margin(self, x: Noisy, enough: float = math.inf) -> float:
         """By how many bits the noise may still grow. Above `enough`, it is only a lower bound."""
@@ -85,12 +96,18 @@ class Noise:
     def negate(self, x: Noisy) -> Noisy:
         return replace(x, noise=-x.noise)
 
-    def relinearize(self, x: Noisy) -> Noisy:
+    def relinearize(self, x: Noisy, is_fused: bool = False) -> Noisy:
+        """If `is_fused` with its product, BFV does it in the fewer primes of the next one."""
         if x.parts <= 2:
             return x
         # The parties make their joint key by multiplying each one's error by all the secrets.
-        error = self._key_error * self._secret * math.sqrt(2) if self.parties > 1 else None
-        return replace(self._switched(x, error), parts=2)
+        error = (
+            self._public_error * self._secret * math.sqrt(self.parties)
+            if self.parties > 1
+            else None
+        )
+        level = self._product_level(x) if is_fused else x.level
+        return replace(self._switched(x, error, level - x.level), parts=2)
 
     def turn(self, x: Noisy, steps: int, swaps_rows: bool = False) -> Noisy:
         x = self._switched(x)
@@ -105,8 +122,7 @@ class Noise:
             noise += self._public_noise() * self._unit
         if mode.endswith("HRA") and self._facts.flooding_deviation:
             noise += self._draws.normal(self._facts.flooding_deviation * self._unit)
-        x = self._switched(replace(x, noise=noise), self._public_noise())
-        return self.reduce(x) if mode == "NOISE_FLOODING_HRA" else x
+        return self._switched(replace(x, noise=noise), self._public_noise())
 
     def fuse(self, x: Noisy, shares: int) -> Noisy:
         if self._facts.multiparty == "NOISE_FLOODING_MULTIPARTY":
@@ -156,10 +172,10 @@ class Noise:
         noise = x.switched or kept + self._rounding(x.parts) * self._unit
         return replace(x, noise=noise, level=x.level + 1)
 
-    def _switched(self, x: Noisy, error: Spectrum | None = None) -> Noisy:
+    def _switched(self, x: Noisy, error: Spectrum | None = None, shed: int = 0) -> Noisy:
         """A key with this `error` is applied to each digit of the ciphertext."""
         error = error or self._key_error * math.sqrt(self.parties)
-        level = self._product_level(x) if x.parts > 2 else x.level
+        level = x.level + shed
         sizes = self._prime_bits[: len(self._prime_bits) - level]
         if self._facts.key_switching == "BV":
             added = self._bv_digits(sizes) * error
@@ -168,7 +184,7 @@ class Noise:
                 self._hybrid_digits(sizes) * error
                 + self._converted(self._special_primes) * self._secret
             )
-        if level > x.level:
+        if shed:
             added += self._rounding(x.parts)
         shed_bits = self._modulus_bits[x.level] - self._modulus_bits[level]
         return replace(x, noise=x.noise + (added * self._unit).shifted(shed_bits))
@@ -190,7 +206,6 @@ class Noise:
         return self._draws.uniform() * math.sqrt(primes) + self._draws.ones * (primes / 2)
 
     def _product_level(self, x: Noisy) -> int:
-        """At which it would be multiplied, and is relinearized."""
         return x.level
 
 
@@ -227,11 +242,11 @@ class BfvNoise(Noise):
             return x
         return replace(x, degree=degree, overflow=x.overflow or self._rounding(x.parts))
 
-    def _switched(self, x: Noisy, error: Spectrum | None = None) -> Noisy:
-        return replace(super()._switched(x, error), overflow=None)
+    def _switched(self, x: Noisy, error: Spectrum | None = None, shed: int = 0) -> Noisy:
+        return replace(super()._switched(x, error, shed), overflow=None)
 
     def _product_level(self, x: Noisy) -> int:
-        return x.level or self._library.primes_shed(x.degree)
+        return x.level or self._library.primes_shed(self._twin, x.degree)
 
 
 class BgvNoise(Noise):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer, each_of
 from fhecast.frontends.scripts.openfhe.runtime.integers.calls import arithmetic_of
+from fhecast.frontends.scripts.openfhe.runtime.integers.library import Library
 from fhecast.frontends.scripts.openfhe.runtime.integers.noise import Noisy
 from fhecast.frontends.scripts.openfhe.runtime.integers.shadows import (
     PACKED,
@@ -32,7 +33,9 @@ if TYPE_CHECKING:
 
 # Real noise differs from run to run, and from the simulated, by about this much.
 DOUBTFUL_BITS = 2
+_TOO_NOISY = "the noise outgrows the modulus"
 _ENCODES = re.compile(r"Make(Packed|CoefPacked|String)Plaintext")
+_SUMS = re.compile(r"Eval(Add|Sub|Negate)|__add__")
 _VALUES = (openfhe.Ciphertext, openfhe.Plaintext)
 _KEYS = (openfhe.PublicKey, openfhe.PrivateKey, openfhe.EvalKey)
 
@@ -41,7 +44,8 @@ class Integers(Observer):
     def __init__(self, rehearser: Rehearser) -> None:
         self._rehearser = rehearser
         self.shadows: Attached[Shadow] = Attached()
-        self._of_twin = cache(Shadows)
+        self._library = Library()
+        self.of_twin = cache(partial(Shadows, library=self._library))
         self._decrypted: Attached[Shadow] = Attached()  # those with values beyond the modulus
         self._operands: list[Shadow] = []  # as they were before the call
         self._margins: list[float] = []
@@ -72,7 +76,7 @@ class Integers(Observer):
             return
         if call.name in ("MakePackedPlaintext", "EvalMerge"):
             _require_slots(call)
-        shadows, things = self._of_twin(call.twin), each_of(_VALUES, [call.this, *call.args])
+        shadows, things = self.of_twin(call.twin), each_of(_VALUES, [call.this, *call.args])
         # A square has one operand twice, with the same noise.
         distinct: dict[int, Shadow] = {}
         self._operands = [distinct.setdefault(id(x), self._shadow(x, shadows)) for x in things]
@@ -82,7 +86,7 @@ class Integers(Observer):
     def after(self, call: Call) -> None:
         if call.twin.scheme not in (BFV, BGV):
             return
-        shadows = self._of_twin(call.twin)
+        shadows = self.of_twin(call.twin)
         if call.owner == "Plaintext":
             self._read(call, shadows)
         elif encodes := _ENCODES.match(call.name):
@@ -107,7 +111,7 @@ class Integers(Observer):
 
     def _count_parties(self, call: Call, shadows: Shadows) -> None:
         self._parties = self._parties + 1 if call.of(openfhe.PublicKey) else 1
-        shadows.noise.parties = max(shadows.noise.parties, self._parties)
+        call.twin.carried["parties"] = max(shadows.noise.parties, self._parties)
 
     def _encode(self, call: Call, shadows: Shadows, encoding: str) -> None:
         data, plaintext = call.args[0], call.result
@@ -136,7 +140,9 @@ class Integers(Observer):
         arithmetic, operands = arithmetic_of(call.name), self._operands
         assert arithmetic
         given, passed = (_whole_numbers(each) for each in (call.given, call.passed))
-        if call.name == "EvalMerge":
+        if call.name in ("EvalSum", "EvalInnerProduct"):
+            given, passed = ([self._library.terms_summed(*each)] for each in (given, passed))
+        elif call.name == "EvalMerge":
             given, passed = ([*map(len, each.values())] for each in (call.given, call.passed))
             fresh = operands[0].noisy
             operands.append(shadows.encoded([1], PACKED, 0, 1 if fresh.level else fresh.degree))
@@ -149,6 +155,7 @@ class Integers(Observer):
             noisy = noise.compress(x.noisy, *_whole_numbers(call.given))
         elif call.name == "ReEncrypt":
             noisy = noise.re_encrypt(x.noisy, is_randomized=bool(call.of(openfhe.PublicKey)))
+            noisy = noise.reduce(noisy) if call.result.GetLevel() > noisy.level else noisy
         else:
             noisy = noise.switch_key(x.noisy)
         self._keep(call, shadows, replace(x, noisy=noisy))
@@ -166,29 +173,36 @@ class Integers(Observer):
         changed = call.of(openfhe.Ciphertext)[:1] if "InPlace" in call.name else []
         result = changed[0] if call.result is None else call.result
         noisy = shadows.noise.moved(x.noisy, result.GetLevel(), result.GetNoiseScaleDeg())
-        x = _with_noise(x, noisy, call, shadows)
-        x = _with_wrapping(x, call, shadows)
+        was_lost = x.loss and x.loss.is_certain
+        x = _with_wrapping(_with_noise(x, noisy, call, shadows), call, shadows)
         if keys := call.of(_KEYS):
             # One party's key, or a key that the script has not got, tells nothing.
             x = replace(x, key_tag=keys[0].GetKeyTag())
             x = x if _decrypts(result, x, call, shadows) else replace(x, key_tag=None)
-        elif (
-            x.key_tag in call.twin.secret_keys
-            and not x.loss
-            and not _decrypts(result, x, call, shadows)
-        ):
-            x = replace(x, loss=Loss(str(call.place), self._cause(call)))
+        elif not was_lost and self._is_checked(x, call) and not _decrypts(result, x, call, shadows):
+            x = replace(x, loss=Loss(str(call.place), self._cause(x, call)))
         for ciphertext in (result, *changed):
             self.shadows[ciphertext] = x
 
-    def _cause(self, call: Call) -> str:
-        if any(x.noisy.parts > 2 for x in self._operands):
+    def _is_checked(self, x: Shadow, call: Call) -> bool:
+        """Plain sums are many, and cheaper than their check."""
+        shapes = {
+            (each.noisy.level, each.noisy.degree, each.noisy.parts) for each in self._operands
+        }
+        is_plain_sum = len(shapes) == 1 and _SUMS.match(call.name)
+        return x.key_tag in call.twin.secret_keys and not is_plain_sum
+
+    def _cause(self, x: Shadow, call: Call) -> str:
+        """Of a wrong result in the twin."""
+        if any(each.noisy.parts > 2 for each in self._operands) and "Relin" not in call.name:
             return f"{call.name} is given a product that is not relinearized"
-        return f"{call.name} raises no error on these operands, but its result is wrong"
+        return _TOO_NOISY if x.loss else f"{call.name} raises no error, but its result is wrong"
 
     def _decrypt(self, call: Call, shadows: Shadows) -> None:
         x, cause = self._operands[0], "this key does not fit the ciphertext"
-        if call.name != "Decrypt":
+        if any(key.GetKeyTag() == x.key_tag for key in call.of(openfhe.PrivateKey)):
+            cause = "an earlier sum raised no error, but its result is wrong"
+        elif call.name != "Decrypt":
             x = _with_noise(x, shadows.noise.fuse(x.noisy, len(self._operands)), call, shadows)
             cause = "these shares do not add up to a decryption"
         if x.small and not x.loss and not shadows.agrees(x, call.result):
@@ -243,7 +257,7 @@ def _with_noise(x: Shadow, noisy: Noisy, call: Call, shadows: Shadows) -> Shadow
         return x
     margin = shadows.noise.margin(x.noisy, enough=DOUBTFUL_BITS)
     if margin < 0:
-        return replace(x, loss=Loss(str(call.place), "the noise outgrows the modulus"))
+        return replace(x, loss=Loss(str(call.place), _TOO_NOISY))
     if margin < DOUBTFUL_BITS and not x.loss:
         cause = f"the noise comes within {DOUBTFUL_BITS} bits of the modulus"
         return replace(x, loss=Loss(str(call.place), cause, is_certain=False))

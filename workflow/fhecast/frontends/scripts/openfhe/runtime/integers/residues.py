@@ -70,7 +70,7 @@ class Residues:
         residues = turned(x.residues) if x.is_packed else turned(x.residues) % self._p
         return replace(x, residues=residues, unreduced=turned(x.unreduced))
 
-    def relinearize(self, x: Clear) -> Clear:
+    def relinearize(self, x: Clear, is_fused: bool = False) -> Clear:
         return x
 
     reduce = relinearize

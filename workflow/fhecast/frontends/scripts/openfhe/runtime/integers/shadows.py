@@ -41,10 +41,10 @@ class Shadow:
 class Shadows:
     """Makes them, for one context."""
 
-    def __init__(self, twin: Twin) -> None:
+    def __init__(self, twin: Twin, library: Library) -> None:
         self.p = twin.facts.plain_modulus
-        kind = BfvNoise if twin.scheme == BFV else BgvNoise
-        self.noise = kind(twin.facts, twin.parameters.special_primes, Library(twin))
+        self.noise = (BfvNoise if twin.scheme == BFV else BgvNoise)(twin, library)
+        self._random = np.random.default_rng(0)
         self.true, self.small = Residues(twin.ring, self.p), Residues(twin.small_ring, self.p)
 
     def encoded(self, data: Any, encoding: str, level: int, degree: int) -> Shadow:
@@ -98,7 +98,7 @@ class Shadows:
         assert x.true
         clear = x.true
         if x.loss and x.loss.is_certain:
-            garbage = np.random.default_rng(0).integers(self.p, size=self.true.ring)
+            garbage = self._random.integers(self.p, size=self.true.ring)
             clear = replace(clear, residues=garbage)
         if x.encoding == STRING:
             plaintext.SetStringValue(_text(clear))
