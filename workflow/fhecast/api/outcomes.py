@@ -118,6 +118,9 @@ class Outcome(Shown):
         name = with_arguments(self.program, self.arguments)
         return f"{self._KIND} of {name}{kind}{size}{level}, on {self.backend}"
 
+    def _setup_heading(self) -> str:
+        return "Not included"
+
     def _facts(self) -> Rows:
         parameters = BACKENDS[self.backend].not_fhe or self._describe_parameters()
         rows: Rows = [
@@ -135,7 +138,7 @@ class Outcome(Shown):
             rows.append(("Peak memory", units.size(self.peak_bytes)))
         if self.setup_seconds:
             parts = (f"{name} {units.duration(s)}" for name, s in self.setup_seconds.items())
-            rows.append(("Not included", ", ".join(parts)))
+            rows.append((self._setup_heading(), ", ".join(parts)))
         if self.transfer_bytes:
             rows += transfer_facts(
                 self.transfer_bytes, self.transfer_seconds, self.bytes_per_second
@@ -292,12 +295,16 @@ class _OfScript(Outcome):
             raise InputError(f"by is {by!r}. Give 'operation' or 'line'.")
         return pd.DataFrame(self.lines) if by == "line" else super().to_frame()
 
+    def _setup_heading(self) -> str:
+        evaluates = any(line["phase"] == EVALUATION for line in self.lines)
+        return super()._setup_heading() if evaluates else "Of which"
+
     def _describe_parameters(self) -> str:
         read = BACKENDS[self.backend].parameters_from
         return describe_contexts(read(self.parameters), list(map(read, self.contexts)))
 
     def _tables(self) -> list[Rows]:
-        spent = [line for line in self.lines if line["phase"] == EVALUATION]
+        spent = [line for line in self.lines if line["phase"] == EVALUATION] or self.lines
         total = sum(line["seconds"] for line in spent) or 1
         rows: Rows = [("Line", "Calls", "Time", "Share", "Code")]
         for line in sorted(spent, key=lambda line: -line["seconds"])[:_LINES_SHOWN]:

@@ -24,7 +24,7 @@ from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.cryptoracle.additive import PublishedCosts
 from fhecast.profiler.host import Host
 from fhecast.store.calibration import Calibration
-from fhecast.store.calibrations import Wanted, choose_calibration, require_release
+from fhecast.store.calibrations import Wanted, choose_calibration, notes_on_release, require_release
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.readings import Call
 
@@ -118,7 +118,9 @@ def _of_recording(
     speedup: Mapping[str, float] | None,
 ) -> ScriptForecast:
     recording = source.record()
-    forecaster = _Forecaster(recording.usage, threads, model, machine, workspace, speedup)
+    forecaster = _Forecaster(
+        recording.usage, threads, model, machine, workspace, speedup, recording.release
+    )
     usage = forecaster.usage
     calibrations, paced = forecaster.calibrations.values(), recording.reference_seconds
     priced = with_paced(price(calibrations, usage, threads, model), paced, calibrations, EVALUATION)
@@ -150,6 +152,7 @@ class _Forecaster:
         machine: str | Calibration | None,
         workspace: Workspace,
         speedup: Mapping[str, float] | None,
+        release: str | None = None,
     ) -> None:
         self.usage, self._threads, self._model, self._machine = usage, threads, model, machine
         backends = dict.fromkeys(keys.context.backend for keys in usage.memory.keys)
@@ -157,8 +160,10 @@ class _Forecaster:
             name: choose_calibration(workspace, self._wanted(name)) for name in backends
         }
         self.calibrations = {name: chosen.calibration for name, chosen in self._chosen.items()}
-        for calibration in self.calibrations.values():
-            require_release(calibration)
+        for chosen in self._chosen.values():
+            chosen.notes.extend(notes_on_release(chosen.calibration, release))
+            if not release:
+                require_release(chosen.calibration)
         self.usage = usage = in_primitives(usage, self.calibrations)
         self.work, self._is_what_if = ForecastWork(usage, self.calibrations, speedup), bool(speedup)
 

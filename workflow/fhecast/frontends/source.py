@@ -152,6 +152,7 @@ class Recording:
     unpriced: list[str]  # calls, each with its line
     precision_bits: float | None  # of what it decrypts
     suggestion: Suggestion | None = None
+    release: str | None = None  # of the library that it was rehearsed on
     transfer: Transfer | None = None
     # Of the calls that no primitive prices, such as serialization, on the reference machine.
     reference_seconds: Mapping[Site, float] = field(default_factory=dict)

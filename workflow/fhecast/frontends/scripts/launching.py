@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from fhecast.errors import InputError, RunError
+from fhecast.frontends.scripts.companions import lent_to
 from fhecast.frontends.scripts.source import Script
 from fhecast.ir.usage import EVALUATION
 from fhecast.libraries.registry import BACKENDS
@@ -66,14 +67,14 @@ class ScriptRunner(Supervisor):
         amend: Callable[[str, dict[str, str]], dict[str, str]] | None = None,
     ) -> None:
         """`amend` is given the script's Python and its variables, and returns those to use."""
-        python, variables = _python_for(script)
+        python, variables, lent = _python_for(script)
         variables = amend(python, variables) if amend else variables
         super().__init__(threads, cpus, timeout)
         self._report, self._file = self.scratch / "report.json", self.scratch / "order.json"
         self._input, self._crash = self.scratch / "input", self.scratch / "crash"
         self._piped, self._is_quiet = script.piped, quiet
         files = {"report": self._report, "input": self._input, "crash": self._crash}
-        own = {"real": real} | {name: str(file) for name, file in files.items()}
+        own = {"real": real, "lent": lent} | {name: str(file) for name, file in files.items()}
         own |= self._probe(script) if real else {}
         self._order, self._writes = order_of(script) | own, writes
         self._encodings: list[int] = []
@@ -144,21 +145,22 @@ class ScriptRunner(Supervisor):
         }
 
 
-def _python_for(script: Script) -> tuple[str, dict[str, str]]:
-    """With its variables. The library's environment is built if it is not there yet."""
+def _python_for(script: Script) -> tuple[str, dict[str, str], list[str]]:
+    """With its variables, and the packages that it is lent. What is missing is built."""
     variables = callers_variables() | _SETTINGS
     environment = Environment(script.binding.environment)
     if script.python:
         if other_release(environment.recipe):
             raise InputError("--library-version and --python each name a build. Leave out one.")
-        return _interpreter(script.python, variables.get("PATH")), variables
+        return _interpreter(script.python, variables.get("PATH")), variables, []
     if not environment.is_built and (obstacle := environment.obstacle):
         raise RunError(
             f"A script needs {script.binding.name} itself, even for a forecast. {obstacle} "
             "--python names a Python that has it."
         )
     environment.build(tell)
-    return str(environment.python), variables | _OWN_SETTINGS | environment.variables()
+    variables |= _OWN_SETTINGS | environment.variables()
+    return str(environment.python), variables, lent_to(script.path, environment)
 
 
 def _interpreter(python: str, path: str | None) -> str:

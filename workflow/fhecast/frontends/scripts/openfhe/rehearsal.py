@@ -85,7 +85,9 @@ class Rehearsal:
             more = f", and {len(rest)} more" if rest else ""
             notes.append(f"Not priced: {', '.join(named)}{more}.")
         bits = -math.log2(self.error) if 0 < self.error < 1 and not self.hazards else None
-        recorded = Recording(self.usage(), self.hazards, notes, unpriced, bits)
+        recorded = Recording(
+            self.usage(), self.hazards, notes, unpriced, bits, release=self.report["release"]
+        )
         return with_transfers(recorded, self.report)
 
     @cached_property

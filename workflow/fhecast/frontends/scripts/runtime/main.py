@@ -25,6 +25,7 @@ def main(order_file: str) -> None:
     script, own_pid = order["script"], os.getpid()
     sys.argv, sys.path[0] = [script, *order["arguments"]], os.path.dirname(os.path.realpath(script))
 
+    sys.path += order["lent"]
     faulthandler.enable(os.open(order["crash"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
     replay_input(order["input"])
 

@@ -7,6 +7,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, wraps
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _Value = TypeVar("_Value")
 _NUMBERS = (int, float, complex, np.number)
 _OPERATORS = ("__add__", "__sub__", "__str__", "__repr__", "__len__")
-_OWN_PACKAGE = __file__[: __file__.rindex(f"{os.sep}frontends{os.sep}") + 1]
+OWN_PACKAGE = __file__[: __file__.rindex(f"{os.sep}frontends{os.sep}") + 1]
 
 
 class Frame(NamedTuple):
@@ -75,7 +76,7 @@ class Call:
     def stack(self) -> list[Frame]:
         """The script's frames, from the outermost to `place`."""
         frames, frame = [], self._caller
-        while frame and not frame.f_code.co_filename.startswith(_OWN_PACKAGE):
+        while frame and not frame.f_code.co_filename.startswith(OWN_PACKAGE):
             if frame.f_globals.get("__name__") not in ("runpy", "threading"):
                 frames.append(_frame(frame))
             frame = frame.f_back  # type: ignore[assignment]
@@ -222,12 +223,24 @@ def _observe(call: Call, observers: list[Observer], invoke: Callable[[], Any]) -
         if not call.is_answered:
             call.result = invoke()
     except Exception as error:
-        call.error = error
+        is_observers = len(entered) < len(observers) and not isinstance(error, RuntimeError)
+        call.error = (is_observers and _type_error(call, invoke)) or error
     for observer in reversed(entered):
         (observer.failed if call.error else observer.after)(call)
     if call.error:
         raise call.error
     return call.result
+
+
+def _type_error(call: Call, invoke: Callable[[], Any]) -> TypeError | None:
+    """Observers take the arguments' types on trust, so the library has the last word on those."""
+    call.passed = dict(call.given)
+    try:
+        with suppress(RuntimeError):
+            invoke()
+    except TypeError as error:
+        return error
+    return None
 
 
 def _frame(frame: FrameType) -> Frame:

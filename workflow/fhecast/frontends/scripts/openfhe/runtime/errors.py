@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+import traceback
 from contextlib import suppress
 from importlib import metadata
 
 import openfhe
 
-from fhecast.frontends.scripts.openfhe.runtime.calls import Call
+from fhecast.frontends.scripts.openfhe.runtime.calls import OWN_PACKAGE, Call
+from fhecast.frontends.scripts.runtime.watcher import Refusal
 
 # The last release that has each name.
 DROPPED = {
@@ -28,6 +30,14 @@ _OUT_OF_LEVELS = re.compile(
 
 def explained(error: BaseException, failed: Call | None) -> str | None:
     """`failed` is the library's call that raised it, if one did."""
+    frames = traceback.extract_tb(error.__traceback__)
+    last = [frame for frame in frames if "/lib/python" not in frame.filename or _is_ours(frame)][-1]
+    is_observers = _is_ours(last) and "/openfhe/runtime/" in last.filename and last.name != "invoke"
+    if is_observers and not isinstance(error, RuntimeError | OSError | Refusal):
+        return (
+            f"fhecast cannot rehearse this call, through a fault of its own ({error!r} in "
+            f"{last.name}). `measure --script` runs the script for real."
+        )
     if failed is None:
         return _on_missing_name(error)
     if isinstance(error, TypeError) and "incompatible function arguments" in str(error):
@@ -38,6 +48,10 @@ def explained(error: BaseException, failed: Call | None) -> str | None:
     reason = " ".join(_SOURCE_LINE.sub("", str(error)).split()).rstrip(".")
     cause = " The ciphertext has no level left for it." if _OUT_OF_LEVELS.search(reason) else ""
     return f"OpenFHE refuses {failed.name}: {reason}.{cause}"
+
+
+def _is_ours(frame: traceback.FrameSummary) -> bool:
+    return frame.filename.startswith(OWN_PACKAGE)
 
 
 def _on_missing_name(error: BaseException) -> str | None:

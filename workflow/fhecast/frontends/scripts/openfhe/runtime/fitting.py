@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sized
+from operator import index
 from typing import Any
 
 import openfhe
@@ -23,6 +24,9 @@ _BOOTSTRAPS = ("EvalBootstrap", "EvalBootstrapStCFirst")
 def _within_batch(twin: Twin, count: int) -> int:
     """A count beyond the batch stays beyond it, where the library has no keys."""
     batch, small = int(twin.parameters.slots), int(twin.small.slots)
+    if twin.scheme != CKKS and count < twin.ring and batch == twin.ring:
+        row = twin.small_ring // 2  # a sum may cover part of a row, or both rows
+        return min(count, row) if count <= twin.ring // 2 else row + 1
     return min(count, small) if count <= batch else -(-count * small // batch)
 
 
@@ -81,7 +85,7 @@ class Fitting(Observer):
             call.passed = {name: twin.small_slots(slots) for name, slots in call.given.items()}
         else:
             for name in call.given.keys() & _SIZES:
-                call.passed[name] = _SIZES[name](twin, call.given[name])
+                call.passed[name] = _SIZES[name](twin, index(call.given[name]))
             if call.name == "EncryptCoeff":
                 name, values = next(iter(call.given.items()))
                 call.passed[name] = values[: 2 * twin.small_slots(-(-len(values) // 2))]

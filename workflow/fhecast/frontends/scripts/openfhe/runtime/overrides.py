@@ -21,7 +21,7 @@ _TECHNIQUES = {"scaling": "SetScalingTechnique", "key_switching": "SetKeySwitchT
 
 
 def copy_of(settings: Any) -> Any:
-    """Of a CCParams. A setter that its scheme has no use for throws."""
+    """Of a CCParams, as far as it has getters. A setter that its scheme has no use for throws."""
     copy = type(settings)()
     for getter in (name for name in dir(settings) if name.startswith("Get")):
         with suppress(AttributeError, RuntimeError, TypeError):
@@ -29,9 +29,8 @@ def copy_of(settings: Any) -> Any:
     return copy
 
 
-def overridden(settings: Any, overrides: dict[str, Any]) -> Any:
-    """A copy. `overrides` are fields of a `Request`."""
-    settings = copy_of(settings)
+def override(settings: Any, overrides: dict[str, Any]) -> None:
+    """`overrides` are fields of a `Request`."""
     for name in overrides.keys() & _SETTERS:
         getattr(settings, _SETTERS[name])(overrides[name])
     for name in overrides.keys() & _TECHNIQUES:
@@ -46,7 +45,6 @@ def overridden(settings: Any, overrides: dict[str, Any]) -> Any:
             settings.SetRingDim(0)
         name = "NotSet" if standard == "none" else f"{standard}_classic"
         settings.SetSecurityLevel(getattr(openfhe, f"HEStd_{name}"))
-    return settings
 
 
 def overridden_gates(own: Any, overrides: dict[str, Any]) -> Any:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import index as as_int
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call, Observer
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
+from fhecast.ir.schemes import CKKS
 from fhecast.libraries.openfhe.routines import bootstrap_keys
 
 _GENERATOR = 5
@@ -34,9 +37,13 @@ def _keys_of(twin: Twin) -> _Keys:
     return keys
 
 
-def automorphism(rotation: int, ring: int) -> int:
-    """The library takes the largest for a conjugation."""
-    return rotation if rotation == 2 * ring - 1 else pow(_GENERATOR, rotation, 2 * ring)
+def automorphism(rotation: int, twin: Twin, order: int = 0) -> int:
+    """On CKKS the largest is a conjugation. On BFV and BGV, one beyond a row swaps the rows too."""
+    if twin.scheme == CKKS and rotation == 2 * twin.ring - 1:
+        return rotation
+    order = order or 2 * twin.ring
+    sign = -1 if twin.scheme != CKKS and abs(rotation) >= twin.ring // 2 else 1
+    return sign * pow(_GENERATOR, rotation, order) % order
 
 
 class Rotations(Observer):
@@ -51,19 +58,21 @@ class Rotations(Observer):
 
     def before(self, call: Call) -> None:
         twin, keys, given = call.twin, _keys_of(call.twin), call.given
+        if isinstance(given.get("indexList"), Iterator):
+            given["indexList"] = call.passed["indexList"] = list(given["indexList"])
         if _READS.match(call.name):
             self._has_files = True
         elif twin.context is twin.true:
             return
         elif _MAKES.match(call.name):
-            self._ask(call, {automorphism(int(each), twin.ring) for each in given["indexList"]})
-            call.passed["indexList"] = [in_twin(int(each), twin) for each in given["indexList"]]
+            self._ask(call, {automorphism(as_int(each), twin) for each in given["indexList"]})
+            call.passed["indexList"] = [in_twin(as_int(each), twin) for each in given["indexList"]]
         elif _ROTATES.match(call.name):
             self._rotate(call, keys)
         elif _BY_AUTOMORPHISM.match(call.name):
             order = 2 * twin.small_ring
             if "indexList" in given:
-                self._ask(call, set(map(int, given["indexList"])))
+                self._ask(call, set(map(as_int, given["indexList"])))
                 call.passed["indexList"] = sorted({each % order for each in given["indexList"]})
             else:
                 self._require(given["i"], keys, f"the automorphism {given['i']}")
@@ -85,27 +94,24 @@ class Rotations(Observer):
             keys.budgets[slots] = first, last
         elif _MAKES_ITS_OWN.match(call.name):
             keys.has_unlisted = True
-            keys.implied |= {automorphism(each, twin.ring) for each in _implied(call, keys)}
+            keys.implied |= {automorphism(each, twin) for each in _implied(call, keys)}
         elif call.name == "GetExistingEvalAutomorphismKeyIndices":
             call.result = self._lifted(call.result, twin)
 
     def failed(self, call: Call) -> None:
         if _ROTATES.match(call.name) and re.search(r"index \[\d+\] is not", str(call.error)):
             index = call.given["index"]
-            call.error = _missing(
-                automorphism(int(index), call.twin.ring), f"a rotation by {index}"
-            )
+            call.error = _missing(automorphism(int(index), call.twin), f"a rotation by {index}")
 
     def _ask(self, call: Call, automorphisms: set[int]) -> None:
         _keys_of(call.twin).asked |= automorphisms
         self.automorphisms[call.given.get("keyTag") or call.args[0].GetKeyTag()] |= automorphisms
 
     def _rotate(self, call: Call, keys: _Keys) -> None:
-        twin, index = call.twin, int(call.given["index"])
-        true = automorphism(index, twin.ring)
+        twin, index = call.twin, as_int(call.given["index"])
+        true = automorphism(index, twin, call.given.get("m", 0))
         call.passed["index"] = in_twin(index, twin)
         if "m" in call.given:
-            true = pow(_GENERATOR, index, call.given["m"]) if true != 2 * twin.ring - 1 else true
             call.passed["m"] = 2 * twin.small_ring
         if not index or true in keys.asked:
             return
@@ -129,7 +135,7 @@ class Rotations(Observer):
         """The true automorphisms, for those that the twin has keys for."""
         keys, order, quarter = _keys_of(twin), 2 * twin.small_ring, twin.small_ring // 4
         listed = {each for each in keys.asked if each % order in small}
-        near = {automorphism(each, twin.ring) for each in range(-quarter, quarter)}
+        near = {automorphism(each, twin) for each in range(-quarter, quarter)}
         rest = set(small) - {each % order for each in listed}
         others = {each for each in near | {2 * twin.ring - 1} if each % order in rest}
         return sorted(listed | others | (keys.implied if rest else set()))
@@ -137,10 +143,13 @@ class Rotations(Observer):
 
 def in_twin(rotation: int, twin: Twin) -> int:
     """Only 0 becomes 0, for which the library does no work."""
+    cycle = twin.small_ring // 2
+    if twin.scheme != CKKS and abs(rotation) >= twin.ring // 2:
+        return cycle + rotation % cycle
     if rotation == 2 * twin.ring - 1:
         return 2 * twin.small_ring - 1
-    cycle = twin.small_ring // 2
-    return rotation if abs(rotation) < cycle else rotation % cycle or cycle
+    whole_turn = cycle if twin.scheme == CKKS else 1
+    return rotation if abs(rotation) < cycle else rotation % cycle or whole_turn
 
 
 def _implied(call: Call, keys: _Keys) -> set[int]:

@@ -9,7 +9,7 @@ from typing import Any
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer, each_of
-from fhecast.frontends.scripts.openfhe.runtime.overrides import overridden, overridden_gates
+from fhecast.frontends.scripts.openfhe.runtime.overrides import copy_of, overridden_gates, override
 from fhecast.ir.schemes import CKKS
 from fhecast.libraries.openfhe.runtime.built import parameters_of
 from fhecast.libraries.openfhe.runtime.contexts import facts_of, shrunk
@@ -90,7 +90,8 @@ class Contexts(Observer):
         if content not in self._by_content:
             facts = facts_of(openfhe, true)
             parameters = parameters_of(true, facts, settings)
-            twin = Twin(len(self.all), true, parameters, true, parameters, facts, settings)
+            twin = Twin(len(self.all), true, parameters, true, parameters, facts)
+            twin.settings = settings and copy_of(settings)
             self._by_content[content] = twin
             self.all.append(twin)
         twin = self._by_content[content]
@@ -107,9 +108,7 @@ class Contexts(Observer):
     def before(self, call: Call) -> None:
         if call.name == "GenCryptoContext":
             call.twin = NO_TWIN
-            call.passed = {
-                name: overridden(each, self._overrides) for name, each in call.given.items()
-            }
+            override(call.args[0], self._overrides)
             return
         if call.name == "GenerateBinFHEContext":
             own, *options = call.args
@@ -129,11 +128,7 @@ class Contexts(Observer):
             if value not in self._owners:
                 self.adopt(value, call.twin)
         if isinstance(call.result, openfhe.KeyPair) and call.result.good():
-            secret = call.result.secretKey
-            self._by_tag[secret.GetKeyTag()] = call.twin
-            call.twin.secret_keys[secret.GetKeyTag()] = secret
-        elif call.name == "BTKeyGen":
-            call.twin.secret_keys[""] = call.args[0]
+            self._by_tag[call.result.secretKey.GetKeyTag()] = call.twin
 
     def settle(self, call: Call) -> None:
         """Once GenCryptoContext has returned, its call has a twin."""
@@ -171,7 +166,11 @@ class Twins(Contexts):
 
     def after(self, call: Call) -> None:
         super().after(call)
-        if call.name == "GetAllContexts":
+        if isinstance(call.result, openfhe.KeyPair) and call.result.good():
+            call.twin.secret_keys[call.result.secretKey.GetKeyTag()] = call.result.secretKey
+        elif call.name == "BTKeyGen":
+            call.twin.secret_keys[""] = call.args[0]
+        elif call.name == "GetAllContexts":
             call.result = [context for context in call.result if context in self._owners]
 
     def _renew(self, twin: Twin) -> None:
