@@ -1,0 +1,64 @@
+"""What a rehearsal tells of a TenSEAL script: its usage table, and its faults."""
+
+import math
+from collections import defaultdict
+from functools import partial
+
+from fhecast.errors import InputError
+from fhecast.frontends.scripts.launching import Report, ScriptRunner
+from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.scripts.tenseal.prices import primitives_of
+from fhecast.frontends.source import Recording
+from fhecast.ir.transfer import Transfer
+from fhecast.ir.usage import Context, Keys, Memory, Operation, Row, Site, Usage, Weighed
+from fhecast.libraries.registry import BACKENDS
+from fhecast.libraries.seal.script_parameters import read_any
+from fhecast.profiler.process import WorkerError
+
+
+def rehearse(script: Script) -> Recording:
+    try:
+        with ScriptRunner(script, real=False, timeout=script.timeout) as runner:
+            report = runner.sample(runner.region)["report"]
+    except WorkerError as error:
+        raise InputError(str(error)) from error
+    is_precise = 0 < report["error"] < 1 and not report["hazards"]
+    usage_on = partial(_usage, script, report)
+    return Recording(
+        usage_on(1),
+        report["hazards"],
+        report["notes"],
+        unpriced=[],
+        precision_bits=-math.log2(report["error"]) if is_precise else None,
+        transfer=Transfer(**report["transfer_bytes"]),
+        on_threads=usage_on,
+    )
+
+
+def _usage(script: Script, report: Report, threads: int) -> Usage:
+    """A row has only the calls of the busiest thread in the context's pool."""
+    sets = [read_any(summary) for summary in report["contexts"]]
+    contexts = [Context(script.binding.backends[each.scheme], each) for each in sets]
+    sites, rows = [], list[Row]()
+    for call in report["calls"]:
+        place = (call[name] for name in ("context", "phase", "op", "level", "file", "line"))
+        sites.append(site := Site._make((*place, call["code"], call["count"])))
+        tally: dict[Operation, float] = defaultdict(float)
+        for kind, level, tasks, allowed, times in call["work"]:
+            share = math.ceil(tasks / min(threads, allowed or threads)) / tasks
+            for operation, amount in primitives_of(kind, level, sets[site.context]).items():
+                tally[operation] += times * share * amount
+        context = contexts[site.context]
+        rows += (Row(context, op, n, site.phase, site) for op, n in tally.items() if abs(n) > 1e-9)
+    keys = [Keys(*each) for each in zip(contexts, report["keys"], strict=True)]
+    key_bytes = sum(
+        number * BACKENDS[backend].costs.sizes(parameters).evaluation_key
+        for (backend, parameters), number in keys
+    )
+    memory = Memory(
+        keys,
+        input_bytes=report["input_bytes"],
+        output_bytes=report["output_bytes"],
+        weighed=Weighed(report["held_bytes"], key_bytes),
+    )
+    return Usage(rows, memory, sites)
