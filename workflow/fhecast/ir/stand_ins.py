@@ -9,6 +9,8 @@ from fhecast.ir.work import LimbWork
 
 def standing_in_for(work: LimbWork, scheme: str, level: int) -> Operation:
     """The one with the likest mix of work, which threads share in the same way."""
+    if work.sampling > work.ntt:
+        return Operation("encrypt", level)
     if not work.ntt:
         return Operation("mult_plain" if work.multiply and scheme != BFV else "add", level)
     if work.conversion <= work.ntt and not work.automorphism and scheme != BFV:

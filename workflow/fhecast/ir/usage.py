@@ -17,6 +17,8 @@ BOOTSTRAP_SETUP, BOOTSTRAP_KEYS = "bootstrap_setup", "bootstrap_keys"
 # A polynomial whose domain takes a product to reach [-1, 1], or a product and a sum; an encoding
 # at the squared scale; and a sum to whose third part nothing is added.
 SCALED, SHIFTED, RAISED, UNEQUAL = "scaled", "shifted", "raised", "unequal"
+# Keys or gates of one call, which the library's threads share out.
+TOGETHER = "together"
 
 
 class Operation(NamedTuple):
@@ -69,6 +71,7 @@ class Row(NamedTuple):
     phase: str = EVALUATION
     site: Site | None = None
     work: LimbWork | None = None  # of one operation, where a recorder observed it
+    fresh_bytes: float = 0  # by which it raises the peak of memory. Such a row has no `times`
 
 
 class Keys(NamedTuple):
@@ -115,6 +118,10 @@ class Usage:
 
     def contexts_of(self, op: str) -> list[Context]:
         return list(dict.fromkeys(row.context for row in self.rows if row.operation.op == op))
+
+
+def paging_row(context: Context, fresh_bytes: float, phase: str) -> Row:
+    return Row(context, Operation("add"), 0, phase, None, LimbWork(), fresh_bytes)
 
 
 def rows_of(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
 import pandas as pd
@@ -60,6 +60,7 @@ def fit(
     backend = run.backend or DEFAULT_BACKEND
     jobs = [job for job in run.encrypted_jobs if job.backend == backend]
     kept = [job for job in jobs if job.parameters["log_n"] <= (largest_log_n or 99)]
+    pagings = [job.paging_seconds for job in jobs if job.paging_seconds]
     empty = Calibration(
         run=run.manifest.name,
         backend=backend,
@@ -70,6 +71,7 @@ def fit(
         probe_seconds=run.probe_seconds,
         drift=_drift(kept, run.probe_seconds),
         probe_range=_probe_ranges(kept, run.probe_seconds),
+        paging_seconds=fmean(pagings) if pagings else None,
     )
     points = list(_points(kept, run.probe_seconds))
     fitted = fit_points(empty, points, regress=regress, regress_power=regress_power)

@@ -24,7 +24,7 @@ def in_primitives(usage: Usage, calibrations: Mapping[str, Calibration]) -> Usag
 
 
 def _equivalent(row: Row, calibration: Calibration) -> Iterator[Row]:
-    if row.work is None:
+    if row.work is None or row.fresh_bytes:
         yield row
         return
     parameters = row.context.parameters

@@ -12,21 +12,28 @@ from fhecast.ir.usage import (
     BOOTSTRAP_KEYS,
     BOOTSTRAP_SETUP,
     EVALUATION,
+    KEYGEN,
+    TOGETHER,
     Context,
     Operation,
     Row,
     Site,
     Usage,
+    paging_row,
 )
 from fhecast.libraries.registry import backend_named
 from fhecast.model.amdahl import interpolated
 from fhecast.model.extrapolation import Findings, Outside
 from fhecast.model.features import seconds_of
+from fhecast.model.setting_up import as_made, kept_bytes, paging_seconds
 from fhecast.model.simple_costs import fit_of
+from fhecast.model.thread_curves import usable_threads
 from fhecast.store.calibration import Calibration, Fit
 
 LEVEL_AWARE, ADDITIVE = "level-aware", "additive"
 MODELS = (LEVEL_AWARE, ADDITIVE)
+
+PAGING = "paging"  # the item for the faults of fresh memory
 
 _Z_90 = 1.645
 
@@ -76,6 +83,9 @@ def price(
         by_context[row.context].append(row)
     if lacking := {context.backend for context in by_context} - by_backend.keys():
         raise InputError(f"No calibration of {min(lacking)} was given. Make one, with `calibrate`.")
+    for context, rows in by_context.items() if not usage.memory.weighed else ():
+        if kept := kept_bytes(context, rows, list(_as_run(context, rows))):
+            rows.append(paging_row(context, kept, phase))
     findings = Findings()
     each = [
         _price_context(by_backend[context.backend], context, rows, threads, model, findings)
@@ -105,10 +115,16 @@ def _price_context(
     findings: Findings,
 ) -> Priced:
     """What it finds to note goes to `findings`, since a note's share is of the whole program."""
-    parameters = context.parameters
+    parameters, lanes = context.parameters, usable_threads(calibration, threads)
 
     @cache
     def unit_price(operation: Operation) -> tuple[Fit, float]:
+        is_shared = operation.variant == TOGETHER
+        if is_shared and operation.at_once:
+            return unit_price(operation._replace(at_once=threads, variant=""))
+        if is_shared:
+            fit, alone = unit_price(operation := operation._replace(variant=""))
+            return fit, min(alone, seconds_of(calibration, operation, parameters, 1) / lanes)
         fit = fit_of(calibration, operation, parameters, threads)
         return fit, seconds_of(calibration, operation, parameters, threads)
 
@@ -116,13 +132,20 @@ def _price_context(
     shared = interpolated(calibration.shared_spread, threads) if calibration.shared_spread else 0
     together, apart = 0.0, defaultdict[str, float](float)
     for row in _as_run(context, rows):
-        operation = row.operation
+        if row.fresh_bytes:
+            # Only keys are made side by side.
+            seconds = row.fresh_bytes * paging_seconds(calibration)
+            seconds /= lanes if row.phase == KEYGEN else 1
+            watts = calibration.power.get(threads)
+            items.append(Item(PAGING, 0, 0, seconds, watts and watts * seconds, row.site, row))
+            continue
+        operation = as_made(calibration, row).operation
         if model == ADDITIVE:
             operation = operation._replace(level=parameters.top_level)
         fit, each = unit_price(operation)
         seconds, watts = row.times * each, _watts(calibration, fit, threads)
         level, joules = row.operation.shown_level, watts and watts * seconds
-        items.append(Item(operation.op, level, row.times, seconds, joules, row.site, row))
+        items.append(Item(row.operation.op, level, row.times, seconds, joules, row.site, row))
         doubt = outside.add(fit, operation, seconds)
         # No operation shares more spread than it has.
         common = min(shared, fit.spread)

@@ -16,6 +16,7 @@ from fhecast.profiler.bandwidth import with_bandwidth
 from fhecast.profiler.emulation import start_worker
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job
+from fhecast.profiler.paging import paging_seconds
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.probe import probe_for
 from fhecast.profiler.process import WorkerError, own_cpu_seconds
@@ -158,6 +159,8 @@ class Measuring:
                 check(worker, loaded)
             if loaded.is_very_long:
                 tell(f"One run takes {units.rough_duration(loaded.case.samples[0].seconds)}")
+        if job.backend.costs.counts_work and any(each.label.is_primitive for each in job.programs):
+            result.paging_seconds = paging_seconds()
         return sampler
 
 

@@ -51,6 +51,7 @@ class Calibration(StoredFile):
     # For each thread count: nine in ten single probes ran within these of that pace.
     probe_range: dict[int, tuple[float, float]] = {}
     unit_seconds: dict[str, float] = {}  # the constants that share a time among the kinds of work
+    paging_seconds: float | None = None  # for each byte that a process touches for the first time
     probed_from: str | None = None  # the machine whose fits a probe of this one has scaled
     probed_under_load: bool = False  # other programs kept the machine busy during that probe
 

@@ -52,6 +52,7 @@ class JobResult(StoredFile):
     others_cpu_share: float | None = None  # of the whole machine, used by other processes
     # Timed once, in fresh memory: the context with its key pair, and one evaluation key.
     first_use_seconds: dict[str, float] = {}
+    paging_seconds: float | None = None  # for a byte of fresh memory, beside a job of primitives
     meter: str | None = None
     idle_watts: float | None = None
     unavailable: dict[str, str] = {}  # the reason for each event or pass that has no values

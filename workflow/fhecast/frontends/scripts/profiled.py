@@ -170,10 +170,9 @@ class _Context:
         """None where nothing can price them."""
         op, work, pricer = calls.operation, work_in(calls), Pricer(self._asked)
         if op == "keygen":
-            # A context's price holds its first key pair. A further one is an encryption of zero.
+            # A context's price holds its first key pair.
             is_first = calls is next(each for each in self._calls if each.operation == op)
-            further = pricer.row(calls, Operation("encrypt", self._seen.top_level))
-            return [further._replace(times=calls.count - is_first)]
+            return [pricer.key_pairs(calls.count - is_first, calls.phase)]
         is_bootstrap = op in ("bootstrap", BOOTSTRAP_SETUP, BOOTSTRAP_KEYS)
         if not is_bootstrap or not (then := self._bootstrapping(calls, work)):
             return pricer.rows(calls, self._growth(calls, work))

@@ -20,6 +20,7 @@ class GateSizes(NamedTuple):
     work: float  # of one blind rotation, in passes over a narrow word
     refreshing_bytes: int
     switching_bytes: int
+    table_bytes: int  # GINX keeps every monomial
 
     @classmethod
     def of(cls, serialized: bytes, has_narrow_words: bool) -> GateSizes:
@@ -44,6 +45,7 @@ class GateSizes(NamedTuple):
             pace * digits * ring * math.log2(ring) * (_WIDE_ARITHMETIC if word == 8 else 1),
             keys * 4 * (digits - secret) * ring * word,
             ring * _multiples(switched, base) * (secret * switching_word + _BYTES_BESIDE_A_VECTOR),
+            16 * ring**2 * (method == _GINX),
         )
 
     @property

@@ -19,6 +19,9 @@ class Extent(NamedTuple):
     rotations: float = 0  # on gates, the blind ones
     slots: int = 0  # that it encodes or decodes, if not the context's
     bootstrap: tuple[Packing, Packing] | None = None  # the true one, and the twin's
+    makes_gate_keys: bool = False
+    more_gates: float = 1  # in scheme switching: its values, over those in the twin
+    is_partial: bool = False  # the twin's slots were too few for it, and no rule gives the rest
 
 
 @dataclass
@@ -34,5 +37,6 @@ class Metered:
     result_limbs: int = 0
     calls: int = 0
     made: int = 0  # the limbs that they allocated
+    fresh_bytes: int = 0  # by which they raised the peak of memory
     # Primitives that other observers added: the operation, its level, and the times.
     charges: list[tuple[str, int, float]] = field(default_factory=list)

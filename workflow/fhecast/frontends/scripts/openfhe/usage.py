@@ -37,10 +37,10 @@ def usage_of(report: Report, contexts: Sequence[Any], seen: Recording | str) -> 
         for label, count in call["labels"]:
             metered, own = labels[label - 1], None if work is None else work[label]
             found = prices[site.context].rows(metered, site.phase, own)
-            if found is None:
+            if found is None or metered.extent.is_partial:
                 unpriced[f"{metered.method} ({os.path.basename(site.file)}:{site.line})"] = None
             share = count / metered.calls
-            rows += (row._replace(times=row.times * share, site=site) for row in found or ())
+            rows += (_part(row, share, site) for row in found or ())
     memory = Memory(
         keys=[Keys(each.context, n) for each, n in zip(prices, report["keys"], strict=True)],
         input_bytes=report["input_bytes"],
@@ -54,6 +54,10 @@ def usage_of(report: Report, contexts: Sequence[Any], seen: Recording | str) -> 
             f"and the memory is rough. {seen}"
         )
     return Priceable(Usage(rows, memory, sites), list(unpriced), list(dict.fromkeys(notes)))
+
+
+def _part(row: Row, share: float, site: Site) -> Row:
+    return row._replace(times=row.times * share, fresh_bytes=row.fresh_bytes * share, site=site)
 
 
 def _prices(contexts: Sequence[Any], twins: Sequence[Report]) -> list[GatePrices | RingPrices]:

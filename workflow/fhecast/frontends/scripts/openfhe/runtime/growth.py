@@ -21,6 +21,7 @@ _ROTATES = re.compile(r"Eval(Rotate|AtIndex|FastRotation(Ext)?)$")
 _MAKES_ONE_KEY = ("EvalMultKeyGen", "EvalMultKeysGen", "KeySwitchGen")
 _SETS_UP_BOOTSTRAP = re.compile(r"Eval(Bootstrap|FBT|FEFuncBootstrap)Setup")
 _BOOTSTRAPS = re.compile(r"Eval(Bootstrap|FBT|MVBPrecompute|FEFuncBootstrap(Precompute)?$)")
+_SWITCHES_SCHEMES = re.compile(r"FHEW|SchemeSwitching|CompareSwitch")
 _USUAL_BUDGET = (5, 4)
 
 
@@ -31,6 +32,7 @@ class Growth:
         self._slots_of = slots_of  # in the true context
         self._indices: dict[tuple[str, bool], set[int]] = defaultdict(set)
         self._setups: dict[tuple[int, int], tuple[Packing, Packing]] = {}
+        self.switched_slots = 0  # as the script last set them for scheme switching
 
     def forget_keys(self) -> None:
         self._indices.clear()
@@ -39,7 +41,12 @@ class Growth:
         name, twin = call.name, call.twin
         if twin.scheme == GATES:
             is_choice = name == "EvalBinGate" and call.args[0].name == "CMUX"
-            return Extent(rotations=3 if is_choice else name in ("EvalBinGate", "Bootstrap"))
+            gates = 3 if is_choice else name in ("EvalBinGate", "Bootstrap")
+            return Extent(rotations=gates, makes_gate_keys=name == "BTKeyGen")
+        if _SWITCHES_SCHEMES.search(name):
+            return self._of_switching(call)
+        if name == "EvalMerge":
+            return Extent(len(call.args[0]) / len(next(iter(call.passed.values()))))
         if _SUMS.search(name):
             return _of_sum(call)
         if _MAKES_ROTATION_KEYS.search(name):
@@ -59,6 +66,17 @@ class Growth:
         if "Decrypt" in name and operands and twin.scheme == CKKS:
             return Extent(slots=self._slots_of(operands[0], twin))
         return Extent(keys=name in _MAKES_ONE_KEY, slots=int(call.given.get("slots", 0)))
+
+    def _of_switching(self, call: Call) -> Extent:
+        """Its transforms and its gates depend on the slots that it was set up for."""
+        twin, given = call.twin, call.given
+        slots = given.get("numSlotsCKKS") or self.switched_slots or twin.parameters.slots
+        values = given.get("numCtxts") or given.get("numValues") or slots
+        return Extent(
+            more_gates=values / twin.small_slots(values),
+            makes_gate_keys=call.name == "EvalSchemeSwitchingKeyGen",
+            is_partial=twin.small_slots(slots) < slots,
+        )
 
     def _of_rotation_keys(self, call: Call) -> Extent:
         """The library makes no key that it has, but for a party's share of one."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -36,6 +37,7 @@ class Holdings:
         self._gauge = Gauge()
         self._values: Attached[object] = Attached(self._gauge.release)
         self._keys, self._traffic = Counter[int](), Counter[str]()
+        self._on_gates: set[Twin] = set()
 
     def watches(self, name: str) -> bool:
         """Beside the recorded calls."""
@@ -43,7 +45,7 @@ class Holdings:
         return is_read or bool(_CLEARS.match(name) or _MAKES_GATE_KEYS.match(name))
 
     def begin(self, call: Call, extent: Extent, label: int) -> None:
-        twin, self._extent = call.twin, extent
+        twin, self._extent, self._peak_before = call.twin, extent, self._gauge.peak_bytes
         if _CLEARS.match(call.name):
             self._gauge.release(twin if twin.scheme == GATES else _ROTATIONS)
         if twin.scheme == GATES:
@@ -53,17 +55,21 @@ class Holdings:
         account = KEYS if _MAKES_KEYS.search(call.name) else VALUES
         self._gauge.begin(label, twin.small_ring, weight, account)
 
-    def end(self, call: Call) -> int:
-        """Returns the limbs that the call allocated."""
+    def end(self, call: Call) -> tuple[int, int]:
+        """Returns the limbs that the call allocated, and the bytes by which it raised the peak."""
         gauge, twin = self._gauge, call.twin
         made = gauge.end()
         gauge.release(_SCRATCH)
-        if call.error or twin is NO_TWIN:
-            return made
-        if _MAKES_GATE_KEYS.match(call.name):
-            self._hold_gate_keys(call, twin.gates or twin)
-        if twin.scheme == GATES:
-            return made
+        if not call.error and twin.scheme != GATES:
+            self._keep(call)
+        fresh_bytes = gauge.peak_bytes - self._peak_before
+        # The calibration of these has their fresh memory in it.
+        if not call.error and twin is not NO_TWIN and _MAKES_GATE_KEYS.match(call.name):
+            self._hold_gate_keys(twin.gates or twin, is_switching=bool(twin.gates))
+        return made, fresh_bytes
+
+    def _keep(self, call: Call) -> None:
+        gauge, twin = self._gauge, call.twin
         key_bytes = _key_bytes(twin.parameters)
         if unseen := self._extent.extra_keys if gauge.is_preloaded else self._extent.keys:
             gauge.hold(_ROTATIONS, round(unseen * key_bytes), KEYS)
@@ -78,7 +84,6 @@ class Holdings:
                 gauge.hold(holder, _bytes_of(value, twin), VALUES)
         sent = call.result if phase == ENCRYPT else call.args if phase == DECRYPT else ()
         self._traffic[phase] += sum(_bytes_of(x, twin) for x in each_of(openfhe.Ciphertext, sent))
-        return made
 
     def report(self, twins: Sequence[Twin]) -> dict[str, Any]:
         def keys(twin: Twin) -> int:
@@ -119,11 +124,18 @@ class Holdings:
         self._gauge.hold(_SCRATCH, needed - seen * longer * is_seen, VALUES)
         return 1
 
-    def _hold_gate_keys(self, call: Call, twin: Twin) -> None:
+    def _hold_gate_keys(self, twin: Twin, is_switching: bool) -> None:
+        """New keys are made before the old go. A context goes once only its twin refers to it."""
+        for other in [each for each in self._on_gates if sys.getrefcount(each.context) <= 2]:
+            self._gauge.release(other)
+        self._on_gates = self._on_gates - {twin} if is_switching else self._on_gates | {twin}
+        sizes = gate_sizes(twin.true)
+        self._keys[twin.number] = sizes.key_bytes
+        self._gauge.hold(_SCRATCH, sizes.key_bytes, VALUES)
+        self._gauge.release(_SCRATCH)
         self._gauge.release(twin)
-        if twin.scheme == GATES:
-            self._keys[twin.number] = gate_sizes(twin.true).key_bytes
-            self._gauge.hold(twin, self._keys[twin.number], KEYS)
+        self._gauge.hold(twin, sizes.key_bytes, KEYS)
+        self._gauge.hold(twin, sizes.table_bytes, VALUES)
 
 
 def gate_sizes(context: Any) -> GateSizes:

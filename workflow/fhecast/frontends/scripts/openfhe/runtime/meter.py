@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import openfhe
 
-from fhecast.frontends.scripts.openfhe.metered import Metered
+from fhecast.frontends.scripts.openfhe.metered import Extent, Metered
 from fhecast.frontends.scripts.openfhe.runtime import naming
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call, Observer, each_of
-from fhecast.frontends.scripts.openfhe.runtime.growth import Extent, Growth
+from fhecast.frontends.scripts.openfhe.runtime.growth import Growth
 from fhecast.frontends.scripts.openfhe.runtime.holdings import Holdings, gate_sizes
 from fhecast.frontends.scripts.openfhe.runtime.tally import Tally
 from fhecast.frontends.scripts.openfhe.runtime.twins import NO_TWIN, Twin
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fhecast.frontends.scripts.openfhe.runtime.rehearser import Rehearser
 
 _VALUES = (openfhe.Ciphertext, openfhe.Plaintext)
+_SWITCHED_SLOTS = "SetNumSlotsCKKS"
 
 
 class Meter(Observer):
@@ -34,11 +35,14 @@ class Meter(Observer):
         self._present: tuple[int, Metered] | None = None
 
     def watches(self, owner: str, name: str) -> bool:
-        return naming.is_recorded(owner, name) or self._holdings.watches(name)
+        is_noted = name == _SWITCHED_SLOTS or self._holdings.watches(name)
+        return is_noted or naming.is_recorded(owner, name)
 
     def before(self, call: Call) -> None:
         self._present, extent = None, Extent()
-        if call.name.startswith(("ClearEvalAutomorphism", "ClearEvalSum", "ReleaseAll")):
+        if call.name == _SWITCHED_SLOTS:
+            self._growth.switched_slots = call.args[0]
+        if call.name.startswith(("ClearEvalAutomorphism", "ClearEvalSum")):
             self._growth.forget_keys()
         if naming.is_recorded(call.owner, call.name) and call.twin is not NO_TWIN:
             self._levels, extent = naming.levels_left(call), self._growth.extent_of(call)
@@ -46,10 +50,11 @@ class Meter(Observer):
         self._holdings.begin(call, extent, self._present[0] if self._present else 0)
 
     def after(self, call: Call) -> None:
-        made = self._holdings.end(call)
+        made, fresh_bytes = self._holdings.end(call)
         if self._present:
             label, metered = self._present
             metered.calls, metered.made = metered.calls + 1, metered.made + made
+            metered.fresh_bytes += fresh_bytes
             metered.result_limbs = min(_limbs(call.twin, call.result or call.args[:1]), default=0)
             self._tally.add(call, naming.place_of(call, self._levels), {label: 1})
 
