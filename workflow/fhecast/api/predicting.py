@@ -117,7 +117,9 @@ def _of_recording(
     workspace: Workspace,
     speedup: Mapping[str, float] | None,
 ) -> ScriptForecast:
-    recording = source.record()
+    from fhecast.api.advice import record_timed, tried_advice  # to keep other programs quick
+
+    recording, rehearsal_seconds = record_timed(source)
     forecaster = _Forecaster(
         recording.usage, threads, model, machine, workspace, speedup, recording.release
     )
@@ -130,9 +132,16 @@ def _of_recording(
     calls = _by_site(usage, (item for each in phases for item in each.items))
     contexts = [keys.context for keys in usage.memory.keys]
     busiest = contexts[Call.busiest_context(calls)]
+
+    def seconds_of(other: Usage) -> float:
+        tried = price(calibrations, in_primitives(other, forecaster.calibrations), threads, model)
+        return with_paced(tried, paced, calibrations, EVALUATION).seconds
+
+    run_seconds = priced.seconds + sum(each.seconds for each in setup.values())
+    advice = tried_advice(recording, rehearsal_seconds, run_seconds, seconds_of)
     return ScriptForecast(
         **describe_calls(source.name, calls, [each.parameters.summary() for each in contexts]),
-        **forecaster.fields(busiest.backend, priced, recording.notes + why_not),
+        **forecaster.fields(busiest.backend, priced, recording.notes + advice + why_not),
         by_threads=[],
         hazards=recording.hazards,
         unpriced=recording.unpriced,
