@@ -17,6 +17,7 @@ BENCHMARKS = {
     "traces": (1, "The time that ResNet-20's trace takes"),
     "own_programs": (10, "Scripts and `tune`; needs this machine's calibration"),
     "tuned_scripts": (3, "`tune`'s winners for generated scripts, in real runs at full size"),
+    "verdicts": (15, "Verdicts on 300 generated scripts, against real runs at full size"),
     "executables": (3, "A profile at a small ring, as a forecast for 16 times the ring"),
     "what_ifs": (3, "`--speedup`, against work that the recorder really slows"),
     "libraries": (10, "T2, the emulator, and gates on two processes"),

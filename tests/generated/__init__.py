@@ -1,0 +1,1 @@
+"""Seeded openfhe-python scripts, their real outcomes, and how `predict` judges them."""
