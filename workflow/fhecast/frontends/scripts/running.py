@@ -56,6 +56,7 @@ def run_script(
             report["contexts"],
         )
         case.peak_bytes = max(runs[0]["peak_bytes"], report["resident_bytes"])
+        case.transfer_bytes = report.get("transfer_bytes")
         case.answer = {"estimated_precision_bits": report["precision_bits"]}
         result.cases, result.library, result.threads_observed = (
             [case],

@@ -64,4 +64,7 @@ class Rehearser(OpenFheWatcher):
         self.unpriced[f"{call.name} ({call.place})"] = None
 
     def report(self) -> dict[str, Any]:
-        return settle_phases(super().report()) | {"hazards": list(self.hazards), "unpriced": list(self.unpriced)}
+        return settle_phases(super().report()) | {
+            "hazards": list(self.hazards),
+            "unpriced": list(self.unpriced),
+        }

@@ -11,6 +11,8 @@ import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime import naming
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call, Observer
+from fhecast.frontends.scripts.openfhe.runtime.files.timed import TimedFiles
+from fhecast.frontends.scripts.openfhe.runtime.files.traffic import settle_phases
 from fhecast.frontends.scripts.openfhe.runtime.tally import Tally
 from fhecast.frontends.scripts.openfhe.runtime.twins import Contexts
 from fhecast.frontends.scripts.openfhe.runtime.watcher import OpenFheWatcher
@@ -25,7 +27,15 @@ class Timer(OpenFheWatcher):
         super().__init__()
         stopwatch = Stopwatch(order, lambda probe: Backend(OpenFheCkks.from_summary(probe)))
         contexts = _TimedContexts(order["overrides"])
-        self.observers += [contexts, _Clock(contexts, stopwatch, self.notes)]
+        self.observers += [
+            contexts,
+            TimedFiles(contexts, stopwatch, order),
+            _Clock(contexts, stopwatch, self.notes),
+        ]
+
+    def report(self) -> dict[str, Any]:
+        report = settle_phases(super().report())
+        return report | {"calls": report["calls"] + report["file_calls"]}
 
 
 class _TimedContexts(Contexts):

@@ -10,8 +10,6 @@ import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
 from fhecast.frontends.scripts.openfhe.runtime.rotations import automorphism
-from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
-from fhecast.libraries.openfhe.routines import bootstrap_keys
 
 MAKES_KEYS = re.compile(
     r"Eval(Rotate|AtIndex|Automorphism|Sum(Rows|Cols)?|Bootstrap|.*(FHEW|Switching).*)KeyGen"
@@ -23,35 +21,12 @@ MAKES_KEYS = re.compile(
 class RotationKeys:
     """Of one secret key."""
 
-    automorphisms: set[int] = field(default_factory=set)
-    unlisted: dict[int, int] = field(default_factory=dict)  # of each bootstrap, by its slots
-    is_exact: bool = True  # no other automorphism has a key
+    count: int = 0
+    automorphisms: set[int] = field(default_factory=set)  # unless the library chose them
 
-    def __len__(self) -> int:
-        return len(self.automorphisms) + max(self.unlisted.values(), default=0)
-
-    def add_made(self, call: Call) -> None:
-        twin, name = call.twin, call.name
-        if name == "EvalAutomorphismKeyGen":
-            self.automorphisms |= set(map(int, call.args[1]))
-        elif name == "EvalBootstrapKeyGen":
-            self.add_bootstrap(twin, call.args[1])
-        else:
-            self.automorphisms |= {automorphism(each, twin.ring) for each in _rotations(call)}
-        self.is_exact &= bool(re.match("Eval(Rotate|AtIndex|Automorphism)", name))
-
-    def add_bootstrap(self, twin: Twin, slots: int) -> None:
-        slots, self.is_exact = slots or twin.all_slots, False
-        budgets = twin.carried["rotations"].budgets if "rotations" in twin.carried else {}
-        if slots in budgets:
-            parameters = twin.parameters.for_bootstrap(slots, budgets[slots])
-            offsets, self.unlisted[slots] = bootstrap_keys(parameters)
-            self.automorphisms |= {automorphism(each, twin.ring) for each in offsets}
-
-    def shrinks_to(self, indices: list[int], twin: Twin) -> bool:
-        """Whether a map of the twin's may stand for all of these."""
-        order = 2 * twin.small_ring
-        return set(indices) <= {each % order for each in self.automorphisms} and len(indices) > 1
+    @property
+    def are_listed(self) -> bool:
+        return 0 < self.count == len(self.automorphisms)
 
 
 class Ledger:
@@ -62,56 +37,37 @@ class Ledger:
     def of(self, tag: str) -> RotationKeys:
         return self._keys[tag]
 
-    def add_made(self, call: Call) -> None:
+    def add_made(self, call: Call, count: int) -> None:
         if call.name.startswith("Insert"):  # a map does not tell its automorphisms
-            for keys in self._keys.values():
-                keys.is_exact = False
             self._tags_read.clear()
         for secret in call.of((openfhe.PrivateKey, openfhe.KeyPair)):
-            self._keys[getattr(secret, "secretKey", secret).GetKeyTag()].add_made(call)
+            tag = getattr(secret, "secretKey", secret).GetKeyTag()
+            keys = self._keys[tag]
+            keys.count += count
+            if call.name == "EvalAutomorphismKeyGen":
+                keys.automorphisms |= set(map(int, call.args[1]))
+            elif call.name in ("EvalRotateKeyGen", "EvalAtIndexKeyGen"):
+                keys.automorphisms |= {automorphism(int(each), call.twin) for each in call.args[1]}
 
     def add_read(self, tag: str, read: RotationKeys) -> None:
         keys = self._keys[tag]
+        keys.count += read.count - len(keys.automorphisms & read.automorphisms)
         keys.automorphisms |= read.automorphisms
-        keys.unlisted |= read.unlisted
-        keys.is_exact &= read.is_exact and bool(read.automorphisms)
         self._tags_read.add(tag)
 
     def clear(self) -> None:
         self._keys.clear()
 
-    def listed(self, tag: str = "") -> list[int] | None:
-        """The automorphisms whose keys came from files, where they are all known."""
+    def listed(self, tag: str = "") -> set[int] | None:
+        """The automorphisms whose keys came from files, where all of them are known."""
         keys = self._keys[tag]
-        return sorted(keys.automorphisms) if tag in self._tags_read and keys.is_exact else None
+        return keys.automorphisms if tag in self._tags_read and keys.are_listed else None
 
     def require(self, rotating: Call) -> None:
         """The twin may have a key for another rotation, which is the same in its ring."""
-        tag, index = rotating.args[0].GetKeyTag(), int(rotating.args[1])
-        keys, needed = self._keys[tag], automorphism(index, rotating.twin.ring)
-        if index and tag in self._tags_read and keys.is_exact and needed not in keys.automorphisms:
+        listed, index = self.listed(rotating.args[0].GetKeyTag()), rotating.args[1]
+        if listed and index and (needed := automorphism(int(index), rotating.twin)) not in listed:
             raise RuntimeError(
                 f"EvalKey for index [{needed}] is not found. The files that were read hold no key "
-                f"for a rotation by {index}: generate it where the keys are made."
+                f"for a rotation by {index}. Generate it where the keys are made."
             )
-
-
-def _rotations(call: Call) -> list[int]:
-    twin, name = call.twin, call.name
-    if name in ("EvalRotateKeyGen", "EvalAtIndexKeyGen"):
-        return list(map(int, call.args[1]))
-    if name == "EvalSumRowsKeyGen":
-        first = next((each for each in call.args if isinstance(each, int)), 1)
-        return [each for each in _powers_below(twin.ring // 2) if each >= first]
-    if not name.startswith("EvalSum"):
-        return []
-    # Half the slots of BFV and BGV lie in a second row, which no rotation reaches.
-    left = [
-        2 * twin.ring - 1 if 2 * each == twin.ring else each
-        for each in _powers_below(twin.parameters.slots)
-    ]
-    return left + [-each for each in left if name == "EvalSumColsKeyGen"]
-
-
-def _powers_below(count: int) -> list[int]:
-    return [1 << power for power in range((count - 1).bit_length())]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +21,7 @@ from fhecast.frontends.scripts.openfhe.runtime.files.reading import Reader
 from fhecast.frontends.scripts.openfhe.runtime.files.shelf import Shelf
 from fhecast.frontends.scripts.openfhe.runtime.files.traffic import Traffic
 from fhecast.frontends.scripts.openfhe.runtime.files.writing import Writer
-from fhecast.frontends.scripts.openfhe.runtime.tally import Tally
-from fhecast.frontends.scripts.openfhe.runtime.twins import NO_TWIN, Twin
+from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
 from fhecast.frontends.scripts.runtime.watcher import Refusal
 from fhecast.ir.schemes import GATES
 from fhecast.libraries.openfhe import serialized
@@ -38,12 +38,12 @@ _SWITCHING = "SchemeSwitchingData"
 class Files(Traffic):
     def __init__(self, rehearser: Rehearser) -> None:
         super().__init__()
-        self._rehearser, self._tally, self._ledger = rehearser, Tally(), Ledger()
+        self._rehearser, self._ledger = rehearser, Ledger()
         self._shelf = Shelf(rehearser)
         self._writer = Writer(self._shelf, self._ledger)
         self._reader = Reader(rehearser, self._shelf, self._ledger)
         self._passage: Passage | None = None
-        self._has_switching_files = False
+        self._has_switching_files, self._missing = False, ""
 
     def watches(self, owner: str, name: str) -> bool:
         is_own = any(each.match(name) for each in (MAKES_KEYS, _ROTATES, _OTHERS))
@@ -58,15 +58,19 @@ class Files(Traffic):
             self._switch_schemes(call)
         elif _ROTATES.match(call.name) and call.of(openfhe.Ciphertext):
             self._ledger.require(call)
+        elif MAKES_KEYS.match(call.name):
+            self._keys_before = self._keys_held(call.twin)
         elif call.name == "EvalBootstrap":
             self._reader.prepare_bootstrap(call)
         elif call.name.startswith("GetExisting") and (known := self._ledger.listed(*call.args)):
-            call.answer(known)
+            call.answer(sorted(known))
 
     def after(self, call: Call) -> None:
         if passage := self._passage:
             if not has_failed(call):
                 self._passed(call, passage)
+            elif passage.is_read:
+                self._missing = os.path.basename(os.fsdecode(call.args[0]))
         elif call.name == "Enable":
             call.twin.true.Enable(*call.args)  # a context's file holds its features
         elif call.name == "ReleaseAllContexts":
@@ -74,7 +78,7 @@ class Files(Traffic):
         elif call.name == "ClearEvalAutomorphismKeys":
             self._ledger.clear()
         elif MAKES_KEYS.match(call.name):
-            self._ledger.add_made(call)
+            self._ledger.add_made(call, self._keys_held(call.twin) - self._keys_before)
         else:
             super().after(call)
 
@@ -90,8 +94,9 @@ class Files(Traffic):
         return sizes.true_bytes(openfhe.Serialize(ciphertext, openfhe.BINARY), False, twin)
 
     def held_key_bytes(self) -> int:
-        total, counts = 0, self._rehearser.meter.report()["keys"]
-        for twin, count in zip(self._rehearser.twins.all, counts, strict=True):
+        total = 0
+        for twin in self._rehearser.twins.all:
+            count = self._keys_held(twin)
             if twin.scheme != GATES:
                 total += ON_CKKS.costs.serialized_key_bytes(twin.parameters, count)
             elif count:
@@ -100,18 +105,28 @@ class Files(Traffic):
 
     def report(self) -> dict[str, Any]:
         self._shelf.keep()
-        calls = {"file_calls": self._tally.report()}
-        return super().report() | self._reader.report() | self._rehearser.halves.report() | calls
+        return super().report() | self._reader.report() | self._rehearser.halves.report()
+
+    def explain(self, error: BaseException) -> str | None:
+        """The library only returns false for a missing file, so the script fails elsewhere."""
+        return (
+            f"{type(error).__name__}: {error}\nBefore that, the script could not read "
+            f"{self._missing}. Run or forecast the script that writes it first."
+            if self._missing
+            else None
+        )
+
+    def _keys_held(self, twin: Twin) -> int:
+        """In the true ring."""
+        return int(self._rehearser.meter.report()["keys"][twin.number])
 
     def _passed(self, call: Call, passage: Passage) -> None:
         if passage.is_read:
             size, is_foreign = self._reader.after(call, passage)
         else:
             size, is_foreign = self._writer.after(call, passage), False
-        self.count(call, passage, size, is_foreign)
-        if call.twin is not NO_TWIN:
-            seconds = sizes.seconds_of(passage, size, call.twin)
-            self._tally.add(call, passage.place_of(call), {"seconds": seconds})
+        seconds = sizes.seconds_of(passage, size, call.twin)
+        self.count(call, passage, size, is_foreign, {"seconds": seconds})
 
     def _switch_schemes(self, call: Call) -> None:
         """It names and writes its own files, which hold twins with no mark."""

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 _SETS_OF_KEYS = (Kind.MULT_KEYS, Kind.ROTATION_KEYS, Kind.KEY_MAP)
 _UNKNOWN_VALUES = (
-    "The ciphertexts in real files were not decrypted. Their values are unknown, so nothing is "
-    "said of the precision or the hazards that depend on them."
+    "Its real ciphertexts were not decrypted, and zeros stood in for their values. So nothing is "
+    "said of precision, or of hazards that depend on values."
 )
 
 
@@ -170,7 +170,7 @@ class Reader:
     def _make_keys(self, kind: Kind, tag: str, indices: list[int], twin: Twin) -> Any:
         self._unweighed_keys[twin.number] += len(indices)
         if kind is not Kind.MULT_KEYS:
-            self._ledger.add_read(tag, RotationKeys(set(indices)))
+            self._ledger.add_read(tag, RotationKeys(len(indices), set(indices)))
         return self._likenesses.make_keys(kind, tag, indices, twin)
 
     def _latest(self, on_gates: bool) -> Twin:

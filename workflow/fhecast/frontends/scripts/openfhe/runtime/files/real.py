@@ -1,4 +1,4 @@
-"""Twins for what real files hold. They have its shape and its keys' tags, and none of its values."""
+"""Twins for what real files hold. They have its shape and its tags, but not its values."""
 
 from __future__ import annotations
 

@@ -47,11 +47,11 @@ def true_gate_bytes(data: bytes, passage: Passage, twin: Twin, thing: Any) -> in
     if passage.kind is Kind.GATE_KEYS:
         return round(len(data) * gate_key_bytes(true) / gate_key_bytes(toy))
     if passage.kind is Kind.PUBLIC_KEY:
-        return round(len(data) * (fields_of(true)["N"] / fields_of(toy)["N"]) ** 2)
+        return round(len(data) * float(fields_of(true)["N"] / fields_of(toy)["N"]) ** 2)
     size = "Getn" if thing.GetLength() == toy.Getn() else "GetN"
-    words = getattr(true, size)()
+    words = int(getattr(true, size)())
     if not passage.is_json:
-        return len(data) + _WORD * (words - thing.GetLength())
+        return len(data) + _WORD * (words - int(thing.GetLength()))
     (run,), (indent, *_) = _NUMBERS.findall(data), _NUMBER_LINE.findall(data)
     # A secret's words are 0, 1 and the modulus less one.
     moduli = range(true.Getq()) if passage.kind is Kind.CIPHERTEXT else (0, 1, true.Getq() - 1)
@@ -61,7 +61,7 @@ def true_gate_bytes(data: bytes, passage: Passage, twin: Twin, thing: Any) -> in
 
 def gate_key_bytes(context: Any) -> int:
     """In the binary format. In memory each row of the switching key has 64 bytes beside it."""
-    sizes, secret = gate_sizes(context), context.Getn()
+    sizes, secret = gate_sizes(context), int(context.Getn())
     word = 4 if hasattr(context, "HasInternal32SwitchKey") else _WORD
     rows = sizes.switching_bytes / (secret * word + 64)
     return round(sizes.refreshing_bytes * 1.01 + rows * (secret + 1) * word)

@@ -47,7 +47,7 @@ def as_bytes(token: str, size: int, is_json: bool) -> bytes:
     mark = as_text(token, 0).encode()
     # Pages of zeros take no memory until they are written, which joining would do.
     data = bytes(max(size, len(mark)))
-    ctypes.memmove(data, mark, len(mark))
+    ctypes.memmove(ctypes.c_char_p(data), mark, len(mark))
     return data
 
 

@@ -15,7 +15,8 @@ from fhecast.frontends.scripts.openfhe.runtime.files.ledger import Ledger, Rotat
 from fhecast.frontends.scripts.openfhe.runtime.files.scanning import keys_in
 from fhecast.frontends.scripts.openfhe.runtime.files.shelf import Shelf
 from fhecast.frontends.scripts.openfhe.runtime.files.stand_ins import Saved
-from fhecast.frontends.scripts.openfhe.runtime.twins import NO_TWIN
+from fhecast.frontends.scripts.openfhe.runtime.twins import NO_TWIN, Twin
+from fhecast.libraries.openfhe.record import ON_CKKS
 
 
 class Writer:
@@ -71,14 +72,28 @@ class Writer:
         for tag, indices in in_twin.items():
             keys = deepcopy(self._ledger.of(tag))
             if "Bootstrap" in call.name:
-                keys = RotationKeys()
-                keys.add_bootstrap(call.twin, call.args[-1])
-            elif passage.kind is Kind.KEY_MAP and not keys.shrinks_to(indices, call.twin):
+                keys = RotationKeys(_bootstrap_keys(call.twin, call.args[-1]) or len(indices))
+            elif passage.kind is Kind.KEY_MAP and not _is_all(indices, tag, call.twin):
                 continue
+            keys.count = max(keys.count, len(indices))
             saved.rotation_keys[tag] = keys
-            true += max(len(keys) - len(indices), 0)
+            true += keys.count - len(indices)
         saved.keys_beyond_twin = true - small
         saved.size = round(saved.size * true / small) if small else saved.size
+
+
+def _bootstrap_keys(twin: Twin, slots: int) -> int:
+    slots = slots or twin.all_slots
+    budget = "rotations" in twin.carried and twin.carried["rotations"].budgets.get(slots)
+    return (
+        ON_CKKS.costs.bootstrap(twin.parameters.for_bootstrap(slots, budget)).keys if budget else 0
+    )
+
+
+def _is_all(indices: list[int], tag: str, twin: Twin) -> bool:
+    """Whether a map is of all the keys that the library keeps for the tag."""
+    existing = getattr(twin.context, "GetExistingEvalAutomorphismKeyIndices", None)
+    return existing is not None and set(indices) == set(existing(tag))
 
 
 def _is_writable(path: str | bytes) -> bool:
