@@ -12,6 +12,7 @@ import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import Slots
 
+SUMS = ("Add", "Sub", "AddMany", "__add__", "__sub__", "LinearWSum")
 _FORMS = re.compile(r"^Eval|InPlace|Mutable|NoCheck|Ext$")
 _RADIX = 4 if getattr(openfhe, "__version__", "") >= "1.6" else 2
 

@@ -24,6 +24,8 @@ from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
 
 BOOTSTRAPS = ("EvalBootstrap", "EvalBootstrapStCFirst")
 _PROBED_SIZE = 0.01
+# Beyond a rescale's, where the error is not that of taking primes for the scale.
+_MORE_GROWTH = 0.3
 # Its sine follows this many multiples of the first prime, for a dense secret.
 _MULTIPLES = 512
 
@@ -93,7 +95,7 @@ class Bootstraps:
             probed = noise.probe(routine, call.args[0], state._replace(degree=1), values, values)
             if probed:
                 error = math.hypot(*probed) * noise.growth(slots)
-                error *= 1 if noise.is_fixed else math.sqrt(slots / small)
+                error *= 1 if noise.is_fixed else (slots / small) ** _MORE_GROWTH
             else:
                 error = replace(twin.parameters, slots=slots).bootstrap_error
             self._errors[slots, bits] = error

@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 
 from fhecast.compiler.ckks.encoding import coefficients, slot_values
-from fhecast.frontends.scripts.openfhe.runtime.reals.noise import DOUBLE, Noise, estimated_error
+from fhecast.frontends.scripts.openfhe.runtime.reals.noise import (
+    DOUBLE,
+    ROUNDING,
+    Noise,
+    estimated_error,
+)
 from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
     Cause,
     Likeness,
@@ -32,7 +37,6 @@ _NEARLY = 3
 _SHARE_DEVIATION = 2.0**20
 # The twin overrules the model where it shows so many times the error.
 _OVERRULES = 4
-TOO_HIGH = "The decryption failed because the approximation error is too high."
 
 
 class Decryption:
@@ -69,6 +73,8 @@ class Decryption:
         modelled = typical(x.found - x.exact) + self.deviation
         if len(seen) == x.slots and typical(seen - x.exact) > _OVERRULES * modelled:
             x = x._replace(found=seen + 1j * x.found.imag * self.is_real)
+            text = "the library's own values in a small ring are not what the calls say"
+            x = x.blaming(Cause(share(largest(seen - x.exact), largest(x.exact)), self.place, text))
         self._x = x
 
     @property
@@ -155,5 +161,6 @@ def _wrapped(x: Shadow, modulus_bits: float, scale: float, place: str) -> Shadow
         f"values of up to {largest(x.exact):.3g} are too large for the modulus that is left, which "
         f"holds about {modulus / 2:.3g} at this depth and first prime"
     )
-    wrapped = x._replace(found=np.nan_to_num(found) + 1j * x.found.imag.clip(-modulus, modulus))
+    most = modulus * ROUNDING * math.sqrt(len(found))
+    wrapped = x._replace(found=np.nan_to_num(found) + 1j * x.found.imag.clip(-most, most))
     return wrapped.blaming(Cause(1, place, text))

@@ -7,14 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
-from fhecast.frontends.scripts.openfhe.runtime.reals.arithmetic import bare_name, rule_of
-from fhecast.frontends.scripts.openfhe.runtime.reals.series import SERIES
+from fhecast.frontends.scripts.openfhe.runtime.reals.arithmetic import SUMS, bare_name, rule_of
+from fhecast.frontends.scripts.openfhe.runtime.reals.series import LEAST_SPLIT_DEGREE, SERIES
 from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import Shadow, State
 from fhecast.frontends.scripts.runtime.watcher import Refusal
 
-_SUMS = ("Add", "Sub", "AddMany", "__add__", "__sub__", "LinearWSum")
 _TAKE_THREE_PARTS = ("Relinearize", "MultAndRelinearize", "MultNoRelin")
-_LEAST_SPLIT_DEGREE = 5
 
 
 class Misuse(NamedTuple):
@@ -25,7 +23,7 @@ class Misuse(NamedTuple):
 def refuse_endless(call: Call) -> None:
     if call.name == "EvalPolyPS":
         degree = max(np.flatnonzero(call.args[1]), default=0)
-        if degree < _LEAST_SPLIT_DEGREE:
+        if degree < LEAST_SPLIT_DEGREE:
             raise Refusal(f"OpenFHE's EvalPolyPS never returns at degree {degree}. Use EvalPoly.")
 
 
@@ -44,7 +42,7 @@ def misuse_in(
         return Misuse(f"{call.name} garbles a product that is not relinearized", True)
     degrees = [state.degree for state in ciphertexts]
     terms = {s.degree for x, s in operands if s.parts > 1 and (x is None or x.exact.any())}
-    if is_manual and name in _SUMS and len(set(degrees)) > 1 and terms - {degrees[0]}:
+    if is_manual and name in SUMS and len(set(degrees)) > 1 and terms - {degrees[0]}:
         text = "the terms have different scales, so their sum is wrong. Rescale the product first"
         return Misuse(text, degrees[0] < max(terms))
     if name == "FastRotation":

@@ -108,9 +108,9 @@ class Noise:
         self, routine: Callable[[Any], Any], like: Any, state: State, values: Slots, wanted: Slots
     ) -> Probed | None:
         """Runs a routine on a fresh ciphertext `like` another, if one party has its secret."""
-        context, keys = self.twin.context, self.twin.carried.get("sole_keys", ())
-        tag = like.GetKeyTag() if hasattr(like, "GetKeyTag") else None
-        if tag not in keys or not (secret := self.twin.secret_keys.get(tag)):
+        context, parties = self.twin.context, self.twin.carried.get("parties", {})
+        tag = like.GetKeyTag() if hasattr(like, "GetKeyTag") else ""
+        if parties.get(tag) != 1 or not (secret := self.twin.secret_keys.get(tag)):
             return None
         try:
             plain = context.MakeCKKSPackedPlaintext(

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import openfhe
 
+from fhecast.compiler.ckks.encoding import vanishes
 from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer, each_of
 from fhecast.frontends.scripts.openfhe.runtime.reals.arithmetic import bare_name, rule_of
 from fhecast.frontends.scripts.openfhe.runtime.reals.bootstraps import BOOTSTRAPS, Bootstraps
-from fhecast.frontends.scripts.openfhe.runtime.reals.decryption import (
-    TOLERANCE,
-    TOO_HIGH,
-    Decryption,
-)
 from fhecast.frontends.scripts.openfhe.runtime.reals.misuses import misuse_in, refuse_endless
 from fhecast.frontends.scripts.openfhe.runtime.reals.noise import Noise
 from fhecast.frontends.scripts.openfhe.runtime.reals.plaintexts import Told
@@ -26,9 +23,13 @@ from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
     Shadow,
     State,
     largest,
-    resized,
 )
 from fhecast.frontends.scripts.openfhe.runtime.reals.steps import stepped
+from fhecast.frontends.scripts.openfhe.runtime.reals.verdicts import (
+    TOO_HIGH,
+    Verdicts,
+    note_parties,
+)
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
 from fhecast.ir.schemes import CKKS
 
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from fhecast.frontends.scripts.openfhe.runtime.rehearser import Rehearser
 
 _PACKED = (openfhe.Ciphertext, openfhe.Plaintext)
+_PLAIN = State(0, 1, 1)
 _DECRYPTS = ("Decrypt", "MultipartyDecryptFusion")
 _SHARES = ("MultipartyDecryptLead", "MultipartyDecryptMain")
 # After these, the library's object holds what no shadow knows.
@@ -52,19 +54,11 @@ class Reals(Observer):
     """What comes from a real file, or from a call without a rule, has no shadow or verdict."""
 
     def __init__(self, rehearser: Rehearser) -> None:
-        self._rehearser = rehearser
+        self.verdicts = Verdicts(rehearser)
         self.shadows: Attached[Shadow | None] = Attached()
-        self._told: Attached[Told] = Attached(self._judge)
-        self._unjudged: set[Told] = set()
         self._parts: Attached[int] = Attached()  # of products that are not relinearized
         self._models_of = cache(_models_of)
         self._operands: list[tuple[Shadow | None, State]] = []
-        self._hazards: dict[str, str] = {}  # one for each line
-        self._unknown: dict[str, None] = {}
-        self._has_read_files = False
-        self._error = self._magnitude = 0.0
-        self._series_miss = 0.0, ""
-        self._levels_unused: list[int] = []
 
     def watches(self, owner: str, name: str) -> bool:
         if owner in ("Ciphertext", "CryptoContext"):
@@ -73,11 +67,15 @@ class Reals(Observer):
 
     def before(self, call: Call) -> None:
         refuse_endless(call)
-        self._has_read_files |= call.name.startswith("DeserializeCiphertext")
+        self.verdicts.has_read_files |= call.name.startswith("DeserializeCiphertext")
         if call.twin.scheme != CKKS:
             return
         if call.name == "EvalBootstrapSetup":
             self._models_of(call.twin).bootstraps.set_up(call)
+        elif call.name == "MakeCKKSPackedPlaintext":
+            self._operands = [(None, _PLAIN)]
+            with suppress(TypeError, ValueError):  # the library has its own words for those
+                self._operands = [(self._encoding(call), _PLAIN)]
         elif call.owner != "Plaintext":
             packed = each_of(_PACKED, [call.this, *call.args])
             self._operands = [(self.shadows.get(each), self._state(each)) for each in packed]
@@ -93,19 +91,7 @@ class Reals(Observer):
             self.after(call)
 
     def report(self) -> dict[str, Any]:
-        for told in list(self._unjudged):
-            self._judge(told)
-        rehearser, (miss, place) = self._rehearser, self._series_miss
-        rehearser.hazards |= dict.fromkeys(map(": ".join, self._hazards.items()))
-        if miss > self._error and not self._hazards:
-            rehearser.note(
-                f"Precision is relative to the same series in the clear. That of {place} leaves "
-                f"the result up to {miss:.1g} from what its function gives."
-            )
-        if self._unknown:
-            rehearser.note(f"Not checked: what {', '.join(self._unknown)} decrypts.")
-        facts = {"error": self._error, "magnitude": self._magnitude}
-        return facts | ({"levels_unused": min(self._levels_unused)} if self._levels_unused else {})
+        return self.verdicts.report()
 
     def _follow(self, call: Call) -> None:
         name, this = call.name, call.this
@@ -114,16 +100,16 @@ class Reals(Observer):
         elif name == "SetSlots" and (x := self.shadows.get(this)):
             self.shadows[this] = _narrowed(x.in_slots(call.args[0]), call.twin)
         elif call.owner == "Plaintext":
-            if told := self._told.get(this):
+            if told := self.verdicts.told.get(this):
                 call.result = told.answer(call)
-        elif name == "MakeCKKSPackedPlaintext":
-            self._encode(call)
+        elif name == "MakeCKKSPackedPlaintext" and (x := self._operands[0][0]):
+            self.shadows[call.result] = x
+            if x.likeness != Likeness.WHOLE:
+                self.verdicts.told[call.result] = Told(x.exact[: x.length])
         elif isinstance(call.result, openfhe.KeyPair) and call.result.good():
-            is_share = call.of(openfhe.PublicKey) and not call.given.get("fresh")
-            keys = call.twin.carried.setdefault("shared_keys" if is_share else "sole_keys", set())
-            keys.add(call.result.secretKey.GetKeyTag())
+            note_parties(call)
         elif name in _DECRYPTS:
-            self._decrypt(call)
+            self.verdicts.decrypt(call, self._operands[0][0], self._models_of(call.twin).noise)
         elif name in _SHARES:
             for result, (x, _) in zip(call.result, self._operands, strict=False):
                 self.shadows[result] = x
@@ -134,16 +120,21 @@ class Reals(Observer):
         ):
             self._compute(call, call.result)
 
-    def _encode(self, call: Call) -> None:
-        twin, data = call.twin, np.array(call.args[0]).ravel()
+    def _encoding(self, call: Call) -> Shadow:
+        """Whether values are too small to encode depends on all the slots."""
+        twin, noise = call.twin, self._models_of(call.twin).noise
+        name, data = next(iter(call.given)), np.array(call.args[0]).ravel()
         data = data.astype(complex) if twin.parameters.is_complex else data.real.astype(float)
         slots = int(call.given.get("slots") or twin.parameters.slots)
-        values = np.pad(data, (0, slots - len(data)))
-        found = values + self._models_of(twin).noise.encoding(values)
+        values, held = np.pad(data, (0, slots - len(data))), twin.small_slots(slots)
+        if held < slots and data.any():
+            if vanishes(values, noise.scale):
+                twin.true.MakeCKKSPackedPlaintext(**call.given)  # for its error
+            if vanishes(values[:held], noise.scale):
+                call.passed[name] = [0.0]
+        found = values + noise.encoding(values)
         x = Shadow(values, values, found, slots, len(data), largest(data), Likeness.WHOLE)
-        self.shadows[call.result] = _narrowed(x, twin)
-        if len(data) > twin.small_slots(slots):
-            self._told[call.result] = Told(values[: len(data)])
+        return _narrowed(x, twin)
 
     def _compute(self, call: Call, result: Any) -> None:
         models, states = self._models_of(call.twin), [state for _, state in self._operands]
@@ -161,72 +152,11 @@ class Reals(Observer):
         elif rule:
             y = stepped(call, rule, self._operands, result, models.noise)
         if misuse := misuse_in(call, self._operands, state, is_manual=models.noise.is_manual):
-            self._hazards.setdefault(str(call.place), f"{misuse.text}.")
+            self.verdicts.hazards.setdefault(str(call.place), f"{misuse.text}.")
             if y:
                 found = y.found * complex(np.nan) if misuse.is_garbled else y.found
                 y = y._replace(found=found).blaming(Cause(1, str(call.place), misuse.text))
         self.shadows[result] = y
-
-    def _decrypt(self, call: Call) -> None:
-        twin, ciphertexts = call.twin, call.of(openfhe.Ciphertext)
-        (x, state), place = self._operands[0], str(call.place)
-        self._levels_unused.append(twin.parameters.levels_left(state.level, state.degree))
-        wrong_key = _wrong_key(call, ciphertexts[0]) if call.error else None
-        if wrong_key:
-            call.error = RuntimeError(f"{TOO_HIGH} {wrong_key}")
-            return
-        if x is None and call.error and self._is_twin_whole(twin):
-            return
-        if x is None:
-            self._unknown[place] = None
-            self._tell_unknown(call, self._rehearser.fitting.slots_of(ciphertexts[0], twin))
-            return
-        parties = len(ciphertexts) * (call.name != "Decrypt")
-        decryption = Decryption(x, ciphertexts[0], self._models_of(twin).noise, place, parties)
-        estimates = twin.settings and twin.settings.GetExecutionMode().name != "EXEC_EVALUATION"
-        if not call.error:
-            decryption.check_against(call.result)
-        if decryption.strain > 1 and not estimates:
-            call.error = RuntimeError(f"{TOO_HIGH} {decryption.why_unreadable()}")
-        elif call.error and x.likeness < Likeness.ASTRAY:
-            why = (
-                decryption.why_unreadable()
-                if decryption.strain > TOLERANCE
-                else _keys_fault(parties)
-            )
-            call.error = RuntimeError(f"{TOO_HIGH} {why}")
-        else:
-            log_error = decryption.log_error(estimates=bool(estimates))
-            self._tell(
-                call, Told(decryption.values(), log_error, None if estimates else decryption)
-            )
-
-    def _is_twin_whole(self, twin: Twin) -> bool:
-        return not self._has_read_files and twin.small.slots == twin.parameters.slots
-
-    def _tell_unknown(self, call: Call, slots: int) -> None:
-        seen = np.zeros(1) if call.error else np.array(call.result.GetCKKSPackedValue())
-        if len(seen) != slots:
-            values = resized(seen if call.twin.parameters.is_complex else seen.real, slots)
-            self._tell(call, Told(values, 0 if call.error else call.result.GetLogError()))
-
-    def _tell(self, call: Call, told: Told) -> None:
-        if call.error:  # it comes of what the twin holds in place of the data
-            call.answer(call.this.MakeCKKSPackedPlaintext([0.0]))
-        self._told[call.result] = told
-        self._unjudged.add(told)
-
-    def _judge(self, told: Told) -> None:
-        """Once the script is done with a decryption, it is known how many slots it reads."""
-        if told in self._unjudged and (decryption := told.decryption):
-            with np.errstate(all="ignore"):
-                error, miss, size = decryption.errors(told.read)
-                hazard = decryption.hazard(told.read)
-            self._error, self._magnitude = max(self._error, error), max(self._magnitude, size)
-            self._series_miss = max(self._series_miss, (miss, decryption.series_place))
-            if hazard:
-                self._hazards.setdefault(hazard.place, hazard.text)
-        self._unjudged.discard(told)
 
     def _state(self, value: Any) -> State:
         parts = 1 if isinstance(value, openfhe.Plaintext) else self._parts.get(value) or 2
@@ -250,23 +180,3 @@ def _parts_after(call: Call, states: list[State]) -> int:
         return sum(parts) - 1
     is_plain_product = bare_name(call.name) == "Mult" and sum(each > 1 for each in parts) < 2
     return max(2, *parts) if is_plain_product or (rule and not rule.switches_key) else 2
-
-
-def _keys_fault(parties: int) -> str:
-    """Of a decryption that has failed in the twin, though its errors are small."""
-    if parties:
-        return (
-            f"Every party must give its share, and only {parties} did, or the keys are not joint."
-        )
-    return "A key that was used on the way may belong to another secret."
-
-
-def _wrong_key(call: Call, ciphertext: Any) -> str | None:
-    """Of a decryption that has failed in the twin."""
-    for key in call.of(openfhe.PrivateKey):
-        tag = key.GetKeyTag()
-        if hasattr(ciphertext, "GetKeyTag") and ciphertext.GetKeyTag() != tag:
-            return "The ciphertext is under another key."
-        if tag in call.twin.carried.get("shared_keys", ()):
-            return "The key is one party's share. Decrypt with MultipartyDecryptFusion."
-    return None

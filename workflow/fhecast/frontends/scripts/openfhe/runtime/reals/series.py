@@ -38,6 +38,9 @@ SERIES = {
     "EvalChebyshevFunction",
 }
 _LEEWAY = 1e-9
+_PADDING = "zeros, such as those that pad a short vector, lie"
+# From this degree on, the library splits a polynomial as Paterson and Stockmeyer do.
+LEAST_SPLIT_DEGREE = 5
 
 
 class _Series(NamedTuple):
@@ -75,7 +78,24 @@ class Polynomials:
             found=found,
             likeness=Likeness.ASTRAY if x.likeness >= Likeness.MOVED else x.likeness,
         ).blaming(Cause(share(own, size), str(call.place), text))
-        return _as_meant(call, series, x, result) if series.interval else result
+        if not series.interval:
+            return result
+        return _as_meant(call, series, x, self._with_steepness(call, series, x, result))
+
+    def _with_steepness(self, call: Call, series: _Series, x: Shadow, result: Shadow) -> Shadow:
+        """The library adds and subtracts a term of the full degree, which is huge outside."""
+        assert series.interval
+        (low, high), degree = sorted(series.interval), len(series.coefficients) - 1
+        reach = np.abs(2 * x.found.real - low - high) / (high - low)
+        if degree < LEAST_SPLIT_DEGREE or not largest(reach) > 1:
+            return result
+        errors = self._noise.in_slots(self._noise.rescaling, len(reach))
+        errors *= np.cosh(degree * np.arccosh(reach.clip(1))) - 1
+        worst = int(reach.argmax())
+        which = f"values reach {x.exact[worst].real:.3g}," if x.exact[worst] else _PADDING
+        text = f"{which} outside the interval [{low:g}, {high:g}] of {call.name}"
+        strength = share(largest(errors), largest(result.exact[reach <= 1]))
+        return result.with_error(errors).blaming(Cause(strength, str(call.place), text))
 
     def _errors(self, call: Call, series: _Series, x: Shadow, state: State) -> Probed:
         (operand,), noise = call.of(openfhe.Ciphertext), self._noise

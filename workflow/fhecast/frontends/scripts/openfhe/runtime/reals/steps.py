@@ -9,7 +9,7 @@ import numpy as np
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
-from fhecast.frontends.scripts.openfhe.runtime.reals.arithmetic import Rule, bare_name
+from fhecast.frontends.scripts.openfhe.runtime.reals.arithmetic import SUMS, Rule, bare_name
 from fhecast.frontends.scripts.openfhe.runtime.reals.noise import ROUNDING, Noise
 from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
     Cause,
@@ -41,19 +41,22 @@ def stepped(
         return operands[0][0]  # type: ignore[no-any-return]
     name, level, scale = bare_name(call.name), result.GetLevel(), noise.scale_of(result)
     shadows = [_lowered(call, x, state, level, noise) for x, state in operands]
+    if noise.is_manual and name in SUMS:
+        shadows = _at_first_scale(operands, noise)
     ciphertexts = sum(state.parts > 1 for _, state in operands)
     others = [each for each in call.args if not isinstance(each, _PACKED)]
     function = rule.function(noise.twin.ring, *others) if rule.bind else rule.function
     is_rotation = name in _ROTATIONS
     switches = rule.switches_key and not (name == "Mult" and ciphertexts < 2)
     switches &= not (is_rotation and others[0] == 0)
-    if switches and rule.moves and not rule.multiplies:
-        shadows[0] = _switched(call, shadows[0], level, scale, noise, is_biased=True)
+    is_sum = rule.moves and not (is_rotation or rule.multiplies)  # whose errors are summed too
+    if switches and is_sum:
+        shadows[0] = _switched(call, shadows[0], level, scale, noise)
     y = combined(
         function, *(_with_numbers(call, shadows, noise) if name in _WITH_NUMBERS else shadows)
     )
-    if switches and (rule.multiplies or not rule.moves):
-        y = _switched(call, y, level, scale, noise, is_biased=False)
+    if switches and not is_sum:
+        y = _switched(call, y, level, scale, noise)
     if name in _ENCRYPTS:
         is_secret = call.of(openfhe.PrivateKey)
         deviation = noise.twin.facts.deviation if is_secret else noise.public_encryption
@@ -74,12 +77,24 @@ def _with_numbers(call: Call, shadows: list[Shadow], noise: Noise) -> list[Shado
     def operand(value: Any) -> Shadow | Number:
         if not isinstance(value, Complex):
             return next(packed)
-        # The library takes the real part, unless its data are complex.
-        meant = value if noise.twin.parameters.is_complex else value.real
-        return Number(meant, meant, value + rounding)
+        # On real data, Decrypt takes an imaginary part for an error.
+        number = complex(value)
+        meant = number if noise.twin.parameters.is_complex else number.real
+        return Number(meant, meant, number + rounding)
 
     listed = (each if isinstance(each, list | tuple | np.ndarray) else [each] for each in call.args)
     return [operand(value) for each in listed for value in each]
+
+
+def _at_first_scale(operands: list[tuple[Shadow, State]], noise: Noise) -> list[Shadow]:
+    """The manual techniques add ciphertexts as they are, whatever their scales."""
+    first = next(state.degree for _, state in operands if state.parts > 1)
+    return [
+        x._replace(found=x.found * np.float64(noise.scale) ** (state.degree - first))
+        if state.parts > 1 and state.degree != first
+        else x
+        for x, state in operands
+    ]
 
 
 def _lowered(call: Call, x: Shadow, state: State, level: int, noise: Noise) -> Shadow:
@@ -101,12 +116,10 @@ def _rescaled(call: Call, x: Shadow, level: int, noise: Noise) -> Shadow:
     return x.blaming(Cause(abs(drift - 1), str(call.place), text))
 
 
-def _switched(
-    call: Call, x: Shadow, level: int, scale: float, noise: Noise, *, is_biased: bool
-) -> Shadow:
+def _switched(call: Call, x: Shadow, level: int, scale: float, noise: Noise) -> Shadow:
     slots, deviation = len(x.exact), noise.key_switching(level)
     errors = noise.in_slots(deviation, slots, scale)
-    errors[0] += noise.bias(slots, scale) * is_biased
+    errors[0] += noise.bias(slots, scale)
     x = x.with_error(errors)
     if noise.twin.facts.key_switching != "BV" or abs(errors[-1]) < _NOTABLE:
         return x
