@@ -3,6 +3,7 @@
 import pytest
 
 import fhecast as fc
+from fhecast import units
 from fhecast.api import advice
 from fhecast.frontends.source import Recording, Suggestion
 from support.programs import write_script
@@ -30,7 +31,7 @@ def test_the_depth_that_is_named_gives_the_gain_and_its_trial_leaves_no_trace(
     lower = fc.predict(script=script, depth=1)
     (note,) = advice_in(forecast)
     assert "SetMultiplicativeDepth(1)" in note
-    assert f"{forecast.seconds / lower.seconds:.2f} times as fast" in note
+    assert f"{units.three_digits(forecast.seconds / lower.seconds)} times as fast" in note
     assert (advice_in(lower), lower.hazards) == ([], [])
 
 
@@ -46,7 +47,7 @@ def test_levels_that_are_left_at_the_end_may_be_needed_on_the_way(tmp_path, unhu
     "effect",
     [
         "import os; os.system('echo x >> log')",
-        "import socket; socket.socket(socket.AF_UNIX).connect_ex('no such socket')",
+        "import socket; socket.socket(socket.AF_UNIX).bind('its own')",
     ],
 )
 def test_a_script_with_real_effects_runs_once(tmp_path, monkeypatch, unhurried, effect):

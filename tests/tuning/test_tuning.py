@@ -4,11 +4,17 @@ import subprocess
 from itertools import product
 from statistics import median
 
+import numpy as np
 import pytest
 
 import fhecast as fc
 from fhecast.api.tuning import parse_size
-from support.programs import fhecast, write_script
+from fhecast.frontends.python.reals import prepare
+from fhecast.ir.parameters import Request
+from fhecast.tuning import real_plans
+from fhecast.tuning.plans import rehearse
+from fhecast.tuning.twins import real_twin
+from support.programs import OPENFHE, fhecast, write_script
 
 
 @fc.kernel(x=fc.Reals(64))
@@ -75,18 +81,40 @@ def test_a_memory_limit_costs_time():
     assert limited.seconds > free.seconds
 
 
-def test_a_script_is_tuned_and_verified(tmp_path):
-    script = write_script(tmp_path, "show(cc.EvalMult(cc.EvalSquare(x), x))")
-    tuned = fc.tune(
-        script=script, depth=2, precision_bits=15, verify=True, output=tmp_path / "best.json"
-    )
-    assert (tuned.verified, tuned.insecure, tuned.own["parameters"]["insecure"]) == (
-        True,
-        False,
-        True,
-    )
-    again = fc.predict(script=script, params=tuned.params_file, threads=tuned.threads)
-    assert again.seconds == pytest.approx(tuned.seconds)
+def test_a_t2_program_on_reals_is_tuned(tmp_path):
+    tuned = fc.tune("t2/euclidean-real", precision_bits=12, output=tmp_path / "p.json")
+    again = fc.predict("t2/euclidean-real", params=tuned.params_file, threads=tuned.threads)
+    assert (again.seconds, again.hazards) == (tuned.seconds, [])
+
+
+def test_a_set_that_falls_short_on_the_library_gives_way_to_a_wider_one(monkeypatch):
+    demands = {"precision_bits": 20, "threads": 1, "security": "none", "log_n": 12}
+    usual = fc.tune(chain, **demands)
+    tried = []
+
+    def noisier(backend, true, twin, tell):
+        """At the usual winner's scale it leaves 17 bits."""
+        tried.append(true.scale_bits)
+        return rehearse(backend, true, twin, tell) * 2 ** (usual.precision_bits - 17)
+
+    monkeypatch.setattr(real_plans, "rehearse", noisier)
+    tuned = fc.tune(chain, **demands)
+    assert tried[0] == usual.params["scale_bits"] < tuned.params["scale_bits"] == tried[-1]
+    assert tuned.precision_bits >= 20
+
+
+def test_a_kernel_that_fills_its_ring_is_rehearsed_while_its_part_is_in_range():
+    @fc.kernel(x=fc.Reals(4096, 0.9, 1))
+    def centred(x):
+        """The halves cancel, and the first slots alone would outgrow the last prime."""
+        return (x * np.repeat([0.1, -0.1], 2048)).sum()
+
+    program = prepare(centred, Request(log_n=13))
+    twin = real_twin(program)
+    assert (twin.parameters.log_n, twin.parameters.slots) == (10, 256)
+    assert twin.notes
+    assert len(twin.plan.steps) < len(program.plan.steps)
+    assert rehearse(OPENFHE, program.parameters, twin, print) < 1e-5
 
 
 @pytest.mark.parametrize(

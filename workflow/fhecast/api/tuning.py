@@ -66,6 +66,12 @@ def tune_program(
         measured, reached = _verify(checked, tunable.backend, winner, workspace, tell)
         verified = measured.correct is not False if is_exact else (reached or 0) >= bits
 
+    if (modulus := settings.get("plain_modulus")) != source.request.plain_modulus:
+        found.notes.append(
+            f"The plaintext modulus {modulus} was chosen for these inputs, and larger ones may "
+            "wrap. Tune again for those."
+        )
+
     def row(each: Choice) -> dict[str, Any]:
         return {
             "parameters": each.candidate.parameters.summary(),

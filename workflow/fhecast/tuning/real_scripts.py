@@ -11,11 +11,12 @@ from fhecast.frontends.scripts.openfhe.rehearsal import Rehearsal
 from fhecast.frontends.scripts.openfhe.tunable import lower_depth, tunable_context
 from fhecast.frontends.scripts.source import Script
 from fhecast.ir.backend.searched import SearchedParameters
+from fhecast.ir.parameters import BV, HYBRID
 from fhecast.model.pricing import price
 from fhecast.store.calibrations import reference_calibration
 from fhecast.tuning import search
 from fhecast.tuning.scripts import ScriptSearch
-from fhecast.tuning.tunable import Candidate
+from fhecast.tuning.tunable import Candidate, Settings
 
 # A rehearsal that fails tells no precision, so the next set aims this much higher.
 _STEP_BITS = 3
@@ -39,12 +40,19 @@ class RealScript(ScriptSearch):
             self.notes.append(
                 f"The script keeps its {own.slots} slots. If it needs fewer, give --slots."
             )
+        self._switching: Settings = {}
+        if own.bv_bits is not None:
+            if self.request.key_switching == BV:
+                raise InputError(f"On CKKS, tune covers only {HYBRID} key switching. Give that.")
+            self._switching = {"key_switching": HYBRID}
+            self._rebase(self._with_depth(own.depth))
         if not self.request.depth and (depth := lower_depth(written)):
             with suppress(InputError):
                 self._try_depth(depth)
 
     def candidates(self, bits: float) -> list[Candidate]:
-        return search.feasible_sets(self, bits)
+        found = search.feasible_sets(self, bits)
+        return [replace(each, settings=each.settings | self._switching) for each in found]
 
     def defaults(self) -> Candidate | None:
         return search.library_defaults(self)
@@ -66,9 +74,8 @@ class RealScript(ScriptSearch):
         def error(of: SearchedParameters) -> float:
             return of.bootstrap_error if self._bootstraps else noise.unit_error(of)
 
-        written = self._written
-        scaled = written.error * error(parameters) / error(self._context)
-        return -math.log2(max(scaled, written.magnitude * noise.DOUBLE_ERROR)) - self._shortfall
+        scaled = self._base.error * error(parameters) / error(self._set)
+        return -math.log2(max(scaled, self._base.magnitude * noise.DOUBLE_ERROR)) - self._shortfall
 
     def rehearsed(self, candidate: Candidate, bits: float) -> Candidate:
         try:
@@ -84,9 +91,15 @@ class RealScript(ScriptSearch):
 
     def _try_depth(self, depth: int) -> None:
         """It is kept if it is faster."""
-        own, calibration = self._context, reference_calibration(self.backend.name)
-        same = {"log_n": own.log_n, "slots": own.slots, "scaling": self.request.scaling}
-        tried = self._tried(same | {"depth": depth})
+        tried, calibration = self._with_depth(depth), reference_calibration(self.backend.name)
         then, now = (price([calibration], self._in_primitives(r), 1) for r in (self._base, tried))
         if now.seconds < then.seconds:
-            self._base, self._set = tried, tunable_context(self.name, tried.contexts)
+            self._rebase(tried)
+
+    def _with_depth(self, depth: int) -> Rehearsal:
+        own = self._context
+        same = {"log_n": own.log_n, "slots": own.slots, "scaling": self.request.scaling}
+        return self._tried(same | self._switching | {"depth": depth})
+
+    def _rebase(self, tried: Rehearsal) -> None:
+        self._base, self._set = tried, tunable_context(self.name, tried.contexts)

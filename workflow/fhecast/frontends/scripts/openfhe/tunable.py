@@ -29,12 +29,14 @@ def tunable_context(name: str, contexts: Sequence[Parameters]) -> ScriptParamete
         raise InputError(f"{name} uses gates, whose sets are fixed. Choose one with --security.")
     if FROM_A_FILE in (own.departure or ""):
         raise InputError(f"{name} reads its context from a file. Tune a script that makes it.")
-    if others or (own.scheme == CKKS and (own.bv_bits is not None or own.composite_degree > 1)):
+    if others:
+        raise InputError(f"{name} has several contexts, and tune covers one. Tune each apart.")
+    if own.composite_degree > 1:
         raise InputError(
-            f"{name} has several contexts, BV key switching or composite scaling. tune "
-            "covers one context, and on CKKS only hybrid key switching."
+            f"{name} uses composite scaling, which tune does not cover. Give another `scaling` "
+            "in --params."
         )
-    if FLOODING in (own.departure or ""):
+    if own.scheme == CKKS and FLOODING in (own.departure or ""):
         raise InputError(
             f"{name} floods its noise, for which OpenFHE sets the primes itself, so there "
             "is nothing to tune. Use `predict`."

@@ -77,7 +77,10 @@ def _estimated(
     bv_bits = None if digits else own.bv_bits or 0
     if own.scheme == BFV:
         assert bits
-        primes, first_bits = bfv_primes(log_n, own.plain_modulus, depth, bits, bv_bits), bits
+        # Its other settings, such as noise flooding, may add primes.
+        p, first_bits = own.plain_modulus, bits
+        added = own.primes - bfv_primes(own.log_n, p, own.depth, own.scale_bits, own.bv_bits)
+        primes = bfv_primes(log_n, p, depth, bits, bv_bits) + max(added, 0)
     else:
         primes, first_bits = own.primes + depth - own.depth, bits or own.first_bits
         bits = bits or own.scale_bits
