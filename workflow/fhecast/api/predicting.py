@@ -121,7 +121,7 @@ def _of_recording(
 
     recording, rehearsal_seconds = record_timed(source)
     forecaster = _Forecaster(
-        recording.usage, threads, model, machine, workspace, speedup, recording.release
+        recording.usage_on(threads), threads, model, machine, workspace, speedup, recording.release
     )
     usage = forecaster.usage
     calibrations, paced = forecaster.calibrations.values(), recording.reference_seconds
