@@ -120,7 +120,7 @@ class Pricer:
     def primitive(self, calls: ObservedCalls, work: LimbWork) -> Operation:
         op, level, scheme = calls.operation, self.level(calls), self.asked.scheme
         if op == "power_series" and scheme == CKKS and level >= 3:
-            return Operation("chebyshev_series", level, degree=4)  # for its mix of work
+            return Operation("chebyshev_series", level, degree=5)  # for its mix of work
         if op == "chebyshev_series" and scheme == CKKS and 2 <= calls.degree <= MAX_DEGREE:
             return Operation(op, level, degree=calls.degree)
         is_simple = op in operations_of(scheme) and TABLE[op].cost not in (

@@ -21,7 +21,7 @@ class Extent(NamedTuple):
     bootstrap: tuple[Packing, Packing] | None = None  # the true one, and the twin's
     makes_gate_keys: bool = False
     more_gates: float = 1  # in scheme switching: its values, over those in the twin
-    is_partial: bool = False  # the twin's slots were too few for it, and no rule gives the rest
+    is_partial: bool = False  # some of its work is neither seen nor known
 
 
 @dataclass

@@ -287,8 +287,8 @@ def _operation(method: Method) -> Hook | None:
         return hook._replace(operand=Argument("POLYNOMIAL", 2), result=Argument("CIPHERTEXT", 0))
 
     is_in_place = "InPlace" in method.name and op != "add_many"
-    # Those that take a ciphertext are const, or else static and without `this`.
-    first = int(not is_in_place) + int(method.is_const)
+    # The others that take a ciphertext are const, or else static and without `this`.
+    first = int(not is_in_place) + int(method.is_const or op == "functional_bootstrap")
     if op in SERIES:
         element = "COMPLEXES" if "complex" in integers[1] else "REALS"
         hook = hook._replace(detail=Argument(element, first + 1))

@@ -22,6 +22,8 @@ _MAKES_ONE_KEY = ("EvalMultKeyGen", "EvalMultKeysGen", "KeySwitchGen")
 _SETS_UP_BOOTSTRAP = re.compile(r"Eval(Bootstrap|FBT|FEFuncBootstrap)Setup")
 _BOOTSTRAPS = re.compile(r"Eval(Bootstrap|FBT|MVBPrecompute|FEFuncBootstrap(Precompute)?$)")
 _SWITCHES_SCHEMES = re.compile(r"FHEW|SchemeSwitching|CompareSwitch")
+# The recorder sees little of these, or of the big integers in SchemeletRLWEMP.
+_ON_MATRICES = re.compile(r"KeyGenPair|PubKeyGen|SwitchCTtoqn")
 _USUAL_BUDGET = (5, 4)
 
 
@@ -39,6 +41,8 @@ class Growth:
 
     def extent_of(self, call: Call) -> Extent:
         name, twin = call.name, call.twin
+        if call.owner == "SchemeletRLWEMP" or _ON_MATRICES.match(name) or _has_lwe_key(call):
+            return Extent(is_partial=True)
         if twin.scheme == GATES:
             is_choice = name == "EvalBinGate" and call.args[0].name == "CMUX"
             gates = 3 if is_choice else name in ("EvalBinGate", "Bootstrap")
@@ -93,6 +97,10 @@ class Growth:
         if is_share:
             return Extent(growth=true / small if small else 1, keys=true)
         return Extent(extra_keys=true - small, keys=true)
+
+
+def _has_lwe_key(call: Call) -> bool:
+    return call.owner == "BinFHEContext" and any("Public" in type(x).__name__ for x in call.args)
 
 
 def _packing(arguments: Mapping[str, Any], ring: int) -> Packing:

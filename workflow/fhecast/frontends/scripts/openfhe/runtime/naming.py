@@ -40,15 +40,14 @@ _NAMES = {
     "ModReduce": "rescale",
     "LevelReduce": "drop",
     "LinearWSum": "weighted_sum",
+    "SwitchCTtoqn": "switch_to_small",
     "BootstrapStCFirst": "bootstrap",
     **dict.fromkeys(["MultAndRelinearize", "ComposedEvalMult"], "mult"),
     **dict.fromkeys(["PolyLinear", "PolyPS"], "poly"),
     **dict.fromkeys(["ChebyshevSeriesLinear", "ChebyshevSeriesPS"], "chebyshev_series"),
     **dict.fromkeys(["Logistic", "Sin", "Cos", "Divide"], "chebyshev_function"),
 }
-_WORD_ENDS = re.compile(
-    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})(?!Sto)|(?<=[A-Z]{4})(?=to)"
-)
+_WORDS = re.compile(r"CKKS|FHEW?|RLWE|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _VALUES = (openfhe.Ciphertext, openfhe.Plaintext)
 
 
@@ -109,4 +108,4 @@ def _least_levels(call: Call, values: object) -> int | None:
 @cache
 def _bare_operation(name: str) -> str:
     bare = _FORMS.sub("", "BinGate" if name == "Bootstrap" else name)
-    return _NAMES.get(bare) or _WORD_ENDS.sub("_", bare).lower()
+    return _NAMES.get(bare) or "_".join(_WORDS.findall(bare)).lower()
