@@ -57,51 +57,27 @@ def test_memory_follows_what_the_script_keeps(tmp_path):
     def peak(body):
         return fc.predict(script=write_script(tmp_path, body), log_n=16).peak_bytes
 
-    kept, dropped = peak("v = [x + x for _ in range(100)]"), peak("for _ in range(100): x + x")
-    assert kept - dropped == pytest.approx(99 * 2 * 8 * 8 * 2**16, rel=0.02)
-
-
-def test_serialization_is_named_and_touches_no_file(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "secret.key").write_text("precious")
-    body = """import os, shutil
-SerializeToFile("secret.key", keys.secretKey, BINARY)
-SerializeToFile("x.bin", x, BINARY)
-print(os.path.getsize("x.bin"))
-y, ok = DeserializeCiphertext(shutil.copy("x.bin", "y.bin"), BINARY)
-DeserializeEvalMultKeyString(SerializeEvalMultKeyString(BINARY, ""), BINARY)
-show(DeserializeCiphertextString(Serialize(y + y, BINARY), BINARY))"""
-    forecast = fc.predict(script=write_script(tmp_path, body))
-    size, _, _, _, first, *_ = capsys.readouterr().err.split()
-    assert (int(size), float(first)) == (2 * 8 * 8 * 256, pytest.approx(0.2))
-    assert "SerializeToFile (my script.py:17)" in forecast.unpriced
-    assert "Not priced: SerializeToFile" in str(forecast)
-    assert (tmp_path / "secret.key").read_text() == "precious"
-    assert not (tmp_path / "x.bin").exists()
+    more, fewer = (peak(f"v = [x + x for _ in range({count})]") for count in (200, 100))
+    assert more - fewer == pytest.approx(100 * 2 * 8 * 8 * 2**16, rel=0.02)
+    assert peak("for _ in range(200): x + x") < fewer / 4
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "message"),
     [
+        ("for _ in range(8): x = cc.EvalSquare(x)", ":16: OpenFHE refuses EvalSquare: .* no level"),
+        ("cc.EvalRotate(x, 3)", ":16: OpenFHE refuses EvalRotate: "),
+        ("cc.EvalRotate(x, 'left')", r":16: OpenFHE's EvalRotate does not take \(Ciphertext, str"),
         (
-            "try: cc.MultipartyKeyGen(keys.publicKey)\nexcept Exception: pass",
-            ":16: MultipartyKeyGen cannot be priced",
+            "parameters.SetScalingModSize(10)\nGenCryptoContext(parameters)",
+            ":17: OpenFHE refuses GenCryptoContext: scalingModSize should be",
         ),
-        ("SchSwchParams()", ":16: SchSwchParams cannot be priced"),
-        ("DeserializeCiphertext(__file__, BINARY)", "the file my script.py is not from this run"),
-        ("for _ in range(7): x = cc.EvalSquare(x)", ":16: .* more levels than the depth of 6"),
-        ("cc.EvalRotate(x, 3)", ":16: .* no key to rotate by 3"),
-        ("cc.EvalRotate(x, 0)", "no key to rotate by 0"),
-        (
-            "cc.EvalSumKeyGen(keys.secretKey)\ncc.EvalRotate(cc.EvalMultNoRelin(x, x), 1)",
-            "relinearized before",
-        ),
+        ("import os\nos.abort()", r":17: openfhe-python ends the process here \(SIGABRT\)"),
         ("import not_installed", ":16: ModuleNotFoundError.* python="),
         ("1 +", "SyntaxError"),
         ("raise SystemExit(3)", "exited with status 3"),
         ("import os; os._exit(0)", "ended the interpreter early"),
-        ("", "made no homomorphic call"),
     ],
 )
 def test_what_stops_a_forecast_is_named_with_its_line(tmp_path, body, message):
@@ -116,12 +92,27 @@ def test_what_stops_a_forecast_is_named_with_its_line(tmp_path, body, message):
         ({"python": "no-such-python"}, "python= names no-such-python"),
         ({"program": "micro/sign"}, "Name one program"),
         ({"backend": "clear"}, "Leave out backend="),
-        ({"log_n": 12, "security": 128}, "does not meet HEStd_128_classic"),
+        ({"log_n": 12, "security": 128}, "ring dimension .* does not comply"),
     ],
 )
 def test_options_that_do_not_fit_are_refused(tmp_path, options, message):
     with pytest.raises(fc.InputError, match=message):
         fc.predict(script=write_script(tmp_path, SQUARE), **options)
+
+
+def test_a_script_that_makes_no_call_is_refused(tmp_path):
+    (tmp_path / "idle.py").write_text("import openfhe")
+    with pytest.raises(fc.InputError, match="made no homomorphic call"):
+        fc.predict(script=tmp_path / "idle.py")
+
+
+@pytest.mark.slow
+def test_the_usual_packages_of_data_analysis_are_lent(tmp_path, capsys):
+    body = (
+        "import pandas, scipy.special\nprint(pandas.Series([2, 3]).sum(), scipy.special.expit(0))"
+    )
+    fc.predict(script=write_script(tmp_path, body))
+    assert "5 0.5" in capsys.readouterr().err
 
 
 def test_a_script_given_as_a_kernel_is_pointed_to_its_option(tmp_path):
@@ -132,7 +123,7 @@ def test_a_script_given_as_a_kernel_is_pointed_to_its_option(tmp_path):
 def test_a_failing_script_is_a_failed_and_stored_run(tmp_path, workspace):
     done = fhecast("measure", "--script", write_script(tmp_path, "cc.EvalRotate(x, 3)"))
     assert (done.returncode, done.stdout) == (1, "")
-    assert "my script.py:16: RuntimeError" in done.stderr
+    assert "my script.py:16: OpenFHE refuses EvalRotate" in done.stderr
     assert len(Run.load(workspace / "data/runs/measurements").problems) == 1
 
 

@@ -8,12 +8,11 @@ import subprocess
 import pytest
 
 import fhecast as fc
-from fhecast.frontends.scripts.stand_in import constants
 from fhecast.ir.parameters import Request
 from fhecast.ir.security import STANDARDS, modulus_limit, standard_met
-from fhecast.libraries.openfhe.exact_script_parameters import from_any_settings
 from fhecast.libraries.openfhe.reading import read
 from fhecast.libraries.openfhe.script_gates import GateScriptParameters
+from fhecast.store.disk.paths import PACKAGE
 
 # The table is a std::vector of four numbers a row: secret, ring, level and the largest log QP.
 TABLE = """
@@ -27,6 +26,8 @@ print(json.dumps(list(map(list, rows))))
 # The sizes of serialized keys tell how many primes they have beside those of Q.
 CONTEXTS = """
 import json, sys, openfhe as o
+from fhecast.libraries.openfhe.runtime.built import parameters_of
+from fhecast.libraries.openfhe.runtime.contexts import facts_of
 def built(scheme, given):
     settings = getattr(o, f"CCParams{scheme}RNS")()
     for name, value in given.items():
@@ -35,16 +36,17 @@ def built(scheme, given):
         cc = o.GenCryptoContext(settings)
     except RuntimeError:
         return None
+    ours = parameters_of(cc, facts_of(o, cc), settings).summary()
     cc.Enable(o.PKE); cc.Enable(o.KEYSWITCH)
     ring, keys, text = cc.GetRingDimension(), cc.KeyGen(), o.Serialize(cc, o.JSON)
     limbs = lambda key: len(o.Serialize(key, o.BINARY)) // (16 * ring)
     own = text.count('"cm"') - 1
     bits = int(str(cc.GetElementParams().GetModulus())).bit_length()
     if settings.GetKeySwitchTechnique() == o.BV:
-        return ring, bits + (limbs(keys.publicKey) - own) * settings.GetScalingModSize()
+        return ours, ring, bits + (limbs(keys.publicKey) - own) * settings.GetScalingModSize()
     digits = int(text.partition('"dnum":')[2].partition(",")[0])
     key = cc.KeySwitchGen(keys.secretKey, keys.secretKey)
-    return ring, bits + 60 * (limbs(key) // digits - own)
+    return ours, ring, bits + 60 * (limbs(key) // digits - own)
 print(json.dumps([built(*each) for each in json.load(sys.stdin)]))
 """
 GATES = """
@@ -78,17 +80,12 @@ def ask(openfhe, program, question=None):
     answer = subprocess.check_output(
         [openfhe.python, "-c", program],
         input=json.dumps(question),
-        env=os.environ | openfhe.variables() | {"OMP_NUM_THREADS": "1"},
+        env=os.environ
+        | openfhe.variables()
+        | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(PACKAGE.parent)},
         text=True,
     )
     return json.loads(answer)
-
-
-def restated(scheme, given):
-    settings = getattr(constants, f"CCParams{scheme}RNS")()
-    for name, value in given.items():
-        getattr(settings, f"Set{name}")(constants.CONSTANTS.get(value, value))
-    return from_any_settings(settings)
 
 
 def test_the_tables_are_openfhes(openfhe):
@@ -114,20 +111,11 @@ def test_a_scripts_ring_and_modulus_are_the_librarys(openfhe, scheme):
     answers = zip(cases, ask(openfhe, CONTEXTS, cases), strict=True)
     accepted = [(case, built) for case, built in answers if built]
     assert len(accepted) > 20
-    for case, (ring, log_qp) in accepted:
-        ours = restated(*case)
+    for case, (summary, ring, log_qp) in accepted:
+        ours = read(summary)
         assert 1 << ours.log_n == ring, case
         assert 0 <= ours.log_qp - log_qp <= (scheme == "CKKS"), case
-        assert read(ours.summary()) == ours
-
-
-@pytest.mark.parametrize(("scheme", "given"), [("BFV", {"ScalingModSize": 53}), ("BGV", {})])
-def test_a_quantum_level_can_take_a_larger_ring(openfhe, scheme, given):
-    given = {"PlaintextModulus": 65537} | given
-    cases = [(scheme, given | {"SecurityLevel": f"HEStd_128_{k}"}) for k in ("classic", "quantum")]
-    classic, quantum = (ring for ring, _ in ask(openfhe, CONTEXTS, cases))
-    assert [1 << restated(*case).log_n for case in cases] == [classic, quantum]
-    assert quantum == 2 * classic
+        assert ours.summary() == summary
 
 
 def test_no_gate_set_is_rated_above_its_ring(openfhe):

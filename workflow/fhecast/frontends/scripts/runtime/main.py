@@ -47,15 +47,17 @@ def main(order_file: str) -> None:
     def finish() -> None:
         write({"fault": None} | watcher.report() | {"resident_bytes": peak_resident_bytes()})
 
+    sys.dont_write_bytecode = False  # for our own modules, and none of the script's
     try:
         start = import_module(f"fhecast.frontends.scripts.{order['library']}.runtime.start")
         watcher: Watcher = start.timer(order) if order["real"] else start.rehearser(order)
     except ImportError as error:
         fail(
             f"{sys.executable} cannot import {error.name or order['library']}: {error}. "
-            "Install it there, or leave out --python."
+            "The Python that runs a script needs its library and numpy."
         )
         return
+    sys.dont_write_bytecode = True
     if order["writes"] != "real":
         _protect_files(order, watcher)
     watcher.begin()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from fhecast.ir.schemes import BGV, CKKS
@@ -22,7 +23,7 @@ def parameters_of(context: Any, facts: ContextFacts, settings: Any = None) -> Sc
     modes = facts.decryption_noise, facts.multiparty, facts.re_encryption
     reasons = [FLOODING] if any(mode.startswith("NOISE_FLOODING") for mode in modes) else []
     # The library keeps it in single precision.
-    if not math.isclose(facts.deviation, STANDARD_DEVIATION, rel_tol=1e-5):
+    if not math.isclose(facts.deviation, STANDARD_DEVIATION, rel_tol=1e-6):
         reasons.append(f"a standard deviation of {facts.deviation:g}")
     common = {
         "log_n": facts.ring.bit_length() - 1,
@@ -77,7 +78,7 @@ def _on_integers(
     else:
         # EXTENDED encryption gives the public key one more prime, which OpenFHE's check leaves out.
         added = round(sizes[-1]) if facts.encryption == "EXTENDED" else 0
-    return ExactScriptParameters(
+    built = ExactScriptParameters(
         depth=len(sizes) - 1 - has_extra if depth is None else depth,
         slots=facts.batch or facts.ring,
         digits=facts.digits if common["bv_bits"] is None else len(sizes),
@@ -89,4 +90,8 @@ def _on_integers(
         scale_bits=round(sizes[-1 - has_extra]),
         extra_bits=round(sizes[-1]) if has_extra else 0,
         **common,
-    ).with_modulus(math.ceil(sum(sizes)) + added)
+    )
+    # Noise flooding puts wider primes in the middle, for which the usual count is too low.
+    if built.bv_bits is None and built.log_p != added:
+        built = replace(built, special_limbs=added // SPECIAL_PRIME_BITS)
+    return built.with_modulus(math.ceil(sum(sizes)) + added)

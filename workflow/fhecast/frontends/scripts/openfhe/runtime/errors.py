@@ -19,6 +19,7 @@ DROPPED = {
     **dict.fromkeys(["SaveBinary", "SaveJSON", "SavePortableBinary"], "1.5.1"),
     "COMPRESSION_LEVEL": "1.4.2",
 }
+_CALL_THE_LIBRARY = ("invoke", "observed")
 _MISSING_NAME = re.compile(r"(?:name|attribute) '([A-Za-z]\w+)'")
 _SOURCE_LINE = re.compile(r"\S+\.(?:cpp|h):(?:l\.)?\d+:? ?(?:[\w~]+(?:\(\))+: ?)?")
 _OUT_OF_LEVELS = re.compile(
@@ -32,8 +33,13 @@ def explained(error: BaseException, failed: Call | None) -> str | None:
     """`failed` is the library's call that raised it, if one did."""
     frames = traceback.extract_tb(error.__traceback__)
     last = [frame for frame in frames if "/lib/python" not in frame.filename or _is_ours(frame)][-1]
-    is_observers = _is_ours(last) and "/openfhe/runtime/" in last.filename and last.name != "invoke"
-    if is_observers and not isinstance(error, RuntimeError | OSError | Refusal):
+    is_observers = (
+        _is_ours(last)
+        and "/openfhe/runtime/" in last.filename
+        and last.name not in _CALL_THE_LIBRARY
+    )
+    is_librarys = isinstance(error, RuntimeError | OSError | Refusal) or "EvalKey" in str(error)
+    if is_observers and not is_librarys:
         return (
             f"fhecast cannot rehearse this call, through a fault of its own ({error!r} in "
             f"{last.name}). `measure --script` runs the script for real."
@@ -43,7 +49,7 @@ def explained(error: BaseException, failed: Call | None) -> str | None:
     if isinstance(error, TypeError) and "incompatible function arguments" in str(error):
         kinds = ", ".join(type(each).__name__ for each in failed.args)
         return f"OpenFHE's {failed.name} does not take ({kinds}). {_other_release()}"
-    if not isinstance(error, RuntimeError):
+    if not _is_ours(last):  # a function of the script's, which the library called
         return None
     reason = " ".join(_SOURCE_LINE.sub("", str(error)).split()).rstrip(".")
     cause = " The ciphertext has no level left for it." if _OUT_OF_LEVELS.search(reason) else ""

@@ -99,9 +99,12 @@ class Rotations(Observer):
             call.result = self._lifted(call.result, twin)
 
     def failed(self, call: Call) -> None:
-        if _ROTATES.match(call.name) and re.search(r"index \[\d+\] is not", str(call.error)):
+        if _ROTATES.match(call.name) and re.search(
+            r"index \[\d+\] is not|map::at", str(call.error)
+        ):
             index = call.given["index"]
-            call.error = _missing(automorphism(int(index), call.twin), f"a rotation by {index}")
+            missing = _missing(automorphism(int(index), call.twin), f"a rotation by {index}")
+            call.error = type(call.error or missing)(*missing.args)
 
     def _ask(self, call: Call, automorphisms: set[int]) -> None:
         _keys_of(call.twin).asked |= automorphisms

@@ -15,8 +15,10 @@ from fhecast.libraries.openfhe.runtime.built import parameters_of
 from fhecast.libraries.openfhe.runtime.contexts import facts_of, shrunk
 from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 
-# A twin has this many slots if it needs them, and more only while it stays that much smaller.
-_FREE_SLOTS, _LEAST_SHRINKING, _LEAST_RING = 256, 64, 256
+# A twin holds this many slots if it needs them, and more only while it stays that much smaller.
+_FREE_SLOTS, _LEAST_SHRINKING = 256, 64
+# A sparse secret has 192 coefficients that are not zero.
+_LEAST_RING, _LEAST_RING_IF_SPARSE = 64, 256
 _CONTEXTS = (openfhe.CryptoContext, openfhe.BinFHEContext)
 _VALUES = (openfhe.Ciphertext, openfhe.Plaintext, openfhe.LWECiphertext, openfhe.LWEPrivateKey)
 _TAGGED = (openfhe.PrivateKey, openfhe.PublicKey, openfhe.EvalKey)
@@ -118,9 +120,7 @@ class Contexts(Observer):
             self.for_gates(call.this, self._true_gates(call), parameters)
         elif isinstance(call.this, openfhe.CryptoContext) and call.this not in self._owners:
             self.adopt(call.this, self.for_context(call.this))
-        owners = map(self.of, each_of(_THINGS, [call.this, *call.args]))
-        named = self._by_tag.get(call.given.get("keyTag", ""), self._latest)
-        call.twin = self._latest = next(filter(None, owners), named)
+        call.twin = self._latest = self._owners.get(call.this) or self._of_operands(call)
 
     def after(self, call: Call) -> None:
         self.settle(call)
@@ -137,6 +137,11 @@ class Contexts(Observer):
 
     def report(self) -> dict[str, Any]:
         return {"contexts": [twin.parameters.summary() for twin in self.all]}
+
+    def _of_operands(self, call: Call) -> Twin:
+        owners = map(self.of, each_of(_THINGS, [call.this, *call.args]))
+        named = self._by_tag.get(call.given.get("keyTag", ""), self._latest)
+        return next(filter(None, owners), named)
 
     def _renew(self, twin: Twin) -> None:
         twin.context = twin.true
@@ -194,10 +199,14 @@ class Twins(Contexts):
 
 
 def _small_ring(twin: Twin) -> int:
-    """The smallest that holds the batch, or the largest that is still quick."""
-    most, batch = max(_FREE_SLOTS, twin.ring // 2 // _LEAST_SHRINKING), twin.parameters.slots
-    is_sparse = twin.scheme == CKKS and batch < twin.all_slots
-    return max(_LEAST_RING, 4 * min(batch, most)) if is_sparse else 2 * most
+    """The smallest that holds the batch, if that is quick. Integers come from their shadow."""
+    batch, most = int(twin.parameters.slots), twin.ring // 2 // _LEAST_SHRINKING
+    least = _LEAST_RING_IF_SPARSE if twin.facts.secret.startswith("SPARSE") else _LEAST_RING
+    if twin.scheme != CKKS:
+        return least
+    if batch == twin.all_slots:
+        return 2 * _FREE_SLOTS
+    return max(least, 4 * (batch if batch <= most else min(batch, _FREE_SLOTS)))
 
 
 def _held(document: dict[str, Any]) -> Any:
@@ -209,10 +218,13 @@ def _held(document: dict[str, Any]) -> Any:
 
 
 def _told_apart(context: Any) -> Any:
-    """The library merges equal contexts, and two batches may shrink to the same."""
+    """The library merges equal contexts, and two batches may shrink to the same.
+
+    Every release compares the plaintext's generator, and none uses it in these rings.
+    """
 
     def nudge(record: dict[str, Any]) -> dict[str, Any]:
-        return record | {"dp": record["dp"] * (1 + 2**-22)} if "dp" in record else record
+        return record | {"g": record["g"] + 1} if "bs" in record else record
 
     edited = json.loads(openfhe.Serialize(context, openfhe.JSON), object_hook=nudge)
     return openfhe.DeserializeCryptoContextString(json.dumps(edited), openfhe.JSON)
