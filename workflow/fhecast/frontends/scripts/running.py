@@ -55,7 +55,8 @@ def run_script(
             _typical_calls([run["report"] for run in runs]),
             report["contexts"],
         )
-        case.peak_bytes = max(runs[0]["peak_bytes"], report["resident_bytes"])
+        peak_bytes = max(runs[0]["peak_bytes"], report["resident_bytes"])
+        case.peak_bytes = peak_bytes - report.get("probe_bytes", 0)
         case.transfer_bytes = report.get("transfer_bytes")
         case.answer = {"estimated_precision_bits": report["precision_bits"]}
         result.cases, result.library, result.threads_observed = (
