@@ -12,6 +12,7 @@ parts:
   - caption: Analyse your own program
     chapters:
       - file: manual/scripts
+      - file: manual/client-server
       - file: manual/own
       - file: manual/tuning
       - file: manual/study

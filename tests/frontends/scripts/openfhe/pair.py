@@ -1,4 +1,4 @@
-"""A client and a server. Arguments: ask, answer or read; a folder; cases; for answer, a rotation."""
+"""A client and a server. Arguments: ask, answer or read; a folder; cases; a rotation."""
 
 import json
 import os

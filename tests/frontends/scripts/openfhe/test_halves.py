@@ -77,7 +77,8 @@ def test_each_half_is_forecast_from_the_files_of_the_one_before(real, forecast, 
     assert reader.transfer_bytes["answer"] == pytest.approx(answer, rel=0.02)
     assert server.memory["evaluation_keys"] == client.memory["evaluation_keys"]
     assert any("of pair.py stood in for real ones: context" in note for note in server.notes)
-    assert reader.precision_bits and not server.unpriced
+    assert reader.precision_bits
+    assert not server.unpriced
     assert not folder.exists()
     assert kept.stat().st_mode & 0o077 == 0
     # The client makes its folders anew, so it must not see its own, nor the server's answer.
@@ -90,7 +91,7 @@ def test_each_half_is_forecast_from_the_files_of_the_one_before(real, forecast, 
 def test_a_server_is_forecast_from_real_files_and_leaves_them_alone(real, forecast):
     folder, truth = real
     before = snapshot(folder)
-    server, told = forecast("answer", folder, CASES)
+    server, _ = forecast("answer", folder, CASES)
     sent = [total(truth, *KEYS), total(truth, "query", "query2"), total(truth, "answer")]
     assert list(server.transfer_bytes.values()) == pytest.approx(sent, rel=0.002)
     assert [each["log_n"] for each in server.contexts] == [12, 13, 11, 11, 12, 11, 9]
@@ -110,7 +111,7 @@ def test_a_rotation_whose_key_is_not_in_the_real_file_is_refused(real, forecast,
 
 @pytest.mark.slow
 def test_a_server_is_told_what_it_cannot_have(real, forecast, tmp_path):
-    with pytest.raises(fc.InputError, match="could not read context. Run or forecast the script"):
+    with pytest.raises(fc.InputError, match=r"could not read context\. Run or forecast the script"):
         forecast("answer", tmp_path, "ckks")
     with pytest.raises(fc.InputError, match="comes from a file, so depth cannot be changed"):
         forecast("answer", real[0], "ckks", depth=5)

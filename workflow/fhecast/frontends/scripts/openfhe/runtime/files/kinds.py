@@ -11,6 +11,7 @@ import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime import naming
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
+from fhecast.frontends.scripts.openfhe.runtime.files.scanning import first_tag
 from fhecast.ir.usage import EVALUATION, KEYGEN
 
 
@@ -98,3 +99,10 @@ def thing_read(call: Call) -> Any:
 
 def has_failed(call: Call) -> bool:
     return (call.result[1] if isinstance(call.result, tuple) else call.result) is False
+
+
+def tag_of(thing: Any) -> str:
+    """Of its secret key. Older releases tell only a key's."""
+    if hasattr(thing, "GetKeyTag"):
+        return str(thing.GetKeyTag())
+    return first_tag(openfhe.Serialize(thing, openfhe.BINARY)).decode()

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
+from fhecast.frontends.scripts.openfhe.runtime.files.kinds import tag_of
 from fhecast.frontends.scripts.openfhe.runtime.rotations import automorphism
 
 MAKES_KEYS = re.compile(
@@ -65,7 +66,8 @@ class Ledger:
 
     def require(self, rotating: Call) -> None:
         """The twin may have a key for another rotation, which is the same in its ring."""
-        listed, index = self.listed(rotating.args[0].GetKeyTag()), rotating.args[1]
+        ciphertext, index, *_ = rotating.args
+        listed = self.listed(tag_of(ciphertext)) if self._tags_read else None
         if listed and index and (needed := automorphism(int(index), rotating.twin)) not in listed:
             raise RuntimeError(
                 f"EvalKey for index [{needed}] is not found. The files that were read hold no key "

@@ -105,7 +105,8 @@ class Files(Traffic):
 
     def report(self) -> dict[str, Any]:
         self._shelf.keep()
-        return super().report() | self._reader.report() | self._rehearser.halves.report()
+        own = self._reader.report() | {"string_bytes": self._writer.most_string_bytes}
+        return super().report() | own | self._rehearser.halves.report()
 
     def explain(self, error: BaseException) -> str | None:
         """The library only returns false for a missing file, so the script fails elsewhere."""

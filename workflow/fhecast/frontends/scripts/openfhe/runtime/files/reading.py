@@ -13,7 +13,7 @@ import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
 from fhecast.frontends.scripts.openfhe.runtime.files import stand_ins
-from fhecast.frontends.scripts.openfhe.runtime.files.kinds import Kind, Passage, thing_read
+from fhecast.frontends.scripts.openfhe.runtime.files.kinds import Kind, Passage, tag_of, thing_read
 from fhecast.frontends.scripts.openfhe.runtime.files.ledger import Ledger, RotationKeys
 from fhecast.frontends.scripts.openfhe.runtime.files.real import FORECAST_THE_WRITER, Likenesses
 from fhecast.frontends.scripts.openfhe.runtime.files.scanning import keys_in
@@ -86,14 +86,14 @@ class Reader:
     def prepare_bootstrap(self, call: Call) -> None:
         """Of a real file's keys, only a bootstrap makes the one for conjugation."""
         for ciphertext in call.of(openfhe.Ciphertext):
-            tag, slots = ciphertext.GetKeyTag(), ciphertext.GetSlots()
+            tag, slots = tag_of(ciphertext), ciphertext.GetSlots()
             has_keys = 2 * call.twin.ring - 1 in self._ledger.of(tag).automorphisms
             if has_keys and tag in self._likenesses.owners and (tag, slots) not in self._bootstraps:
                 self._likenesses.make_bootstrap_keys(tag, slots)
                 self._bootstraps.add((tag, slots))
 
     def is_noise_of_unknown_values(self, call: Call) -> bool:
-        tags = {each.GetKeyTag() for each in call.of(openfhe.Ciphertext)}
+        tags = {tag_of(each) for each in call.of(openfhe.Ciphertext)}
         is_noise = call.twin.scheme == CKKS and "approximation error" in str(call.error)
         return is_noise and bool(tags & self._likenesses.owners.keys())
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.files.gates import set_of
-from fhecast.frontends.scripts.openfhe.runtime.files.kinds import Kind
+from fhecast.frontends.scripts.openfhe.runtime.files.kinds import Kind, tag_of
 from fhecast.frontends.scripts.openfhe.runtime.files.sizes import limbs_in
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twin, Twins
 from fhecast.frontends.scripts.runtime.watcher import Refusal
@@ -18,10 +18,16 @@ FORECAST_THE_WRITER = "Move it aside, and forecast the script that writes it fir
 _STATE = ("Level", "NoiseScaleDeg", "ScalingFactor", "ScalingFactorInt", "EncodingType", "HopLevel")
 
 
+class _Pair(NamedTuple):
+    secret: Any
+    public: Any
+
+
 class Likenesses:
     def __init__(self, twins: Twins) -> None:
         self._twins = twins
-        self._pairs: dict[str, Any] = {}
+        self._originals: dict[Twin, Any] = {}
+        self._pairs: dict[str, _Pair] = {}
         self.owners: dict[str, Twin] = {}  # of each tag from a real file
 
     def of_context(self, true: Any) -> Twin:
@@ -37,18 +43,18 @@ class Likenesses:
         """Of anything but a context, or a set of evaluation keys."""
         if twin.scheme == GATES:
             return self._on_gates(true, kind, twin)
-        pair, context = self._pair(true.GetKeyTag(), twin), twin.context
+        pair, context = self._pair(tag_of(true), twin), twin.context
         if kind is Kind.CIPHERTEXT:
-            return _ciphertext_like(true, twin, pair.publicKey)
+            return _ciphertext_like(true, twin, pair.public)
         if kind is not Kind.SWITCHING_KEY:
-            return pair.secretKey if kind is Kind.SECRET_KEY else pair.publicKey
+            return pair.secret if kind is Kind.SECRET_KEY else pair.public
         with suppress(RuntimeError):  # re-encryption is not enabled
-            return context.ReKeyGen(pair.secretKey, pair.publicKey)
-        return context.KeySwitchGen(pair.secretKey, pair.secretKey)
+            return context.ReKeyGen(pair.secret, pair.public)
+        return context.KeySwitchGen(pair.secret, pair.secret)
 
     def make_keys(self, kind: Kind, tag: str, indices: list[int], twin: Twin) -> Any:
         """The library keeps them, as it would the file's."""
-        context, secret = twin.context, self._pair(tag, twin).secretKey
+        context, secret = twin.context, self._pair(tag, twin).secret
         if kind is Kind.MULT_KEYS:
             return (context.EvalMultKeysGen if indices[1:] else context.EvalMultKeyGen)(secret)
         small = {index % (2 * twin.small_ring) for index in indices}
@@ -56,15 +62,25 @@ class Likenesses:
 
     def make_bootstrap_keys(self, tag: str, slots: int) -> None:
         """The twin's are not among the true ones."""
-        self.owners[tag].context.EvalBootstrapKeyGen(self._pairs[tag].secretKey, slots)
+        self.owners[tag].context.EvalBootstrapKeyGen(self._pairs[tag].secret, slots)
 
-    def _pair(self, tag: str, twin: Twin) -> Any:
+    def _pair(self, tag: str, twin: Twin) -> _Pair:
+        """All share one secret, since a key that switches between two does not name the first."""
         if self.owners.get(tag) is not twin:
             for feature in (openfhe.PKE, openfhe.KEYSWITCH, openfhe.LEVELEDSHE):
                 twin.context.Enable(feature)
-            self.owners[tag], self._pairs[tag] = twin, twin.context.KeyGen()
-            self._pairs[tag].secretKey.SetKeyTag(tag)
-            self._pairs[tag].publicKey.SetKeyTag(tag)
+            if twin not in self._originals:
+                self._originals[twin] = twin.context.KeyGen()
+            original = self._originals[twin]
+            copies = (
+                getattr(openfhe, f"Deserialize{type(key).__name__}String")(
+                    openfhe.Serialize(key, openfhe.BINARY), openfhe.BINARY
+                )
+                for key in (original.secretKey, original.publicKey)
+            )
+            self.owners[tag], self._pairs[tag] = twin, _Pair(*copies)
+            for key in self._pairs[tag]:
+                key.SetKeyTag(tag)
         return self._pairs[tag]
 
     def _on_gates(self, true: Any, kind: Kind, twin: Twin) -> Any:

@@ -31,6 +31,12 @@ def keys_in(data: Any, is_json: bool) -> dict[str, list[int]]:
     return found
 
 
+def first_tag(data: Any, start: int = 0) -> bytes:
+    """In the binary format it is the first text that names no class."""
+    texts = (each.groups() for each in _TAG.finditer(data, start, _HEAD_BYTES))
+    return next((text[: length[0]] for length, text in texts if len(text) >= length[0]), b"")
+
+
 def _in_json(data: Any) -> Iterator[tuple[bytes, int]]:
     """A context within the first key may have a map of its own."""
     indices: list[int] = []
@@ -44,12 +50,10 @@ def _in_json(data: Any) -> Iterator[tuple[bytes, int]]:
 
 def _in_binary(data: Any) -> Iterator[tuple[bytes, int]]:
     first = _FIRST.search(data, 0, _HEAD_BYTES)
-    tags = _TAG.finditer(data, first.end(), _HEAD_BYTES) if first else ()
-    tag = next((each for each in tags if len(each[2]) >= each[1][0]), None)
-    if not (first and tag):
+    if not first:
         return
-    yield tag[2][: tag[1][0]], int.from_bytes(first[1], "little")
-    last, stride = tag.end(), 0
+    yield first_tag(data, first.end()), int.from_bytes(first[1], "little")
+    last, stride = first.end(), 0
     # Keys are mostly of one size, so few of a large file's pages are touched.
     while key := (stride and _LATER.match(data, last + stride)) or _next_key(data, last + 1):
         yield data[key.end() : key.end() + key[2][0]], int.from_bytes(key[1], "little")

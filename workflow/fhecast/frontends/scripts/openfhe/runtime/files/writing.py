@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from copy import deepcopy
 from tempfile import mkstemp
 
@@ -18,11 +19,16 @@ from fhecast.frontends.scripts.openfhe.runtime.files.stand_ins import Saved
 from fhecast.frontends.scripts.openfhe.runtime.twins import NO_TWIN, Twin
 from fhecast.libraries.openfhe.record import ON_CKKS
 
+_ALWAYS_SWEPT = 256
+_OWN_REFERENCES = 3  # the list, the loop and the argument
+
 
 class Writer:
     def __init__(self, shelf: Shelf, ledger: Ledger) -> None:
         self._shelf, self._ledger = shelf, ledger
         self._draft: str | None = None
+        self._strings: list[str | bytes] = []
+        self._string_bytes = self.most_string_bytes = 0
 
     def before(self, call: Call, passage: Passage) -> None:
         """A path that cannot be written is left for the library to refuse."""
@@ -46,7 +52,20 @@ class Writer:
             call.result = stand_ins.as_text(token, saved.size)
         elif token:
             call.result = stand_ins.as_bytes(token, saved.size, passage.is_json)
+        if not passage.is_file:
+            self._weigh(call.result)
         return saved.size
+
+    def _weigh(self, string: str | bytes) -> None:
+        """A string can have no weak reference, so the count of its others tells when it is free."""
+        if len(self._strings) < _ALWAYS_SWEPT or not len(self._strings) % _ALWAYS_SWEPT:
+            self._strings = [
+                each for each in self._strings if sys.getrefcount(each) > _OWN_REFERENCES
+            ]
+            self._string_bytes = sum(map(len, self._strings))
+        self._strings.append(string)
+        self._string_bytes += len(string)
+        self.most_string_bytes = max(self.most_string_bytes, self._string_bytes)
 
     def _saved(self, call: Call, passage: Passage, data: bytes) -> Saved:
         twin, kind = call.twin, passage.kind
