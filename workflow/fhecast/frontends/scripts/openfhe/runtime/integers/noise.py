@@ -52,10 +52,13 @@ class Noise:
         special_bits = twin.parameters.log_qp - self._modulus_bits[0]
         self._special_primes: int = round(special_bits / SPECIAL_PRIME_BITS)
         self._unit = 1 if facts.scheme == BFV else facts.plain_modulus  # errors are its multiples
-        weight = _SPARSE_WEIGHT if facts.secret.startswith("SPARSE") else facts.ring * 2 / 3
-        is_gaussian = facts.secret == "GAUSSIAN"
-        self._secret_deviation = facts.deviation if is_gaussian else math.sqrt(weight / facts.ring)
-        self._one_secret = self._draws.normal(self._secret_deviation)
+        # Of an encryption's own secret, which is never sparse.
+        self._dense_deviation = facts.deviation if facts.secret == "GAUSSIAN" else math.sqrt(2 / 3)
+        is_sparse, sparse = (
+            facts.secret.startswith("SPARSE"),
+            math.sqrt(_SPARSE_WEIGHT / facts.ring),
+        )
+        self._one_secret = self._draws.normal(sparse if is_sparse else self._dense_deviation)
         self._public_error = self._draws.normal(facts.deviation)
         self._key_error = self._draws.normal(facts.deviation if library.keys_heed_deviation else 1)
 
@@ -155,7 +158,7 @@ class Noise:
         return self._one_secret * math.sqrt(self.parties)
 
     def _public_noise(self) -> Spectrum:
-        ephemeral = self._draws.normal(self._secret_deviation * math.sqrt(self.parties))
+        ephemeral = self._draws.normal(self._dense_deviation * math.sqrt(self.parties))
         masked = self._draws.normal(self._facts.deviation) * self._secret
         return ephemeral * self._public_error + masked
 
