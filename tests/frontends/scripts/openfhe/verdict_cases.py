@@ -123,6 +123,14 @@ def wrong_for_the_last_modulus():
 
 
 @case
+def sound_but_for_what_it_saves():
+    c = Ckks(depth=1, scale=50)
+    x, v = c.draw(30, 40)
+    o.Serialize(c.cc.EvalSquare(x), o.BINARY)  # too large for the modulus
+    return c.read(x), v
+
+
+@case
 def sound_large_values_whose_coefficients_are_small():
     c = Ckks(depth=1, scale=50)
     x, v = c.draw()
@@ -148,6 +156,22 @@ def wrong_unlike_scales():
     c = Ckks(scaling=o.FIXEDMANUAL)
     x, v = c.draw()
     return c.read(c.cc.EvalAdd(c.cc.EvalSquare(x), x)), v * v + v  # different scales
+
+
+@case
+def wrong_square_that_is_dropped():
+    c = Ckks()
+    x, v = c.draw()
+    c.cc.EvalSquareInPlace(x)  # leaves its operand as it is
+    return c.read(x), v * v
+
+
+@case
+def sound_precomputed_powers():
+    c, coefficients = Ckks(depth=4), [1.0, -2.0, 0.5, 3.0]
+    x, v = c.draw()
+    y = c.cc.EvalPolyWithPrecomp(c.cc.EvalPowers(x, coefficients), coefficients)
+    return c.read(y), np.polynomial.polynomial.polyval(v, coefficients)
 
 
 @case

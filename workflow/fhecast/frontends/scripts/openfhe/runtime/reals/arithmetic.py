@@ -31,26 +31,29 @@ def _same(x: Slots, *_: Slots) -> Slots:
     return x
 
 
+def _rolled(x: Slots, index: int) -> Slots:
+    index %= len(x)
+    return np.concatenate([x[index:], x[:index]])
+
+
 def _window(x: Slots, count: int, stride: int = 1) -> Slots:
     """In each slot, the sum of it and the next ones. The last round takes whole groups of them."""
     group = 1
     while group < count:
-        x = sum(
-            (np.roll(x, -stride * each) for each in range(group, count, group)[: _RADIX - 1]), x
-        )
+        x = sum((_rolled(x, stride * each) for each in range(group, count, group)[: _RADIX - 1]), x)
         group *= _RADIX
     return x
 
 
 def _rotate(ring: int, index: int, *_: Any) -> Callable[..., Slots]:
-    return np.conj if index == 2 * ring - 1 else lambda x, *_: np.roll(x, -int(index))
+    return np.conj if index == 2 * ring - 1 else lambda x, *_: _rolled(x, int(index))
 
 
 def _automorphism(ring: int, index: int, *_: Any) -> Callable[..., Slots]:
     """An index is a power of 5, which rotates, or its negative, which also conjugates."""
     if index % 4 == 1:
         return _rotate(ring, _rotations(ring)[index % (2 * ring)])
-    return lambda x: np.roll(x, -_rotations(ring)[-index % (2 * ring)]).conj()
+    return lambda x: _rolled(x, _rotations(ring)[-index % (2 * ring)]).conj()
 
 
 @cache
@@ -111,6 +114,7 @@ _RULES = {
 }
 
 
+@cache
 def bare_name(name: str) -> str:
     return name if name in _RULES else _FORMS.sub("", name)
 

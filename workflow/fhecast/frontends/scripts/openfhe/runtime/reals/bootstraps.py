@@ -23,6 +23,7 @@ from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
 )
 
 BOOTSTRAPS = ("EvalBootstrap", "EvalBootstrapStCFirst")
+_ONLY_TO_ASK = {"levelBudget": [1, 1], "dim1": [0, 0], "precompute": False}
 _PROBED_SIZE = 0.01
 # Beyond a rescale's, where the error is not that of taking primes for the scale.
 _MORE_GROWTH = 0.3
@@ -40,10 +41,12 @@ class Bootstraps:
         twin, given = self._twin, call.given
         bits = given.get("correctionFactor")
         if not bits and hasattr(twin.true, "GetCKKSBootCorrectionFactor"):
-            twin.true.EvalBootstrapSetup(**given | {"precompute": False})
+            twin.true.EvalBootstrapSetup(**given | _ONLY_TO_ASK)
             bits = twin.true.GetCKKSBootCorrectionFactor()
         slots = given.get("slots") or twin.all_slots
-        bits = bits or replace(twin.parameters, slots=slots).correction_bits
+        if not bits:  # older releases do not tell
+            size = 2 * twin.parameters.log_n + math.log2(slots)
+            bits = 9 if self._noise.is_fixed else min(max(round(19.1 - 0.265 * size), 7), 13)
         call.passed["correctionFactor"] = twin.carried["correction_bits"] = bits
         twin.carried["bootstraps_slots"] = bool(given.get("BTSlotsEncoding"))
 

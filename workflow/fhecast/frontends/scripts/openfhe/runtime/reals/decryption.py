@@ -10,6 +10,7 @@ import numpy as np
 from fhecast.compiler.ckks.encoding import coefficients, slot_values
 from fhecast.frontends.scripts.openfhe.runtime.reals.noise import (
     DOUBLE,
+    MOST_DEVIATION,
     ROUNDING,
     Noise,
     estimated_error,
@@ -30,8 +31,8 @@ from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
 TOLERANCE, SERIES_TOLERANCE = 0.01, 0.05
 # A result that cancels to nothing is judged against this share of its inputs, or of 1.
 _LEAST_SIZE = 0.01
-# Decode throws above this deviation in a coefficient, and takes none for smaller than this.
-_MOST_DEVIATION, _LEAST_DEVIATION = 2.0**-5, 0.125
+# Decode adds at least this deviation to a coefficient, times the root of the ring.
+_LEAST_DEVIATION = 0.125
 _NEARLY = 3
 # A party adds this deviation to its share of a decryption.
 _SHARE_DEVIATION = 2.0**20
@@ -57,24 +58,28 @@ class Decryption:
         found = found + noise.in_slots(flooding, slots, scale)
         found += noise.draw(DOUBLE * typical(found), slots)
         x = x._replace(meant=x.meant[:slots], exact=x.exact[:slots], found=found)
-        self._x = _wrapped(
-            x, math.log2(math.prod(noise.primes(ciphertext.GetLevel()))), scale, place
-        )
+        bits = math.log2(math.prod(noise.primes(ciphertext.GetLevel())))
+        self._modulus = float(np.exp2(bits - math.log2(scale)))  # in the values' own unit
+        self._x = _wrapped(x, self._modulus, place)
 
     def check_against(self, decrypted: Any) -> None:
         """The twin shows what the model does not know of. Its errors only grow with the ring."""
         x, noise = self._x, self._noise
-        if x.likeness != Likeness.WHOLE:
-            return
         seen = np.array(decrypted.GetCKKSPackedValue())
+        held = slice(len(seen))
+        # Fewer slots make larger coefficients, which may wrap around where the true ones do not.
+        is_like = x.likeness == Likeness.PART and typical(x.exact[held]) < self._modulus / 2
+        if not (x.likeness == Likeness.WHOLE or is_like) or x.slots % len(seen):
+            return
         random = estimated_error(decrypted, noise.twin) * noise.growth(x.slots)
-        if random > _OVERRULES * self.deviation:
+        if not is_like and random > _OVERRULES * self.deviation:
             x = x.with_error(noise.draw(random, x.slots))
-        modelled = typical(x.found - x.exact) + self.deviation
-        if len(seen) == x.slots and typical(seen - x.exact) > _OVERRULES * modelled:
-            x = x._replace(found=seen + 1j * x.found.imag * self.is_real)
+        errors = seen - x.exact[held]
+        if typical(errors) > _OVERRULES * (typical((x.found - x.exact)[held]) + self.deviation):
+            found = x.exact + resized(errors, x.slots)
+            x = x._replace(found=found + 1j * x.found.imag * self.is_real)
             text = "the library's own values in a small ring are not what the calls say"
-            x = x.blaming(Cause(share(largest(seen - x.exact), largest(x.exact)), self.place, text))
+            x = x.blaming(Cause(share(largest(errors), largest(x.exact)), self.place, text))
         self._x = x
 
     @property
@@ -87,7 +92,7 @@ class Decryption:
     @property
     def strain(self) -> float:
         """Decrypt throws above 1."""
-        return self.deviation / math.sqrt(2 * self._x.slots) / _MOST_DEVIATION
+        return self.deviation / math.sqrt(2 * self._x.slots) / MOST_DEVIATION
 
     def log_error(self, *, estimates: bool) -> float:
         """As GetLogError gives it. A context that only `estimates` noise gives a coefficient's."""
@@ -117,8 +122,9 @@ class Decryption:
         x = self._x
         data = slice(read or (x.length if largest(x.exact[: x.length]) else None))
         errors = (x.found - x.exact)[: read or x.length]
-        flooding = self.deviation * math.sqrt(2 * math.log(len(errors) + 1))
-        error = math.hypot(largest(errors), flooding)
+        # The largest of so many random errors, which the even draws here do not reach.
+        spread = self.deviation if self.is_real else typical(errors)
+        error = math.hypot(largest(errors), spread * math.sqrt(2 * math.log(len(errors) + 1)))
         return error, largest((x.meant - x.exact)[data]), largest(x.exact[data])
 
     def hazard(self, read: int | None) -> Cause | None:
@@ -133,9 +139,7 @@ class Decryption:
             explains = x.error_cause.strength > min(share(error, size), TOLERANCE) / 64
             return self._concluded(x.error_cause if explains else drowned, error, size)
         if self.strain > 1 / _NEARLY:
-            return Cause(
-                0, self.place, f"Decrypt is on the verge of throwing. {self.why_unreadable()}"
-            )
+            return Cause(0, self.place, f"Decrypt is likely to throw. {self.why_unreadable()}")
         return None
 
     @property
@@ -143,14 +147,13 @@ class Decryption:
         return self._x.series_cause.place
 
     def _concluded(self, cause: Cause, error: float, size: float) -> Cause:
-        where = "the result" if cause.place == self.place else f"what {self.place} decrypts"
+        where = "the result" if cause.place == self.place else f"the result at {self.place}"
         off = f"off by about {error:.1g} in {size:.3g}" if error < math.inf else "lost"
         return cause._replace(text=f"{cause.text}, so {where} is {off} (simulated).")
 
 
-def _wrapped(x: Shadow, modulus_bits: float, scale: float, place: str) -> Shadow:
+def _wrapped(x: Shadow, modulus: float, place: str) -> Shadow:
     """Only at the end does it matter that values wrap around the modulus."""
-    modulus = float(np.exp2(modulus_bits - math.log2(scale))) if scale < math.inf else 0
     if typical(x.found) < modulus / 2:  # no coefficient is larger
         return x
     held = coefficients(x.found.real)

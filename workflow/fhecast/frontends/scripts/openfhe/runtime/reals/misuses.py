@@ -12,12 +12,15 @@ from fhecast.frontends.scripts.openfhe.runtime.reals.series import LEAST_SPLIT_D
 from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import Shadow, State
 from fhecast.frontends.scripts.runtime.watcher import Refusal
 
+# Python does not see the new ciphertext that these put in the place of the old.
+_LOSE_THEIR_PRODUCT = ("EvalSquareInPlace", "EvalMultMutableInPlace")
 _TAKE_THREE_PARTS = ("Relinearize", "MultAndRelinearize", "MultNoRelin")
 
 
 class Misuse(NamedTuple):
     text: str
-    is_garbled: bool  # so that Decrypt throws; otherwise values are only lost
+    is_garbled: bool = False  # so that Decrypt throws
+    is_skipped: bool = False
 
 
 def refuse_endless(call: Call) -> None:
@@ -30,25 +33,25 @@ def refuse_endless(call: Call) -> None:
 def misuse_in(
     call: Call, operands: list[tuple[Shadow | None, State]], result: State, *, is_manual: bool
 ) -> Misuse | None:
-    name, rule, states = bare_name(call.name), rule_of(call.name), [each for _, each in operands]
-    ciphertexts = [state for state in states if state.parts > 1]
-    is_plain_product = name == "Mult" and len(ciphertexts) < 2
-    needs_two_parts = call.name in SERIES or "Bootstrap" in name or (rule and rule.switches_key)
-    if (
-        any(state.parts > 2 for state in states)
-        and needs_two_parts
-        and not (name in _TAKE_THREE_PARTS or is_plain_product)
-    ):
-        return Misuse(f"{call.name} garbles a product that is not relinearized", True)
-    degrees = [state.degree for state in ciphertexts]
-    terms = {s.degree for x, s in operands if s.parts > 1 and (x is None or x.exact.any())}
-    if is_manual and name in SUMS and len(set(degrees)) > 1 and terms - {degrees[0]}:
-        text = "the terms have different scales, so their sum is wrong. Rescale the product first"
-        return Misuse(text, degrees[0] < max(terms))
+    name, rule = bare_name(call.name), rule_of(call.name)
+    states = [state for _, state in operands if state.parts > 1]
+    degrees = [state.degree for state in states]
+    if any(state.parts > 2 for state in states) and name not in _TAKE_THREE_PARTS:
+        switches_key = rule and rule.switches_key and (name != "Mult" or len(states) > 1)
+        if switches_key or call.name in SERIES or "Bootstrap" in name:
+            return Misuse(f"{call.name} garbles a product that is not relinearized", True)
+    if is_manual and name in SUMS and len(set(degrees)) > 1:
+        terms = {s.degree for x, s in operands if s.parts > 1 and (x is None or x.exact.any())}
+        if terms - {degrees[0]}:
+            text = "the terms have different scales, so their sum is wrong. Rescale the product"
+            return Misuse(text, degrees[0] < max(terms))
     if name == "FastRotation":
         (x, _), (digits, _) = operands
         if x and digits and x.found is not digits.found:
             return Misuse(f"{call.name} is given the digits of another ciphertext", True)
+    if call.name in _LOSE_THEIR_PRODUCT and (result.degree < 2 or result == states[0]):
+        text = f"this release's {call.name} leaves its operand as it is. Use Eval{name}"
+        return Misuse(text, is_skipped=True)
     if result.degree == 0 and all(degrees):
-        return Misuse(f"{call.name} of what is not a product leaves none of its values", False)
+        return Misuse(f"{call.name} of what is not a product leaves none of its values")
     return None

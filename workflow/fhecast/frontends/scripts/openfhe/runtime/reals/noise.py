@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -19,7 +20,9 @@ _DOUBLES = 16 * DOUBLE  # an error below this share of the values comes of their
 _SPARSE_WEIGHT = 192
 # Each special prime rounds the same way in every coefficient, which adds up in one slot.
 _BIAS = 0.3
-_POOL = 1 << 17
+_POOL = 1 << 12
+# Decode throws above this deviation in a coefficient.
+MOST_DEVIATION = 2.0**-5
 
 
 @cache
@@ -47,12 +50,14 @@ class Noise:
         self._weight = _SPARSE_WEIGHT if self.is_sparse else weight
         self.rescaling = ROUNDING * math.sqrt(self._weight + 1)
         self.public_encryption = facts.deviation * math.sqrt(self._weight + weight + 1)
-        self._random = np.random.default_rng(twin.number)
+        self._random = random.Random(twin.number)
+        self.key_switching = cache(self._key_switching)
+        self.bias = _BIAS * twin.parameters.special_primes * math.sqrt(1.5 * self._weight)
 
     def draw(self, deviation: float, slots: int) -> Slots:
         """Its real parts have that deviation. All are of one size, so that no draw is lucky."""
-        pool = _phases(max(_POOL >> 5, 2 * slots))
-        start = self._random.integers(len(pool) - slots)
+        pool = _phases(max(_POOL, 2 * slots))
+        start = int(self._random.random() * (len(pool) - slots))
         return np.asarray(deviation * math.sqrt(2) * pool[start : start + slots])
 
     def in_slots(self, deviation: float, slots: int, scale: float = 0) -> Slots:
@@ -80,7 +85,7 @@ class Noise:
         """The FIXED techniques divide by a prime, and take it for the scale."""
         return self.scale / self.primes(level)[-1] if self.is_fixed else 1
 
-    def key_switching(self, level: int) -> float:
+    def _key_switching(self, level: int) -> float:
         facts, parameters = self.twin.facts, self.twin.parameters
         bits = [math.log2(prime) for prime in self.primes(level)]
         each = facts.deviation * ROUNDING * math.sqrt(self.twin.ring)
@@ -94,10 +99,6 @@ class Noise:
         squares = (len(d) * (1 + 3 * len(d)) * 4 ** (sum(d) - parameters.log_p) for d in digits)
         rounding = self.rescaling * math.sqrt(parameters.special_primes)
         return math.hypot(rounding, each * math.sqrt(sum(squares)))
-
-    def bias(self, slots: int, scale: float) -> float:
-        special = self.twin.parameters.special_primes
-        return float(_BIAS * special * slots * math.sqrt(1.5 * self._weight) / scale)
 
     def growth(self, slots: int) -> float:
         """Of a rescale's error in a slot, from the twin to the true ring."""
@@ -121,15 +122,15 @@ class Noise:
             return None
         try:
             decrypted = context.Decrypt(secret, result)
-        except RuntimeError:
-            return Probed(math.inf, 0)
+        except RuntimeError:  # it is at least so large
+            return Probed(2 * MOST_DEVIATION * math.sqrt(2 * len(values)), 0)
         error = typical(np.array(decrypted.GetCKKSPackedValue()) - wanted)
-        random = estimated_error(decrypted, self.twin)
+        spread = estimated_error(decrypted, self.twin)
         if self.twin.parameters.is_complex and error > _DOUBLES * typical(wanted):
-            random = error / math.sqrt(2)
+            spread = error / math.sqrt(2)
         room = math.log2(math.prod(self.primes(result.GetLevel())))
         wraps = math.log2(8 * error * self.scale_of(result) or 1) > room
-        return Probed(random, error if error > 4 * random and not wraps else 0)
+        return Probed(spread, error if error > 4 * spread and not wraps else 0)
 
 
 def estimated_error(decrypted: openfhe.Plaintext, twin: Twin) -> float:

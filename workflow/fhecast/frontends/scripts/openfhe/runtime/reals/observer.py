@@ -38,6 +38,9 @@ if TYPE_CHECKING:
 
 _PACKED = (openfhe.Ciphertext, openfhe.Plaintext)
 _PLAIN = State(0, 1, 1)
+_SAVES = ("Serialize", "SerializeToFile")
+_PRECOMPUTE_POWERS = ("EvalPowers", "EvalChebyPolys")
+_ON_POWERS = ("EvalPolyWithPrecomp", "EvalChebyshevSeriesWithPrecomp")
 _DECRYPTS = ("Decrypt", "MultipartyDecryptFusion")
 _SHARES = ("MultipartyDecryptLead", "MultipartyDecryptMain")
 # After these, the library's object holds what no shadow knows.
@@ -63,7 +66,7 @@ class Reals(Observer):
     def watches(self, owner: str, name: str) -> bool:
         if owner in ("Ciphertext", "CryptoContext"):
             return not name.startswith("Get")
-        return owner == "Plaintext" or name.startswith("DeserializeCiphertext")
+        return owner == "Plaintext" or name.startswith("DeserializeCiphertext") or name in _SAVES
 
     def before(self, call: Call) -> None:
         refuse_endless(call)
@@ -110,6 +113,13 @@ class Reals(Observer):
             note_parties(call)
         elif name in _DECRYPTS:
             self.verdicts.decrypt(call, self._operands[0][0], self._models_of(call.twin).noise)
+        elif name in _SAVES and self._operands and (x := self._operands[0][0]):
+            noise = self._models_of(call.twin).noise
+            self.verdicts.inspect(call, x, call.of(_PACKED)[0], noise)
+        elif name in _PRECOMPUTE_POWERS:
+            self._models_of(call.twin).polynomials.keep_powers(call, *self._operands[0])
+        elif name in _ON_POWERS:
+            self.shadows[call.result] = self._models_of(call.twin).polynomials.on_powers(call)
         elif name in _SHARES:
             for result, (x, _) in zip(call.result, self._operands, strict=False):
                 self.shadows[result] = x
@@ -126,7 +136,8 @@ class Reals(Observer):
         name, data = next(iter(call.given)), np.array(call.args[0]).ravel()
         data = data.astype(complex) if twin.parameters.is_complex else data.real.astype(float)
         slots = int(call.given.get("slots") or twin.parameters.slots)
-        values, held = np.pad(data, (0, slots - len(data))), twin.small_slots(slots)
+        values, held = np.zeros(slots, data.dtype), twin.small_slots(slots)
+        values[: len(data)] = data
         if held < slots and data.any():
             if vanishes(values, noise.scale):
                 twin.true.MakeCKKSPackedPlaintext(**call.given)  # for its error
@@ -138,22 +149,25 @@ class Reals(Observer):
 
     def _compute(self, call: Call, result: Any) -> None:
         models, states = self._models_of(call.twin), [state for _, state in self._operands]
-        shadows = [x for x, _ in self._operands if x]
-        self._parts[result] = _parts_after(call, states)
+        if (parts := _parts_after(call, states)) > 2 or result in self._parts:
+            self._parts[result] = parts
         state, rule, y = self._state(result), rule_of(call.name), None
         if call.name in ("IntBootAdd", "IntMPBootEncrypt"):  # the other operands are masks
             self._operands = [each for each in self._operands if each[0]][-1:]
-        if not shadows or len(shadows) < len(self._operands):
+        known = [(x, before) for x, before in self._operands if x]
+        if not known or len(known) < len(self._operands):
             pass
         elif call.name in SERIES:
-            y = models.polynomials.evaluated(call, shadows[0], states[0])
+            y = models.polynomials.evaluated(call, *known[0])
         elif call.name in BOOTSTRAPS:
-            y = models.bootstraps.refreshed(call, shadows[0], states[0])
+            y = models.bootstraps.refreshed(call, *known[0])
         elif rule:
-            y = stepped(call, rule, self._operands, result, models.noise)
+            y = stepped(call, rule, known, state.level, models.noise.scale_of(result), models.noise)
         if misuse := misuse_in(call, self._operands, state, is_manual=models.noise.is_manual):
             self.verdicts.hazards.setdefault(str(call.place), f"{misuse.text}.")
-            if y:
+            if y and misuse.is_skipped:
+                y = known[0][0]
+            elif y:
                 found = y.found * complex(np.nan) if misuse.is_garbled else y.found
                 y = y._replace(found=found).blaming(Cause(1, str(call.place), misuse.text))
         self.shadows[result] = y

@@ -10,7 +10,7 @@ import numpy as np
 import openfhe
 
 from fhecast.compiler.ckks import chebyshev
-from fhecast.frontends.scripts.openfhe.runtime.calls import Call
+from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call
 from fhecast.frontends.scripts.openfhe.runtime.reals.noise import Noise, Probed
 from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
     Cause,
@@ -30,10 +30,9 @@ _FUNCTIONS: dict[str, Callable[[Slots], Slots]] = {
     "EvalDivide": np.reciprocal,
 }
 _FORMS = ("", "Linear", "PS")
-_POWERS = [f"EvalPoly{form}" for form in _FORMS]
 SERIES = {
     *_FUNCTIONS,
-    *_POWERS,
+    *(f"EvalPoly{form}" for form in _FORMS),
     *(f"EvalChebyshevSeries{form}" for form in _FORMS),
     "EvalChebyshevFunction",
 }
@@ -60,9 +59,21 @@ class Polynomials:
     def __init__(self, noise: Noise) -> None:
         self._noise = noise
         self._probed: dict[tuple[Any, ...], Probed] = {}
+        self._powers: Attached[tuple[Shadow | None, State, list[Any]]] = Attached()
 
     def evaluated(self, call: Call, x: Shadow, state: State) -> Shadow:
-        series, noise, slots = _series_of(call), self._noise, len(x.exact)
+        given = [each for each in call.args if not isinstance(each, openfhe.Ciphertext)]
+        return self._evaluated(call, _series_of(call.name, *given), x, state)
+
+    def keep_powers(self, call: Call, x: Shadow | None, state: State) -> None:
+        self._powers[call.result] = x, state, call.args[2:]
+
+    def on_powers(self, call: Call) -> Shadow | None:
+        x, state, interval = self._powers.get(call.args[0]) or (None, State(0, 1, 2), [])
+        return x and self._evaluated(call, _series_of(call.name, call.args[1], *interval), x, state)
+
+    def _evaluated(self, call: Call, series: _Series, x: Shadow, state: State) -> Shadow:
+        noise, slots = self._noise, len(x.exact)
         exact = series(x.exact)
         random, systematic = self._errors(call, series, x, state)
         random *= noise.growth(slots)
@@ -70,8 +81,8 @@ class Polynomials:
         size = largest(exact[: x.length])
         own = math.hypot(random, systematic)
         text = f"{call.name} adds an error of about {own:.1g} to values of up to {size:.3g}"
-        if own == math.inf:
-            text = f"{call.name} destroys its operand, whose scale has degree {state.degree}"
+        if noise.is_manual and state.degree > 1:
+            text = f"{call.name} is wrong on a product that is not rescaled"
         result = x._replace(
             meant=exact if x.meant is x.exact else series(x.meant),
             exact=exact,
@@ -86,19 +97,21 @@ class Polynomials:
         """The library adds and subtracts a term of the full degree, which is huge outside."""
         assert series.interval
         (low, high), degree = sorted(series.interval), len(series.coefficients) - 1
-        reach = np.abs(2 * x.found.real - low - high) / (high - low)
-        if degree < LEAST_SPLIT_DEGREE or not largest(reach) > 1:
+        unit = (2 * x.found - low - high) / (high - low)
+        is_inside = largest(unit.real) <= 1 and not np.iscomplexobj(x.exact)
+        if degree < LEAST_SPLIT_DEGREE or is_inside:
             return result
+        reach = np.arccosh(unit + 0j).real  # 0 within the interval
         errors = self._noise.in_slots(self._noise.rescaling, len(reach))
-        errors *= np.cosh(degree * np.arccosh(reach.clip(1))) - 1
+        errors *= np.cosh(degree * reach) - 1
         worst = int(reach.argmax())
-        which = f"values reach {x.exact[worst].real:.3g}," if x.exact[worst] else _PADDING
+        which = f"values reach {x.exact[worst]:.3g}," if x.exact[worst] else _PADDING
         text = f"{which} outside the interval [{low:g}, {high:g}] of {call.name}"
-        strength = share(largest(errors), largest(result.exact[reach <= 1]))
+        strength = share(largest(errors), largest(result.exact[degree * reach < 1]))
         return result.with_error(errors).blaming(Cause(strength, str(call.place), text))
 
     def _errors(self, call: Call, series: _Series, x: Shadow, state: State) -> Probed:
-        (operand,), noise = call.of(openfhe.Ciphertext), self._noise
+        operand, noise = next(iter(call.of(openfhe.Ciphertext)), None), self._noise
         values = np.nan_to_num(x.exact.real)
         if series.interval:
             values = values.clip(*sorted(series.interval))
@@ -121,14 +134,14 @@ class Polynomials:
         return self._probed[key]
 
 
-def _series_of(call: Call) -> _Series:
-    function, *rest = (each for each in call.args if not isinstance(each, openfhe.Ciphertext))
-    if call.name in _POWERS:
+def _series_of(name: str, function: Any, *rest: Any) -> _Series:
+    """From a call's plain operands. The first may be coefficients, or the interval's start."""
+    if name.startswith("EvalPoly"):
         return _Series(np.array(function))
-    if "Series" in call.name:  # its first coefficient counts half
+    if "Series" in name:  # its first coefficient counts half
         return _Series(np.array([function[0] / 2, *function[1:]]), (rest[0], rest[1]))
     low, high, degree = [function, *rest][-3:]
-    meant = _FUNCTIONS.get(call.name) or _on_arrays(function)
+    meant = _FUNCTIONS.get(name) or _on_arrays(function)
     samples = meant(chebyshev.sample_points(degree, low, high))
     return _Series(chebyshev.interpolate(samples), (low, high), meant)
 

@@ -46,7 +46,7 @@ class Shadow(NamedTuple):
     series_cause: Cause = NO_CAUSE  # of that between meant and exact
 
     def with_error(self, error: Slots) -> Shadow:
-        return self._replace(found=self.found + error)
+        return Shadow(self.meant, self.exact, self.found + error, *self[3:])
 
     def blaming(self, cause: Cause) -> Shadow:
         return self._replace(error_cause=stronger(self.error_cause, cause))
@@ -66,22 +66,22 @@ class Number(NamedTuple):
 def combined(function: Callable[..., Slots], *operands: Shadow | Number) -> Shadow:
     """`function` is applied to each kind of row."""
     shadows = [each for each in operands if isinstance(each, Shadow)]
-    width = max(len(each.exact) for each in shadows)
-
-    def row(kind: int) -> Slots:
-        rows: list[Any] = [each[kind] for each in operands]
-        return function(*(resized(r, width) if isinstance(r, np.ndarray) else r for r in rows))
-
-    exact = row(1)
-    meant = exact if all(each.meant is each.exact for each in shadows) else row(0)
-    result = shadows[0]._replace(meant=meant, exact=exact, found=row(2))
+    widths = {len(each.exact) for each in shadows}
+    if len(widths) > 1:
+        widened = (x.in_slots(max(widths)) if isinstance(x, Shadow) else x for x in operands)
+        return combined(function, *widened)._replace(slots=shadows[0].slots)
+    meant = exact = function(*[each.exact for each in operands])
+    if any(each.meant is not each.exact for each in shadows):
+        meant = function(*[each.meant for each in operands])
+    result = Shadow(meant, exact, function(*[each.found for each in operands]), *shadows[0][3:])
     for other in shadows[1:]:
-        result = result._replace(
-            length=max(result.length, other.length),
-            largest_input=max(result.largest_input, other.largest_input),
-            likeness=max(result.likeness, other.likeness),
-            error_cause=stronger(result.error_cause, other.error_cause),
-            series_cause=stronger(result.series_cause, other.series_cause),
+        result = Shadow(
+            *result[:4],
+            max(result.length, other.length),
+            max(result.largest_input, other.largest_input),
+            max(result.likeness, other.likeness),
+            stronger(result.error_cause, other.error_cause),
+            stronger(result.series_cause, other.series_cause),
         )
     return result
 

@@ -32,14 +32,19 @@ _NOTABLE = 2.0**-20
 
 
 def stepped(
-    call: Call, rule: Rule, operands: list[Any], result: Any, noise: Noise
+    call: Call,
+    rule: Rule,
+    operands: list[tuple[Shadow, State]],
+    level: int,
+    scale: float,
+    noise: Noise,
 ) -> Shadow | None:
-    """`operands` are the shadow and the earlier state of each packed one."""
+    """`operands` pair each shadow with its earlier state. The level and scale are the result's."""
     if call.given.get("addFirst") is False:  # only half of a ciphertext
         return None
     if call.name in _COPIES:
-        return operands[0][0]  # type: ignore[no-any-return]
-    name, level, scale = bare_name(call.name), result.GetLevel(), noise.scale_of(result)
+        return operands[0][0]
+    name = bare_name(call.name)
     shadows = [_lowered(call, x, state, level, noise) for x, state in operands]
     if noise.is_manual and name in SUMS:
         shadows = _at_first_scale(operands, noise)
@@ -107,7 +112,8 @@ def _lowered(call: Call, x: Shadow, state: State, level: int, noise: Noise) -> S
 
 def _rescaled(call: Call, x: Shadow, level: int, noise: Noise) -> Shadow:
     drift = noise.drift(level)
-    x = x._replace(found=x.found * drift + noise.in_slots(noise.rescaling, len(x.exact)))
+    errors = noise.in_slots(noise.rescaling, len(x.exact))
+    x = x.with_error(errors if drift == 1 else errors + (drift - 1) * x.found)
     if abs(drift - 1) < _NOTABLE:
         return x
     text = (
@@ -119,7 +125,7 @@ def _rescaled(call: Call, x: Shadow, level: int, noise: Noise) -> Shadow:
 def _switched(call: Call, x: Shadow, level: int, scale: float, noise: Noise) -> Shadow:
     slots, deviation = len(x.exact), noise.key_switching(level)
     errors = noise.in_slots(deviation, slots, scale)
-    errors[0] += noise.bias(slots, scale)
+    errors[0] += noise.bias * slots / scale
     x = x.with_error(errors)
     if noise.twin.facts.key_switching != "BV" or abs(errors[-1]) < _NOTABLE:
         return x

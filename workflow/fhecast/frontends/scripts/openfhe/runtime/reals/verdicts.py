@@ -44,6 +44,12 @@ class Verdicts:
             parties = 0 if call.name == "Decrypt" else len(ciphertexts)
             self._answer(call, x, Decryption(x, ciphertexts[0], noise, str(call.place), parties))
 
+    def inspect(self, call: Call, x: Shadow, ciphertext: Any, noise: Noise) -> None:
+        """What the script saves, another will decrypt."""
+        hazard = Decryption(x, ciphertext, noise, str(call.place), 0).hazard(None)
+        if hazard:
+            self.hazards.setdefault(hazard.place, hazard.text)
+
     def report(self) -> dict[str, Any]:
         for told in list(self._unjudged):
             self._judge(told)
