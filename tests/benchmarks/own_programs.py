@@ -1,4 +1,4 @@
-"""Scripts and `tune`. It needs this machine's calibration, from `calibrate` or `run`."""
+"""`tune` on kernels. It needs this machine's calibration, from `calibrate` or `run`."""
 
 import json
 import sys
@@ -6,9 +6,8 @@ from itertools import product
 from statistics import median
 
 import fhecast as fc
-from benchmarks.shared import HERE, fhecast
+from benchmarks.shared import fhecast
 
-SCRIPTS = HERE / "scripts"
 # Each with its size and the precision to ask for.
 TUNED = {
     "micro/matmul": (8, 20),
@@ -17,23 +16,6 @@ TUNED = {
     "validation/plaintexts": (21, 16),
     "workloads/chi-square": (1024, 20),
 }
-
-
-def scripts():
-    for script in sorted(SCRIPTS.glob("*.py")):
-        forecast, measured = fc.predict(script=script), fc.measure(script=script)
-        steady, raw = (
-            forecast.seconds / s - 1 for s in (measured.steady_seconds, measured.seconds)
-        )
-        memory = forecast.peak_bytes / measured.peak_bytes - 1
-        print(
-            f"{script.name}: {measured.seconds:.3g} s, forecast {steady:+.1%} "
-            f"(as measured {raw:+.1%}); {measured.peak_bytes / 1e6:.0f} MB, forecast {memory:+.1%}",
-        )
-    long = ("--script", SCRIPTS / "bootstrap_loop.py", "--log-n", 14, "--", 14)
-    real = fhecast("measure", "--repeats", 1, "--events", "", *long).seconds
-    quick = fhecast("predict", *long).seconds
-    print(f"One run takes {real:.1f} s and predict {quick:.2f} s, {real / quick:.0f} times less")
 
 
 def steady_seconds(scratch, name, size, params, threads, bits):
@@ -81,4 +63,4 @@ def tuning(scratch):
     print(f"workloads/resnet20: searched in {seconds:.1f} s")
 
 
-PARTS = [scripts, tuning]
+PARTS = [tuning]

@@ -78,7 +78,11 @@ def predict(scratch, revision, pairs):
     both = versions(scratch, revision)
     for what, arguments in FORECASTS.items():
         compare(f"Forecasting {what}", both, pairs, ["predict", *arguments], {})
-    script = ["predict", "--script", HERE / "scripts" / "small_network.py"]
+    script = [
+        "predict",
+        "--script",
+        CHECKOUT / "tests/frontends/scripts/openfhe/examples/small_network.py",
+    ]
     compare("Forecasting a script", both, pairs, script, our_libraries())
 
 

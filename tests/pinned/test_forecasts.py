@@ -138,7 +138,7 @@ def test_options_and_own_files(arguments, monkeypatch):
     "arguments", [SCRIPTS[0], *(pytest.param(s, marks=pytest.mark.slow) for s in SCRIPTS[1:])]
 )
 def test_a_script(arguments, monkeypatch):
-    monkeypatch.chdir(HERE.parent / "benchmarks" / "scripts")
+    monkeypatch.chdir(HERE.parent / "frontends/scripts/openfhe/examples")
     PINS.check(f"--script {arguments}", predicted("--script", *arguments.split()))
 
 

@@ -138,6 +138,7 @@ class RingPrices:
         copied = sum(row.times * row.operation.parts * (row.operation.level + 1) for row in rows)
         limbs = metered.limbs or self._true.limbs
         times = (metered.made - copied) / (2 * limbs)
+        times /= 2 if times < 0 else 1  # in place it still reads the operand, if it writes no copy
         if self._true.scheme == BFV:  # it has no `drop`, and a third of a sum is the copy
             return [Row(self.context, Operation("add", limbs - 1), times / 3, phase)]
         return [Row(self.context, Operation("drop", limbs - 1), times, phase)]

@@ -112,8 +112,8 @@ def _packing(arguments: Mapping[str, Any], ring: int) -> Packing:
 
 def _of_sum(call: Call) -> Extent:
     twin: Twin = call.twin
-    true = _doublings(call, call.given, twin.true, twin.ring)
-    small = _doublings(call, call.passed, twin.context, twin.small_ring)
+    true = _doublings(call, call.given, twin.parameters)
+    small = _doublings(call, call.passed, twin.small)
     # A product of two ciphertexts costs about as much as a rotation, and does not grow.
     fixed = call.name == "EvalInnerProduct" and len(call.of(openfhe.Ciphertext)) > 1
     growth = (true + fixed) / (small + fixed) if small else 1
@@ -122,10 +122,11 @@ def _of_sum(call: Call) -> Extent:
     return Extent(growth, extra_keys=0 if small else round(true), keys=true)
 
 
-def _doublings(call: Call, arguments: Mapping[str, Any], context: Any, ring: int) -> float:
+def _doublings(call: Call, arguments: Mapping[str, Any], parameters: Any) -> float:
     """A sum takes a rotation, and a key, each time that it doubles the slots that it covers."""
+    ring = 1 << parameters.log_n
     size, *more = [int(each) for each in arguments.values() if hasattr(each, "__index__")] or [0]
     if "Rows" in call.name:
         return math.log2(max((more[0] // 4 if any(more) else ring // 2) / max(size, 1), 1))
-    doublings = math.ceil(math.log2(size or context.GetBatchSize() or ring))
+    doublings = math.ceil(math.log2(size or parameters.slots))
     return doublings * (2 if "Cols" in call.name else 1)
