@@ -75,6 +75,7 @@ def _script_settings(parameters: ScriptParameters) -> Settings:
         settings["ScalingModSize"] = parameters.scale_bits
     if parameters.scheme == CKKS or (parameters.scheme != BFV and parameters.is_manual):
         settings["FirstModSize"] = parameters.first_bits
+    settings["KeySwitchTechnique"] = HYBRID if parameters.bv_bits is None else BV
     if parameters.bv_bits is None:
         settings["NumLargeDigits"] = parameters.digits
     elif parameters.bv_bits:
@@ -83,7 +84,6 @@ def _script_settings(parameters: ScriptParameters) -> Settings:
         settings["ScalingTechnique"] = parameters.scaling
     if isinstance(parameters, ExactScriptParameters):
         settings["PlaintextModulus"] = parameters.plain_modulus
-        settings["KeySwitchTechnique"] = HYBRID if parameters.bv_bits is None else BV
     if parameters.secret != "UNIFORM_TERNARY":
         settings["SecretKeyDist"] = parameters.secret
     if parameters.is_complex:
