@@ -18,6 +18,7 @@ REASONS = {
     "throws_for_a_product_that_is_not_relinearized": "EvalMult garbles",
     "throws_for_whole_limbs_as_digits": "BV key switching adds",
     "throws_for_padding_beyond_the_twins_slots": "pad a short vector",
+    "throws_for_a_product_too_many": "no level left",
     "throws_for_another_key": "under another key",
     "throws_without_a_party": "has 3 parties",
 }

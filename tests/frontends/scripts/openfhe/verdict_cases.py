@@ -211,6 +211,22 @@ def throws_for_a_vector_too_small_to_encode():
 
 
 @case
+def throws_for_a_product_too_many():
+    c = Ckks(depth=1, scale=25)
+    x, v = c.draw()
+    return c.read(c.cc.EvalSquare(c.cc.EvalSquare(x))), v**4
+
+
+@case
+def sound_products_that_are_rescaled_late():
+    c = Ckks(depth=4, scaling=o.FIXEDMANUAL)
+    x, v = c.draw()
+    y = c.cc.Rescale(c.cc.EvalSquare(c.cc.EvalSquare(x)))
+    y = c.cc.Rescale(c.cc.EvalMult(y, c.cc.MakeCKKSPackedPlaintext(list(v))))
+    return c.read(y), v**5
+
+
+@case
 def throws_for_another_key():
     c = Ckks()
     x, v = c.draw()

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer
+from fhecast.units import counted
 
 if TYPE_CHECKING:
     from fhecast.frontends.scripts.openfhe.runtime.rehearser import Rehearser
@@ -41,6 +42,7 @@ class Bits(Observer):
         self.shadows: Attached[Message | None] = Attached()
         self._keys: Attached[int] = Attached()  # of secrets, and of the contexts that have theirs
         self._made = 0
+        self._places: dict[str, dict[str, None]] = {}  # of each hazard
 
     def watches(self, owner: str, name: str) -> bool:
         return (owner == "BinFHEContext" and not name.startswith("Get")) or name == "SetptModulus"
@@ -65,6 +67,12 @@ class Bits(Observer):
             self._decrypt(call, known[0], key)
         elif name in ("EvalBinGate", "EvalNOT", "Bootstrap", "EvalFunc"):
             self.shadows[call.result] = self._computed(call, known)
+
+    def report(self) -> dict[str, Any]:
+        for text, (first, *others) in self._places.items():
+            more = f" The same holds for {counted(len(others), 'more line')}." if others else ""
+            self._rehearser.hazards[f"{first}: {text}.{more}"] = None
+        return {}
 
     def _encrypted(self, call: Call, key: int | None) -> Message:
         message, modulus = int(call.given["m"]), int(call.given.get("p", _USUAL_MODULUS))
@@ -123,4 +131,4 @@ class Bits(Observer):
             )
 
     def _warn(self, call: Call, text: str) -> None:
-        self._rehearser.hazard(call, f"{text}.")
+        self._places.setdefault(text, {})[str(call.place)] = None

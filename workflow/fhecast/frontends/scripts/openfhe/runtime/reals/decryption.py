@@ -61,6 +61,9 @@ class Decryption:
         bits = math.log2(math.prod(noise.primes(ciphertext.GetLevel())))
         self._modulus = float(np.exp2(bits - math.log2(scale)))  # in the values' own unit
         self._x = _wrapped(x, self._modulus, place)
+        # With one prime left, Decode holds the error against its limit before it is scaled down.
+        is_last = len(noise.primes(ciphertext.GetLevel())) == 1
+        self._excess = scale / noise.scale if is_last and ciphertext.GetNoiseScaleDeg() > 1 else 1
 
     def check_against(self, decrypted: Any) -> None:
         """The twin shows what the model does not know of. Its errors only grow with the ring."""
@@ -92,7 +95,8 @@ class Decryption:
     @property
     def strain(self) -> float:
         """Decrypt throws above 1."""
-        return self.deviation / math.sqrt(2 * self._x.slots) / MOST_DEVIATION
+        seen = typical(self._x.found.imag) if self.is_real else 0
+        return self._excess * seen / math.sqrt(2 * self._x.slots) / MOST_DEVIATION
 
     def log_error(self, *, estimates: bool) -> float:
         """As GetLogError gives it. A context that only `estimates` noise gives a coefficient's."""
@@ -108,6 +112,8 @@ class Decryption:
 
     def why_unreadable(self) -> str:
         x = self._x
+        if self._excess > 1:
+            return "The last product had no level left for it."
         if x.error_cause.strength > TOLERANCE or (
             self.deviation == math.inf and x.error_cause.text
         ):

@@ -69,8 +69,8 @@ class Noise:
         return errors if np.iscomplexobj(values) else errors.real
 
     def scale_of(self, value: Any) -> float:
-        """Older releases do not tell a ciphertext's."""
-        if hasattr(value, "GetScalingFactor"):
+        """The FIXED techniques go by the degree, and older releases tell nothing else."""
+        if not self.is_fixed and hasattr(value, "GetScalingFactor"):
             return float(value.GetScalingFactor())
         level, degree = value.GetLevel(), value.GetNoiseScaleDeg()
         if self.twin.parameters.extra_limbs and not level:

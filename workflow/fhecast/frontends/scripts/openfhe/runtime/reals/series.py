@@ -128,9 +128,9 @@ class Polynomials:
             sample = np.random.default_rng(0).permutation(np.sort(values)[spread])
             state = state._replace(degree=state.degree if noise.is_manual else 1)
             usual = noise.rescaling * math.sqrt(slots) / noise.scale / noise.growth(1)
-            self._probed[key] = noise.probe(routine, operand, state, sample, series(sample)) or (
-                Probed(4 * usual * max(1, float(np.abs(series.coefficients).sum())), 0)
-            )
+            usual *= 4 * max(1, float(np.abs(series.coefficients).sum()))
+            seen = noise.probe(routine, operand, state, sample, series(sample)) or Probed(0, 0)
+            self._probed[key] = Probed(seen.random or usual, seen.systematic)
         return self._probed[key]
 
 
