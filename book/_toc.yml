@@ -13,6 +13,7 @@ parts:
     chapters:
       - file: manual/scripts
       - file: manual/client-server
+      - file: manual/tenseal
       - file: manual/own
       - file: manual/tuning
       - file: manual/study

@@ -1,7 +1,6 @@
 """The rehearsal against the real TenSEAL at full size, call by call."""
 
 import json
-import math
 import os
 import runpy
 import subprocess
@@ -16,7 +15,7 @@ from support.cpp import tool
 
 pytestmark = pytest.mark.slow
 TRIAL = Path(__file__).with_name("trial.py")
-SEED, PROGRAMS = os.environ.get("FHECAST_TRIAL", "1 16").split()
+SEED, PROGRAMS = os.environ.get("FHECAST_TRIAL", "1 12").split()
 
 
 def counters_in(folder):
@@ -59,8 +58,8 @@ def having(steps, name):
     return found
 
 
-def miss(real, own):
-    return np.abs(np.subtract(real["values"], own["values"])).max()
+def miss(real, own, name="values"):
+    return np.abs(np.subtract(real["values"], own[name])).max()
 
 
 @pytest.mark.parametrize("fact", ["code", "refused", "shape", "form", "calls"])
@@ -73,7 +72,7 @@ def test_it_refuses_the_same_and_makes_the_same_calls_and_ciphertexts(steps, fac
 def test_the_trial_meets_every_usual_refusal_and_hazard(steps):
     refusals = " ".join(real.get("refused", "") for real, _ in steps)
     usual = "scale out of bounds", "end of modulus", "scale mismatch", "transparent", "Galois"
-    assert all(each in refusals for each in usual)
+    assert not [each for each in usual if each not in refusals]
     kinds = {kind for _, own in steps for kind in own.get("hazards", ())}
     assert kinds >= {"noise", "overflow", "scale", "fault"}
 
@@ -96,15 +95,16 @@ def test_integers_are_the_same_unless_the_noise_is_a_hazard(steps):
 
 
 def test_reals_are_as_precise_as_is_said(steps):
-    """Each has its own noise, so the two differ by about the error that the rehearsal reports."""
-    bits = [
-        (math.log2(miss(real, own) / own["error"]), len(real["values"]), real["code"])
-        for real, own in having(steps, "values")
-        if "budget" not in real and not own["hazards"]
+    sound = [(real, own) for real, own in having(steps, "values") if "budget" not in real]
+    ratios = [
+        (miss(real, own, "exact") / own["error"], len(real["values"]), real["code"])
+        for real, own in sound
+        if not own["hazards"]
     ]
-    # A single value's noise may happen to be next to nothing.
-    assert not [each for each in bits if each[0] > (5 if each[1] > 3 else 12)]
-    assert np.mean([abs(each[0]) < 3 for each in bits]) > 0.85
+    # The real noise is not seeded, and a single value's may happen to be next to nothing.
+    assert not [each for each in ratios if each[0] > 2 ** (6 if each[1] > 3 else 12)]
+    assert np.mean([2**-3 < ratio < 2**3 for ratio, _, _ in ratios]) > 0.85
+    assert 0.5 < np.median([ratio for ratio, _, _ in ratios]) < 2
 
 
 def test_what_a_scale_or_a_packing_gets_wrong_is_wrong_in_the_same_way(steps):

@@ -93,6 +93,7 @@ SCRIPTED = [
         "ts.ckks_vector(small, plain(33)).sum()",
     ),
     "ts.ckks_vector(ckks(4096, [50, 20, 39], 20), [1, 2]) ** 4",
+    "ts.ckks_vector(small, [1, 2], 2.0**25) + v",
     "ts.ckks_vector(small, plain(40)).mm(plain(40, 70))",
     "(ts.ckks_vector(small, plain(8)) + plain(8)).mm(plain(8, 4))",
     "ts.ckks_vector(ckks(4096, [39, 30, 40], 30), [1, 2]) + v",
@@ -186,6 +187,9 @@ def observed(value):
         seen["budget"] = min(map(budget, cells))
     if ledger:
         seen["hazards"] = [kind for kind, _ in ledger.hazards]
+        used = zip(value.data.cells, value.data._slots_used(), strict=True)
+        exact = value.data._shaped([np.resize(x.slots.exact, n) for x, n in used])
+        seen["exact"] = exact if isinstance(exact, list) else exact.data()
         seen["error"] = max(ledger.errors, default=0)
     return seen
 

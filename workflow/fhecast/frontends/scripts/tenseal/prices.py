@@ -9,7 +9,7 @@ from fhecast.ir.usage import Operation
 # What no primitive times is priced in transforms: a rotation's time, over the NTTs that it makes.
 # Each figure here is a ratio to that or to a primitive, measured at N = 2^12 to 2^14.
 _TRANSFORM = "transform"
-_COPY = 1 / 3  # of a sum, which like every primitive begins by copying its operand
+_COPY = 0.4  # of a sum, which like every primitive begins by copying its operand
 
 # For one of each kind. A primitive is taken at the work's level.
 _WORK: dict[str, dict[str, float]] = {
@@ -22,7 +22,7 @@ _WORK: dict[str, dict[str, float]] = {
     "diagonal": {_TRANSFORM: 4},  # picked from a matrix
     "compress": {_TRANSFORM: 3.5},
     "expand": {_TRANSFORM: 1},
-    "touch": {_TRANSFORM: 0.5},  # memory that the system has to supply
+    "touch": {_TRANSFORM: 0.2},  # memory that the system has to supply
 }
 _IN_PLACE: dict[str, dict[str, float]] = {
     **{op: {op: 1} for op in ("add", "sub", "negate", "add_plain", "relinearize", "rotate")},

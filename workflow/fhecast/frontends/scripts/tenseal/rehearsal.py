@@ -27,8 +27,8 @@ def rehearse(script: Script) -> Recording:
     return Recording(
         usage_on(1),
         report["hazards"],
-        report["notes"],
-        unpriced=[],
+        report["notes"] + [f"Not priced: {each}." for each in report["unpriced"]],
+        unpriced=report["unpriced"],
         precision_bits=-math.log2(report["error"]) if is_precise else None,
         transfer=Transfer(**report["transfer_bytes"]),
         on_threads=usage_on,

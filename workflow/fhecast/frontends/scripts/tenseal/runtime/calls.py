@@ -12,6 +12,7 @@ from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
 from functools import wraps
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ _OF_CONTEXTS = {
     "generate_relin_keys": "relin_keys",
     "make_context_public": "make_public",
     "copy": "copy_context",
+    "deepcopy": "copy_context",
     "serialize": "serialize_keys",
     "load": "deserialize_keys",
 }
@@ -43,6 +45,7 @@ _AS_THEY_ARE = (
 )
 _OF_VALUES = {name: name for name in _AS_THEY_ARE.split()} | {
     "init": "encrypt",
+    "deepcopy": "copy",
     "mul": "mult",
     "neg": "negate",
     "mm": "matmul",
@@ -75,6 +78,7 @@ class Follower(Watcher):
         self._lock, self._is_inside = threading.RLock(), False
         for kind in (tenseal.Context, *ENCRYPTED):
             names = _OF_CONTEXTS if kind is tenseal.Context else _OF_VALUES
+            kind.__deepcopy__ = _deep_copy  # which would reach the compiled class unseen
             for name in dir(kind):
                 if op := names.get(_AFFIXES.sub("", name)):
                     self._wrap(kind, name, op, KEYGEN if kind is tenseal.Context else EVALUATION)
@@ -152,6 +156,12 @@ class Follower(Watcher):
             context = self.contexts.setdefault(facts, len(self.contexts))
             self.amounts[Place(context, phase, op, level, file, line)].update(cost, count=1)
         return result
+
+
+def _deep_copy(original: Any, memo: dict[int, Any]) -> Any:
+    made = object.__new__(type(original))
+    vars(made).update(deepcopy(vars(original), memo))
+    return made
 
 
 def _levels(values: list[Any]) -> list[int]:

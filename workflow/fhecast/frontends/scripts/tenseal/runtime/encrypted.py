@@ -33,6 +33,7 @@ from fhecast.frontends.scripts.tenseal.runtime.sizes import saved_bytes
 Self = TypeVar("Self", bound="Encrypted")
 
 _METHOD = re.compile(r"(?P<name>[a-z]\w*?)(?P<is_in_place>_)?|__(?P<i>i)?(?P<operator>\w+)__")
+_SYNONYMS = {"matmul": "mm"} | {f"{name}_plain": name for name in ("add", "sub", "mul")}
 # The ciphertexts that this process serialized. Others' have no values.
 _SERIALIZED: dict[int, list[Ciphertext]] = {}
 _UNCHECKED = (
@@ -341,8 +342,7 @@ class Encrypted(ABC):
         )
 
     def _count_coding(self, kind: str) -> None:
-        LEDGER.count(self.context().ring, kind, 0, sum(x.form.limbs for x in self.cells))
-        wire.buffer(self._bytes())
+        wire.count_coding(self.context().ring, kind, sum(x.form.limbs for x in self.cells))
 
     def _judge(self, hazards: dict[tuple[str, str], str], key: int) -> None:
         place, cells = LEDGER.place, self.cells
@@ -389,9 +389,10 @@ def stand_in(real: Any, base: type[Encrypted], plain: Any) -> type[Encrypted]:
     """A class with those of the operations that TenSEAL's has."""
     members = {"real": real, "plain": plain, "is_exact": real.__name__.startswith("BFV")}
     for method in vars(real):
-        found = _METHOD.fullmatch(method)
-        if found and (operation := getattr(base, f"do_{found['name'] or found['operator']}", None)):
-            members[method] = _method(operation, bool(found["is_in_place"] or found["i"]))
+        if found := _METHOD.fullmatch(method):
+            name = found["name"] or found["operator"]
+            if operation := getattr(base, f"do_{_SYNONYMS.get(name, name)}", None):
+                members[method] = _method(operation, bool(found["is_in_place"] or found["i"]))
     return type(real.__name__, (base,), members)
 
 

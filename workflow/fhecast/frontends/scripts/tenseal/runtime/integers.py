@@ -94,10 +94,8 @@ class Integers:
     ) -> Iterator[tuple[str, str]]:
         remedy = "A larger ring or a smaller plain_modulus gives a larger noise budget."
         if spent_at := next(filter(None, (x.spent_at for x, _, _ in cells)), None):
-            yield (
-                "noise",
-                f"The result would be garbage, from noise at {spent_at}. {remedy}",
-            )
+            why = f"The result would be garbage: its noise outgrows the modulus at {spent_at}."
+            yield "noise", f"{why} {remedy}"
         elif min(self.budget(x) for x, _, _ in cells) < _DOUBT:
             yield "noise", f"The result may be garbage: its noise is near its limit. {remedy}"
         size = np.max([np.abs(x.whole[:used]).max() for x, _, used in cells])
@@ -105,7 +103,7 @@ class Integers:
             yield (
                 "overflow",
                 (
-                    f"The result would wrap around: it reaches {size:.3g}, and the plaintext modulus "
+                    f"The result would wrap around: it reaches {size:.3g}, and the modulus "
                     f"holds ±{self._modulus // 2:,}. Unless that is meant, raise plain_modulus."
                 ),
             )

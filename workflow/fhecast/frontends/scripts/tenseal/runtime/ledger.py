@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from traceback import walk_stack
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ class Piece(NamedTuple):
 class Ledger:
     def __init__(self) -> None:
         self.place = ""  # of the present call
+        self.unpriced: dict[str, None] = {}
         self.work: dict[Piece, float] = defaultdict(float)
         self.notes: dict[str, None] = {}
         # By kind and place. Those of what is serialized count if nothing is decrypted.
@@ -32,17 +35,16 @@ class Ledger:
         self.errors: list[float] = []  # the largest in each decryption
         self.has_decrypted = False
         self.bytes: Counter[str] = Counter()
-        self.most_buffered = 0  # bytes, while something is serialized or read
+        self.peak_bytes = 0
         self._pool = (1, 1)
         # SEAL reuses a freed block only for another of its size, and returns none to the system.
         self._blocks: Counter[int] = Counter()
         self._most_blocks: Counter[int] = Counter()
-
-    @property
-    def pool_bytes(self) -> int:
-        return sum(size * blocks for size, blocks in self._most_blocks.items())
+        self._kept_bytes = 0
 
     def count(self, ring: Ring, kind: str, level: int, times: float = 1) -> None:
+        if not self.place:
+            self._note_unseen()
         self.work[Piece(ring, kind, level, *self._pool)] += times
 
     @contextmanager
@@ -59,7 +61,21 @@ class Ledger:
         self._blocks[size] += blocks
         if (new := self._blocks[size] - self._most_blocks[size]) > 0:
             self._most_blocks[size] += new
+            self._kept_bytes += new * size
             self.count(ring, "touch", 0, new * limbs)
+            self.buffer(0)
+
+    def buffer(self, size: int) -> None:
+        """So many bytes are needed for a moment, beside SEAL's blocks."""
+        self.peak_bytes = max(self.peak_bytes, self._kept_bytes + size)
+
+    def _note_unseen(self) -> None:
+        """The script has called a compiled object itself, and not through TenSEAL's Python."""
+        for frame, line in walk_stack(None):
+            if not frame.f_globals.get("__name__", "").startswith(("fhecast.", "contextlib")):
+                place = f"{os.path.basename(frame.f_code.co_filename)}:{line}"
+                self.unpriced[f"a call on `.data` ({place})"] = None
+                return
 
 
 LEDGER = Ledger()

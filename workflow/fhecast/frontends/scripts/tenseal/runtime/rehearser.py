@@ -19,6 +19,7 @@ from fhecast.frontends.scripts.tenseal.runtime.ledger import LEDGER, Piece
 from fhecast.frontends.scripts.tenseal.runtime.sizes import Facts
 from fhecast.frontends.scripts.tenseal.runtime.tensors import Tensor
 
+_FOLLOWED = "0.3.18"
 _MORE_PRIMES = "Add inner primes to coeff_mod_bit_sizes, which may need a larger ring."
 _REMEDIES = {
     "scale out of bounds": f"Each product uses a prime, and too few are left. {_MORE_PRIMES}",
@@ -34,6 +35,8 @@ class Rehearser(Follower):
     def __init__(self) -> None:
         super().__init__()
         LEDGER.notes = self.notes
+        if tenseal.__version__ != _FOLLOWED:
+            self.notes[f"This is TenSEAL {tenseal.__version__}, rehearsed as {_FOLLOWED}."] = None
         for kind in ENCRYPTED:
             name = kind.__name__
             plain = native.PlainTensorInt64 if name.startswith("BFV") else native.PlainTensorDouble
@@ -54,8 +57,11 @@ class Rehearser(Follower):
     def run(self, call: Callable[[], Any], phase: str, place: str) -> tuple[Any, dict[Any, float]]:
         LEDGER.place = place
         LEDGER.work.clear()
-        with np.errstate(all="ignore"):
-            return call(), dict(LEDGER.work)
+        try:
+            with np.errstate(all="ignore"):
+                return call(), dict(LEDGER.work)
+        finally:
+            LEDGER.place = ""
 
     def facts(self, context: Any) -> Facts:
         return Facts(*context.ring.facts)
@@ -74,9 +80,10 @@ class Rehearser(Follower):
         hazards = LEDGER.hazards if LEDGER.has_decrypted else LEDGER.hazards_sent
         return report | {
             "hazards": list(hazards.values()),
+            "unpriced": list(LEDGER.unpriced),
             "error": max(LEDGER.errors, default=0),
             "keys": [self.traffic.keys[facts] for facts in self.contexts],
-            "held_bytes": LEDGER.pool_bytes + LEDGER.most_buffered,
+            "held_bytes": LEDGER.peak_bytes,
             "input_bytes": LEDGER.bytes["input"],
             "output_bytes": LEDGER.bytes["output"],
         }

@@ -39,11 +39,10 @@ def facts_of(settings: Any) -> Facts:
 @cache
 def saved_bytes(facts: Facts, limbs: int, polynomials: int) -> int:
     sample, array = min(polynomials, _SAMPLE), sealapi.DynArray()
-    limits = np.repeat(np.array(facts.primes[:limbs] * sample, np.uint64), facts.ring)
-    words = np.random.default_rng(0).integers(limits, dtype=np.uint64)
-    mark, _, _ = _HEADER.unpack_from(saved(array))
-    body = struct.pack("<Q", len(words)) + words.tobytes()
-    load(array, _HEADER.pack(mark, 0, _HEADER.size + len(body)) + body)
+    draw, primes = np.random.default_rng(0).integers, facts.primes[:limbs] * sample
+    words, (mark, _, _) = len(primes) * facts.ring, _HEADER.unpack_from(saved(array))
+    head = _HEADER.pack(mark, 0, _HEADER.size + 8 + 8 * words) + struct.pack("<Q", words)
+    load(array, b"".join([head, *(draw(0, p, facts.ring, np.uint64).tobytes() for p in primes)]))
     return len(saved(array)) * polynomials // max(sample, 1)
 
 

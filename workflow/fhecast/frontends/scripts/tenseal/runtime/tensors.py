@@ -27,6 +27,10 @@ class Tensor(Encrypted):
     def scale(self) -> float:
         return self.base_scale
 
+    def clone(self) -> Tensor:
+        """They are copied to a list, and from there to an array."""
+        return Encrypted.clone(super().clone())
+
     def subscript(self, ranges: list[tuple[int, int]]) -> Tensor:
         if len(ranges) > len(self.shape()):
             raise RuntimeError("Too many slices for view.")
@@ -60,7 +64,7 @@ class Tensor(Encrypted):
         if batch and not axis:
             return self.do_sum_batch()
         places = np.moveaxis(np.arange(len(self.cells)).reshape(shape), axis - bool(batch), -1)
-        terms = self.clone().cells
+        terms = super().clone().cells
         sums = [
             self.seal.add_many([terms[i] for i in row])
             for row in places.reshape(-1, places.shape[-1])
@@ -126,7 +130,7 @@ class Tensor(Encrypted):
         tasks = 1 if self.is_exact else math.prod(self.shape())
         with LEDGER.in_pool(tasks, self.context().threads):
             super()._encrypt(values)
-        self.clone()  # they are made in one list, and copied to another
+        super().clone()  # they are made in a list, and copied to an array
 
     def _combine(self, other: Any, how: Callable[[Ciphertext, Any], Ciphertext]) -> None:
         if not isinstance(other, int | float) and self.shape() != (shape := self._shape_of(other)):

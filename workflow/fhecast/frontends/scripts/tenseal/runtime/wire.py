@@ -22,8 +22,8 @@ from fhecast.frontends.scripts.tenseal.runtime.sizes import Facts, load, saved, 
 _REAL_CONTEXT = native.TenSEALContext
 _MARK = b"\0fhecast rehearsal\0"  # no protocol buffer begins with a zero
 _VARINT, _DOUBLE, _BYTES = 0, 1, 2  # the protocol buffers' types that TenSEAL uses
-_FRESH_COPIES = {"compress": 4, "expand": 1}  # keys are too large for memory that was freed
-_COPIES_IN_FLIGHT = 4  # a stream, its string, the message and its bytes
+# Of the words, in streams, strings and messages, once they are compressed.
+_COPIES = {"compress": 3.5, "expand": 2.5}
 
 
 @dataclass
@@ -43,14 +43,15 @@ def keys_in(ring: Ring, kind: str) -> int:
 
 
 def count_context(ring: Ring, state: ContextState, kind: str) -> None:
-    polynomials = sum(_polynomials(ring, state))
-    LEDGER.count(ring, kind, 0, polynomials * len(ring.primes))
-    LEDGER.count(ring, "touch", 0, _FRESH_COPIES[kind] * polynomials * len(ring.primes))
-    buffer(polynomials * len(ring.primes) * 8 * ring.size)
+    """Keys are too large for any memory that was freed."""
+    limbs = sum(_polynomials(ring, state)) * len(ring.primes)
+    count_coding(ring, kind, limbs)
+    LEDGER.count(ring, "touch", 0, _COPIES[kind] * limbs)
 
 
-def buffer(size: int) -> None:
-    LEDGER.most_buffered = max(LEDGER.most_buffered, _COPIES_IN_FLIGHT * size)
+def count_coding(ring: Ring, kind: str, limbs: int) -> None:
+    LEDGER.count(ring, kind, 0, limbs)
+    LEDGER.buffer(round(_COPIES[kind] * limbs * 8 * ring.size))
 
 
 def write_context(ring: Ring, state: ContextState) -> bytes:
