@@ -52,7 +52,6 @@ def test_a_bandwidth_turns_sizes_into_times_and_leaves_the_rest():
         ("vip/dot-product", {"backend": "tenseal-bfv"}),
         ("primitives/rotate", {"backend": "tenseal-ckks", "log_n": 13, "depth": 3}),
         ("vip/hamming-distance", {"backend": "openfhe-gates", "size": 1, "security": "none"}),
-        ("vip/hamming-distance", {"backend": "concrete", "size": 1}),
     ],
 )
 def test_a_forecast_has_the_sizes_that_the_library_serializes(program, options):

@@ -10,6 +10,7 @@ import pytest
 import fhecast as fc
 from fhecast.compiler.ckks import chebyshev
 from fhecast.compiler.modular.primitives import has_primitive, primitive
+from fhecast.compiler.program import Check, Program
 from fhecast.ir.operations import ROUND_TRIP, TABLE, operations_of
 from fhecast.ir.parameter_sets import PlainParameters
 from fhecast.ir.parameters import Request
@@ -18,6 +19,9 @@ from fhecast.ir.schemes import NATIVE
 from fhecast.ir.step_files import VERSION
 from fhecast.ir.steps import GateStep, LookupStep, RingStep, WordStep
 from fhecast.libraries.registry import BACKENDS
+from fhecast.model.footprint import footprint
+from fhecast.model.tabulating import usage_of_program
+from fhecast.model.transfer import transfer_of
 from fhecast.profiler.emulation import Emulator
 from fhecast.profiler.process import LibraryError
 from fhecast.profiler.worker import Region, Worker
@@ -242,6 +246,18 @@ def test_steps_are_timed_apart_or_else_together(loaded):
     assert is_right(worker.finish(case)["outputs"], answers)
     assert len(worker.itemize(case)) in (1, len(plan.region))
     assert is_right(worker.finish(case)["outputs"], answers)
+
+
+@pytest.mark.slow
+def test_the_sizes_that_it_serializes_are_those_forecast(backend, loaded):
+    worker, case, plan, _ = loaded
+    worker.sample(Region(case))
+    worker.finish(case)
+    if not (real := worker.transfer(case)):
+        pytest.skip("it serializes nothing")
+    program = Program(cases_of(backend)[0][0], plan, Check([], 0))
+    keys = footprint(usage_of_program(backend.name, program)).evaluation_keys
+    assert transfer_of(backend, program, keys)._asdict() == pytest.approx(real._asdict(), rel=0.02)
 
 
 @pytest.mark.slow

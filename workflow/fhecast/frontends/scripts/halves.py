@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from fhecast import __version__
-from fhecast.frontends.scripts.runtime.halves import MANIFEST, MOST_BYTES, OFFERED, WRITTEN
+from fhecast.frontends.scripts.half_format import MANIFEST, MOST_BYTES, OFFERED, WRITTEN
 from fhecast.frontends.scripts.source import Script
 from fhecast.options import listed
 from fhecast.store.disk.privacy import private_folder, state_folder

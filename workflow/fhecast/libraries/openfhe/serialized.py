@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from fhecast.ir.backend.ring_costs import limb_bytes
 from fhecast.ir.parameter_sets import RingParameters
+from fhecast.ir.schemes import CKKS
 
 # Every file on rings begins with its context. Each limb has its length and its modulus.
 _CONTEXT, _FOR_A_PRIME, _BESIDE_A_LIMB, _BESIDE_A_VALUE = 461, 54, 32, 172
+_BOOTSTRAPPING = 44
 BESIDE_A_BIT = 45
 # The bootstrapping key with the switching key, for each of `GATE_SETS`.
 GATE_KEY_BYTES = {
@@ -18,7 +20,8 @@ GATE_KEY_BYTES = {
 
 
 def context_bytes(parameters: RingParameters) -> int:
-    return _CONTEXT + _FOR_A_PRIME * parameters.limbs
+    """On CKKS a worker's has bootstrapping enabled."""
+    return _CONTEXT + _FOR_A_PRIME * parameters.limbs + _BOOTSTRAPPING * (parameters.scheme == CKKS)
 
 
 def file_bytes(parameters: RingParameters, limbs: int) -> int:

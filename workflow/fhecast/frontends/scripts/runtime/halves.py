@@ -1,7 +1,6 @@
 """Shows a rehearsed script the files that its other half wrote in an earlier forecast.
 
 Each appears in the diverted view when the script first looks for it, unless a real one is there.
-A half is a zip file: `manifest.json`, its files in pieces, and records that only its library reads.
 """
 
 from __future__ import annotations
@@ -18,9 +17,8 @@ from typing import Any
 
 from fhecast.frontends.scripts.diversion.layers import REAL
 from fhecast.frontends.scripts.diversion.routes import Router, Use
+from fhecast.frontends.scripts.half_format import MANIFEST, MOST_BYTES, OFFERED, WRITTEN
 
-OFFERED, WRITTEN, MANIFEST = "halves.json", "half.zip", "manifest.json"
-MOST_BYTES = 1 << 29  # of all that are kept
 _PIECE = 1 << 22
 _REPLACES = (Use.CREATE, Use.OVERWRITE, Use.REPLACE)
 _opened = cache(zipfile.ZipFile)

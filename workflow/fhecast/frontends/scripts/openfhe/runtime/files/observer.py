@@ -99,6 +99,8 @@ class Files(Traffic):
             count = self._keys_held(twin)
             if twin.scheme != GATES:
                 total += ON_CKKS.costs.serialized_key_bytes(twin.parameters, count)
+                total -= serialized.context_bytes(twin.parameters)
+                total += len(openfhe.Serialize(twin.true, openfhe.BINARY))
             elif count:
                 total += sizes.gate_key_bytes(twin.true)
         return total

@@ -114,6 +114,6 @@ def _ciphertext_like(true: Any, twin: Twin, public_key: Any) -> Any:
         if hasattr(true, f"Set{name}"):
             getattr(like, f"Set{name}")(getattr(true, f"Get{name}")())
     if parts > 2:
-        elements = like.GetElements()
-        like.SetElements(elements + elements[-1:] * (parts - 2))
+        zero, *_ = context.EvalSub(like, like).GetElements()
+        like.SetElements(like.GetElements() + [zero] * (parts - 2))
     return like
