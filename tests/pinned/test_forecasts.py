@@ -19,6 +19,8 @@ USUAL = {
     "arguments": {},
     "notes": [],
     "by_threads": [],
+    "transfer_seconds": None,
+    "bytes_per_second": None,
     "hazards": [],
     "probed": False,
     "extrapolated": False,
