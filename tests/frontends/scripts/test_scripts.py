@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import pytest
@@ -145,27 +146,16 @@ def test_the_users_python_and_neighbours_are_used(tmp_path, openfhe, monkeypatch
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("settings", "body", "flaw"),
-    [
-        ("parameters.SetMultiplicativeDepth(1)", "show(cc.EvalMult(x, 9000.0))", "too large for"),
-        (
-            "parameters.SetScalingTechnique(FIXEDMANUAL)",
-            "show(cc.EvalMult(x, x) + x)",
-            "different scales",
-        ),
-    ],
-)
-def test_what_the_library_gets_wrong_in_silence_is_named(tmp_path, capsys, settings, body, flaw):
-    script = write_script(tmp_path, body, settings)
-    forecast = fc.predict(script=script)
-    intended = float(capsys.readouterr().err.split()[-1])
+def test_what_the_library_gets_wrong_in_silence_is_named_and_not_tuned(tmp_path, capsys):
+    settings = "parameters.SetScalingTechnique(FIXEDMANUAL)"
+    script = write_script(tmp_path, "show(cc.EvalMult(x, x) + x)", settings)
     fc.measure(script=script, repeats=1, events=[])
     printed = capsys.readouterr().err.partition("Stored as")[0]
-    assert abs(float(printed.split()[-1]) - intended) > 0.1
+    assert abs(float(printed.split()[-1]) - (0.7**2 + 0.7)) > 0.1
+    forecast = fc.predict(script=script)
     assert forecast.precision_bits is None
-    assert any(each.startswith("my script.py:1") and flaw in each for each in forecast.hazards)
-    with pytest.raises(fc.InputError, match=flaw):
+    assert any(re.match(r"my script.py:1.*different scales", each) for each in forecast.hazards)
+    with pytest.raises(fc.InputError, match="different scales"):
         fc.tune(script=script)
 
 

@@ -59,7 +59,7 @@ def test_every_protocol_prints_what_it_does_in_the_true_ring(openfhe, capsys):
     assert len(real) == TOUR.read_text().count("@stop")
     assert stops(capsys.readouterr().err) == real
     assert forecast.hazards == []
-    assert {context["log_n"] for context in forecast.contexts if "name" not in context} == {11}
+    assert {context["log_n"] for context in forecast.contexts if "name" not in context} == {11, 12}
 
 
 @pytest.mark.slow

@@ -171,6 +171,16 @@ def re_encryption():
 
 
 @stop
+def rows_of_integers():
+    cc, keys = context("BFV", PlaintextModulus=65537)
+    turns = [3, 256, -RING + 2, RING // 2, RING - 1]
+    cc.EvalRotateKeyGen(keys.secretKey, [*turns, *range(-1, -70, -1)])
+    x = cc.Encrypt(keys.publicKey, cc.MakePackedPlaintext(list(range(RING))))
+    for each in [*(cc.EvalRotate(x, by) for by in turns), cc.EvalMerge([cc.EvalRotate(x, 3)] * 70)]:
+        yield cc.Decrypt(keys.secretKey, each).GetPackedValue()[68:71]
+
+
+@stop
 def scheme_switching():
     cc, keys = context(BatchSize=4, MultiplicativeDepth=17, ScalingTechnique=fhe.FLEXIBLEAUTO)
     switching = fhe.SchSwchParams()
@@ -188,6 +198,19 @@ def scheme_switching():
     x, y = encrypted(cc, keys, [1, 50, 3, 90]), encrypted(cc, keys, [20] * 4)
     yield opened(cc, keys, cc.EvalCompareSchemeSwitching(x, y, 4, 4)), gates.Getn()
     yield [gates.Decrypt(secret, bit, modulus) for bit in cc.EvalCKKStoFHEW(x, 2)]
+
+
+@stop
+def from_secure_gates():
+    gates = fhe.BinFHEContext()
+    gates.GenerateBinFHEContext(fhe.STD128, False, 28)
+    yield throws(context(BatchSize=2)[0].EvalFHEWtoCKKSSetup, gates, 2, 28)
+    sizes = {"RingDim": 2 * RING, "BatchSize": 2, "MultiplicativeDepth": 14}
+    (cc, keys), secret = context(ScalingTechnique=fhe.FIXEDAUTO, **sizes), gates.KeyGen()
+    cc.EvalFHEWtoCKKSSetup(gates, 2, 28)
+    cc.EvalFHEWtoCKKSKeyGen(keys, secret)
+    digits = [gates.Encrypt(secret, 1, fhe.FRESH, 8) for _ in range(2)]
+    yield cc.EvalFHEWtoCKKS(digits, 2, 2, 8, 0, 8).GetLevel()
 
 
 @stop

@@ -90,7 +90,8 @@ class Fitting(Observer):
                 name, values = next(iter(call.given.items()))
                 call.passed[name] = values[: 2 * twin.small_slots(-(-len(values) // 2))]
             elif call.name == "EvalMerge":
-                call.passed = {name: each[: twin.small.slots] for name, each in call.given.items()}
+                most = min(twin.small.slots, twin.small_ring // 2)
+                call.passed = {name: each[:most] for name, each in call.given.items()}
             elif "Boot" in call.name or "FBT" in call.name:
                 self._fit_bootstrap(call)
 

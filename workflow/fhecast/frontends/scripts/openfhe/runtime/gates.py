@@ -16,13 +16,8 @@ from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 
 _ANSWERED_BY_TRUE = re.compile(r"Get([nNqQ]|MaxPlaintextSpace|Beta)$")
 _SETS_UP = ("EvalCKKStoFHEWSetup", "EvalSchemeSwitchingSetup")
-_SWITCHING_DEFAULTS = {
-    "SecurityLevelFHEW": openfhe.STD128,
-    "ArbitraryFunctionEvaluation": False,
-    "CtxtModSizeFHEWLargePrec": 25,
-    "UseDynamicModeFHEW": False,
-}
-_BITS_MODULUS = 4
+_USUAL_SWITCHING = {"SecurityLevelFHEW": openfhe.STD128}
+_BITS_MODULUS, _TOY_DIMENSION = 4, 32
 
 
 class ToyGates(Observer):
@@ -46,9 +41,14 @@ class ToyGates(Observer):
         if call.owner == "SchSwchParams" and call.name.startswith("Set") and call.args:
             self._settings[call.this] = self._asked(call.this) | {call.name[3:]: call.args[0]}
         elif call.name in _SETS_UP:
+            # The true set-up makes no key but the gates' secret, and has the true refusals.
+            getattr(twin.true, call.name)(*call.args)
+            self._true = twin.true.GetBinCCForSchemeSwitch()
             call.passed = {
                 n: _toy_switching(self._asked(each), twin) for n, each in call.given.items()
             }
+        elif call.name == "EvalFHEWtoCKKSSetup" and (gates := self._twins.of(call.args[0])):
+            twin.true.EvalFHEWtoCKKSSetup(**call.given | {next(iter(call.given)): gates.true})
         elif call.name == "EvalFHEWtoCKKS":
             name, bits = next(iter(call.given.items()))
             call.passed[name] = bits[: twin.small_slots(len(bits))]
@@ -66,10 +66,15 @@ class ToyGates(Observer):
     def after(self, call: Call) -> None:
         twin = call.twin
         if call.name in _SETS_UP:
-            twin.gates = self._switched_to(call.this.GetBinCCForSchemeSwitch(), *call.args)
+            twin.gates = self._switched_to(call)
             self._twins.adopt(call.result, twin.gates)
         elif call.name == "EvalFHEWtoCKKSSetup":
             twin.gates = self._twins.of(call.args[0])
+        elif call.name == "EvalFHEWtoCKKS" and _takes_a_level_more(call):
+            try:
+                call.result = call.this.Rescale(call.this.EvalMult(call.result, 1.0))
+            except RuntimeError as error:
+                call.error = error
         elif call.name == "EvalCKKStoFHEW":
             call.result = repeated(call, call.given.get("numCtxts", 0), self._note)
             for bit in call.result:
@@ -82,13 +87,19 @@ class ToyGates(Observer):
                     break
 
     def _asked(self, settings: Any) -> dict[str, Any]:
-        return self._settings.get(settings) or _SWITCHING_DEFAULTS
+        return self._settings.get(settings) or _USUAL_SWITCHING
 
-    def _switched_to(self, toy: Any, settings: Any) -> Twin:
-        asked, true = self._asked(settings), openfhe.BinFHEContext()
-        chosen, is_arbitrary, bits, is_dynamic = (asked[name] for name in _SWITCHING_DEFAULTS)
-        true.GenerateBinFHEContext(chosen, is_arbitrary, bits, 0, openfhe.GINX, is_dynamic)
-        return self._twins.for_gates(toy, true, GateScriptParameters.named(chosen.name, True))
+    def _switched_to(self, call: Call) -> Twin:
+        chosen = self._asked(*call.args)["SecurityLevelFHEW"]
+        parameters = GateScriptParameters.named(chosen.name, is_custom=True)
+        return self._twins.for_gates(call.this.GetBinCCForSchemeSwitch(), self._true, parameters)
+
+
+def _takes_a_level_more(call: Call) -> bool:
+    """For more than bits, the library has a shorter series that only the toy dimension gets."""
+    gates = call.twin.gates
+    is_shorter = gates and gates.context.Getn() == _TOY_DIMENSION != gates.true.Getn()
+    return bool(is_shorter) and call.given.get("p", _BITS_MODULUS) > _BITS_MODULUS
 
 
 def _toy_switching(asked: dict[str, Any], twin: Twin) -> Any:

@@ -17,8 +17,8 @@ from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 
 # A twin holds this many slots if it needs them, and more only while it stays that much smaller.
 _FREE_SLOTS, _LEAST_SHRINKING = 256, 64
-# A sparse secret has 192 coefficients that are not zero.
-_LEAST_RING, _LEAST_RING_IF_SPARSE = 64, 256
+# Half of the ring must hold a toy gate's secret. A sparse one has 192 coefficients beside zeros.
+_LEAST_RING, _LEAST_RING_IF_SPARSE = 128, 256
 _CONTEXTS = (openfhe.CryptoContext, openfhe.BinFHEContext)
 _VALUES = (openfhe.Ciphertext, openfhe.Plaintext, openfhe.LWECiphertext, openfhe.LWEPrivateKey)
 _TAGGED = (openfhe.PrivateKey, openfhe.PublicKey, openfhe.EvalKey)
