@@ -111,6 +111,12 @@ def right_modulo_p_on_purpose(scheme):
     return me.decrypt(x, "CoefPacked", 1)
 
 
+def right_under_a_mask(scheme):
+    me = Party(scheme)
+    mask = me.cc.MakePackedPlaintext([i * 40503 % 65537 for i in range(64)])
+    return me.decrypt(me.cc.EvalMult(me.encrypt(FULL), mask), length=64)
+
+
 def right_where_it_looks(scheme):
     me = Party(scheme)
     return me.decrypt(me.cc.EvalSquare(me.encrypt([3, 300])), length=1)
@@ -155,6 +161,16 @@ def garbage_from_an_unrelinearized_operand(scheme):
     y = me.cc.EvalMultNoRelin(x, x)
     y = me.cc.EvalMult(y, x)  # lost
     return me.decrypt(y + y, length=2)[0] == [16, 0]
+
+
+def garbage_where_no_key_can_tell(scheme):
+    me = Party(scheme)
+    parties = me.joined(2)
+    x = me.encrypt([2], key=parties[-1].publicKey)
+    key = me.cc.KeySwitchGen(parties[1].secretKey, parties[1].secretKey)
+    me.cc.InsertEvalMultKey([key])
+    x = me.cc.EvalMult(me.cc.EvalMultNoRelin(x, x), x)  # lost
+    return me.fuse(x, *parties)[:2] == [8, 0]
 
 
 def garbage_after_compression(scheme):

@@ -14,7 +14,7 @@ import openfhe
 from fhecast.frontends.scripts.openfhe.runtime.integers.observer import Integers
 from fhecast.frontends.scripts.openfhe.runtime.rehearser import Rehearser
 
-MOST_BITS = 250
+MOST_BITS = 200
 CHOICES = {
     "BFV": {
         "MultiplicationTechnique": ["BEHZ", "HPS", "HPSPOVERQ", "HPSPOVERQLEVELED"],

@@ -16,6 +16,7 @@ CAUSES = {
     "wraps_a_sum": "passes half of the plaintext modulus, 65537",
     "garbage_from_plain_products": "the noise outgrows the modulus",
     "garbage_from_an_unrelinearized_operand": "EvalMult is given a product that is not relin",
+    "garbage_where_no_key_can_tell": "EvalMult is given a product that is not relin",
     "garbage_after_compression": "EvalAdd raises no error, but its result is wrong",
     "garbage_for_the_wrong_key": "this key does not fit",
     "garbage_without_a_party": "these shares do not add up",
@@ -79,7 +80,7 @@ def test_clear_products_are_exact(p):
     steps = Residues(8, p)
     x, y = np.random.default_rng(1).integers(p, size=(2, 8)).tolist()
     slots, coefficients = (
-        steps.multiply(*(steps.encode(np.array(each), is_packed) for each in (x, y))).residues
+        steps.of(steps.multiply(*(steps.encode(np.array(each), is_packed) for each in (x, y))))
         for is_packed in (True, False)
     )
     assert slots.tolist() == [a * b % p for a, b in zip(x, y, strict=True)]

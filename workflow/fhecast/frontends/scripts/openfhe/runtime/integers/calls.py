@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -22,6 +22,7 @@ class Steps(Protocol):
     def turn(self, x: Any, steps: int, swaps_rows: bool = False) -> Any: ...
 
 
+@cache
 def arithmetic_of(name: str) -> Callable[..., Any] | None:
     """It takes the steps, then the call's ciphertexts and plaintexts, then its whole numbers."""
     for variant in ("NoCheck", "InPlace", "Mutable"):

@@ -7,14 +7,13 @@ A seeded test holds this simulation to the noise that the library really leaves.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from fhecast.frontends.scripts.openfhe.runtime.integers.library import Library
-from fhecast.frontends.scripts.openfhe.runtime.integers.spectra import Ring, Spectrum
+from fhecast.frontends.scripts.openfhe.runtime.integers.spectra import SLACK_BITS, Ring, Spectrum
 from fhecast.ir.schemes import BFV
 from fhecast.libraries.openfhe.parameters import SPECIAL_PRIME_BITS
 from fhecast.libraries.openfhe.runtime.contexts import ContextFacts
@@ -26,8 +25,7 @@ _SPARSE_WEIGHT = 192
 _SHARE_DEVIATION = 2**20  # of the noise that hides a party's key in its share of a decryption
 
 
-@dataclass(frozen=True)
-class Noisy:
+class Noisy(NamedTuple):
     """A ciphertext, or a plaintext, which has one part."""
 
     # BGV: all that the key uncovers, the message included. BFV: the error, or a plaintext itself.
@@ -35,8 +33,9 @@ class Noisy:
     level: int  # the limbs that it has dropped
     degree: int  # as GetNoiseScaleDeg gives it
     parts: int = 2
-    # BFV: the multiple of the modulus that the key uncovers, by which a product enlarges errors.
-    overflow: Spectrum | None = None
+    # BFV: picks the multiple of the modulus that the key uncovers, by which a product enlarges
+    # errors. A ciphertext that is used again has the same one, whose peaks then compound.
+    overflow: int = 0
     switched: Spectrum | None = None  # a plaintext, after any switch of its modulus
 
 
@@ -54,10 +53,8 @@ class Noise:
         self._unit = 1 if facts.scheme == BFV else facts.plain_modulus  # errors are its multiples
         # Of an encryption's own secret, which is never sparse.
         self._dense_deviation = facts.deviation if facts.secret == "GAUSSIAN" else math.sqrt(2 / 3)
-        is_sparse, sparse = (
-            facts.secret.startswith("SPARSE"),
-            math.sqrt(_SPARSE_WEIGHT / facts.ring),
-        )
+        is_sparse = facts.secret.startswith("SPARSE")
+        sparse = math.sqrt(_SPARSE_WEIGHT / facts.ring)
         self._one_secret = self._draws.normal(sparse if is_sparse else self._dense_deviation)
         self._public_error = self._draws.normal(facts.deviation)
         self._key_error = self._draws.normal(facts.deviation if library.keys_heed_deviation else 1)
@@ -70,15 +67,13 @@ class Noise:
     def margin(self, x: Noisy, enough: float = math.inf) -> float:
         """By how many bits the noise may still grow. Above `enough`, it is only a lower bound."""
         room = self._modulus_bits[x.level] - math.log2(2 * self._facts.plain_modulus / self._unit)
-        least = room - x.noise.bits
+        least = room - x.noise.bits - SLACK_BITS
         return least if least > enough else room - self._draws.largest_bits(x.noise)
 
     def encode(self, values: np.ndarray, is_packed: bool, level: int, degree: int) -> Noisy:
         """`values` are centred on 0, as a polynomial is once its modulus has been switched."""
-        p, used = (
-            self._facts.plain_modulus,
-            _coefficients_used(values) if is_packed else values != 0,
-        )
+        p = self._facts.plain_modulus
+        used = _coefficients_used(values) if is_packed else values != 0
         if self._facts.scaling.startswith("FLEXIBLE") or (is_packed and used[1:].any()):
             centred, lifted = (each * p for each in self._draws.sparse(used))
         else:
@@ -97,7 +92,7 @@ class Noise:
         return self.add(self.fresh(x.level, x.degree, is_public), x)
 
     def negate(self, x: Noisy) -> Noisy:
-        return replace(x, noise=-x.noise)
+        return x._replace(noise=-x.noise)
 
     def relinearize(self, x: Noisy, is_fused: bool = False) -> Noisy:
         """If `is_fused` with its product, BFV does it in the fewer primes of the next one."""
@@ -110,11 +105,11 @@ class Noise:
             else None
         )
         level = self._product_level(x) if is_fused else x.level
-        return replace(self._switched(x, error, level - x.level), parts=2)
+        return self._switched(x, error, level - x.level)._replace(parts=2)
 
     def turn(self, x: Noisy, steps: int, swaps_rows: bool = False) -> Noisy:
         x = self._switched(x)
-        return replace(x, noise=x.noise.turned(steps, swaps_rows))
+        return x._replace(noise=x.noise.turned(steps, swaps_rows))
 
     def switch_key(self, x: Noisy) -> Noisy:
         return self._switched(x)
@@ -125,7 +120,7 @@ class Noise:
             noise += self._public_noise() * self._unit
         if mode.endswith("HRA") and self._facts.flooding_deviation:
             noise += self._draws.normal(self._facts.flooding_deviation * self._unit)
-        return self._switched(replace(x, noise=noise), self._public_noise())
+        return self._switched(x._replace(noise=noise), self._public_noise())
 
     def fuse(self, x: Noisy, shares: int) -> Noisy:
         if self._facts.multiparty == "NOISE_FLOODING_MULTIPARTY":
@@ -134,7 +129,7 @@ class Noise:
             added *= min(1, math.sqrt(shares / 6))
         else:
             added = self._draws.normal(_SHARE_DEVIATION)
-        return replace(x, noise=x.noise + added * (self._unit * math.sqrt(shares)))
+        return x._replace(noise=x.noise + added * (self._unit * math.sqrt(shares)))
 
     def add(self, x: Noisy, y: Noisy) -> Noisy:
         raise NotImplementedError
@@ -151,7 +146,7 @@ class Noise:
 
     def moved(self, x: Noisy, level: int, degree: int) -> Noisy:
         """To where the library says that it is."""
-        return replace(x, degree=degree)
+        raise NotImplementedError
 
     @property
     def _secret(self) -> Spectrum:
@@ -162,9 +157,9 @@ class Noise:
         masked = self._draws.normal(self._facts.deviation) * self._secret
         return ephemeral * self._public_error + masked
 
-    def _rounding(self, parts: int) -> Spectrum:
+    def _rounding(self, parts: int, pick: int = 0) -> Spectrum:
         """What the key makes of a number between -1/2 and 1/2 in each coefficient of each part."""
-        rounding = self._draws.uniform()
+        rounding = self._draws.uniform(pick)
         for _ in range(parts - 1):
             rounding *= self._secret
         return rounding
@@ -173,7 +168,7 @@ class Noise:
         """By its last prime."""
         kept = x.noise.shifted(-self._prime_bits[-1 - x.level])
         noise = x.switched or kept + self._rounding(x.parts) * self._unit
-        return replace(x, noise=noise, level=x.level + 1)
+        return x._replace(noise=noise, level=x.level + 1)
 
     def _switched(self, x: Noisy, error: Spectrum | None = None, shed: int = 0) -> Noisy:
         """A key with this `error` is applied to each digit of the ciphertext."""
@@ -190,7 +185,7 @@ class Noise:
         if shed:
             added += self._rounding(x.parts)
         shed_bits = self._modulus_bits[x.level] - self._modulus_bits[level]
-        return replace(x, noise=x.noise + (added * self._unit).shifted(shed_bits))
+        return x._replace(noise=x.noise + (added * self._unit).shifted(shed_bits))
 
     def _bv_digits(self, sizes: list[float]) -> Spectrum:
         width = self._facts.digit_bits
@@ -213,9 +208,6 @@ class Noise:
 
 
 class BfvNoise(Noise):
-    def fresh(self, level: int, degree: int, is_public: bool = True) -> Noisy:
-        return replace(super().fresh(level, degree, is_public), overflow=self._rounding(2))
-
     def add(self, x: Noisy, y: Noisy) -> Noisy:
         if min(x.parts, y.parts) == 1:
             return x if x.parts > 1 else y
@@ -224,15 +216,18 @@ class BfvNoise(Noise):
 
     def multiply(self, x: Noisy, y: Noisy) -> Noisy:
         if min(x.parts, y.parts) == 1:
-            return replace(x if x.parts > 1 else y, noise=x.noise * y.noise, overflow=None)
+            return (x if x.parts > 1 else y)._replace(noise=x.noise * y.noise, overflow=0)
         degree, parts = max(x.degree, y.degree), x.parts + y.parts - 1
-        level = self._product_level(replace(x, degree=degree))
+        level = self._product_level(x._replace(degree=degree))
         shed_bits = self._modulus_bits[x.level] - self._modulus_bits[level]
-        errors = [z.noise + self._rounding(z.parts).shifted(shed_bits) for z in (x, y)]
-        first = x.overflow or self._rounding(x.parts)
-        second = first if y is x else y.overflow or self._rounding(y.parts)
-        grown = (errors[0] * second + errors[1] * first) * self._facts.plain_modulus
-        return Noisy(grown + self._rounding(parts).shifted(shed_bits), x.level, degree + 1, parts)
+        # Its roundings count only where it sheds primes.
+        first, second = (
+            z.noise + self._rounding(z.parts).shifted(shed_bits) if shed_bits else z.noise
+            for z in (x, y)
+        )
+        grown = first * self._rounding(y.parts, y.overflow)
+        grown = grown * 2 if y is x else grown + second * self._rounding(x.parts, x.overflow)
+        return Noisy(grown * self._facts.plain_modulus, x.level, degree + 1, parts)
 
     def compress(self, x: Noisy, limbs: int = 1, degree: int = 1) -> Noisy:
         while len(self._prime_bits) - x.level > limbs:
@@ -240,13 +235,12 @@ class BfvNoise(Noise):
         return x
 
     def moved(self, x: Noisy, level: int, degree: int) -> Noisy:
-        """A ciphertext that is used again has the same overflow, whose peaks then compound."""
-        if x.degree == degree and (x.overflow or x.parts == 1):
+        if x.degree == degree and x.overflow:
             return x
-        return replace(x, degree=degree, overflow=x.overflow or self._rounding(x.parts))
+        return x._replace(degree=degree, overflow=x.overflow or self._draws.pick())
 
     def _switched(self, x: Noisy, error: Spectrum | None = None, shed: int = 0) -> Noisy:
-        return replace(super()._switched(x, error, shed), overflow=None)
+        return super()._switched(x, error, shed)._replace(overflow=0)
 
     def _product_level(self, x: Noisy) -> int:
         return x.level or self._library.primes_shed(self._twin, x.degree)
@@ -271,7 +265,7 @@ class BgvNoise(Noise):
     def compress(self, x: Noisy, limbs: int = 1, degree: int = 1) -> Noisy:
         for _ in range(x.degree - degree):
             x = self._reduced(x)
-        return replace(x, level=max(x.level, len(self._prime_bits) - limbs))
+        return x._replace(level=max(x.level, len(self._prime_bits) - limbs))
 
     def moved(self, x: Noisy, level: int, degree: int) -> Noisy:
         if (x.level, x.degree) == (level, degree):
@@ -281,12 +275,12 @@ class BgvNoise(Noise):
                 return self._reduced(x)
             if self._facts.scaling.startswith("FLEXIBLE"):
                 # A number modulo p gives it the other's scaling factor.
-                x = replace(x, noise=x.noise * (self._facts.plain_modulus / 2))
+                x = x._replace(noise=x.noise * (self._facts.plain_modulus / 2))
             if level > x.level and x.degree > 1:
                 x = self._reduced(x)
             if level > x.level and degree == 1:
-                x = self._reduced(replace(x, level=level - 1))
-        return replace(x, level=min(level, len(self._prime_bits) - 1), degree=degree)
+                x = self._reduced(x._replace(level=level - 1))
+        return x._replace(level=min(level, len(self._prime_bits) - 1), degree=degree)
 
     @property
     def _is_manual(self) -> bool:
@@ -295,12 +289,12 @@ class BgvNoise(Noise):
     def _aligned(self, x: Noisy, y: Noisy) -> tuple[Noisy, Noisy]:
         level, degree = max((z.level, z.degree) for z in (x, y))
         if self._is_manual:
-            return replace(x, level=level), replace(y, level=level)
+            return x._replace(level=level), y._replace(level=level)
         return self.moved(x, level, degree), self.moved(y, level, degree)
 
     def _reduced(self, x: Noisy) -> Noisy:
         has_more = x.level + 1 < len(self._prime_bits)
-        return replace(self._divided(x), degree=x.degree - 1) if has_more else x
+        return self._divided(x)._replace(degree=x.degree - 1) if has_more else x
 
 
 def _coefficients_used(slots: np.ndarray) -> np.ndarray:

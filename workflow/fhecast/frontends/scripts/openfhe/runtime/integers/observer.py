@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -35,7 +34,8 @@ if TYPE_CHECKING:
 DOUBTFUL_BITS = 2
 _TOO_NOISY = "the noise outgrows the modulus"
 _ENCODES = re.compile(r"Make(Packed|CoefPacked|String)Plaintext")
-_SUMS = re.compile(r"Eval(Add|Sub|Negate)|__add__")
+_PRODUCTS = re.compile(r"Eval(Mult|Square)(Mutable)?(InPlace)?")
+_SWITCHES_KEYS = re.compile(r"Rotat|AtIndex|Automorphism|EvalSum|InnerProduct|Merge")
 _VALUES = (openfhe.Ciphertext, openfhe.Plaintext)
 _KEYS = (openfhe.PublicKey, openfhe.PrivateKey, openfhe.EvalKey)
 
@@ -49,6 +49,7 @@ class Integers(Observer):
         self._decrypted: Attached[Shadow] = Attached()  # those with values beyond the modulus
         self._operands: list[Shadow] = []  # as they were before the call
         self._margins: list[float] = []
+        self._checked: set[tuple[Any, ...]] = set()
         self._parties = 1  # that have joined the latest key
         self._handlers: dict[str, Callable[[Call, Shadows], None]] = {
             "KeyGen": self._count_parties,
@@ -106,7 +107,9 @@ class Integers(Observer):
             unknown = np.arange(shadows.true.ring)
             x = Shadow(shadows.noise.encode(unknown, True, level, degree))
         x = x or Shadow(shadows.noise.fresh(level, degree))
-        self.shadows[thing] = x = replace(x, noisy=shadows.noise.moved(x.noisy, level, degree))
+        noisy = shadows.noise.moved(x.noisy, level, degree)
+        if noisy is not x.noisy:
+            self.shadows[thing] = x = x._replace(noisy=noisy)
         return x
 
     def _count_parties(self, call: Call, shadows: Shadows) -> None:
@@ -134,7 +137,7 @@ class Integers(Observer):
     def _encrypt(self, call: Call, shadows: Shadows) -> None:
         (x,) = self._operands
         noisy = shadows.noise.encrypt(x.noisy, is_public=bool(call.of(openfhe.PublicKey)))
-        self._keep(call, shadows, replace(x, noisy=noisy))
+        self._keep(call, shadows, x._replace(noisy=noisy))
 
     def _compute(self, call: Call, shadows: Shadows) -> None:
         arithmetic, operands = arithmetic_of(call.name), self._operands
@@ -158,7 +161,7 @@ class Integers(Observer):
             noisy = noise.reduce(noisy) if call.result.GetLevel() > noisy.level else noisy
         else:
             noisy = noise.switch_key(x.noisy)
-        self._keep(call, shadows, replace(x, noisy=noisy))
+        self._keep(call, shadows, x._replace(noisy=noisy))
 
     def _copy(self, call: Call, shadows: Shadows) -> None:
         copies = each_of(openfhe.Ciphertext, call.result)
@@ -177,20 +180,28 @@ class Integers(Observer):
         x = _with_wrapping(_with_noise(x, noisy, call, shadows), call, shadows)
         if keys := call.of(_KEYS):
             # One party's key, or a key that the script has not got, tells nothing.
-            x = replace(x, key_tag=keys[0].GetKeyTag())
-            x = x if _decrypts(result, x, call, shadows) else replace(x, key_tag=None)
-        elif not was_lost and self._is_checked(x, call) and not _decrypts(result, x, call, shadows):
-            x = replace(x, loss=Loss(str(call.place), self._cause(x, call)))
+            x = x._replace(key_tag=keys[0].GetKeyTag())
+            x = x if _decrypts(result, x, call, shadows) else x._replace(key_tag=None)
+        elif not was_lost and self._is_wrong(result, x, call, shadows):
+            x = x._replace(loss=Loss(str(call.place), self._cause(x, call)))
         for ciphertext in (result, *changed):
             self.shadows[ciphertext] = x
 
-    def _is_checked(self, x: Shadow, call: Call) -> bool:
-        """Plain sums are many, and cheaper than their check."""
-        shapes = {
-            (each.noisy.level, each.noisy.degree, each.noisy.parts) for each in self._operands
-        }
-        is_plain_sum = len(shapes) == 1 and _SUMS.match(call.name)
-        return x.key_tag in call.twin.secret_keys and not is_plain_sum
+    def _is_wrong(self, result: Any, x: Shadow, call: Call, shadows: Shadows) -> bool:
+        """A line is checked once for each shape of operands. Any decryption catches the rest."""
+        if x.key_tag not in call.twin.secret_keys:
+            return self._is_misused(call)
+        shapes = ((y.noisy.level, y.noisy.degree, y.noisy.parts) for y in self._operands)
+        kind = (call.twin, call.name, call.place, *shapes)
+        is_new = kind not in self._checked
+        self._checked.add(kind)
+        return is_new and not _decrypts(result, x, call, shadows)
+
+    def _is_misused(self, call: Call) -> bool:
+        """A server has no key with which to ask the twin."""
+        parts = [each.noisy.parts for each in self._operands]
+        is_product = min(parts) > 1 and _PRODUCTS.fullmatch(call.name)
+        return max(parts) > 2 and bool(is_product or _SWITCHES_KEYS.search(call.name))
 
     def _cause(self, x: Shadow, call: Call) -> str:
         """Of a wrong result in the twin."""
@@ -201,12 +212,12 @@ class Integers(Observer):
     def _decrypt(self, call: Call, shadows: Shadows) -> None:
         x, cause = self._operands[0], "this key does not fit the ciphertext"
         if any(key.GetKeyTag() == x.key_tag for key in call.of(openfhe.PrivateKey)):
-            cause = "an earlier sum raised no error, but its result is wrong"
+            cause = "an earlier call raised no error, but its result is wrong"
         elif call.name != "Decrypt":
             x = _with_noise(x, shadows.noise.fuse(x.noisy, len(self._operands)), call, shadows)
             cause = "these shares do not add up to a decryption"
         if x.small and not x.loss and not shadows.agrees(x, call.result):
-            x = replace(x, loss=Loss(str(call.place), cause))
+            x = x._replace(loss=Loss(str(call.place), cause))
         self._deliver(x, call, shadows, "decrypt")
         if not x.true:
             with suppress(RuntimeError):  # a string has no other length
@@ -252,21 +263,21 @@ def _whole_numbers(arguments: dict[str, Any]) -> list[int]:
 
 
 def _with_noise(x: Shadow, noisy: Noisy, call: Call, shadows: Shadows) -> Shadow:
-    x = replace(x, noisy=replace(noisy, noise=noisy.noise.normalized()))
+    x = x._replace(noisy=noisy._replace(noise=noisy.noise.normalized()))
     if x.loss and x.loss.is_certain:
         return x
     margin = shadows.noise.margin(x.noisy, enough=DOUBTFUL_BITS)
     if margin < 0:
-        return replace(x, loss=Loss(str(call.place), _TOO_NOISY))
+        return x._replace(loss=Loss(str(call.place), _TOO_NOISY))
     if margin < DOUBTFUL_BITS and not x.loss:
         cause = f"the noise comes within {DOUBTFUL_BITS} bits of the modulus"
-        return replace(x, loss=Loss(str(call.place), cause, is_certain=False))
+        return x._replace(loss=Loss(str(call.place), cause, is_certain=False))
     return x
 
 
 def _with_wrapping(x: Shadow, call: Call, shadows: Shadows) -> Shadow:
-    is_beyond = x.true and x.encoding != STRING and 2 * np.abs(x.true.unreduced).max() > shadows.p
-    return replace(x, wrapped_at=(x.wrapped_at or str(call.place)) if is_beyond else None)
+    is_beyond = x.true and x.encoding != STRING and 2 * x.true.largest > shadows.p
+    return x._replace(wrapped_at=(x.wrapped_at or str(call.place)) if is_beyond else None)
 
 
 def _decrypts(ciphertext: Any, x: Shadow, call: Call, shadows: Shadows) -> bool:

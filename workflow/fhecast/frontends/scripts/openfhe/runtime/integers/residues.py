@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from fhecast.frontends.scripts.openfhe.runtime.integers.spectra import exponents
+from fhecast.frontends.scripts.openfhe.runtime.integers.spectra import exponents, rolled
 
 _PIECE_BITS = 11  # a float then holds every sum of products of two pieces, in any ring
+_EXACT = 2.0**53  # floats hold every whole number below it
+_MANY, _NEARLY_ALL = 16, 0.85
 _HUGE = 1e100  # the square of it is still a float
 
 
-@dataclass(frozen=True)
-class Clear:
-    residues: np.ndarray  # from 0 to p - 1
-    unreduced: np.ndarray  # what they would be without a modulus, roughly
+class Clear(NamedTuple):
+    unreduced: np.ndarray  # floats: the values as they would be without a modulus
+    largest: float  # of those
     is_packed: bool
     degree: int = 1  # as a polynomial of the inputs
+    is_modular: bool = False  # some input spreads from 0 to p, as random bytes and masks do
+    residues: np.ndarray | None = None  # from 0 to p - 1, once the floats are not exact
 
 
 class Residues:
@@ -29,46 +32,62 @@ class Residues:
     def encode(self, values: np.ndarray, is_packed: bool) -> Clear:
         padded = np.zeros(self.ring, np.int64)
         padded[: len(values)] = values[: self.ring]
-        return Clear(padded % self._p, padded.astype(float), is_packed)
+        x = Clear(padded.astype(float), _largest(padded), is_packed)
+        if len(values) >= _MANY and x.largest > _NEARLY_ALL * self._p:
+            x = x._replace(is_modular=bool(np.mean(2 * values > self._p) > 1 / 4))
+        return x if x.largest < _EXACT else x._replace(residues=padded % self._p)
+
+    def of(self, x: Clear) -> np.ndarray:
+        return x.unreduced.astype(np.int64) % self._p if x.residues is None else x.residues
 
     def centred(self, x: Clear) -> np.ndarray:
         """As a decryption shows them."""
-        return np.where(x.residues > self._p // 2, x.residues - self._p, x.residues)
+        residues = self.of(x)
+        return np.asarray(residues - self._p * (residues > self._p // 2))
 
     def wraps(self, x: Clear) -> np.ndarray:
         """Powers as high as Euler's and Fermat's have no use but modulo p, so those are meant."""
-        is_meant = 2 * x.degree >= self._p - 1
+        is_meant = x.is_modular or 2 * x.degree >= self._p - 1
         return np.asarray((np.abs(x.unreduced - self.centred(x)) > self._p / 2) & (not is_meant))
 
     def add(self, x: Clear, y: Clear) -> Clear:
-        total, degree = x.residues + y.residues, max(x.degree, y.degree)
-        total -= self._p * (total >= self._p)
-        return Clear(total, x.unreduced + y.unreduced, x.is_packed, degree)
+        total = x.unreduced + y.unreduced
+        z = Clear(
+            total,
+            _largest(total),
+            x.is_packed,
+            max(x.degree, y.degree),
+            x.is_modular or y.is_modular,
+        )
+        return z if _is_exact(x, y, z) else z._replace(residues=(self.of(x) + self.of(y)) % self._p)
 
     def negate(self, x: Clear) -> Clear:
-        return replace(x, residues=-x.residues % self._p, unreduced=-x.unreduced)
+        residues = None if x.residues is None else -x.residues % self._p
+        return x._replace(residues=residues, unreduced=-x.unreduced)
 
     def multiply(self, x: Clear, y: Clear) -> Clear:
-        if x.is_packed:
-            residues, unreduced = self._times(x.residues, y.residues), x.unreduced * y.unreduced
-        else:
-            residues = self._polynomial_product(x.residues, y.residues)
-            unreduced = _negacyclic(x.unreduced, y.unreduced)
+        product = (np.multiply if x.is_packed else _negacyclic)(x.unreduced, y.unreduced)
+        if (largest := _largest(product)) > _HUGE:
+            product, largest = product.clip(-_HUGE, _HUGE), _HUGE
         degree = min(x.degree + y.degree, self._p)
-        return Clear(residues, unreduced.clip(-_HUGE, _HUGE), x.is_packed, degree)
+        z = Clear(product, largest, x.is_packed, degree, x.is_modular or y.is_modular)
+        if x.is_packed and _is_exact(x, y, z):
+            return z
+        times = self._times if x.is_packed else self._polynomial_product
+        return z._replace(residues=times(self.of(x), self.of(y)))
 
     def turn(self, x: Clear, steps: int, swaps_rows: bool = False) -> Clear:
         def turned(values: np.ndarray) -> np.ndarray:
             if x.is_packed:
-                rows = np.roll(values.reshape(2, -1), -steps, axis=1)
+                rows = rolled(values.reshape(2, -1), steps)
                 return (rows[::-1] if swaps_rows else rows).ravel()
             exponent = exponents(self.ring)[steps % (self.ring // 2)] * (-1 if swaps_rows else 1)
             doubled = np.zeros(2 * self.ring, values.dtype)
             doubled[np.arange(self.ring) * exponent % (2 * self.ring)] = values
             return np.asarray(doubled[: self.ring] - doubled[self.ring :])
 
-        residues = turned(x.residues) if x.is_packed else turned(x.residues) % self._p
-        return replace(x, residues=residues, unreduced=turned(x.unreduced))
+        residues = None if x.residues is None else turned(x.residues) % self._p
+        return x._replace(residues=residues, unreduced=turned(x.unreduced))
 
     def relinearize(self, x: Clear, is_fused: bool = False) -> Clear:
         return x
@@ -91,6 +110,14 @@ class Residues:
                 total += self._times(product, np.array(pow(2, i + j, self._p)))
                 total %= self._p
         return total
+
+
+def _largest(values: np.ndarray) -> float:
+    return float(max(values.max(), -values.min()))
+
+
+def _is_exact(*each: Clear) -> bool:
+    return all(x.residues is None and x.largest < _EXACT for x in each)
 
 
 def _negacyclic(x: np.ndarray, y: np.ndarray) -> np.ndarray:

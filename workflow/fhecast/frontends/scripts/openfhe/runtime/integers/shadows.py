@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -26,8 +25,7 @@ class Loss(NamedTuple):
     is_certain: bool = True
 
 
-@dataclass(frozen=True)
-class Shadow:
+class Shadow(NamedTuple):
     noisy: Noisy
     # The rest is unknown of a ciphertext that the script did not compute.
     encoding: str | None = None
@@ -72,8 +70,7 @@ class Shadows:
         result = Shadow(noisy, loss=max(losses, key=lambda loss: loss.is_certain, default=None))
         if not all(x.encoding for x in operands):
             return result
-        return replace(
-            result,
+        return result._replace(
             encoding=operands[0].encoding,
             true=arithmetic(self.true, *(x.true for x in operands), *given),
             small=arithmetic(self.small, *(x.small for x in operands), *passed),
@@ -86,12 +83,12 @@ class Shadows:
         assert x.small
         if x.encoding != STRING:
             shown = getattr(plaintext, f"Get{x.encoding}Value")()
-            return np.array_equal(np.array(shown) % self.p, x.small.residues)
+            return np.array_equal(np.array(shown) % self.p, self.small.of(x.small))
         try:
             text = plaintext.GetStringValue().encode()
         except UnicodeDecodeError as error:  # garbage, or a character that the twin's ring cuts
             text = error.object
-        return bool(text == _text(x.small))
+        return bool(text == _text(self.small.of(x.small)))
 
     def show(self, x: Shadow, plaintext: Any) -> None:
         """Makes a plaintext of the twin tell what the true decryption would."""
@@ -99,12 +96,12 @@ class Shadows:
         clear = x.true
         if x.loss and x.loss.is_certain:
             garbage = self._random.integers(self.p, size=self.true.ring)
-            clear = replace(clear, residues=garbage)
+            clear = clear._replace(residues=garbage)
         if x.encoding == STRING:
-            plaintext.SetStringValue(_text(clear))
+            plaintext.SetStringValue(_text(self.true.of(clear)))
         else:
             plaintext.SetIntVectorValue(self.true.centred(clear).tolist())
 
 
-def _text(x: Clear) -> bytes:
-    return x.residues.astype(np.uint8).tobytes().partition(bytes([_END_OF_STRING]))[0]
+def _text(residues: np.ndarray) -> bytes:
+    return residues.astype(np.uint8).tobytes().partition(bytes([_END_OF_STRING]))[0]
