@@ -90,7 +90,6 @@ def test_a_small_ring_gives_the_work_of_a_larger_one(folder, in_python):
 
 
 def test_a_forecast_agrees_with_that_of_the_same_script(in_python):
-    """The script's comes from a stand-in for the library, which observes no work."""
     counted = fc.predict(in_python["counts_file"], log_n=13)
     rehearsed = fc.predict(script=cpp.TWIN, args=["13"])
     assert counted.seconds == pytest.approx(rehearsed.seconds, rel=0.1)
