@@ -36,7 +36,8 @@ def test_every_run_reads_what_was_piped(tmp_path, does, reading):
 def test_input_that_the_script_does_not_ask_for_is_left_alone(tmp_path, make):
     reader, writer = make()
     os.write(writer, b"for another\n")
-    command("predict", "--script", write_script(tmp_path, "x + x"), stdin=reader)
+    script = write_script(tmp_path, f"import sys\nassert sys.stdin.isatty() == {os.isatty(reader)}")
+    command("predict", "--script", script, stdin=reader)
     os.set_blocking(reader, False)
     assert os.read(reader, 100) == b"for another\n"
     os.close(reader)

@@ -74,7 +74,12 @@ def test_memory_follows_what_the_script_keeps(tmp_path):
             "parameters.SetScalingModSize(10)\nGenCryptoContext(parameters)",
             ":17: OpenFHE refuses GenCryptoContext: scalingModSize should be",
         ),
-        ("import os\nos.abort()", r":17: openfhe-python ends the process here \(SIGABRT\)"),
+        (
+            "p = CCParamsBFVRNS(); p.SetPlaintextModulus(65537); cc = GenCryptoContext(p)\n"
+            "cc.Enable(PKE); cc.Enable(LEVELEDSHE); t = cc.MakePackedPlaintext([1])\n"
+            "x = cc.Encrypt(cc.KeyGen().publicKey, t); cc.EvalMult(cc.EvalMultNoRelin(x, x), t)",
+            r":18: openfhe-python ends the process here \(SIGABRT\): operator\* for PolyImpl",
+        ),
         ("import not_installed", ":16: ModuleNotFoundError.* python="),
         ("1 +", "SyntaxError"),
         ("raise SystemExit(3)", "exited with status 3"),

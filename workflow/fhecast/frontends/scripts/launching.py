@@ -33,7 +33,7 @@ _OWN_SETTINGS = {"PYTHONNOUSERSITE": "1"}  # of a Python that the user did not n
 _CRASHES = (signal.SIGABRT, signal.SIGSEGV, signal.SIGFPE, signal.SIGBUS, signal.SIGILL)
 _FRAME = re.compile(r'File "(.+)", line (\d+)')
 # What C++ prints of an exception that nothing caught, without the place in the library's source.
-_UNCAUGHT = re.compile(r"what\(\): +(?:\S+:(?:l\.)?\d+:? ?(?:\w+\(\): ?)?)?(.+)")
+_UNCAUGHT = re.compile(r"what\(\): +(?:\S+:(?:l\.)?\d+:? ?(?:\S+\(\): ?)?)?(.+)")
 UNREPEATABLE = (
     "The script's calls differ from run to run, so the encoding of its inputs cannot be told from "
     "its evaluation. Seed its random choices."
@@ -103,8 +103,8 @@ class ScriptRunner(Supervisor):
         calls = [call for call in report["calls"] if call["phase"] == EVALUATION] or report["calls"]
         if not calls:
             raise WorkerError(
-                f"{self.commands[0]} made no homomorphic call to {self._library}. Check its "
-                "arguments, which follow `--`."
+                f"{self.commands[0]} ran to its end, but made no homomorphic call to "
+                f"{self._library}, so it has no cost. Check its arguments, which follow `--`."
             )
         totals = {name: sum(call[name] for call in calls) for name in ("seconds", "cpu_seconds")}
         own = {"report": report, "probe_seconds": report.get("probe_seconds")}

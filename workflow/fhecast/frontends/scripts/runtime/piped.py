@@ -24,6 +24,9 @@ class _Replayed(io.RawIOBase):
     def fileno(self) -> int:
         return 0
 
+    def isatty(self) -> bool:
+        return os.isatty(0)
+
     def readinto(self, buffer: Any) -> int:
         if count := self._record.readinto(buffer):
             return count
@@ -45,6 +48,8 @@ class _Replayed(io.RawIOBase):
 
 def replay_input(record: str) -> None:
     """Nothing is read until the script asks, so input that is meant for others stays."""
-    replayed, own = _Replayed(record), sys.stdin
-    sys.stdin = io.TextIOWrapper(io.BufferedReader(replayed), own.encoding, own.errors)
+    if (own := sys.stdin) is None:  # it was closed
+        return
+    replayed = _Replayed(record)
+    sys.stdin = io.TextIOWrapper(io.BufferedReader(replayed), own.encoding, own.errors, "\n")
     sys.addaudithook(replayed.hand_over)

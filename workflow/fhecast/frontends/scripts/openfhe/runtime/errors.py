@@ -21,7 +21,7 @@ DROPPED = {
 }
 _CALL_THE_LIBRARY = ("invoke", "observed")
 _MISSING_NAME = re.compile(r"(?:name|attribute) '([A-Za-z]\w+)'")
-_SOURCE_LINE = re.compile(r"\S+\.(?:cpp|h):(?:l\.)?\d+:? ?(?:[\w~]+(?:\(\))+: ?)?")
+_SOURCE_LINE = re.compile(r"\S+\.(?:cpp|h):(?:l\.)?\d+:? ?(?:\S+\(\): ?)?")
 _OUT_OF_LEVELS = re.compile(
     r"Removing last element|towers are not initialized|Too few towers|not enough towers"
     r"|current multiplicative depth|levels? (?:value )?should be less",
