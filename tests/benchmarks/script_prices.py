@@ -38,7 +38,7 @@ def forecasts(scratch, run_folder):
             folder = probed if real.backend == DEFAULT_BACKEND else others
             machine = fc.load_calibration(folder / calibration_name(real.backend))
             forecast = fc.predict(script=script, machine=machine, dir=scratch)
-            assert not (forecast.unpriced or forecast.insecure), script.name
+            assert (forecast.unpriced, forecast.insecure) == ([], False), script.name
             for what, value in figures(real).items():
                 measured[script, what].append(value)
                 errors[script, what].append(figures(forecast)[what] / value - 1)

@@ -64,6 +64,7 @@ def polynomials():
 def rotations():
     cc, keys = context(MultiplicativeDepth=3, PREMode=fhe.INDCPA)
     x, secret, other = encrypted(cc, keys), keys.secretKey, cc.SparseKeyGen()
+    cc.EvalMultKeyGen(other.secretKey)
     cc.EvalRotateKeyGen(secret, [1])
     cc.EvalAtIndexKeyGen(secret, [-1])
     cc.EvalSumKeyGen(secret)

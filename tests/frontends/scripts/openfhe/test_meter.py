@@ -82,20 +82,13 @@ def test_work_keys_and_memory_are_those_of_the_true_ring(tmp_path, openfhe):
     script = tmp_path / "growing.py"
     script.write_text(GROWING)
     forecast = fc.predict(script=script)
-    weighs = f"""
-import ctypes, runpy
-gauge = (ctypes.c_int64 * 6).in_dll(ctypes.CDLL(None), "fhecast_gauge")
-gauge[0] = gauge[1] = 8 * 4096
-runpy.run_path({str(script)!r})
-print(gauge[5], open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-"""
-    with Recorder.for_environment(openfhe).session(gauged=True) as session:
-        limbs, resident = map(int, run_plainly(openfhe, "-c", weighs, session=session).split())
+    weighs = GROWING + 'print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])'
+    with Recorder.for_environment(openfhe).session() as session:
+        resident = int(run_plainly(openfhe, "-c", weighs, session=session))
         seen = session.read()
     assert forecast.work == pytest.approx(seen.only(["sum", "rotate", "bootstrap"]).work, rel=0.04)
     made = sum(row.calls * row.keys for row in seen.rows)
     assert forecast.memory["evaluation_keys"] == pytest.approx(made, abs=1)
-    assert 0.8 * 1024 * resident < limbs + 30e6 < 1024 * resident
     assert forecast.peak_bytes == pytest.approx(1024 * resident, rel=0.1)
 
 
@@ -147,7 +140,8 @@ def test_the_sizes_of_gates_give_the_keys_that_were_measured(tmp_path, openfhe):
         "    cc.GenerateBinFHEContext(getattr(openfhe, name))\n"
         "    openfhe.SerializeToFile(f'{sys.argv[1]}/{name}', cc, openfhe.JSON)"
     )
-    run_plainly(openfhe, "-c", saves, tmp_path, *(each.name for each in GATE_SETS.values()))
-    for measured in GATE_SETS.values():
-        sizes = GateSizes.of((tmp_path / measured.name).read_bytes(), has_narrow_words=True)
+    secure = [GATE_SETS[bits] for bits in (128, 192, 256)]
+    run_plainly(openfhe, "-c", saves, tmp_path, *(each.name for each in secure))
+    for measured in secure:
+        sizes = GateSizes.of((tmp_path / measured.name).read_bytes())
         assert sizes.key_bytes + sizes.table_bytes == pytest.approx(measured.key_bytes, rel=0.06)

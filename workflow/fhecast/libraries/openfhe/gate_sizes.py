@@ -6,6 +6,8 @@ import json
 import math
 from typing import Any, NamedTuple
 
+from fhecast.libraries.openfhe.parameters import GATE_SETS
+
 # The library's BINFHE_METHOD.
 _AP, _GINX = 1, 2
 # Measured on the library's own sets. GINX takes two products for each coefficient of the secret,
@@ -21,17 +23,16 @@ class GateSizes(NamedTuple):
     refreshing_bytes: int
     switching_bytes: int
     table_bytes: int  # GINX keeps every monomial
+    is_guess: bool = False
 
     @classmethod
-    def of(cls, serialized: bytes, has_narrow_words: bool) -> GateSizes:
-        """From the context's JSON. Since release 1.6 a modulus that fits is held in 32 bits."""
+    def of(cls, serialized: bytes) -> GateSizes:
+        """From the context's JSON. A modulus that fits is held in 32 bits."""
         fields: dict[str, Any] = {}
         json.loads(serialized, object_hook=lambda record: fields.update(record) or record)
         secret, ring, method = fields["n"], fields["N"], fields["bmethod"]
         modulus, switched, base = fields["Q"]["v"], fields["qKS"]["v"], fields["bKS"]
-        word, switching_word = (
-            4 if has_narrow_words and each < 2**30 else 8 for each in (modulus, switched)
-        )
+        word, switching_word = (4 if each < 2**30 else 8 for each in (modulus, switched))
         # Each coefficient of the secret may have a base of its own.
         bases = {each["key"]: each["value"] for each in fields.get("baseGMap", ())}
         digits = sum(
@@ -47,6 +48,12 @@ class GateSizes(NamedTuple):
             ring * _multiples(switched, base) * (secret * switching_word + _BYTES_BESIDE_A_VECTOR),
             16 * ring**2 * (method == _GINX),
         )
+
+    @classmethod
+    def guessed(cls, secret: int) -> GateSizes:
+        """From the length of its secret alone: the keys of the nearest set."""
+        nearest = min(GATE_SETS.values(), key=lambda each: abs(each.ciphertext_bytes - 8 * secret))
+        return cls(1, 0, nearest.key_bytes, 0, is_guess=True)
 
     @property
     def key_bytes(self) -> int:

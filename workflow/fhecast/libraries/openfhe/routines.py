@@ -85,7 +85,9 @@ def bootstrap_keys(parameters: OpenFheCkks) -> tuple[set[int], int]:
         for stage in stages(parameters)
         for step in range(1, stage.baby_steps + 1)
     }
-    return offsets - {0}, math.ceil(1.5 * folds) + bool(folds) + 1
+    # Two folds share three keys, and a transform in stages reaches one step past sparse slots.
+    is_staged = max(parameters.level_budget or (1,)) > 1
+    return offsets - {0}, 3 * folds // 2 + (folds > 0 and is_staged) + 1
 
 
 def _layers(log_slots: int, budget: int) -> list[int]:

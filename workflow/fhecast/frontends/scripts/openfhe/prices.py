@@ -38,10 +38,12 @@ class GatePrices:
     def __init__(self, parameters: GateScriptParameters, twin: dict[str, Any]) -> None:
         self.context = Context(USUAL[GATES], parameters)
         self._sizes, self._usual = GateSizes(*twin["sizes"]), GateSizes(*twin["usual"])
-        self.notes = [
-            f"Its gates are not of the calibrated set, {parameters.keys.name} by GINX. Their "
-            "prices are extrapolated from the sizes of the two."
-        ] * (self._sizes != self._usual)
+        usual = f"the calibrated set, {parameters.keys.name} by GINX"
+        self.notes = []
+        if self._sizes.is_guess:
+            self.notes.append(f"This release hides its gates' sizes. They are priced as {usual}.")
+        elif self._sizes != self._usual:
+            self.notes.append(f"Its gates' prices are extrapolated by their sizes from {usual}.")
 
     def rows(self, metered: Metered, phase: str, seen: Sequence[Calls] | None) -> list[Row] | None:
         """Of all its calls. None if nothing prices them. Those without a row take microseconds."""

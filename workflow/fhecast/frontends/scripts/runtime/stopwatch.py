@@ -14,7 +14,7 @@ from fhecast.ir.plan import Plan
 from fhecast.ir.usage import EVALUATION
 from fhecast.worker.executor import Executor
 from fhecast.worker.pacing import Pacer
-from fhecast.worker.protocol import PerfGate
+from fhecast.worker.protocol import PerfGate, peak_resident_bytes
 from fhecast.worker.supervisor import GATE_VARIABLE
 
 
@@ -55,6 +55,7 @@ class Stopwatch:
         self.input_encodings: list[int] = []
         self._gate: CallGate | None = None
         self._pacer: Pacer | None = None
+        resident = peak_resident_bytes()
         if channel := os.environ.pop(GATE_VARIABLE, None):
             gate = PerfGate(*map(int, channel.split(",")))
             self._gate = CallGate(gate, order["input_encodings"])
@@ -65,6 +66,7 @@ class Stopwatch:
                 probe = Executor(probe_on(order["probe_parameters"]), plan)
                 probe.make_inputs({})
                 self._pacer = Pacer(probe, order["stretch_seconds"])
+        self._probe_bytes = peak_resident_bytes() - resident
 
     def start(self, phase: str) -> None:
         self.call += 1
@@ -84,6 +86,7 @@ class Stopwatch:
     def report(self) -> dict[str, Any]:
         report = {
             "probe_seconds": self._pacer.probe_seconds() if self._pacer else None,
+            "probe_bytes": self._probe_bytes,  # no part of the script's memory
             "input_encodings": sorted(self.input_encodings),
         }
         if not self._gate:

@@ -66,7 +66,9 @@ class Growth:
             slots = self._slots_of(operands[0], twin) if operands else call.given.get("slots")
             own = (each for key, each in self._setups.items() if key[0] == twin.number)
             found = self._setups.get((twin.number, slots or twin.all_slots))
-            return Extent(bootstrap=found or next(own, None))
+            found = found or next(own, None)
+            spared = _keys_spared(twin, found) if found and name.endswith("KeyGen") else 0
+            return Extent(extra_keys=-spared, bootstrap=found)
         if "Decrypt" in name and operands and twin.scheme == CKKS:
             return Extent(slots=self._slots_of(operands[0], twin))
         return Extent(keys=name in _MAKES_ONE_KEY, slots=int(call.given.get("slots", 0)))
@@ -97,6 +99,17 @@ class Growth:
         if is_share:
             return Extent(growth=true / small if small else 1, keys=true)
         return Extent(extra_keys=true - small, keys=true)
+
+
+def _keys_spared(twin: Twin, setup: tuple[Packing, Packing]) -> int:
+    """Before 1.6, each fold of sparse slots takes one key and not one and a half."""
+    if hasattr(openfhe.CryptoContext, "GetBootstrapDepth"):
+        return 0
+    true, small = (
+        (ring // 2 // slots).bit_length() - 1
+        for ring, (slots, *_) in zip((twin.ring, twin.small_ring), setup, strict=True)
+    )
+    return true // 2 - small // 2
 
 
 def _has_lwe_key(call: Call) -> bool:

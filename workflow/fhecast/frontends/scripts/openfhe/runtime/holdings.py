@@ -139,10 +139,12 @@ class Holdings:
 
 
 def gate_sizes(context: Any) -> GateSizes:
-    """The bindings serialize these only to files."""
+    """The bindings serialize these only to files, and before 1.6 not at all."""
+    if not hasattr(openfhe, "DeserializeBinFHECryptoContext"):
+        return GateSizes.guessed(context.Getn())
     with NamedTemporaryFile() as file:
         openfhe.SerializeToFile(file.name, context, openfhe.JSON)
-        return GateSizes.of(file.read(), hasattr(context, "HasInternal32RefreshKey"))
+        return GateSizes.of(file.read())
 
 
 def _bytes_of(value: Any, twin: Twin) -> int:
