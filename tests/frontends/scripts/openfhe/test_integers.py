@@ -19,7 +19,7 @@ CAUSES = {
     "garbage_where_no_key_can_tell": "EvalMult is given a product that is not relin",
     "garbage_after_compression": "EvalAdd raises no error, but its result is wrong",
     "garbage_for_the_wrong_key": "this key does not fit",
-    "garbage_without_a_party": "these shares do not add up",
+    "garbage_without_a_party": "a share is missing",
 }
 
 
