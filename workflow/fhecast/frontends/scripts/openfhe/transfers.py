@@ -17,7 +17,7 @@ def with_transfers(recording: Recording, report: Report) -> Recording:
         recording,
         usage=replace(usage, sites=[*usage.sites, *seconds], memory=memory),
         reference_seconds=seconds,
-        transfer=Transfer(**report["transfer_bytes"]),
+        transfer=report["transfer_bytes"] and Transfer(**report["transfer_bytes"]),
     )
 
 

@@ -10,6 +10,8 @@ import openfhe
 
 from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 
+# Before 1.6 the bindings serialize nothing on gates.
+ARE_SERIALIZED = hasattr(openfhe, "DeserializeBinFHECryptoContext")
 _USUAL = ("STD128", "TOY")
 
 

@@ -37,7 +37,7 @@ _SWITCHING = "SchemeSwitchingData"
 
 class Files(Traffic):
     def __init__(self, rehearser: Rehearser) -> None:
-        super().__init__()
+        super().__init__(rehearser.twins)
         self._rehearser, self._ledger = rehearser, Ledger()
         self._shelf = Shelf(rehearser)
         self._writer = Writer(self._shelf, self._ledger)

@@ -123,10 +123,12 @@ class Shelf:
         return twin
 
 
-def _kept(twin: Twin) -> _KeptContext:
+def _kept(twin: Twin) -> _KeptContext | None:
     if twin.scheme != GATES:
         true = openfhe.Serialize(twin.true, openfhe.BINARY)
         return _KeptContext(_release(), true, twin.parameters, twin.carried)
+    if not gates.ARE_SERIALIZED:
+        return None
     secret = twin.secret_keys.get("")
     toy = gates.to_bytes(twin.context), gates.to_bytes(secret) if secret else b""
     return _KeptContext(_release(), gates.to_bytes(twin.true), twin.parameters, twin.carried, *toy)

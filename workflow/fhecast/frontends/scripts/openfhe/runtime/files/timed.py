@@ -10,7 +10,7 @@ from typing import Any
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
-from fhecast.frontends.scripts.openfhe.runtime.files.gates import set_of
+from fhecast.frontends.scripts.openfhe.runtime.files.gates import ARE_SERIALIZED, set_of
 from fhecast.frontends.scripts.openfhe.runtime.files.kinds import (
     Kind,
     Passage,
@@ -32,8 +32,8 @@ class TimedFiles(Traffic):
     """It comes before the clock of the other calls, so that none of its own work is timed."""
 
     def __init__(self, contexts: Contexts, stopwatch: Stopwatch, order: dict[str, Any]) -> None:
-        super().__init__()
-        self._contexts, self._stopwatch = contexts, stopwatch
+        super().__init__(contexts)
+        self._stopwatch = stopwatch
         self._is_first_run = order["writes"] != "diverted"
         self._seen: set[tuple[int, int]] = set()
         self._passage: Passage | None = None
@@ -70,14 +70,13 @@ class TimedFiles(Traffic):
             self._seen.add(mark)
 
     def ciphertext_bytes(self, ciphertext: Any, twin: Twin) -> int:
-        if isinstance(ciphertext, openfhe.LWECiphertext) and not hasattr(twin.true, "GetBTKey"):
-            return 0  # older releases serialize nothing on gates
-        return binary_bytes(ciphertext)
+        is_possible = ARE_SERIALIZED or isinstance(ciphertext, openfhe.Ciphertext)
+        return binary_bytes(ciphertext) if is_possible else 0
 
     def held_key_bytes(self) -> int:
         on_rings = [twin.true for twin in self._contexts.all if twin.scheme != GATES]
         total = sum(map(binary_bytes, on_rings)) + (key_bytes_of("") if on_rings else 0)
-        on_gates = (twin.true for twin in self._contexts.all if hasattr(twin.true, "GetBTKey"))
+        on_gates = (twin.true for twin in self._contexts.all if twin.scheme == GATES)
         return total + sum(binary_bytes(context.GetBTKey()) for context in on_gates)
 
     def transfer_bytes(self) -> dict[str, int] | None:

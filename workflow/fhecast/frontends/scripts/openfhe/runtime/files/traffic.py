@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer, each_of
+from fhecast.frontends.scripts.openfhe.runtime.files.gates import ARE_SERIALIZED
 from fhecast.frontends.scripts.openfhe.runtime.files.kinds import (
     CIPHERTEXTS,
     Kind,
@@ -15,7 +16,8 @@ from fhecast.frontends.scripts.openfhe.runtime.files.kinds import (
     thing_read,
 )
 from fhecast.frontends.scripts.openfhe.runtime.tally import Tally
-from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
+from fhecast.frontends.scripts.openfhe.runtime.twins import Contexts, Twin
+from fhecast.ir.schemes import GATES
 from fhecast.ir.transfer import Transfer
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION
 
@@ -37,7 +39,8 @@ class _Message:
 class Traffic(Observer, ABC):
     """What the script serializes counts. Where it serializes none of a kind, what it could."""
 
-    def __init__(self) -> None:
+    def __init__(self, contexts: Contexts) -> None:
+        self._contexts = contexts
         self._sent, self._could_send = Counter[str](), Counter[str]()
         self._has_key_files = False
         self._messages: Attached[_Message] = Attached()
@@ -92,6 +95,8 @@ class Traffic(Observer, ABC):
             self._sent["context" if kind is Kind.CONTEXT else _KEYS] += size * is_new
 
     def transfer_bytes(self) -> dict[str, int] | None:
+        if not ARE_SERIALIZED and any(twin.scheme == GATES for twin in self._contexts.all):
+            return None
         sent = self._sent
         keys = sent[_KEYS] + (sent["context"] if self._has_key_files else self.held_key_bytes())
         messages = (sent[name] or self._could_send[name] for name in (_QUERY, _ANSWER))
