@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import fhecast as fc
+from fhecast.ir.backend.costs import PYTHON_BYTES
 from fhecast.store.environments.conda import Environment
 
 pytestmark = pytest.mark.slow
@@ -119,6 +120,16 @@ ts.ckks_vector(alone, [1] * 64).mm([[1]] * 64)
     lines = fc.predict(script=write(tmp_path, body), threads=4).lines
     shared, alone = (line["seconds"] for line in lines if line["phase"] == "evaluation")
     assert 0.25 < shared / alone < 0.3
+
+
+def test_memory_has_what_is_kept_and_not_what_is_dropped(tmp_path):
+    body = """\
+x = ts.ckks_vector(ckks(), [1])
+for _ in range(3): kept = None; kept = [(x + x, x.serialize()) for _ in range(200)]
+"""
+    forecast = fc.predict(script=write(tmp_path, body))
+    each = forecast.memory["ciphertext_bytes"] + forecast.transfer_bytes["query"] / 600
+    assert 200 * each < forecast.peak_bytes - PYTHON_BYTES < 230 * each
 
 
 def test_each_half_is_forecast_from_the_real_files_of_the_other(tmp_path):

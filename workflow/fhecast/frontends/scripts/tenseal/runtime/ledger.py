@@ -61,12 +61,15 @@ class Ledger:
         self._blocks[size] += blocks
         if (new := self._blocks[size] - self._most_blocks[size]) > 0:
             self._most_blocks[size] += new
-            self._kept_bytes += new * size
             self.count(ring, "touch", 0, new * limbs)
-            self.buffer(0)
+            self.keep(new * size)
+
+    def keep(self, size: int) -> None:
+        self._kept_bytes += size
+        self.buffer(0)
 
     def buffer(self, size: int) -> None:
-        """So many bytes are needed for a moment, beside SEAL's blocks."""
+        """So many bytes are needed for a moment, beside those that are kept."""
         self.peak_bytes = max(self.peak_bytes, self._kept_bytes + size)
 
     def _note_unseen(self) -> None:

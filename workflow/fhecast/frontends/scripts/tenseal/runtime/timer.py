@@ -16,16 +16,13 @@ from fhecast.frontends.scripts.tenseal.runtime.calls import Follower
 from fhecast.frontends.scripts.tenseal.runtime.sizes import Facts, facts_of
 from fhecast.libraries.seal.parameters import SealCkks
 from fhecast.libraries.seal.runtime.ckks import Backend
-from fhecast.worker.protocol import peak_resident_bytes
 
 
 class Timer(Follower):
     """A context's pool gets the threads that are being measured, or fewer if the script says."""
 
     def __init__(self, order: dict[str, Any]) -> None:
-        resident = peak_resident_bytes()
         self._stopwatch = Stopwatch(order, lambda probe: Backend(SealCkks.from_summary(probe)))
-        self._probe_bytes = peak_resident_bytes() - resident
         super().__init__()
         self._allowed, self._threads = int(os.environ["OMP_NUM_THREADS"]), 1
         kind = native.TenSEALContext
@@ -49,7 +46,6 @@ class Timer(Follower):
             "library": {"name": "tenseal", "version": tenseal.__version__},
             "threads": self._threads,
             "precision_bits": None,
-            "probe_bytes": self._probe_bytes,
         }
         return super().report() | own | self._stopwatch.report()
 

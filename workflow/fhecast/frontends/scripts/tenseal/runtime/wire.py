@@ -23,7 +23,7 @@ _REAL_CONTEXT = native.TenSEALContext
 _MARK = b"\0fhecast rehearsal\0"  # no protocol buffer begins with a zero
 _VARINT, _DOUBLE, _BYTES = 0, 1, 2  # the protocol buffers' types that TenSEAL uses
 # Of the words, in streams, strings and messages, once they are compressed.
-_COPIES = {"compress": 3.5, "expand": 2.5}
+_COPIES = {"compress": 3, "expand": 2}
 
 
 @dataclass
@@ -36,6 +36,16 @@ class ContextState:
     flags: int = 0b111
     scale: float = -1
     real_secret: Any = None
+
+
+class _Serialized(bytes):
+    """They count as memory for as long as the script keeps them."""
+
+    def __del__(self) -> None:
+        LEDGER.keep(-len(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return bytes, (bytes(self),)
 
 
 def keys_in(ring: Ring, kind: str) -> int:
@@ -89,7 +99,9 @@ def keyless(ring: Ring) -> Any:
 
 
 def write(head: dict[str, Any], ring: Ring, size: int) -> bytes:
-    return (_MARK + json.dumps([ring.facts, head]).encode() + b"\0").ljust(size, b"\0")
+    data = _Serialized((_MARK + json.dumps([ring.facts, head]).encode() + b"\0").ljust(size, b"\0"))
+    LEDGER.keep(len(data))
+    return data
 
 
 def read(data: bytes) -> tuple[Ring, dict[str, Any]] | None:
