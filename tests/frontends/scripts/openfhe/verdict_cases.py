@@ -175,6 +175,14 @@ def sound_precomputed_powers():
 
 
 @case
+def wrong_for_a_small_factor():
+    c = Ckks(scale=30)
+    x, v = c.draw()
+    y = c.cc.EvalMult(c.cc.EvalMult(x, 1e-3), 1e-3)
+    return c.cc.Decrypt(c.secret, y), 1e-6 * v  # noise drowns
+
+
+@case
 def wrong_noise_of_the_true_ring():
     c = Ckks(scale=24, FirstModSize=40)
     x, v = c.draw(0, 0.03)

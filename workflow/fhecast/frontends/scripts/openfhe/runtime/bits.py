@@ -65,6 +65,9 @@ class Bits(Observer):
             return
         elif name == "Decrypt":
             self._decrypt(call, known[0], key)
+        elif name == "EvalFloor" and (bits := call.given.get("roundbits")):
+            value, modulus, key = known[0]
+            self.shadows[call.result] = Message(value and value >> bits, modulus >> bits, key)
         elif name in ("EvalBinGate", "EvalNOT", "Bootstrap", "EvalFunc"):
             self.shadows[call.result] = self._computed(call, known)
 

@@ -20,13 +20,14 @@ from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
     largest,
     resized,
     share,
+    typical,
 )
 
 BOOTSTRAPS = ("EvalBootstrap", "EvalBootstrapStCFirst")
 _ONLY_TO_ASK = {"levelBudget": [1, 1], "dim1": [0, 0], "precompute": False}
 _PROBED_SIZE = 0.01
-# Beyond a rescale's, where the error is not that of taking primes for the scale.
-_MORE_GROWTH = 0.3
+# The power of the slots by which its error grows besides, by whether the scaling is FIXED.
+_SLOT_GROWTH = {False: 0.3, True: 0.6}
 # Its sine follows this many multiples of the first prime, for a dense secret.
 _MULTIPLES = 512
 
@@ -97,8 +98,10 @@ class Bootstraps:
             values = np.random.default_rng(0).uniform(-_PROBED_SIZE, _PROBED_SIZE, small)
             probed = noise.probe(routine, call.args[0], state._replace(degree=1), values, values)
             if probed:
-                error = math.hypot(*probed) * noise.growth(slots)
-                error *= 1 if noise.is_fixed else (slots / small) ** _MORE_GROWTH
+                seen = probed.random if probed.systematic is None else typical(probed.systematic)
+                # What comes of taking primes for the scale is the same in every ring.
+                error = seen * (1 if noise.is_fixed else noise.growth(slots))
+                error *= (slots / small) ** _SLOT_GROWTH[noise.is_fixed]
             else:
                 error = replace(twin.parameters, slots=slots).bootstrap_error
             self._errors[slots, bits] = error

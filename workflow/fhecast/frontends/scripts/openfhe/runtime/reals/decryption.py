@@ -29,11 +29,12 @@ from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
 # A result is wrong once it is off by this share of its largest value: for errors of encryption,
 # and for a series, which a user may well want coarse.
 TOLERANCE, SERIES_TOLERANCE = 0.01, 0.05
-# A result that cancels to nothing is judged against this share of its inputs, or of 1.
-_LEAST_SIZE = 0.01
+# A result whose terms cancel is judged against this share of them, or of 1. So is one that no scale
+# would hold, which can only be meant as zero.
+_LEAST_SIZE, _ZERO = 0.01, 2.0**-40
 # Decode adds at least this deviation to a coefficient, times the root of the ring.
 _LEAST_DEVIATION = 0.125
-_NEARLY = 3
+_NEARLY = 2
 # A party adds this deviation to its share of a decryption.
 _SHARE_DEVIATION = 2.0**20
 # The twin overrules the model where it shows so many times the error.
@@ -75,7 +76,8 @@ class Decryption:
         if not (x.likeness == Likeness.WHOLE or is_like) or x.slots % len(seen):
             return
         random = estimated_error(decrypted, noise.twin) * noise.growth(x.slots)
-        if not is_like and random > _OVERRULES * self.deviation:
+        stays = noise.is_fixed and "correction_bits" in noise.twin.carried  # as a bootstrap's does
+        if not (is_like or stays) and random > _OVERRULES * self.deviation:
             x = x.with_error(noise.draw(random, x.slots))
         errors = seen - x.exact[held]
         if typical(errors) > _OVERRULES * (typical((x.found - x.exact)[held]) + self.deviation):
@@ -135,11 +137,11 @@ class Decryption:
 
     def hazard(self, read: int | None) -> Cause | None:
         x, (error, miss, size) = self._x, self.errors(read)
-        least = _LEAST_SIZE * min(1, x.largest_input)
+        least = _LEAST_SIZE * (min(1, x.reach) if size > _ZERO else 1)
         meant = largest(np.nan_to_num(x.meant[: read or x.length], posinf=0, neginf=0))
         if miss > SERIES_TOLERANCE * max(meant, least):
             return self._concluded(x.series_cause, miss, meant)
-        if error > TOLERANCE * (max(size, least) or 1):
+        if error > TOLERANCE * max(size, least):
             bits = self._noise.twin.parameters.scale_bits
             drowned = Cause(0, self.place, f"noise drowns the values at a scale of {bits} bits")
             explains = x.error_cause.strength > min(share(error, size), TOLERANCE) / 64

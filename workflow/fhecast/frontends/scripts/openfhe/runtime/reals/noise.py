@@ -31,10 +31,10 @@ def _phases(count: int) -> Slots:
 
 
 class Probed(NamedTuple):
-    """The deviations that one of the library's long routines adds to a slot of the twin."""
+    """The errors that one of the library's long routines adds in the twin."""
 
-    random: float
-    systematic: float  # such as from primes that it takes for the scale
+    random: float  # the deviation in a slot
+    systematic: Slots | None = None  # of each slot, as from primes that it takes for the scale
 
 
 class Noise:
@@ -123,14 +123,15 @@ class Noise:
         try:
             decrypted = context.Decrypt(secret, result)
         except RuntimeError:  # it is at least so large
-            return Probed(2 * MOST_DEVIATION * math.sqrt(2 * len(values)), 0)
-        error = typical(np.array(decrypted.GetCKKSPackedValue()) - wanted)
+            return Probed(2 * MOST_DEVIATION * math.sqrt(2 * len(values)))
+        errors = np.array(decrypted.GetCKKSPackedValue()) - wanted
+        error = typical(errors)
         spread = estimated_error(decrypted, self.twin)
         if self.twin.parameters.is_complex and error > _DOUBLES * typical(wanted):
             spread = error / math.sqrt(2)
         room = math.log2(math.prod(self.primes(result.GetLevel())))
         wraps = math.log2(8 * error * self.scale_of(result) or 1) > room
-        return Probed(spread, error if error > 4 * spread and not wraps else 0)
+        return Probed(spread, errors.real if error > 4 * spread and not wraps else None)
 
 
 def estimated_error(decrypted: openfhe.Plaintext, twin: Twin) -> float:

@@ -53,12 +53,20 @@ class _Series(NamedTuple):
         return np.asarray(np.polynomial.polynomial.polyval(x, self.coefficients))
 
 
+class _Errors(NamedTuple):
+    """Of a series in the twin."""
+
+    random: float
+    points: Slots  # in rising order
+    systematic: Slots  # at each of them
+
+
 class Polynomials:
     """How far the library amplifies errors depends on the coefficients, so it is asked."""
 
     def __init__(self, noise: Noise) -> None:
         self._noise = noise
-        self._probed: dict[tuple[Any, ...], Probed] = {}
+        self._probed: dict[tuple[Any, ...], _Errors] = {}
         self._powers: Attached[tuple[Shadow | None, State, list[Any]]] = Attached()
 
     def evaluated(self, call: Call, x: Shadow, state: State) -> Shadow:
@@ -75,11 +83,11 @@ class Polynomials:
     def _evaluated(self, call: Call, series: _Series, x: Shadow, state: State) -> Shadow:
         noise, slots = self._noise, len(x.exact)
         exact = series(x.exact)
-        random, systematic = self._errors(call, series, x, state)
-        random *= noise.growth(slots)
-        found = series(x.found) + noise.draw(random, slots) + noise.draw(systematic, slots).real
+        random, points, errors = self._errors(call, series, x, state)
+        random, systematic = random * noise.growth(slots), np.interp(x.exact.real, points, errors)
+        found = series(x.found) + noise.draw(random, slots) + systematic
         size = largest(exact[: x.length])
-        own = math.hypot(random, systematic)
+        own = math.hypot(random, largest(systematic))
         text = f"{call.name} adds an error of about {own:.1g} to values of up to {size:.3g}"
         if noise.is_manual and state.degree > 1:
             text = f"{call.name} is wrong on a product that is not rescaled"
@@ -87,6 +95,7 @@ class Polynomials:
             meant=exact if x.meant is x.exact else series(x.meant),
             exact=exact,
             found=found,
+            reach=max(size, largest(series.coefficients)),
             likeness=Likeness.ASTRAY if x.likeness >= Likeness.MOVED else x.likeness,
         ).blaming(Cause(share(own, size), str(call.place), text))
         if not series.interval:
@@ -110,7 +119,7 @@ class Polynomials:
         strength = share(largest(errors), largest(result.exact[degree * reach < 1]))
         return result.with_error(errors).blaming(Cause(strength, str(call.place), text))
 
-    def _errors(self, call: Call, series: _Series, x: Shadow, state: State) -> Probed:
+    def _errors(self, call: Call, series: _Series, x: Shadow, state: State) -> _Errors:
         operand, noise = next(iter(call.of(openfhe.Ciphertext)), None), self._noise
         values = np.nan_to_num(x.exact.real)
         if series.interval:
@@ -129,8 +138,10 @@ class Polynomials:
             state = state._replace(degree=state.degree if noise.is_manual else 1)
             usual = noise.rescaling * math.sqrt(slots) / noise.scale / noise.growth(1)
             usual *= 4 * max(1, float(np.abs(series.coefficients).sum()))
-            seen = noise.probe(routine, operand, state, sample, series(sample)) or Probed(0, 0)
-            self._probed[key] = Probed(seen.random or usual, seen.systematic)
+            seen = noise.probe(routine, operand, state, sample, series(sample)) or Probed(0)
+            order = sample.argsort()
+            systematic = 0 * sample if seen.systematic is None else seen.systematic[order]
+            self._probed[key] = _Errors(seen.random or usual, sample[order], systematic)
         return self._probed[key]
 
 

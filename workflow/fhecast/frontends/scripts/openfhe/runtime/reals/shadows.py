@@ -40,7 +40,7 @@ class Shadow(NamedTuple):
     found: Slots  # with the true ring's errors, which are complex
     slots: int  # that the library decodes
     length: int  # the script's data ends there, and the rest is padding
-    largest_input: float
+    reach: float  # about how large its values would be, if no terms had cancelled
     likeness: Likeness
     error_cause: Cause = NO_CAUSE  # of the gap between exact and found
     series_cause: Cause = NO_CAUSE  # of that between meant and exact
@@ -78,7 +78,7 @@ def combined(function: Callable[..., Slots], *operands: Shadow | Number) -> Shad
         result = Shadow(
             *result[:4],
             max(result.length, other.length),
-            max(result.largest_input, other.largest_input),
+            max(result.reach, other.reach),
             max(result.likeness, other.likeness),
             stronger(result.error_cause, other.error_cause),
             stronger(result.series_cause, other.series_cause),

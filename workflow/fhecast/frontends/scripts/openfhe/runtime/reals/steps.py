@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from numbers import Complex
 from typing import Any
 
@@ -29,6 +30,8 @@ _COPIES = ("Clone", "EvalFastRotationPrecompute")
 _ENCRYPTS = ("Encrypt", "IntBootEncrypt", "IntMPBootEncrypt", "ReEncrypt")
 # No single step's error is worth naming below this share of its values.
 _NOTABLE = 2.0**-20
+# A relative error explains less than an absolute one of its size, which later steps may amplify.
+_UNAMPLIFIED = 8
 
 
 def stepped(
@@ -57,9 +60,12 @@ def stepped(
     is_sum = rule.moves and not (is_rotation or rule.multiplies)  # whose errors are summed too
     if switches and is_sum:
         shadows[0] = _switched(call, shadows[0], level, scale, noise)
-    y = combined(
-        function, *(_with_numbers(call, shadows, noise) if name in _WITH_NUMBERS else shadows)
-    )
+    terms = _with_numbers(call, shadows, noise) if name in _WITH_NUMBERS else shadows
+    y = combined(function, *terms)
+    if len(terms) > len(shadows) or rule.multiplies:
+        sizes = [each.reach if isinstance(each, Shadow) else abs(each.exact) for each in terms]
+        sizes *= 1 + (name == "Square")
+        y = y._replace(reach=math.prod(sizes) if rule.multiplies else max(sizes))
     if switches and not is_sum:
         y = _switched(call, y, level, scale, noise)
     if name in _ENCRYPTS:
@@ -119,7 +125,7 @@ def _rescaled(call: Call, x: Shadow, level: int, noise: Noise) -> Shadow:
     text = (
         f"{noise.twin.facts.scaling} takes for the scale a prime that is {abs(drift - 1):.2%} off"
     )
-    return x.blaming(Cause(abs(drift - 1), str(call.place), text))
+    return x.blaming(Cause(abs(drift - 1) / _UNAMPLIFIED, str(call.place), text))
 
 
 def _switched(call: Call, x: Shadow, level: int, scale: float, noise: Noise) -> Shadow:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -98,7 +99,7 @@ class Verdicts:
 
     def _judge(self, told: Told) -> None:
         """Once the script is done with a decryption, it is known how many slots it reads."""
-        if told in self._unjudged and (decryption := told.decryption):
+        if told in self._unjudged and (decryption := told.decryption) and not sys.is_finalizing():
             with np.errstate(all="ignore"):
                 error, miss, size = decryption.errors(told.read)
                 hazard = decryption.hazard(told.read)
