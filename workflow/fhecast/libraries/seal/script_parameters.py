@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.parameters import Summary
 from fhecast.ir.schemes import BFV
 from fhecast.libraries.seal.noise import BfvNoise
@@ -59,7 +60,7 @@ def script_parameters(ring: int, primes: Sequence[int], plain: int) -> ScriptCkk
     return ScriptBfv(depth=depth, slots=ring, plain_modulus=plain, primes=limbs, **shared)
 
 
-def read_any(summary: Summary) -> SealCkks | SealBfv:
+def read_any(summary: Summary) -> RingParameters:
     if "prime_bits" not in summary:
         return read(summary)
     return (ScriptBfv if summary["scheme"] == BFV else ScriptCkks).from_summary(summary)
