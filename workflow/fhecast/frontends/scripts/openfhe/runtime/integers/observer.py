@@ -215,7 +215,7 @@ class Integers(Observer):
             cause = "an earlier call raised no error, but its result is wrong"
         elif call.name != "Decrypt":
             x = _with_noise(x, shadows.noise.fuse(x.noisy, len(self._operands)), call, shadows)
-            cause = "a share is missing or wrong, or OpenFHE fails to fuse them at this level"
+            cause = "a share is missing, a joint key is wrong, or fusion fails at this level"
         if x.small and not x.loss and not shadows.agrees(x, call.result):
             x = x._replace(loss=Loss(str(call.place), cause))
         self._deliver(x, call, shadows, "decrypt")
