@@ -84,7 +84,7 @@ class Rehearsal:
             named, rest = unpriced[:_UNPRICED_NAMED], unpriced[_UNPRICED_NAMED:]
             more = f", and {len(rest)} more" if rest else ""
             notes.append(f"Not priced: {', '.join(named)}{more}.")
-        bits = -math.log2(self.error) if 0 < self.error < 1 and not self.hazards else None
+        bits = -math.log2(self.error) if self.error and not self.hazards else None
         recorded = Recording(
             self.usage(), self.hazards, notes, unpriced, bits, release=self.report["release"]
         )
