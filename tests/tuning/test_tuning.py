@@ -44,6 +44,7 @@ def test_the_winner_is_secure_and_precise_but_not_wasteful(kernel, bits):
     assert tuned.gain >= 1
 
 
+@pytest.mark.slow
 def test_a_bootstrapping_winner_reaches_its_precision():
     tuned = fc.tune(deep, security="none", log_n=10, precision_bits=10, threads=1, verify=True)
     assert tuned.verified
@@ -147,6 +148,7 @@ def test_sizes_are_read_as_people_write_them(text, size):
     assert parse_size(text) == size
 
 
+@pytest.mark.slow
 def test_the_code_keeps_a_scripts_complex_values_and_sparse_secret(tmp_path):
     settings = "parameters.SetCKKSDataType(COMPLEX); parameters.SetSecretKeyDist(SPARSE_TERNARY)"
     tuned = fc.tune(script=write_script(tmp_path, "show(x + x)", settings))

@@ -1,10 +1,8 @@
 """The search on BFV and BGV, for a script."""
 
 from fhecast.errors import InputError
-from fhecast.frontends.scripts.openfhe.rehearsal import Rehearsal
-from fhecast.frontends.scripts.openfhe.tunable import keeps_meaning, noise_margin
-from fhecast.frontends.scripts.openfhe.variants import exact_variants
 from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.scripts.trials import Trial
 from fhecast.tuning.scripts import ScriptSearch
 from fhecast.tuning.tunable import Candidate, standard_of
 
@@ -12,9 +10,9 @@ _KEPT = ("slots", "scaling", "plain_modulus", "first_bits")
 
 
 class ExactScript(ScriptSearch):
-    def __init__(self, script: Script, written: Rehearsal) -> None:
+    def __init__(self, script: Script, written: Trial) -> None:
         super().__init__(script, written)
-        if noise_margin(written) is None:
+        if written.noise_margin is None:
             raise InputError(
                 f"{self.name} decrypts no result, so its noise is unknown. Decrypt one."
             )
@@ -23,8 +21,8 @@ class ExactScript(ScriptSearch):
         kept["security"] = self.request.standard or "none"
         # Sets that differ only in the width of their primes cost the same.
         self._found: dict[tuple[int, ...], Candidate] = {}
-        for each, settings in exact_variants(written, self.request):
-            cost = each.log_n, each.primes, each.digits, each.special_primes
+        for each, settings in written.exact_variants(self.request):
+            cost = each.log_n, each.limbs, each.digits, each.special_primes
             given = {name: value for name, value in settings.items() if value}
             self._found.setdefault(cost, Candidate(each, given | kept))
 
@@ -43,7 +41,7 @@ class ExactScript(ScriptSearch):
         return None
 
     def rehearsed(self, candidate: Candidate, bits: float) -> Candidate:
-        (true,) = self._tried(candidate.settings).contexts
-        if not (self.request.log_n or keeps_meaning(self._written, true.log_n)):
+        true = self._tried(candidate.settings).context(self.name)
+        if not (self.request.log_n or self._written.keeps_meaning(true.log_n)):
             raise InputError(f"its rotations would wrap elsewhere, at N = 2^{true.log_n}.")
         return Candidate(true, {"log_n": true.log_n} | candidate.settings | standard_of(true))

@@ -7,9 +7,8 @@ from dataclasses import replace
 from fhecast.compiler.ckks import noise
 from fhecast.compiler.ckks.choosing import WIDEST_PRIME
 from fhecast.errors import InputError
-from fhecast.frontends.scripts.openfhe.rehearsal import Rehearsal
-from fhecast.frontends.scripts.openfhe.tunable import lower_depth, tunable_context
 from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.scripts.trials import Trial
 from fhecast.ir.backend.searched import SearchedParameters
 from fhecast.ir.parameters import BV, HYBRID
 from fhecast.model.pricing import price
@@ -25,7 +24,7 @@ _STEP_BITS = 3
 class RealScript(ScriptSearch):
     fills_slots, keeps_scaling = False, True
 
-    def __init__(self, script: Script, written: Rehearsal) -> None:
+    def __init__(self, script: Script, written: Trial) -> None:
         super().__init__(script, written)
         if not 0 < written.error < 1:
             raise InputError(
@@ -41,12 +40,12 @@ class RealScript(ScriptSearch):
                 f"The script keeps its {own.slots} slots. If it needs fewer, give --slots."
             )
         self._switching: Settings = {}
-        if own.bv_bits is not None:
+        if written.has_bv_keys:
             if self.request.key_switching == BV:
                 raise InputError(f"On CKKS, tune covers only {HYBRID} key switching. Give that.")
             self._switching = {"key_switching": HYBRID}
             self._rebase(self._with_depth(own.depth))
-        if not self.request.depth and (depth := lower_depth(written)):
+        if not self.request.depth and (depth := written.lower_depth()):
             with suppress(InputError):
                 self._try_depth(depth)
 
@@ -87,7 +86,7 @@ class RealScript(ScriptSearch):
         if reached < bits + search.MARGIN_BITS:
             self._shortfall += estimate - reached
             raise InputError(f"its rehearsal gives {reached:.1f} bits.")
-        return Candidate(tried.contexts[0], candidate.settings, min(reached, estimate))
+        return Candidate(tried.context(self.name), candidate.settings, min(reached, estimate))
 
     def _try_depth(self, depth: int) -> None:
         """It is kept if it is faster."""
@@ -96,10 +95,10 @@ class RealScript(ScriptSearch):
         if now.seconds < then.seconds:
             self._rebase(tried)
 
-    def _with_depth(self, depth: int) -> Rehearsal:
+    def _with_depth(self, depth: int) -> Trial:
         own = self._context
         same = {"log_n": own.log_n, "slots": own.slots, "scaling": self.request.scaling}
         return self._tried(same | self._switching | {"depth": depth})
 
-    def _rebase(self, tried: Rehearsal) -> None:
-        self._base, self._set = tried, tunable_context(self.name, tried.contexts)
+    def _rebase(self, tried: Trial) -> None:
+        self._base, self._set = tried, tried.context(self.name)

@@ -6,9 +6,8 @@ from functools import cache, cached_property
 
 from fhecast.compiler.modular.primes import slotted_prime
 from fhecast.errors import InputError
-from fhecast.frontends.scripts.openfhe.rehearsal import Rehearsal
-from fhecast.frontends.scripts.openfhe.tunable import fault_of, lacks_plain_modulus, tunable_context
 from fhecast.frontends.scripts.source import Script
+from fhecast.frontends.scripts.trials import NoPlainModulusError, Trial
 from fhecast.frontends.source import Recording
 from fhecast.ir.backend.defaults import USUAL
 from fhecast.ir.parameter_sets import RingParameters
@@ -24,18 +23,21 @@ _AS_WRITTEN = ("depth", "slots", "scaling", "plain_modulus")
 _PLAIN_BITS = (16, 19, 22, 26, 30)
 
 
-def as_written(script: Script) -> tuple[Script, Rehearsal]:
+def _try_out(script: Script, quiet: bool) -> Trial:
+    assert script.binding.try_out
+    return script.binding.try_out(script, quiet)
+
+
+def as_written(script: Script) -> tuple[Script, Trial]:
     """A script that sets no plaintext modulus gets the least in which nothing wraps."""
 
-    def rehearsed(script: Script, quiet: bool) -> Rehearsal:
+    def rehearsed(script: Script, quiet: bool) -> Trial:
         kept = {name: value for name, value in script.overrides.items() if name in _AS_WRITTEN}
-        return Rehearsal.of(replace(script, request=Request(**kept)), quiet=quiet)
+        return _try_out(replace(script, request=Request(**kept)), quiet)
 
     try:
         written = rehearsed(script, quiet=False)
-    except InputError as error:
-        if not lacks_plain_modulus(error):
-            raise
+    except NoPlainModulusError:
         for bits in _PLAIN_BITS:
             modulus = slotted_prime(1 << bits, 0 if bits == _PLAIN_BITS[0] else MAX_LOG_N)
             script = replace(script, request=replace(script.request, plain_modulus=modulus))
@@ -49,10 +51,10 @@ def as_written(script: Script) -> tuple[Script, Rehearsal]:
 class ScriptSearch:
     """`base` is the rehearsal from which the sets that are not rehearsed are forecast."""
 
-    def __init__(self, script: Script, written: Rehearsal) -> None:
+    def __init__(self, script: Script, written: Trial) -> None:
         self.name, self.request, self._script = script.name, script.request, script
         self._written = self._base = written
-        self._context = tunable_context(self.name, written.contexts)
+        self._context = written.context(self.name)
         self.backend = BACKENDS[USUAL[self._context.scheme]]
         self.notes = written.recording().notes
         self._recordings: dict[Parameters, Recording] = {self._context: written.recording()}
@@ -60,8 +62,7 @@ class ScriptSearch:
     def usage(self, candidate: Candidate, *, with_values: bool) -> Usage:
         if candidate.is_rehearsed:
             return self._recordings[candidate.parameters].usage
-        (base,), other = self._base.contexts, candidate.parameters
-        assert isinstance(base, RingParameters)
+        base, other = self._base.context(self.name), candidate.parameters
         assert isinstance(other, RingParameters)
         return _restated(self._primitives, base, other)
 
@@ -73,19 +74,19 @@ class ScriptSearch:
     def with_settings(self, settings: Settings, bits: float | None = None) -> Script:
         return replace(self._script, request=Request(**settings))
 
-    def _tried(self, settings: Settings) -> Rehearsal:
+    def _tried(self, settings: Settings) -> Trial:
         """Refuses what is unsound."""
-        tried = Rehearsal.of(self.with_settings(settings), quiet=True)
-        if fault := fault_of(tried, self._written):
+        tried = _try_out(self.with_settings(settings), quiet=True)
+        if fault := tried.fault_against(self._written):
             raise InputError(fault)
-        self._recordings[tried.contexts[0]] = tried.recording()
+        self._recordings[tried.context(self.name)] = tried.recording()
         return tried
 
     @cached_property
     def _primitives(self) -> Usage:
         return self._in_primitives(self._base)
 
-    def _in_primitives(self, rehearsal: Rehearsal) -> Usage:
+    def _in_primitives(self, rehearsal: Trial) -> Usage:
         """Which hardly depends on the machine."""
         name = self.backend.name
         return in_primitives(rehearsal.usage(), {name: reference_calibration(name)})

@@ -33,7 +33,7 @@ def tunable_of(source: Source, backend: str | None, tell: Tell) -> Tunable:
 
 
 def require_tunable(source: Source) -> None:
-    if isinstance(source, Script) and not BACKENDS[source.usual_backend].tuning:
+    if isinstance(source, Script) and not source.binding.try_out:
         raise InputError(
             f"{source.name} uses {source.binding.name}, whose scripts tune does not cover. Change "
             "its parameters yourself, and compare with `predict --script`."
@@ -43,4 +43,6 @@ def require_tunable(source: Source) -> None:
 def _of_script(script: Script, backend: str | None) -> Tunable:
     script.chosen_backends(backend)
     script, written = as_written(script)
-    return (RealScript if written.contexts[0].scheme == CKKS else ExactScript)(script, written)
+    return (RealScript if written.context(script.name).scheme == CKKS else ExactScript)(
+        script, written
+    )

@@ -13,6 +13,7 @@ from fhecast.registry import declared_in
 
 if TYPE_CHECKING:
     from fhecast.frontends.scripts.source import Script
+    from fhecast.frontends.scripts.trials import Trial
     from fhecast.frontends.source import Recording
 
 
@@ -29,6 +30,8 @@ class Binding:
     environment: str  # of those in envs/
     overrides: Set[str]  # the fields of a request that can replace what a script sets
     rehearse: Callable[["Script"], "Recording"]
+    # Rehearses a script for `tune`, quietly or not. Without it, its scripts are not tuned.
+    try_out: Callable[["Script", bool], "Trial"] | None = None
 
     @property
     def usual_backend(self) -> str:

@@ -9,6 +9,7 @@ from fhecast.ir.schemes import BFV, BGV, CKKS, GATES
 
 if TYPE_CHECKING:
     from fhecast.frontends.scripts.source import Script
+    from fhecast.frontends.scripts.trials import Trial
     from fhecast.frontends.source import Recording
 
 
@@ -18,6 +19,12 @@ def _rehearse(script: "Script") -> "Recording":
 
     rehearsal = Rehearsal.of(script)
     return replace(rehearsal.recording(), suggestion=suggestion_for(script, rehearsal))
+
+
+def _try_out(script: "Script", quiet: bool) -> "Trial":
+    from fhecast.frontends.scripts.openfhe.trial import OpenFheTrial
+
+    return OpenFheTrial.of(script, quiet=quiet)
 
 
 BINDING = Binding(
@@ -30,4 +37,5 @@ BINDING = Binding(
         *("scaling", "key_switching", "plain_modulus"),
     },
     rehearse=_rehearse,
+    try_out=_try_out,
 )

@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 from fhecast.compiler.ckks.resolving import splits_evenly
 from fhecast.frontends.scripts.openfhe.rehearsal import Rehearsal
@@ -17,13 +16,12 @@ from fhecast.frontends.scripts.openfhe.tunable import (
     lower_depth,
     noise_margin,
 )
+from fhecast.frontends.scripts.trials import Variant
 from fhecast.ir.parameters import BV, HYBRID, MAX_LOG_N, Request
 from fhecast.ir.schemes import BFV
 from fhecast.libraries.openfhe.moduli import bfv_primes
 from fhecast.libraries.openfhe.parameters import EXACT_MARGIN_BITS, SPECIAL_PRIME_BITS
 from fhecast.libraries.openfhe.script_parameters import ExactScriptParameters
-
-Variant = tuple[ExactScriptParameters, dict[str, Any]]  # with its fields of a request
 
 _LEAST_LOG_N = 10
 _PRIME_BITS = range(60, 29, -1)
