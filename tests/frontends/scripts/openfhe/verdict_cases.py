@@ -241,8 +241,8 @@ def throws_for_another_key():
     return c.cc.Decrypt(c.cc.KeyGen().secretKey, x), v
 
 
-def shared(givers):
-    c = Ckks(scale=50)
+def shared(givers, **more):
+    c = Ckks(scale=50, **more)
     pairs = [c.keys]
     for _ in range(2):
         pairs.append(c.cc.MultipartyKeyGen(pairs[-1].publicKey))
@@ -256,6 +256,11 @@ def shared(givers):
 @case
 def sound_shares_of_all_parties():
     return shared(3)
+
+
+@case
+def sound_shares_whose_flooding_is_the_same_in_the_twin():
+    return shared(3, slots=32, RingDim=4 * RING)
 
 
 @case

@@ -56,6 +56,8 @@ class Decryption:
         flooding = _SHARE_DEVIATION * math.sqrt(parties)
         if twin.facts.decryption_noise == "NOISE_FLOODING_DECRYPT":
             flooding = twin.facts.flooding_deviation * math.sqrt(max(parties, 1))
+        # Neither flooding nor a FIXED bootstrap's error grows with the ring.
+        self._grows = not (flooding or (noise.is_fixed and "correction_bits" in twin.carried))
         found = found + noise.in_slots(flooding, slots, scale)
         found += noise.draw(DOUBLE * typical(found), slots)
         x = x._replace(meant=x.meant[:slots], exact=x.exact[:slots], found=found)
@@ -67,7 +69,7 @@ class Decryption:
         self._excess = scale / noise.scale if is_last and ciphertext.GetNoiseScaleDeg() > 1 else 1
 
     def check_against(self, decrypted: Any) -> None:
-        """The twin shows what the model does not know of. Its errors only grow with the ring."""
+        """The twin shows what the model does not know of. The true errors are no smaller."""
         x, noise = self._x, self._noise
         seen = np.array(decrypted.GetCKKSPackedValue())
         held = slice(len(seen))
@@ -76,8 +78,7 @@ class Decryption:
         if not (x.likeness == Likeness.WHOLE or is_like) or x.slots % len(seen):
             return
         random = estimated_error(decrypted, noise.twin) * noise.growth(x.slots)
-        stays = noise.is_fixed and "correction_bits" in noise.twin.carried  # as a bootstrap's does
-        if not (is_like or stays) and random > _OVERRULES * self.deviation:
+        if self._grows and not is_like and random > _OVERRULES * self.deviation:
             x = x.with_error(noise.draw(random, x.slots))
         errors = seen - x.exact[held]
         if typical(errors) > _OVERRULES * (typical((x.found - x.exact)[held]) + self.deviation):
