@@ -115,8 +115,8 @@ class Holdings:
         )
         longer, now, then = twin.ring // twin.small_ring, _bootstrap(true), _bootstrap(small)
         if call.name.endswith("KeyGen"):
-            self._gauge.hold(_ROTATIONS, 0 if is_seen else now.keys * _key_bytes(true), KEYS)
-            return now.keys / then.keys
+            self._gauge.hold(_ROTATIONS, (now.keys - then.keys * is_seen) * _key_bytes(true), KEYS)
+            return 1
         if naming.phase_of(call.name) != EVALUATION:
             self._gauge.hold(_TABLES, 0 if is_seen else now.plaintext_bytes, VALUES)
             return now.plaintext_bytes / then.plaintext_bytes / longer
