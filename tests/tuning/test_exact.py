@@ -13,6 +13,7 @@ from fhecast.compiler.program import Target
 from fhecast.frontends.finding import find_source
 from fhecast.frontends.options import with_options
 from fhecast.libraries.registry import BACKENDS
+from fhecast.store.environments.conda import Environment
 from fhecast.tuning.exact_plans import ExactPlans
 from fhecast.tuning.plans import rehearse
 from fhecast.tuning.twins import exact_twin
@@ -110,3 +111,12 @@ def test_settings_that_do_not_apply_are_refused(tmp_path, program, backend, sett
     (tmp_path / "p.json").write_text(json.dumps(settings))
     with pytest.raises(fc.InputError, match=message):
         fc.predict(program, backend=backend, params=tmp_path / "p.json")
+
+
+@pytest.mark.parametrize("program", ["t2/hamming", "t2/euclidean-real"])
+def test_a_machine_without_the_library_says_that_nothing_was_rehearsed(program, monkeypatch):
+    monkeypatch.setattr(Environment, "is_built", False)
+    monkeypatch.setattr(Environment, "obstacle", "It has no build for this processor.")
+    tuned = fc.tune(program, machine="reference")
+    assert not tuned.rehearsed
+    assert "NOT REHEARSED, so its noise is only simulated. It has no build" in str(tuned)

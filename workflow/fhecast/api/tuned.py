@@ -35,7 +35,7 @@ class Tuning(Shown):
     energy_machine: str | None
     peak_bytes: int
     precision_bits: float | None  # None on BFV and BGV, which are exact
-    rehearsed: bool  # always, of the winner
+    rehearsed: bool
     gain: float | None  # the time of `defaults`, or else of `own`, over this
     # Each of these has parameters, threads, seconds, joules, peak_bytes, precision_bits, rehearsed.
     defaults: dict[str, Any] | None
@@ -88,12 +88,13 @@ class Tuning(Shown):
     def _facts(self) -> Rows:
         time = units.within(self.seconds, self.seconds_low, self.seconds_high, FORECAST_BOUNDS)
         precision = "exact" if self._is_exact else f"about {self.precision_bits:.0f} bits"
+        basis = f"rehearsed on {self._backend.library} in a small ring"
         rows: Rows = [
             ("Parameters", self._backend.parameters_from(self.parameters).describe()),
             ("Time", f"{time} on {units.counted(self.threads, 'thread')}"),
             ("Energy", units.energy(self.joules, self.energy_source, self.energy_machine)),
             ("Peak memory", units.size(self.peak_bytes)),
-            ("Precision", f"{precision}, rehearsed on {self._backend.library} in a small ring"),
+            ("Precision", f"{precision}, {basis if self.rehearsed else 'simulated'}"),
         ]
         for label, row in self._baselines():
             theirs = self._backend.parameters_from(row["parameters"])

@@ -14,7 +14,7 @@ from fhecast.ir.parameters import BV, HYBRID, Parameters
 from fhecast.ir.primes import is_prime, next_prime
 from fhecast.ir.sharing import sharing
 from fhecast.ir.usage import Usage
-from fhecast.tuning.plans import rehearse, usage_of
+from fhecast.tuning.plans import rehearse, usage_of, why_unrehearsed
 from fhecast.tuning.tunable import Candidate, Settings, Tell, Tunable, standard_of
 from fhecast.tuning.twins import exact_twin
 
@@ -60,10 +60,13 @@ class ExactPlans(Tunable):
         return usage_of(self.backend, parameters, self._programs[parameters], with_values)
 
     def rehearsed(self, candidate: Candidate, bits: float) -> Candidate:
+        if why_not := why_unrehearsed(self.backend, self._tell):
+            self.notes += why_not
+            return candidate
         program = self.with_settings(candidate.settings)
         if rehearse(self.backend, program.parameters, exact_twin(program), self._tell):
             raise InputError("its rehearsal's noise outgrows the modulus.")
-        return self._kept(program, candidate.settings)
+        return replace(self._kept(program, candidate.settings), is_rehearsed=True)
 
     def with_settings(self, settings: Settings, bits: float | None = None) -> Program:
         request = replace(self._source.request, **settings)

@@ -44,4 +44,5 @@ class ExactScript(ScriptSearch):
         true = self._tried(candidate.settings).context(self.name)
         if not (self.request.log_n or self._written.keeps_meaning(true.log_n)):
             raise InputError(f"its rotations would wrap elsewhere, at N = 2^{true.log_n}.")
-        return Candidate(true, {"log_n": true.log_n} | candidate.settings | standard_of(true))
+        settings = {"log_n": true.log_n} | candidate.settings | standard_of(true)
+        return Candidate(true, settings, is_rehearsed=True)

@@ -17,7 +17,7 @@ from fhecast.ir.backend.searched import SearchedParameters
 from fhecast.ir.parameter_sets import CkksParameters
 from fhecast.ir.usage import Usage
 from fhecast.tuning import search
-from fhecast.tuning.plans import rehearse, usage_of
+from fhecast.tuning.plans import rehearse, usage_of, why_unrehearsed
 from fhecast.tuning.tunable import Candidate, Settings, Tell, Tunable
 from fhecast.tuning.twins import real_twin
 
@@ -91,6 +91,9 @@ class RealPlans(Tunable):
 
     def rehearsed(self, candidate: Candidate, bits: float) -> Candidate:
         candidate, program = self.simulated(candidate, bits)
+        if why_not := why_unrehearsed(self.backend, self._tell):
+            self.notes += why_not
+            return candidate
         twin, true = real_twin(program), program.parameters
         assert isinstance(true, CkksParameters)
         assert isinstance(twin.parameters, CkksParameters)
@@ -102,7 +105,8 @@ class RealPlans(Tunable):
             self._shortfall = max(self._shortfall, shortfall)
             raise InputError(f"its rehearsal gives {reached:.1f} bits.")
         self.notes += twin.notes
-        return replace(candidate, precision_bits=min(reached, candidate.precision_bits or 0))
+        reached = min(reached, candidate.precision_bits or 0)
+        return replace(candidate, precision_bits=reached, is_rehearsed=True)
 
     def with_settings(self, settings: Settings, bits: float | None = None) -> Program:
         settings = settings | {"tolerance": 2.0**-bits} if bits else settings

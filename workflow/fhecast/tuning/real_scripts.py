@@ -86,7 +86,8 @@ class RealScript(ScriptSearch):
         if reached < bits + search.MARGIN_BITS:
             self._shortfall += estimate - reached
             raise InputError(f"its rehearsal gives {reached:.1f} bits.")
-        return Candidate(tried.context(self.name), candidate.settings, min(reached, estimate))
+        true = tried.context(self.name)
+        return Candidate(true, candidate.settings, min(reached, estimate), is_rehearsed=True)
 
     def _try_depth(self, depth: int) -> None:
         """It is kept if it is faster."""

@@ -83,14 +83,13 @@ class _Race:
         while sound or left:
             front = self._front(sound + left)
             leader = self._fastest_that_fits(front)
-            if leader.candidate.is_rehearsed:
+            if leader.candidate in sound:
                 return leader, front
             passed.append(leader.candidate)
             known = (c for each in sound for c in self.choices(each) if self._fits(c))
             if all(leader.priced.seconds < _WORTH_A_TRY * each.priced.seconds for each in known):
                 try:
-                    tried = self.tunable.rehearsed(leader.candidate, bits)
-                    sound.append(replace(tried, is_rehearsed=True))
+                    sound.append(self.tunable.rehearsed(leader.candidate, bits))
                 except InputError as error:
                     faults.append(error)
                     left = left if sound else self.tunable.candidates(bits)
