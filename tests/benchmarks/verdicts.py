@@ -23,6 +23,10 @@ def show_totals(name, rows):
     print(f"  Clean forecasts for scripts that fail: {misses[verdicts.CLEAN_BUT_FAILS]} (target 0)")
     alarms = misses[verdicts.FALSE_ALARM]
     print(f"  False alarms: {alarms} of {working}, {alarms / max(working, 1):.1%} (target 2%)")
+    if imprecise := [verdict.kind for _, truth, verdict in rows if truth.outcome == "imprecise"]:
+        print(f"  Imprecise, with no hazard: {imprecise.count('clean')} of {len(imprecise)}")
+    if crashes := misses[verdicts.NO_VERDICT]:
+        print(f"  No verdict, since predict itself failed: {crashes}")
     offs = [verdicts.bits_off(truth, verdict) for _, truth, verdict in rows]
     if offs := [off for off in offs if off is not None]:
         within = sum(abs(off) <= verdicts.BITS_ALLOWED for off in offs)
