@@ -75,7 +75,7 @@ def test_each_half_is_forecast_from_the_files_of_the_one_before(real, forecast, 
     assert client.transfer_bytes == pytest.approx(sent | {"answer": 0}, rel=0.02)
     assert server.transfer_bytes == pytest.approx(sent, rel=0.02)
     assert reader.transfer_bytes["answer"] == pytest.approx(answer, rel=0.02)
-    assert server.memory["evaluation_keys"] == client.memory["evaluation_keys"]
+    assert server.memory["evaluation_keys"] == client.memory["evaluation_keys"] == 74
     assert any("of pair.py stood in for real ones: context" in note for note in server.notes)
     assert reader.precision_bits
     assert not server.unpriced

@@ -26,7 +26,7 @@ def _site(call: Report) -> Site:
 
 
 def _with_unweighed(memory: Memory, counts: list[int], strings: int) -> Memory:
-    """The keys from files that the twin did not hold, and the serialized strings."""
+    """The keys that the meter did not weigh, and the serialized strings."""
     pairs = list(zip(memory.keys, counts, strict=True))
     more = sum(
         count * backend_named(context.backend).costs.sizes(context.parameters).evaluation_key

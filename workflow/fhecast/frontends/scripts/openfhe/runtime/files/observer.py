@@ -96,7 +96,7 @@ class Files(Traffic):
     def held_key_bytes(self) -> int:
         total = 0
         for twin in self._rehearser.twins.all:
-            count = self._keys_held(twin)
+            count = self._keys_held(twin) + self._ledger.beyond_meter[twin.number]
             if twin.scheme != GATES:
                 total += ON_CKKS.costs.serialized_key_bytes(twin.parameters, count)
                 total -= serialized.context_bytes(twin.parameters)
@@ -107,7 +107,8 @@ class Files(Traffic):
 
     def report(self) -> dict[str, Any]:
         self._shelf.keep()
-        own = self._reader.report() | {"string_bytes": self._writer.most_string_bytes}
+        keys = [self._ledger.beyond_meter[twin.number] for twin in self._contexts.all]
+        own = {"unweighed_keys": keys, "string_bytes": self._writer.most_string_bytes}
         return super().report() | own | self._rehearser.halves.report()
 
     def explain(self, error: BaseException) -> str | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import mmap
 import os
-from collections import Counter
 from copy import deepcopy
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -43,7 +42,6 @@ class Reader:
         self._real_contexts: dict[Any, Twin] = {}
         self._early_keys: list[tuple[Kind, str, list[int]]] = []  # read before any context
         self._bootstraps: set[tuple[str, int]] = set()
-        self._unweighed_keys = Counter[int]()
 
     def before(self, call: Call, passage: Passage) -> None:
         source, self._found = call.args[0], None
@@ -80,7 +78,7 @@ class Reader:
             self._shelf.restore_shadows(thing, saved)
         for tag, keys in saved.rotation_keys.items() if passage.kind is Kind.ROTATION_KEYS else ():
             self._ledger.add_read(tag, deepcopy(keys))
-        self._unweighed_keys[twin.number] += saved.keys_beyond_twin * is_foreign
+        self._ledger.beyond_meter[twin.number] += saved.keys_beyond_twin * is_foreign
         return self._size, is_foreign
 
     def prepare_bootstrap(self, call: Call) -> None:
@@ -96,9 +94,6 @@ class Reader:
         tags = {tag_of(each) for each in call.of(openfhe.Ciphertext)}
         is_noise = call.twin.scheme == CKKS and "approximation error" in str(call.error)
         return is_noise and bool(tags & self._likenesses.owners.keys())
-
-    def report(self) -> dict[str, Any]:
-        return {"unweighed_keys": [self._unweighed_keys[twin.number] for twin in self._twins.all]}
 
     def _pass(self, call: Call, passage: Passage, data: bytes | str) -> None:
         if passage.is_file:
@@ -168,7 +163,7 @@ class Reader:
             call.answer(passage.is_file or None)
 
     def _make_keys(self, kind: Kind, tag: str, indices: list[int], twin: Twin) -> Any:
-        self._unweighed_keys[twin.number] += len(indices)
+        self._ledger.beyond_meter[twin.number] += len(indices)
         if kind is not Kind.MULT_KEYS:
             self._ledger.add_read(tag, RotationKeys(len(indices), set(indices)))
         return self._likenesses.make_keys(kind, tag, indices, twin)

@@ -12,12 +12,15 @@ import openfhe
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
 from fhecast.frontends.scripts.openfhe.runtime.files import gates, sizes, stand_ins
 from fhecast.frontends.scripts.openfhe.runtime.files.kinds import Kind, Passage
-from fhecast.frontends.scripts.openfhe.runtime.files.ledger import Ledger, RotationKeys
+from fhecast.frontends.scripts.openfhe.runtime.files.ledger import (
+    Ledger,
+    RotationKeys,
+    bootstrap_automorphisms,
+)
 from fhecast.frontends.scripts.openfhe.runtime.files.scanning import keys_in
 from fhecast.frontends.scripts.openfhe.runtime.files.shelf import Shelf
 from fhecast.frontends.scripts.openfhe.runtime.files.stand_ins import Saved
 from fhecast.frontends.scripts.openfhe.runtime.twins import NO_TWIN, Twin
-from fhecast.libraries.openfhe.record import ON_CKKS
 
 _ALWAYS_SWEPT = 256
 _OWN_REFERENCES = 3  # the list, the loop and the argument
@@ -91,7 +94,8 @@ class Writer:
         for tag, indices in in_twin.items():
             keys = deepcopy(self._ledger.of(tag))
             if "Bootstrap" in call.name:
-                keys = RotationKeys(_bootstrap_keys(call.twin, call.args[-1]) or len(indices))
+                own = bootstrap_automorphisms(call.twin, call.args[-1]) or set()
+                keys = RotationKeys(len(own), own, are_listed=False)
             elif passage.kind is Kind.KEY_MAP and not _is_all(indices, tag, call.twin):
                 continue
             keys.count = max(keys.count, len(indices))
@@ -99,14 +103,6 @@ class Writer:
             true += keys.count - len(indices)
         saved.keys_beyond_twin = true - small
         saved.size = round(saved.size * true / small) if small else saved.size
-
-
-def _bootstrap_keys(twin: Twin, slots: int) -> int:
-    slots = slots or twin.all_slots
-    budget = "rotations" in twin.carried and twin.carried["rotations"].budgets.get(slots)
-    return (
-        ON_CKKS.costs.bootstrap(twin.parameters.for_bootstrap(slots, budget)).keys if budget else 0
-    )
 
 
 def _is_all(indices: list[int], tag: str, twin: Twin) -> bool:
