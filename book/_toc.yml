@@ -12,6 +12,7 @@ parts:
   - caption: Analyse your own program
     chapters:
       - file: manual/scripts
+      - file: manual/lines
       - file: manual/client-server
       - file: manual/tenseal
       - file: manual/own

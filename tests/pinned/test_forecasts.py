@@ -18,6 +18,7 @@ USUAL = {
     **dict.fromkeys(["reduced", "synthetic", "synthetic_inputs", "insecure"], False),
     "arguments": {},
     "notes": [],
+    "lines": [],
     "by_threads": [],
     "transfer_seconds": None,
     "bytes_per_second": None,
@@ -110,9 +111,18 @@ def condensed(forecast):
     calls = json.dumps([row | {"seconds": None} for row in rows], sort_keys=True)
     by_place = sum(place * row["seconds"] for place, row in enumerate(rows, 1))
     pin["breakdown"] = [f"{zlib.crc32(calls.encode()):08x}", by_place, dict(seconds)]
+    if "functions" not in pin and "lines" in pin:
+        pin["lines"] = condensed_lines(pin["lines"])
     if set(pin["memory"]) == set(SIZES.split()):
         pin["memory"] = [pin["memory"][name] for name in SIZES.split()]
     return pin
+
+
+def condensed_lines(rows):
+    """As a breakdown's. Moving or rewording a built-in program's lines keeps it."""
+    counts = json.dumps([row["count"] for row in rows])
+    by_place = sum(place * row["seconds"] for place, row in enumerate(rows, 1))
+    return [f"{zlib.crc32(counts.encode()):08x}", by_place]
 
 
 def predicted(*arguments):

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
+from fhecast.api import lines
 from fhecast.compiler.program import Basis, Program
 from fhecast.errors import InputError
 from fhecast.ir.operations import ROUND_TRIP
@@ -65,6 +66,7 @@ def describe_calls(name: str, calls: list[Call], contexts: list[dict[str, Any]])
         "operations": dict(sorted(operations.items())),
         "breakdown": [{"operation": row.pop("op"), **row} for row in breakdown],
         "lines": _totals(calls, "file", "line", "code", "phase"),
+        **lines.of_calls(calls),
         "setup_seconds": {phase: setup.get(phase, 0) for phase in SETUP_PHASES},
         "degree": None,
         "approximation_error": None,

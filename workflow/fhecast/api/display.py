@@ -42,8 +42,7 @@ class Shown:
         facts: Rows = [(with_keywords(label), value) for label, value in self._facts()]
         parts += [f"<strong>{html.escape(self._title())}</strong>", _html_table([], facts)]
         parts += [_html_table(table[:1], table[1:]) for table in self._tables()]
-        if code := "\n".join(self._code()):
-            parts.append(f"<pre>{html.escape(code)}</pre>")
+        parts.append(self._html_code())
         parts += [f"<p>{_html_prose(text)}</p>" for text in (*self._refusals(), *self.notes)]
         return "".join(parts)
 
@@ -63,6 +62,10 @@ class Shown:
 
     def _code(self) -> list[str]:
         return []
+
+    def _html_code(self) -> str:
+        code = "\n".join(self._code())
+        return f"<pre>{html.escape(code)}</pre>" if code else ""
 
     def _refusals(self) -> list[str]:
         return []

@@ -8,6 +8,7 @@ from statistics import median
 from typing import Any
 
 from fhecast import messages
+from fhecast.api import lines
 from fhecast.api.describing import describe, describe_calls, require_timed_work
 from fhecast.api.outcomes import Measurement, ScriptMeasurement
 from fhecast.api.staleness import newest_calibration, why_stale
@@ -52,12 +53,17 @@ def measure_source(
         return measure_recorded(source, count, sampling, cpus, timeout, workspace, tell, label)
     program = source.prepare(Target(backend, count))
     job = Job(backend, [program], count, sampling, cpus, timeout, sizes_transfer=True)
-    return measure_program(job, workspace, tell, label)
+    return measure_program(job, workspace, tell, label, source)
 
 
 def measure_program(
-    job: Job, workspace: Workspace, tell: Callable[[str], None], label: str | None = None
+    job: Job,
+    workspace: Workspace,
+    tell: Callable[[str], None],
+    label: str | None = None,
+    source: Source | None = None,
 ) -> Measurement:
+    """With its source, it has `lines`."""
     (program,) = job.programs
     require_timed_work(program)
     _admit(job.threads, job.cpus, job.sampling).require_memory(job)
@@ -73,6 +79,9 @@ def measure_program(
     is_void = case.correct is False
     described = describe(program)
     described["insecure"] |= not job.backend.encrypts
+    if source and not is_void:
+        spent = (lines.Spent(x.operation, x.count, x.seconds or 0) for x in case.operations)
+        described |= lines.of_plan(source, program, spent)
     return Measurement(
         **described,
         **measured,

@@ -1,12 +1,14 @@
 """What `predict` and `measure` return, as fields, as JSON and as a table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from fhecast import units
 from fhecast.api.bandwidth import transfer_facts
 from fhecast.api.display import Rows, Shown
+from fhecast.api.lines import FUNCTION_COLUMNS, LINE_COLUMNS, function_tables, line_tables, timed
+from fhecast.api.listings import Listing, as_html
 from fhecast.errors import InputError
 from fhecast.ir.arguments import Plain, with_arguments
 from fhecast.ir.parameter_sets import describe_contexts
@@ -19,7 +21,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_ANSWER_WIDTH, _CODE_WIDTH, _LINES_SHOWN = 160, 60, 12
+type _Frames = dict[str, tuple[list[dict[str, Any]], tuple[str, ...]]]  # rows and columns
+
+_ANSWER_WIDTH = 160
 BREAKDOWN_HEADER: tuple[str, ...] = ("Operation", "Count", "Levels", "Time", "Share")
 _BREAKDOWN_COLUMNS = ("operation", "level", "count", "seconds")
 FORECAST_BOUNDS = "90% interval"
@@ -69,6 +73,8 @@ class Outcome(Shown):
     transfer_bytes: dict[str, int] | None = None
     transfer_seconds: dict[str, float] | None = None
     bytes_per_second: float | None = None
+    lines: list[dict[str, Any]] = field(default_factory=list)  # each with the calls that it makes
+    listings: list[Listing] = field(default_factory=list)  # for Jupyter, and not in the JSON
 
     def over_link(self, rate: float) -> Self:
         """With the time that its transfers take, at so many bytes a second."""
@@ -80,11 +86,19 @@ class Outcome(Shown):
         seconds = {name: size / rate for name, size in self.transfer_bytes.items()}
         return replace(self, transfer_seconds=seconds, bytes_per_second=rate)
 
-    def to_frame(self) -> "pd.DataFrame":
-        """The breakdown: a row for each operation and level."""
+    def to_dict(self) -> dict[str, Any]:
+        fields = super().to_dict()
+        del fields["listings"]
+        return fields
+
+    def to_frame(self, by: str = "operation") -> "pd.DataFrame":
+        """A row for each operation and level, for each "line", or a script's "function"."""
         import pandas as pd
 
-        return pd.DataFrame(self.breakdown or dict.fromkeys(_BREAKDOWN_COLUMNS, ()))
+        if by not in (frames := self._frames()):
+            raise InputError(f"by is {by!r}. Give {' or '.join(map(repr, frames))}.")
+        rows, columns = frames[by]
+        return pd.DataFrame(rows or dict.fromkeys(columns, ()))
 
     def plot(self) -> "Axes":
         """The time by operation."""
@@ -92,7 +106,17 @@ class Outcome(Shown):
 
         return time_by_operation(self.to_frame(), self._title(), self._facts()[:2])
 
+    def _frames(self) -> _Frames:
+        by_operation = self.breakdown, _BREAKDOWN_COLUMNS
+        return {"operation": by_operation, "line": (self.lines, LINE_COLUMNS)}
+
+    def _html_code(self) -> str:
+        return as_html(self.listings, sum(line["seconds"] for line in timed(self.lines)))
+
     def _tables(self) -> list[Rows]:
+        return self._cost_tables() + line_tables(self.lines)
+
+    def _cost_tables(self) -> list[Rows]:
         rows = self._breakdown_rows()
         header = BREAKDOWN_HEADER
         if self.parameters.get("scheme") in (GATES, LOOKUPS):
@@ -203,15 +227,15 @@ class Forecast(Outcome):
             rows.append((units.counted(row["threads"], "thread"), cost))
         return rows
 
-    def _tables(self) -> list[Rows]:
+    def _cost_tables(self) -> list[Rows]:
         if not (self.work and self.work_seconds and self.seconds):
-            return super()._tables()
+            return super()._cost_tables()
         rows: Rows = [("Work", "Limbs", "Time", "Share")]
         for kind, seconds in sorted(self.work_seconds.items(), key=lambda pair: -pair[1]):
             if seconds or self.work.get(kind):
                 limbs = f"{self.work[kind]:,}" if kind in self.work else ""
                 rows.append((kind, limbs, units.duration(seconds), f"{seconds / self.seconds:.0%}"))
-        return [*super()._tables(), rows]
+        return [*super()._cost_tables(), rows]
 
     def _title(self) -> str:
         title = f"{super()._title()} ({self.model} model, calibration '{self.calibration}')"
@@ -285,15 +309,10 @@ class Measurement(Outcome):
 @dataclass(frozen=True, kw_only=True, repr=False)
 class _OfScript(Outcome):
     contexts: list[dict[str, Any]]  # `parameters` is the one with the most time
-    lines: list[dict[str, Any]]  # file, line, code, phase, count, seconds
+    functions: list[dict[str, Any]]  # each with the calls that it causes, and its own time
 
-    def to_frame(self, by: str = "operation") -> "pd.DataFrame":
-        """A row for each operation and level, or by="line" for each source line."""
-        import pandas as pd
-
-        if by not in ("operation", "line"):
-            raise InputError(f"by is {by!r}. Give 'operation' or 'line'.")
-        return pd.DataFrame(self.lines) if by == "line" else super().to_frame()
+    def _frames(self) -> _Frames:
+        return super()._frames() | {"function": (self.functions, FUNCTION_COLUMNS)}
 
     def _setup_heading(self) -> str:
         evaluates = any(line["phase"] == EVALUATION for line in self.lines)
@@ -304,28 +323,7 @@ class _OfScript(Outcome):
         return describe_contexts(read(self.parameters), list(map(read, self.contexts)))
 
     def _tables(self) -> list[Rows]:
-        spent = [line for line in self.lines if line["phase"] == EVALUATION] or self.lines
-        total = sum(line["seconds"] for line in spent) or 1
-        rows: Rows = [("Line", "Calls", "Time", "Share", "Code")]
-        for line in sorted(spent, key=lambda line: -line["seconds"])[:_LINES_SHOWN]:
-            code, seconds = line["code"], line["seconds"]
-            code = code if len(code) <= _CODE_WIDTH else code[: _CODE_WIDTH - 1] + "…"
-            place = f"{line['file']}:{line['line']}"
-            rows.append(
-                (
-                    place,
-                    f"{line['count']:,}",
-                    units.duration(seconds),
-                    f"{seconds / total:.0%}",
-                    code,
-                )
-            )
-        if not any(line["file"] for line in spent):
-            # A profiled program has only the names of its functions, and one in Python has none.
-            by_function: Rows = [(code or "(unknown)", *cells) for _, *cells, code in rows[1:]]
-            has_names = any(line["code"] for line in spent)
-            return super()._tables() + [[("Function", *rows[0][1:-1]), *by_function]] * has_names
-        return [*super()._tables(), rows]
+        return super()._tables() + function_tables(self.functions)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from fhecast.api import lines
 from fhecast.api.describing import describe, describe_calls, require_timed_work
 from fhecast.api.forecast_work import ForecastWork
 from fhecast.api.outcomes import Forecast, ScriptForecast
@@ -92,13 +93,17 @@ def _of_plan(
         notes.append("Its first bootstraps were scheduled, and the rest are taken to run alike.")
     setup, why_not = forecaster.setup()
     fields = forecaster.fields(backend.name, priced, notes + why_not)
+    items = forecaster.work.changed(priced).items
+    # A published median has no row, and prices its operation at every level.
+    spent = (lines.Spent(i.row.operation if i.row else i.op, i.count, i.seconds) for i in items)
     forecast = Forecast(
         **describe(program),
+        **lines.of_plan(source, program, spent),
         **fields,
         transfer_bytes=transfer_of(backend, program, fields["memory"]["evaluation_keys"])._asdict(),
         breakdown=[
             {"operation": i.op, "level": i.level, "count": i.count, "seconds": i.seconds}
-            for i in forecaster.work.changed(priced).items
+            for i in items
         ],
         setup_seconds={phase: each.seconds for phase, each in setup.items()},
         by_threads=by_threads,

@@ -66,6 +66,10 @@ class Source(ABC):
                 "shorter vectors."
             ) from error
 
+    def text_at(self, place: str) -> list[str]:
+        """The lines of the file that a step's `source` names."""
+        return []
+
     def execute(self, target: Target, run: Run, as_bits: bool) -> Results:
         raise InputError(f"{self.name} is {self.noun}, so it prints nothing. Use `measure`.")
 

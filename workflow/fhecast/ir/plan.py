@@ -101,6 +101,21 @@ class Plan:
         return tally
 
     @cached_property
+    def tally_by_source(self) -> Counter[tuple[str, Operation]]:
+        """A rescale or relinearization that was put off counts for the line of its product."""
+        sources = [step.source for step in self.steps[: self.stop]]
+        owing = [""] * self.stop  # the line of a product in each value that is yet to be rescaled
+        for position in self.region if isinstance(self.steps[0], RingStep) else ():
+            step = self.steps[position]
+            if step.op in ("relinearize", "rescale"):
+                sources[position] = owing[step.args[0]] or step.source
+            if step.op.startswith(("mult", "square")):
+                owing[position] = step.source
+            elif step.args and step.op != "rescale":
+                owing[position] = owing[step.args[-1]] or owing[step.args[0]]
+        return Counter(zip(sources[self.start :], map(self.operation, self.region), strict=True))
+
+    @cached_property
     def freed_after(self) -> list[list[int]]:
         """For each step, the values that nothing reads after it. Inputs stay, for a repeat."""
         outputs, computed = set(self.outputs), range(self.start, len(self.steps))

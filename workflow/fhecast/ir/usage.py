@@ -62,6 +62,7 @@ class Site(NamedTuple):
     line: int
     code: str
     calls: int
+    stack: str = ""  # the lines that led there, as `stacks` writes them
 
 
 class Row(NamedTuple):

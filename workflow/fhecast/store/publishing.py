@@ -11,6 +11,7 @@ from fhecast.ir.words import INTEGER
 from fhecast.store.arguments import publishable_arguments
 from fhecast.store.disk.privacy import keyed_digest, number_of, without_folders
 from fhecast.store.papers import settable_suites
+from fhecast.store.readings import Call
 
 if TYPE_CHECKING:
     from fhecast.store.case import Case
@@ -100,7 +101,7 @@ def publishable_case(case: "Case") -> "Case":
             "label": label,
             "summary": case.summary if _is_built_in(case) else "",
             "data_file": case.data_file and _data_name(case.data_file),
-            "calls": [call.model_copy(update={"code": ""}) for call in case.calls],
+            "calls": Call.by_line(case.calls),
             "stacks": dict(stacks),
             "plan": "",
             "tolerance": 0,

@@ -62,10 +62,23 @@ class Call(Record):
     code: str
     count: int
     seconds: float
+    stack: str = Field("", exclude=True)  # its callers. It holds paths, and is never stored
 
     @classmethod
     def of(cls, reported: dict[str, Any], seconds: float) -> "Call":
         return cls(**reported | {"file": os.path.basename(reported["file"]), "seconds": seconds})
+
+    @staticmethod
+    def by_line(calls: list["Call"]) -> list["Call"]:
+        """Without their code, and whoever their callers were."""
+        merged: dict[tuple[Any, ...], Call] = {}
+        for call in calls:
+            place = call.context, call.phase, call.op, call.level, call.file, call.line
+            blank = call.model_copy(update={"code": "", "stack": "", "count": 0, "seconds": 0.0})
+            total = merged.setdefault(place, blank)
+            total.count += call.count
+            total.seconds += call.seconds
+        return list(merged.values())
 
     @staticmethod
     def timed(calls: list["Call"]) -> list["Call"]:

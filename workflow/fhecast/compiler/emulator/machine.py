@@ -114,6 +114,7 @@ class Machine(Words):
 
     def _count_step(self) -> None:
         self.steps += 1
+        self._source = self.listing.position(self._counter)
         if self.steps > MOST_STEPS:
             self._refuse_endless()
 

@@ -16,6 +16,7 @@ class Words:
         self._public: list[int | None] = []
         self._functions, self._mask = functions_of(self.circuit.domain), (1 << bits) - 1
         self._constants: dict[int, int] = {}
+        self._source = ""  # the place of the latest instruction
 
     def _input(self, value: int, is_public: bool) -> int:
         return self._leaf("input", value, is_public)
@@ -36,7 +37,7 @@ class Words:
         if op == "select" and known[0] is not None:
             known = [known[1] if known[0] else known[2]]
         self._public.append(None if None in known else self.values[-1])
-        return self.circuit.apply(op, *args)
+        return self.circuit.apply(op, *args, source=self._source)
 
     def _inverted(self, word: int) -> int:
         return self._apply("xor", word, self._constant(-1))

@@ -90,8 +90,15 @@ class Netlist:
 
     def gate(self, wire: int) -> Gate:
         """The one that drives the wire."""
+        call = self._call_of(wire)
+        return call.gate(wire - call.shift)
+
+    def origin(self, wire: int) -> Origin:
+        return self._call_of(wire).origin
+
+    def _call_of(self, wire: int) -> _Call:
         after = bisect_left(self._calls, wire, key=lambda call: call.shift + call.subcircuit.inputs)
-        return self._calls[after - 1].gate(wire - self._calls[after - 1].shift)
+        return self._calls[after - 1]
 
     def keep(self, bits: Iterable[int]) -> None:
         """Drop the gates and inputs that none of these bits depends on."""

@@ -55,7 +55,8 @@ class GateSteps:
         self, wire: int, position: int, gate: Gate | None = None, source: str = ""
     ) -> GateStep:
         """In a round of its own, until it is scheduled."""
-        gate = gate or self.netlist.gate(wire)
+        if gate is None:
+            gate, source = self.netlist.gate(wire), self.netlist.origin(wire).source
         self.made[wire] = position
         return self._step(gate.kind, gate.operands, 1, source)
 

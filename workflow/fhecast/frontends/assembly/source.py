@@ -51,6 +51,9 @@ class AssemblySource(AssemblyOptions, Source):
         text = path.read_text("utf-8") if is_built_in else read_source(path)
         return cls(name=name, file=path.name, text=text, is_built_in=is_built_in)
 
+    def text_at(self, place: str) -> list[str]:
+        return self.text.split("\n")
+
     @property
     def summary(self) -> str:
         return summary_of(self.text)

@@ -10,7 +10,7 @@ from fhecast.compiler.words.lowered import EXACT_TOLERANCE
 from fhecast.compiler.words.program import CKKS_OPTIONS, refuse_options
 from fhecast.compiler.words.typed.integers import plain_modulus, spread
 from fhecast.errors import InputError, UnsupportedError
-from fhecast.frontends.python import reals
+from fhecast.frontends.python import reals, tracing
 from fhecast.frontends.python.arguments import Argument, all_arguments, checked_arguments
 from fhecast.frontends.python.instance import Instance
 from fhecast.frontends.python.kernel import Kernel
@@ -64,6 +64,9 @@ class _KernelSource(KernelOptions, Source):
     @property
     def argument_values(self) -> Arguments:
         return all_arguments(self.name, self.kernel.arguments, self.arguments or {})
+
+    def text_at(self, place: str) -> list[str]:
+        return tracing.text_at(place)
 
     def _instance(self) -> Instance:
         return self.kernel.instance(self.size, self.data, self.arguments)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import linecache
 import numbers
 import os
 import sys
@@ -15,6 +16,7 @@ from fhecast.errors import InputError, place_in
 from fhecast.ir.graph import Circuit, Node, Vector
 
 _LIBRARY_FOLDER = os.path.dirname(__file__)
+_FILES: dict[str, str] = {}  # by place, which has only a base name
 NO_BRANCH = (
     "An encrypted value cannot be branched on. Compute both sides and choose: in place of "
     "`if c: x = a`, write `x = fc.select(c, a, x)`, and give each loop a public bound."
@@ -30,7 +32,18 @@ def caller() -> str:
     frame: FrameType | None = sys._getframe(1)
     while frame and frame.f_code.co_filename.startswith(_LIBRARY_FOLDER):
         frame = frame.f_back
-    return place_in(frame.f_code.co_filename, frame.f_lineno) if frame else ""
+    if not frame:
+        return ""
+    place = place_in(frame.f_code.co_filename, frame.f_lineno)
+    _FILES[place] = frame.f_code.co_filename
+    return place
+
+
+def text_at(place: str) -> list[str]:
+    """The lines of the file or notebook's cell in which that place was last traced."""
+    file = _FILES.get(place, "")
+    linecache.checkcache(file)
+    return linecache.getlines(file)
 
 
 def real_values(values: Any, what: str) -> Vector:

@@ -77,11 +77,14 @@ def run_script(
 
 def _typical_calls(reports: list[Report]) -> list[Call]:
     """The first run's calls, each at its median cost over the runs that made it."""
-    place = ("context", "phase", "op", "level", "file", "line")
+
+    def place(call: Report) -> tuple[object, ...]:
+        return tuple(map(call.get, ("context", "phase", "op", "level", "file", "line", "stack")))
+
     each = defaultdict(list)
     for call in (call for report in reports for call in report["calls"]):
-        each[tuple(call[name] for name in place)].append(call["seconds"] / call["count"])
+        each[place(call)].append(call["seconds"] / call["count"])
     return [
-        Call.of(call, trimmed(call["count"] * median(each[tuple(call[name] for name in place)])))
+        Call.of(call, trimmed(call["count"] * median(each[place(call)])))
         for call in reports[0]["calls"]
     ]

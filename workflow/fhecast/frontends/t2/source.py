@@ -59,6 +59,9 @@ class T2Source(T2Options, Source):
                 "sets in a comment, as in `// @size n`."
             )
 
+    def text_at(self, place: str) -> list[str]:
+        return self.text.split("\n")
+
     @property
     def summary(self) -> str:
         return summary_of(self.text)

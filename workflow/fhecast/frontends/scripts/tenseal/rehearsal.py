@@ -42,7 +42,7 @@ def _usage(script: Script, report: Report, threads: int) -> Usage:
     sites, rows = [], list[Row]()
     for call in report["calls"]:
         place = (call[name] for name in ("context", "phase", "op", "level", "file", "line"))
-        sites.append(site := Site._make((*place, call["code"], call["count"])))
+        sites.append(site := Site._make((*place, call["code"], call["count"], call["stack"])))
         tally: dict[Operation, float] = defaultdict(float)
         for kind, level, tasks, allowed, times in call["work"]:
             share = math.ceil(tasks / min(threads, allowed or threads)) / tasks

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call, each_of
+from fhecast.frontends.scripts.runtime.stacks import stack_of
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 
 _WORKERS = ("CryptoContext", "BinFHEContext", "SchemeletRLWEMP")
@@ -60,6 +61,7 @@ class Place(NamedTuple):
     level: int  # the levels left
     file: str
     line: int
+    stack: str
 
 
 def is_recorded(owner: str, name: str) -> bool:
@@ -94,7 +96,8 @@ def place_of(call: Call, levels: int | None) -> Place:
         levels = _least_levels(call, call.result)
     levels = call.twin.parameters.depth if levels is None else levels
     file, line, _ = call.place
-    return Place(call.twin.number, phase_of(call.name), operation_of(call), levels, file, line)
+    what = phase_of(call.name), operation_of(call), levels
+    return Place(call.twin.number, *what, file, line, stack_of(call._caller))
 
 
 def _least_levels(call: Call, values: object) -> int | None:

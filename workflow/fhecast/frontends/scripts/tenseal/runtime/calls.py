@@ -22,6 +22,7 @@ from tenseal import sealapi
 
 from fhecast.frontends.scripts.diversion.calls import Call
 from fhecast.frontends.scripts.diversion.routes import Router, Use
+from fhecast.frontends.scripts.runtime.stacks import stack_of
 from fhecast.frontends.scripts.runtime.watcher import Watcher
 from fhecast.frontends.scripts.tenseal.runtime.sizes import Facts
 from fhecast.frontends.scripts.tenseal.runtime.traffic import Traffic
@@ -65,6 +66,7 @@ class Place(NamedTuple):
     level: int
     file: str
     line: int
+    stack: str
 
 
 class Follower(Watcher):
@@ -154,7 +156,8 @@ class Follower(Watcher):
                 op += "_scalar" if isinstance(operands[-1], int | float) else "_plain"
             level = min([len(facts.primes) - 2, *levels])
             context = self.contexts.setdefault(facts, len(self.contexts))
-            self.amounts[Place(context, phase, op, level, file, line)].update(cost, count=1)
+            place = Place(context, phase, op, level, file, line, stack_of(caller))
+            self.amounts[place].update(cost, count=1)
         return result
 
 

@@ -1,0 +1,45 @@
+"""Finds the lines of a running script that led to a call."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from types import FrameType
+
+import fhecast
+from fhecast.ir.stacks import Frame, as_text
+
+MOST_STACKS = 2000
+_UNTOLD = Frame("", 0, "(further callers)", 0)
+_INSTALLED = tuple(os.path.dirname(module.__file__ or "") + os.sep for module in (fhecast, os))
+# Python gives these frames of their own, though they are written inside a function.
+_INLINE = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
+
+_known: dict[tuple[frozenset[Frame], Frame], str] = {}
+
+
+def stack_of(caller: FrameType) -> str:
+    """A line counts once, however often a recursion passes it."""
+    chain, outer = [caller], caller.f_back
+    while outer:
+        if _is_users(outer.f_code.co_filename):
+            chain.append(outer)
+        outer = outer.f_back
+    frames: list[Frame] = []
+    for each in reversed(chain):
+        code = each.f_code
+        if code.co_name in _INLINE and frames and frames[-1].path == code.co_filename:
+            frames.append(frames[-1]._replace(line=each.f_lineno))
+        else:
+            frames.append(Frame(code.co_filename, each.f_lineno, code.co_name, code.co_firstlineno))
+    key = frozenset(frames[:-1]), frames[-1]
+    if key not in _known and len(_known) >= MOST_STACKS:
+        key = frozenset([_UNTOLD]), frames[-1]
+    if key not in _known:
+        _known[key] = as_text([*sorted(key[0]), key[1]])
+    return _known[key]
+
+
+@cache
+def _is_users(path: str) -> bool:
+    return not path.startswith((*_INSTALLED, "<frozen ")) and "-packages/" not in path
