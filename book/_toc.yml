@@ -15,6 +15,7 @@ parts:
       - file: manual/lines
       - file: manual/client-server
       - file: manual/tenseal
+      - file: manual/concrete
       - file: manual/own
       - file: manual/tuning
       - file: manual/study

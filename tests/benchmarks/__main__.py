@@ -21,6 +21,7 @@ BENCHMARKS = {
     "verdicts": (15, "Verdicts on 300 generated scripts, against real runs at full size"),
     "transfer": (4, "The sizes of keys, query and answer, against real files"),
     "tenseal_scripts": (3, "Forecasts of five TenSEAL scripts; needs this machine's calibration"),
+    "concrete_scripts": (3, "Forecasts of five Concrete scripts; needs this machine's calibration"),
     "rehearsals": (2, "How quickly small and long scripts are forecast"),
     "executables": (3, "A profile at a small ring, as a forecast for 16 times the ring"),
     "what_ifs": (3, "`--speedup`, against work that the recorder really slows"),

@@ -7,12 +7,13 @@ from fhecast.ir.backend.record import Backend, python_worker
 from fhecast.ir.operations import operations_of
 from fhecast.ir.schemes import LOOKUPS
 from fhecast.libraries.concrete.costs import LookupCosts
-from fhecast.libraries.concrete.parameters import ConcreteLookups
+from fhecast.libraries.concrete.parameters import ConcreteLookups, read_any
 
 CONCRETE = Backend(
     name="concrete",
     library="Concrete",
     parameters=ConcreteLookups,
+    read=read_any,
     operations=operations_of(LOOKUPS),
     costs=LookupCosts(process=525_000_000, for_a_step=100_000),
     # Each call allocates 50 MB. Whether glibc hands that back, to be faulted in again, depends on

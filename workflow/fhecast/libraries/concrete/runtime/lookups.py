@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import tempfile
 from bisect import bisect_right
@@ -12,7 +11,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import concrete.compiler
 import numpy as np
 from concrete import fhe
 
@@ -21,21 +19,12 @@ from fhecast.ir.plan import Plan
 from fhecast.ir.steps import CompiledStep, LookupStep
 from fhecast.libraries.concrete.parameters import FAILURE_LOG2
 from fhecast.libraries.concrete.runtime import mlir as concrete_mlir
+from fhecast.libraries.concrete.runtime.process import plain_path, prepare
 from fhecast.worker.library import Ciphertexts, Engine, Evaluator, Keyholder, Library, Stretch
 
-
-def _plain_path(folder: Path) -> str:
-    """Concrete links through a shell and quotes nothing, so a space in a path would break it."""
-    return f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}"
-
-
-_RUNTIME = Path(concrete.compiler.lookup_runtime_lib())
-_PLAIN_RUNTIME = f"{_plain_path(_RUNTIME.parent)}/{_RUNTIME.name}"
-fhe.compilation.server.lookup_runtime_lib = lambda: _PLAIN_RUNTIME
-# This handler would make a crashed process exit with status 0.
-atexit.unregister(concrete.compiler._terminate_df_parallelization)
+prepare()
 # Compiled libraries then go with the worker's folder, even if it is killed.
-tempfile.tempdir = _plain_path(Path.cwd())
+tempfile.tempdir = plain_path(Path.cwd())
 # The probe's backend and the job's have the same parameters, and so need only one set of keys.
 _keys: list[Any] = []
 

@@ -1,0 +1,1 @@
+"""What runs inside a Concrete script's own process."""
