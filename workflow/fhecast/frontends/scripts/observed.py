@@ -117,6 +117,11 @@ class Pricer:
         work = LimbWork(*(max(amount, 0) for amount in LimbWork.total([work, *change])))
         return self.row(calls, Operation("bootstrap"), work=work)
 
+    def bootstrap_keys(self, calls: ObservedCalls, then: ScriptParameters) -> int:
+        """Those that were made with `then`, and as many more as these slots and folds need."""
+        more = self.costs.bootstrap(self.asked).keys - self.costs.bootstrap(then).keys
+        return calls.count * max(calls.keys + more, 0)
+
     def primitive(self, calls: ObservedCalls, work: LimbWork) -> Operation:
         op, level, scheme = calls.operation, self.level(calls), self.asked.scheme
         if op == "power_series" and scheme == CKKS and level >= 3:

@@ -143,8 +143,8 @@ class _Context:
 
     @property
     def keys(self) -> Keys:
-        made = (each.count * each.keys for each in self._calls if each.operation in KEYS)
-        return Keys(Context(self._backend, self._asked), sum(made))
+        made = (each for each in self._calls if each.operation in (*KEYS, BOOTSTRAP_KEYS))
+        return Keys(Context(self._backend, self._asked), sum(map(self._keys_in, made)))
 
     def bytes_of(self, op: str) -> int:
         limbs = sum(c.count * (self.level(c) + 1) for c in self._calls if c.operation == op)
@@ -173,13 +173,22 @@ class _Context:
             # A context's price holds its first key pair.
             is_first = calls is next(each for each in self._calls if each.operation == op)
             return [pricer.key_pairs(calls.count - is_first, calls.phase)]
-        is_bootstrap = op in ("bootstrap", BOOTSTRAP_SETUP, BOOTSTRAP_KEYS)
+        if op == BOOTSTRAP_KEYS:
+            return [pricer.keys(self._keys_in(calls), calls.phase)]
+        is_bootstrap = op in ("bootstrap", BOOTSTRAP_SETUP)
         if not is_bootstrap or not (then := self._bootstrapping(calls, work)):
             return pricer.rows(calls, self._growth(calls, work))
         now = Pricer(self._in_ring(then))
         if op == "bootstrap":
             return [now.bootstrap(calls, then)]
         return [now.row(calls, Operation(op, self._seen.top_level))]
+
+    def _keys_in(self, calls: ObservedCalls) -> int:
+        if calls.operation != BOOTSTRAP_KEYS or not (
+            then := self._bootstrapping(calls, LimbWork())
+        ):
+            return calls.count * calls.keys
+        return Pricer(self._in_ring(then)).bootstrap_keys(calls, then)
 
     def _growth(self, calls: ObservedCalls, work: LimbWork) -> float:
         """A sum over all the slots rotates once for each doubling of them. Later releases rotate

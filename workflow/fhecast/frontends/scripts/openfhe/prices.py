@@ -119,15 +119,13 @@ class RingPrices:
         if not extent.bootstrap:
             return pricer.with_slots(extent.slots).rows(calls, extent.growth) or []
         now, then = self._bootstrapping(metered)
-        costs = pricer.costs
         if op == "bootstrap":
             return [Pricer(now).bootstrap(calls, then)]
         if op == BOOTSTRAP_KEYS:
-            keys = calls.keys + costs.bootstrap(now).keys - costs.bootstrap(then).keys
-            return [pricer.keys(calls.count * keys, calls.phase)]
+            return [pricer.keys(Pricer(now).bootstrap_keys(calls, then), calls.phase)]
         if "Setup" in metered.method or op == "bootstrap_precompute":
             setup = Operation(BOOTSTRAP_SETUP)
-            parts = costs.parts(setup, Pricer(then).context.parameters)
+            parts = pricer.costs.parts(setup, Pricer(then).context.parameters)
             usual = sum(n * (part.level + 1) for part, n in parts.items())
             return [Pricer(now).row(calls, setup, work_in(calls).ntt / usual)]
         return pricer.rows(calls, bootstrap_work(now).ntt / bootstrap_work(then).ntt) or []
