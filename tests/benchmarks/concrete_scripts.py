@@ -10,7 +10,7 @@ def accuracy():
     for script in sorted((HERE / "on_concrete").glob("*.py")):
         forecast, measured = (
             fc.predict(script=script),
-            fc.measure(script=script, events="", repeats=3),
+            fc.measure(script=script, events="", repeats=2),
         )
         keys = forecast.setup_seconds["keygen"] / measured.setup_seconds["keygen"] - 1
         print(

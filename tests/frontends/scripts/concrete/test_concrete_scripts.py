@@ -16,9 +16,9 @@ def compiled(function, inputset, **options):
 """  # the body begins on line 6
 
 
-def write(folder, body):
-    (folder / "own.py").write_text(PRELUDE + body)
-    return folder / "own.py"
+def write(folder, body, name="own.py"):
+    (folder / name).write_text(PRELUDE + body)
+    return folder / name
 
 
 def test_a_forecast_has_the_calls_and_sizes_of_a_real_run_and_leaves_files_alone(tmp_path):
@@ -90,3 +90,28 @@ def test_the_compilers_refusal_has_its_line_and_reason(tmp_path):
     with pytest.raises(fc.InputError, match=r"own.py:5: .*only integers .*\(own.py:7\)"):
         fc.predict(script=script)
     assert [each.name for each in tmp_path.iterdir()] == ["own.py"]
+
+
+def test_each_half_is_forecast_alone(tmp_path):
+    client = write(
+        tmp_path,
+        """\
+circuit = compiled(lambda x: x**2 % 3, range(4)); circuit.server.save(here / "server.zip")
+(here / "keys").write_bytes(circuit.client.evaluation_keys.serialize())
+(here / "query").write_bytes(circuit.encrypt(2).serialize())
+""",
+    )
+    server = write(
+        tmp_path,
+        """\
+keys = fhe.EvaluationKeys.deserialize((here / "keys").read_bytes())
+query = fhe.Value.deserialize((here / "query").read_bytes())
+fhe.Server.load(here / "server.zip").run(query, evaluation_keys=keys).serialize()
+""",
+        "server.py",
+    )
+    first, second = fc.predict(script=client), fc.predict(script=server)
+    assert first.seconds == pytest.approx(sum(first.setup_seconds.values()))
+    assert second.operations == {"run": 1}
+    assert second.transfer_bytes == first.transfer_bytes | {"answer": first.transfer_bytes["query"]}
+    assert any("values are unknown" in note for note in second.notes)

@@ -10,7 +10,7 @@ from fhecast.errors import InputError
 from fhecast.frontends.scripts.binding import Binding, binding_named, binding_of
 from fhecast.frontends.scripts.record import ScriptOptions
 from fhecast.frontends.source import RecordedSource, Recording
-from fhecast.ir.usage import EVALUATION
+from fhecast.ir.usage import EVALUATION, Usage
 
 if TYPE_CHECKING:
     from fhecast.profiler.job import Sampling
@@ -77,11 +77,16 @@ class Script(ScriptOptions, RecordedSource):
 
     def record(self) -> Recording:
         recording = self.binding.rehearse(self)
-        if (usage := recording.usage).during(EVALUATION):
+        if recording.usage.during(EVALUATION):
             return recording
-        # It only makes keys, encrypts or decrypts, so that is its time.
-        timed = [row._replace(phase=EVALUATION, site=None) for row in usage.rows]
-        return replace(recording, usage=replace(usage, rows=[*usage.rows, *timed]))
+
+        def timed_on(threads: int) -> Usage:
+            """It only makes keys, encrypts or decrypts, so that is its time."""
+            usage = recording.usage_on(threads)
+            timed = [row._replace(phase=EVALUATION, site=None) for row in usage.rows]
+            return replace(usage, rows=[*usage.rows, *timed])
+
+        return replace(recording, usage=timed_on(1), on_threads=timed_on)
 
     def run(
         self,

@@ -10,6 +10,7 @@ from fhecast.frontends.scripts.concrete.prices import (
     priced,
     transformed_bytes,
 )
+from fhecast.frontends.scripts.halves import KeptHalves
 from fhecast.frontends.scripts.launching import Report, ScriptRunner
 from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Recording
@@ -27,7 +28,10 @@ _SCALED = (
 def rehearse(script: Script) -> Recording:
     try:
         with ScriptRunner(script, real=False, timeout=script.timeout) as runner:
+            halves = KeptHalves(script)
+            halves.offer(runner.scratch, keeps=True)
             report = runner.sample(runner.region)["report"]
+            report["notes"] += halves.take(runner.scratch, report["stood_in"])
     except WorkerError as error:
         raise InputError(str(error)) from error
     programs = [ProgramKeys.read(each) for each in report["keysets"]]

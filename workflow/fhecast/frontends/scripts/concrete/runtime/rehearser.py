@@ -19,6 +19,8 @@ from fhecast.frontends.scripts.concrete.keys import value_bytes
 from fhecast.frontends.scripts.concrete.runtime.calls import Follower, Place
 from fhecast.frontends.scripts.concrete.runtime.tokens import Token, replace_keys_and_ciphertexts
 from fhecast.frontends.scripts.diversion.calls import Call
+from fhecast.frontends.scripts.diversion.routes import Router
+from fhecast.frontends.scripts.runtime.halves import Halves
 from fhecast.ir.usage import DECRYPT, ENCRYPT, KEYGEN
 
 _RISKY = 0.01  # the chance that any bootstrap of the script fails
@@ -31,9 +33,10 @@ _MARKED = re.compile(r"\^{3,} (.+)(?:\n +(?:.+\n +)*?(\S+\.py:\d+))?")
 
 
 class Rehearser(Follower):
-    def __init__(self) -> None:
+    def __init__(self, order: dict[str, Any]) -> None:
         super().__init__()
         replace_keys_and_ciphertexts()
+        self._halves = Halves(order, self.notes.setdefault)
         self._hazards: dict[str, None] = {}
         self._graphs: dict[str, Any] = {}  # by the program's text
         self._twins: dict[str, tuple[Any, Any]] = {}
@@ -77,6 +80,10 @@ class Rehearser(Follower):
             raise RuntimeError(f"{name} takes {len(gates)} arguments, and is given {len(given)}.")
         return _one_or_all(self._run(place, subject, circuits[name], given, keys.server_keyset))
 
+    def route_files(self, router: Router) -> dict[Any, Call]:
+        self._halves.stand_in(router)
+        return super().route_files(router)
+
     def explain(self, error: BaseException) -> str | None:
         """The compiler lists the whole program, and marks what it refuses."""
         text = str(error)
@@ -98,7 +105,8 @@ class Rehearser(Follower):
                 "p_error or global_p_error.",
             )
         self._sent["answer"].update(each for each in self._results if each.is_serialized)
-        report = super().report()
+        self._halves.keep(dict)
+        report = super().report() | self._halves.report()
         for call, amounts in zip(report["calls"], self.amounts.values(), strict=True):
             call["work"] = [[*key, n] for key, n in amounts.items() if isinstance(key, tuple)]
         sent = {name: sum(each.size for each in tokens) for name, tokens in self._sent.items()}

@@ -10,7 +10,7 @@ from fhecast.frontends.scripts.runtime.watcher import Watcher
 def rehearser(order: dict[str, Any]) -> Watcher:
     from fhecast.frontends.scripts.concrete.runtime.rehearser import Rehearser
 
-    return Rehearser()
+    return Rehearser(order)
 
 
 def timer(order: dict[str, Any]) -> Watcher:
