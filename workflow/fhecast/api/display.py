@@ -10,6 +10,8 @@ from fhecast.api.keywords import with_keywords
 
 Rows = list[tuple[str, ...]]
 
+# These classes keep MathJax from reading the dollar signs in a user's text.
+NO_MATH = "tex2jax_ignore mathjax_ignore"
 _LABEL_WIDTH = 14
 _BAR = "background: linear-gradient(to right, #88ccee99 {0}, transparent {0}); min-width: 8em"
 _HAZARD = (
@@ -97,4 +99,4 @@ def _html_table(header: Rows, rows: Rows) -> str:
 
     tagged = [(row, "th") for row in header] + [(row, "td") for row in rows]
     lines = ("<tr>" + "".join(cell(text, tag) for text in row) + "</tr>" for row, tag in tagged)
-    return f'<table style="margin: 0.6em 0">{"".join(lines)}</table>'
+    return f'<table class="{NO_MATH}" style="margin: 0.6em 0">{"".join(lines)}</table>'

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fhecast import units
+from fhecast.api.display import NO_MATH
 from fhecast.store.readings import Call
 
 _WHOLE_FILE, _COSTLY_LINES, _NEIGHBOURS, _CODE_WIDTH, _FILES = 40, 20, 2, 160, 8
@@ -56,8 +57,7 @@ def as_html(listings: Sequence[Listing], total: float) -> str:
     tables = "".join(_table(each, total or 1, has_callers) for each in ordered[:_FILES])
     if more := ordered[_FILES:]:
         tables += f"<p>Left out: {units.counted(len(more), 'cheaper file')}.</p>"
-    # Those classes keep Jupyter's and Sphinx's MathJax from reading dollar signs in the code.
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x: auto">{tables}</div>'
+    return f'<div class="{NO_MATH}" style="overflow-x: auto">{tables}</div>'
 
 
 def _table(listing: Listing, total: float, has_callers: bool) -> str:

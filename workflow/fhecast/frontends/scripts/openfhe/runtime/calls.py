@@ -16,6 +16,7 @@ import numpy as np
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.signatures import parameter_names
+from fhecast.frontends.scripts.runtime.stacks import stack_of
 
 if TYPE_CHECKING:
     from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
@@ -73,14 +74,8 @@ class Call:
         return _frame(self._caller)
 
     @property
-    def stack(self) -> list[Frame]:
-        """The script's frames, from the outermost to `place`."""
-        frames, frame = [], self._caller
-        while frame and not frame.f_code.co_filename.startswith(OWN_PACKAGE):
-            if frame.f_globals.get("__name__") not in ("runpy", "threading"):
-                frames.append(_frame(frame))
-            frame = frame.f_back  # type: ignore[assignment]
-        return frames[::-1]
+    def stack(self) -> str:
+        return stack_of(self._caller)
 
 
 class Observer:

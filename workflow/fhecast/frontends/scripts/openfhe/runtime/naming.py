@@ -9,7 +9,6 @@ from typing import NamedTuple
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call, each_of
-from fhecast.frontends.scripts.runtime.stacks import stack_of
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 
 _WORKERS = ("CryptoContext", "BinFHEContext", "SchemeletRLWEMP")
@@ -97,7 +96,7 @@ def place_of(call: Call, levels: int | None) -> Place:
     levels = call.twin.parameters.depth if levels is None else levels
     file, line, _ = call.place
     what = phase_of(call.name), operation_of(call), levels
-    return Place(call.twin.number, *what, file, line, stack_of(call._caller))
+    return Place(call.twin.number, *what, file, line, call.stack)
 
 
 def _least_levels(call: Call, values: object) -> int | None:
