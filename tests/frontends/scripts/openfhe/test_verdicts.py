@@ -78,6 +78,18 @@ def test_a_rehearsal_fails_where_a_real_run_does_and_is_as_precise(openfhe, caps
 
 
 @pytest.mark.slow
+def test_a_missing_value_spoils_the_other_slots_without_an_error(tmp_path, openfhe):
+    script = tmp_path / "gap.py"
+    script.write_text(f"""{PREAMBLE}
+gap = cc.MakeCKKSPackedPlaintext([5.0, math.nan])
+print(cc.Decrypt(keys.secretKey, cc.EvalAdd(x, gap)).GetRealPackedValue()[0])
+""")
+    (hazard,) = fc.predict(script=script).hazards
+    assert hazard.startswith("gap.py:14: the data holds a NaN")
+    assert float(run_plainly(script, openfhe)) != pytest.approx(3, abs=0.1)
+
+
+@pytest.mark.slow
 def test_precision_is_of_the_series_and_a_note_gives_the_rest(tmp_path, openfhe):
     script = tmp_path / "logistic.py"
     script.write_text(f"""{PREAMBLE}

@@ -13,6 +13,7 @@ from fhecast.frontends.scripts.openfhe.runtime.fitting import Fitting
 from fhecast.frontends.scripts.openfhe.runtime.gates import RememberedGates, ToyGates
 from fhecast.frontends.scripts.openfhe.runtime.integers.observer import Integers
 from fhecast.frontends.scripts.openfhe.runtime.meter import Meter
+from fhecast.frontends.scripts.openfhe.runtime.reals.missing import MissingValues
 from fhecast.frontends.scripts.openfhe.runtime.reals.observer import Reals
 from fhecast.frontends.scripts.openfhe.runtime.rotations import Rotations
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twins
@@ -31,7 +32,7 @@ class Rehearser(OpenFheWatcher):
         self.halves = Halves(order, self.note)
         self.twins = Twins(order["overrides"])
         self.fitting, self.rotations = Fitting(self.note), Rotations()
-        self._files = Files(self)
+        self._files, reals = Files(self), Reals(self)
         self.observers += [
             self.twins,
             self._files,
@@ -39,7 +40,8 @@ class Rehearser(OpenFheWatcher):
             self.rotations,
             ToyGates(self.twins, self.note),
             Integers(self),
-            Reals(self),
+            MissingValues(reals),
+            reals,
             Bits(self),
         ]
         self.meter = Meter(self)
