@@ -75,6 +75,8 @@ def test_each_half_is_forecast_from_the_files_of_the_one_before(real, forecast, 
     assert client.transfer_bytes == pytest.approx(sent | {"answer": 0}, rel=0.02)
     assert server.transfer_bytes == pytest.approx(sent, rel=0.02)
     assert reader.transfer_bytes["answer"] == pytest.approx(answer, rel=0.02)
+    for half in (client, reader):  # they evaluate nothing, so all that they do is their time
+        assert half.seconds == pytest.approx(sum(half.setup_seconds.values()), rel=0.001)
     assert server.memory["evaluation_keys"] == client.memory["evaluation_keys"] == 74
     assert any("of pair.py stood in for real ones: context" in note for note in server.notes)
     assert reader.precision_bits

@@ -86,7 +86,9 @@ class Script(ScriptOptions, RecordedSource):
             timed = [row._replace(phase=EVALUATION, site=None) for row in usage.rows]
             return replace(usage, rows=[*usage.rows, *timed])
 
-        return replace(recording, usage=timed_on(1), on_threads=timed_on)
+        paced = dict(recording.reference_seconds)
+        paced |= {site._replace(phase=EVALUATION): each for site, each in paced.items()}
+        return replace(recording, usage=timed_on(1), on_threads=timed_on, reference_seconds=paced)
 
     def run(
         self,
