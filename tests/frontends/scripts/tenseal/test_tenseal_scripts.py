@@ -93,8 +93,21 @@ assert x.decrypt() != [1]
         "16",
         "18",
     ]
-    causes = "unlike the scale", "reach 8.1e+05", "from noise", "repeat", "key", "wrap", "own.py:17"
+    causes = "unlike the scale", "reach 8.1e+05", "from noise", "by 2,", "key", "wrap", "own.py:17"
     assert all(cause in line for cause, line in zip(causes, hazards.splitlines(), strict=True))
+
+
+def test_a_small_or_encrypted_bias_before_a_matrix_is_no_hazard(tmp_path):
+    body = """\
+context = ckks([60, 40, 60], 40, 8192); context.generate_galois_keys()
+x, matrix = ts.ckks_vector(context, [1, 2]), [[1, 2], [3, 4]]
+(x + [2**-8, 2**-8]).mm(matrix).decrypt()
+(x + ts.ckks_vector(context, [1, 1])).mm(matrix).decrypt()
+"""
+    forecast = fc.predict(script=write(tmp_path, body))
+    assert forecast.hazards == []
+    # The second output reads its first input from a repeat, which lacks the bias: 2 * 2^-8.
+    assert forecast.precision_bits == pytest.approx(7, abs=0.1)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from fhecast.libraries.seal.noise import Noise
 Array = NDArray[Any]
 
 # An answer with a larger error than this share of its largest value is a hazard.
-_IMPRECISE = 0.01
+IMPRECISE = 0.01
 _DRAWS = 2  # since the noise in a single value may happen to be next to nothing
 _NOUGHT = 1e-12  # what rounding leaves of a difference of equals
 _ENCODING_HEADROOM = 8  # any nearer to the modulus, and the encoder is asked
@@ -113,16 +113,16 @@ class Reals:
         """Of a result: each of its ciphertexts, with the slots that it uses."""
         drift = max(x.drift for x, _, _ in cells)
         off = f"the primes are so unlike the scale that rescaling distorts it by {drift:.1%}"
-        remedy = "Make the scale 2^b and the inner primes b bits, with a larger b if they are so."
+        remedy = "Give the inner primes as many bits as the scale. If they have, widen both."
         if not is_known:
-            if drift > _IMPRECISE:
+            if drift > IMPRECISE:
                 yield "scale", f"The result would be imprecise: {off}. {remedy}"
             return
         size = max(np.abs(x.exact[:used]).max() for x, _, used in cells)
         size = size if size > _NOUGHT else 1
         error = max(self.error(x, used) or 0 for x, _, used in cells)
         for x, form, used in cells:
-            if not np.abs(self.decrypt(x, form) - x.rows[1])[:used].max() <= _IMPRECISE * size:
+            if not np.abs(self.decrypt(x, form) - x.rows[1])[:used].max() <= IMPRECISE * size:
                 room = math.prod(self._ring.primes[: form.level + 1]) / form.scale / 2
                 yield (
                     "overflow",
@@ -133,7 +133,7 @@ class Reals:
                     ),
                 )
                 return
-        if error > _IMPRECISE * size:
+        if error > IMPRECISE * size:
             off_by = f"The result would be off by about {error:.2g}, on values up to {size:.2g}"
             if drift > error / size / 4:
                 yield "scale", f"{off_by}: {off}. {remedy}"

@@ -13,13 +13,13 @@ from fhecast.frontends.scripts.tenseal.runtime.context import TenSEALContext, re
 from fhecast.frontends.scripts.tenseal.runtime.encrypted import Encrypted
 from fhecast.frontends.scripts.tenseal.runtime.evaluator import TRANSPARENT, Ciphertext
 from fhecast.frontends.scripts.tenseal.runtime.ledger import LEDGER
-from fhecast.frontends.scripts.tenseal.runtime.reals import Array
+from fhecast.frontends.scripts.tenseal.runtime.reals import IMPRECISE, Array
 
 _ROUNDING = 1e-9
 _UNREPEATED = (
-    "The result would be wrong: TenSEAL needs the operand's values to repeat through the slots, "
-    "and they no longer do. A sum, a plain list as an operand, or a length that does not divide "
-    "the slots ends that."
+    "TenSEAL needs the operand's values to repeat through the slots. They stop doing so after a "
+    "sum, after a plain list as an operand (such as a bias: encrypt it), or at a length that does "
+    "not divide the slots."
 )
 
 
@@ -176,12 +176,18 @@ class Vector(Encrypted):
     def _expect(self, meant: Array) -> None:
         """What its packing makes of a product must be what the product means."""
         (x,), error = self.cells, np.abs(self._exact() - meant).max()
-        if (
-            x.is_known
-            and not x.fault
-            and error > _ROUNDING * (self.is_exact or np.abs(meant).max() + 1)
-        ):
-            self.cells = [replace(x, fault=f"{LEDGER.place}: {_UNREPEATED}")]
+        size = np.abs(meant).max()
+        if x.fault or not x.is_known or error <= _ROUNDING * (self.is_exact or size + 1):
+            return
+        if self.is_exact or error > IMPRECISE * size:
+            how = "wrong" if self.is_exact else f"off by {error:.2g}, on values up to {size:.2g}"
+            fault = f"{LEDGER.place}: The result would be {how}: {_UNREPEATED}"
+            self.cells = [replace(x, fault=fault)]
+            return
+        # So small a difference is an error like any other, which costs precision.
+        rows = np.broadcast_to(x.slots.rows, (len(x.slots.rows), x.form.ring.slots)).copy()
+        rows[0, : len(meant)] = meant
+        self.cells = [replace(x, slots=x.slots._replace(rows=rows))]
 
     def _chunks(self, values: Array) -> list[Array]:
         slots = self.context().ring.slots
