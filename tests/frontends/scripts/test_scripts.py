@@ -82,6 +82,7 @@ def test_memory_follows_what_the_script_keeps(tmp_path):
         ),
         ("import not_installed", ":16: ModuleNotFoundError.* python="),
         ("1 +", "SyntaxError"),
+        ("type Vector = list[float]", "SyntaxError.* newer than 3.10 with python="),
         ("raise SystemExit(3)", "exited with status 3"),
         ("import os; os._exit(0)", "ended the interpreter early"),
     ],
@@ -89,6 +90,14 @@ def test_memory_follows_what_the_script_keeps(tmp_path):
 def test_what_stops_a_forecast_is_named_with_its_line(tmp_path, body, message):
     with pytest.raises(fc.InputError, match=message):
         fc.predict(script=write_script(tmp_path, body))
+
+
+def test_a_failure_in_a_module_of_the_users_names_the_scripts_line_too(tmp_path):
+    (tmp_path / "helper.py").write_text("def turn(cc, x):\n    return cc.EvalRotate(x, 3)\n")
+    (tmp_path / "trials").mkdir()
+    body = f"import sys; sys.path.append({str(tmp_path)!r})\nimport helper; helper.turn(cc, x)"
+    with pytest.raises(fc.InputError, match=r"^helper.py:2, called from my script.py:17: OpenFHE"):
+        fc.predict(script=write_script(tmp_path / "trials", body))
 
 
 @pytest.mark.parametrize(

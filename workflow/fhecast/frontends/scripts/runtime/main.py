@@ -14,10 +14,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import fhecast
 from fhecast.frontends.scripts.diversion import divert, escapes
 from fhecast.frontends.scripts.runtime.piped import replay_input
 from fhecast.frontends.scripts.runtime.watcher import Refusal, Watcher
 from fhecast.worker.protocol import peak_resident_bytes
+
+_OWN_PACKAGE = os.path.dirname(fhecast.__file__) + os.sep
 
 
 def main(order_file: str) -> None:
@@ -101,25 +104,29 @@ def _located(error: BaseException, script: str, watcher: Watcher) -> str:
     if explanation := watcher.explain(error):
         return f"{place}: {explanation}"
     kind = "" if isinstance(error, Refusal) else f"{type(error).__name__}: "
-    remedy = ". Name a Python that has it with --python." * isinstance(error, ModuleNotFoundError)
-    return f"{place}: {kind}{error}{remedy}"
+    return f"{place}: {kind}{error}{_remedy(error)}"
+
+
+def _remedy(error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return ". Name a Python that has it with --python."
+    if isinstance(error, SyntaxError):
+        major, minor = sys.version_info[:2]
+        return f". Name a Python newer than {major}.{minor} with --python, if the script needs one."
+    return ""
 
 
 def _place(stack: traceback.StackSummary, script: str) -> str:
-    folder = os.path.dirname(script)
-    frames = [frame for frame in stack if frame.filename.startswith(folder)]
-    own = [
-        frame
-        for frame in frames
-        if frame.filename == script or "/fhecast/" not in frame.filename[len(folder) :]
-    ]
-    own = [
-        frame
-        for frame in own
-        if "-packages/" not in frame.filename and "/lib/python" not in frame.filename
-    ]
-    return (
-        f"{os.path.basename(own[-1].filename)}:{own[-1].lineno}"
-        if own
-        else os.path.basename(script)
-    )
+    """In a module of the user's, which many lines may call, with the script's line too."""
+    own = [frame for frame in stack if frame.filename == script or _is_users(frame.filename)]
+    if not own:
+        return os.path.basename(script)
+    callers = [frame for frame in own if frame.filename == script][-1:]
+    named = [own[-1], *(callers if own[-1].filename != script else [])]
+    return ", called from ".join(f"{os.path.basename(x.filename)}:{x.lineno}" for x in named)
+
+
+def _is_users(file: str) -> bool:
+    """Frames of `eval` and of compiled extensions have no absolute name."""
+    is_installed = "-packages/" in file or "/lib/python" in file
+    return os.path.isabs(file) and not is_installed and not file.startswith(_OWN_PACKAGE)

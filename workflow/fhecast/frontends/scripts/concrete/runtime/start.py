@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 from fhecast.frontends.scripts.runtime.watcher import Watcher
+
+# Concrete causes this as it is imported, and no script can help it.
+warnings.filterwarnings("ignore", "pkg_resources is deprecated")
 
 
 def rehearser(order: dict[str, Any]) -> Watcher:
