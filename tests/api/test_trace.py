@@ -151,7 +151,7 @@ def test_an_expanded_bootstrap_leads_from_its_operand_to_its_result(tmp_path, sl
     ("program", "options", "cause"),
     [
         ("table3/matmul", {}, "operation counts, .* has no trace"),
-        (None, {"script": __file__}, "script, .* has no trace"),
+        (None, {"script": __file__, "library": "openfhe"}, "script, .* has no trace"),
         (shifted, {"backend": "all"}, "of one backend"),
         (shifted, {"trace": None, "expand": True}, "is for a trace"),
         (shifted, {"trace": "."}, "Cannot write .*directory"),

@@ -160,8 +160,7 @@ class Outcome(Shown):
         rows.append(("Energy", units.energy(self.joules, self.energy_source, self.energy_machine)))
         if self.peak_bytes:
             rows.append(("Peak memory", units.size(self.peak_bytes)))
-        if self.setup_seconds:
-            parts = (f"{name} {units.duration(s)}" for name, s in self.setup_seconds.items())
+        if parts := [f"{name} {units.duration(s)}" for name, s in self.setup_seconds.items() if s]:
             rows.append((self._setup_heading(), ", ".join(parts)))
         if self.transfer_bytes:
             rows += transfer_facts(
@@ -211,10 +210,8 @@ class Forecast(Outcome):
     def _facts(self) -> Rows:
         size = {name: units.size(value) for name, value in self.memory.items()}
         keys = units.counted(self.memory["evaluation_keys"], "key")
-        rows = [
-            *super()._facts(),
-            ("Keys", f"{size['key_bytes']}: {keys} of {size['bytes_per_key']}"),
-        ]
+        held = f"{size['key_bytes']}: {keys} of {size['bytes_per_key']}"
+        rows = [*super()._facts(), ("Keys", held if self.memory["key_bytes"] else "none")]
         if self.bytes_read:
             read = [f"{units.size(n)} of {name}" for name, n in self.bytes_read.items() if n]
             rows.append(("Operands read", ", ".join(read) or "none"))
