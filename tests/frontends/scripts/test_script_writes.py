@@ -114,7 +114,8 @@ def test_only_the_first_measured_run_writes(users, capsys):
 
 def test_what_cannot_be_diverted_is_said_with_its_line(users, capsys):
     (users / "h5py.py").write_text("")
-    body = "import os, h5py\nos.system('echo new > log')\ncc.EvalMult(x, x)"
+    body = "import os, h5py, platform; platform.processor()\n"  # which runs uname
+    body += "os.system('echo new > log')\ncc.EvalMult(x, x)"
     notes = " ".join(fc.predict(script=write_script(users, body)).notes)
     assert "starts another program. What that writes cannot be diverted" in notes
     assert "loads h5py" in notes

@@ -10,6 +10,8 @@ from typing import Any
 from fhecast.frontends.scripts.diversion.rebinding import rebind
 
 _STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
+# With these matplotlib, numpy, joblib and `platform` ask about the machine.
+_ONLY_ASK = ("fc-list", "lscpu", "uname")
 # Common packages whose compiled code opens files by name.
 _OPEN_THEIR_OWN = {"cv2", "duckdb", "h5py", "netCDF4", "polars", "safetensors", "tables"}
 _OPEN_THEIR_OWN |= {"pyarrow._parquet", "tenseal", "tensorflow", "torch"}
@@ -26,7 +28,7 @@ def watch(note: Callable[[str], None]) -> None:
     fork_exec = _posixsubprocess.fork_exec
 
     def hear(event: str, details: tuple[Any, ...]) -> None:
-        if event in _STARTS_A_PROGRAM:
+        if event in _STARTS_A_PROGRAM and details[0] not in _ONLY_ASK:
             note(f"The script starts another program. {_UNDIVERTED}")
         elif event in _USES_A_SOCKET:
             note(f"The script uses a socket. What it sends {_REAL}")
@@ -36,7 +38,7 @@ def watch(note: Callable[[str], None]) -> None:
 
     def start(*args: Any) -> Any:
         """How multiprocessing starts a fresh Python, with no event."""
-        hear("subprocess.Popen", ())
+        hear("subprocess.Popen", tuple(args[0]))
         return fork_exec(*args)
 
     sys.addaudithook(hear)
