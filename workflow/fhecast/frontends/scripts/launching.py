@@ -16,9 +16,7 @@ from fhecast.ir.usage import EVALUATION
 from fhecast.libraries.registry import BACKENDS
 from fhecast.messages import tell
 from fhecast.profiler.commands import Command, Supervisor, callers_variables
-from fhecast.profiler.probe import probe_for
 from fhecast.profiler.process import MAIN, WorkerError
-from fhecast.profiler.sampler import STRETCH_SECONDS
 from fhecast.profiler.worker import Region
 from fhecast.store.disk.paths import PACKAGE
 from fhecast.store.environments.conda import Environment
@@ -136,6 +134,9 @@ class ScriptRunner(Supervisor):
         )
 
     def _probe(self, script: Script) -> dict[str, Any]:
+        from fhecast.profiler.probe import probe_for
+        from fhecast.profiler.sampler import STRETCH_SECONDS
+
         probe = probe_for(BACKENDS[script.binding.usual_backend], None, 1)
         probe.plan.save(self.scratch / "probe")
         return {

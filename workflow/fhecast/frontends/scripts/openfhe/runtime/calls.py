@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 
 _Value = TypeVar("_Value")
 _NUMBERS = (int, float, complex, np.number)
+_LISTS = (list, tuple)
+PACKED = (openfhe.Ciphertext, openfhe.Plaintext)
+# Taken before they are wrapped, since several observers ask these of every operand.
+_STATES = {kind: (kind.GetLevel, kind.GetNoiseScaleDeg) for kind in PACKED}
+# `id` would wake each of the process's audit hooks.
+_identity = object.__hash__
 _OPERATORS = ("__add__", "__sub__", "__str__", "__repr__", "__len__")
 OWN_PACKAGE = __file__[: __file__.rindex(f"{os.sep}frontends{os.sep}") + 1]
 
@@ -55,11 +61,24 @@ class Call:
         self.result: Any = None
         self.error: Exception | None = None
         self.is_answered = False
+        self.args = list(given.values())
         self._caller = caller
+        self._packed: list[Any] | None = None
+        self._states: list[tuple[int, int]] | None = None
 
     @property
-    def args(self) -> list[Any]:
-        return list(self.given.values())
+    def packed(self) -> list[Any]:
+        """Its ciphertexts and plaintexts, `this` included."""
+        if self._packed is None:
+            self._packed = list(each_of(PACKED, [self.this, *self.args]))
+        return self._packed
+
+    @property
+    def states(self) -> list[tuple[int, int]]:
+        """The `level_and_degree` of each of those. Ask before the call, which may change them."""
+        if self._states is None:
+            self._states = list(map(level_and_degree, self.packed))
+        return self._states
 
     def of(self, kind: type | tuple[type, ...]) -> list[Any]:
         """The given operands of a kind, those in lists too."""
@@ -71,7 +90,8 @@ class Call:
 
     @property
     def place(self) -> Frame:
-        return _frame(self._caller)
+        code = self._caller.f_code
+        return Frame(code.co_filename, self._caller.f_lineno, code.co_name)
 
     @property
     def stack(self) -> str:
@@ -107,17 +127,17 @@ class Attached(Generic[_Value]):
         self._on_release = on_release
 
     def __setitem__(self, thing: Any, value: _Value) -> None:
-        key = id(thing)
+        key = _identity(thing)
         self._values[key] = weakref.ref(thing, lambda _: self._release(key)), value
 
     def __getitem__(self, thing: Any) -> _Value:
-        return self._values[id(thing)][1]
+        return self._values[_identity(thing)][1]
 
     def __contains__(self, thing: Any) -> bool:
-        return id(thing) in self._values
+        return _identity(thing) in self._values
 
     def get(self, thing: Any) -> _Value | None:
-        found = self._values.get(id(thing))
+        found = self._values.get(_identity(thing))
         return found[1] if found else None
 
     def _release(self, key: int) -> None:
@@ -126,15 +146,21 @@ class Attached(Generic[_Value]):
             self._on_release(value)
 
 
+def level_and_degree(packed: Any) -> tuple[int, int]:
+    """The limbs that it has used up, and the degree of its scale."""
+    level, degree = _STATES[type(packed)]
+    return level(packed), degree(packed)
+
+
 def each_of(kind: type | tuple[type, ...], value: Any) -> Iterator[Any]:
     """From `value` itself, or from lists in it. A list of numbers is not searched."""
     if isinstance(value, kind):
         yield value
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, _LISTS):
         for each in value:
             if isinstance(each, kind):
                 yield each
-            elif isinstance(each, list | tuple) and each and not isinstance(each[0], _NUMBERS):
+            elif isinstance(each, _LISTS) and each and not isinstance(each[0], _NUMBERS):
                 yield from each_of(kind, each)
 
 
@@ -191,12 +217,13 @@ class Interceptor:
                 names = names_for(len(rest), tuple(named))
                 positional = names[: len(rest)]
                 given = dict(zip(positional, rest, strict=True))
-                given |= {each: named[each] for each in names if each in named}
+                if named:
+                    given |= {each: named[each] for each in names if each in named}
                 call = Call(owner, name, this[0] if this else None, given, sys._getframe(1))
 
                 def invoke() -> Any:
                     passed = dict(call.passed)
-                    first = [passed.pop(each) for each in positional]
+                    first = list(map(passed.pop, positional))
                     return method(*[call.this] * len(this), *first, **passed)
 
                 self._is_busy = True
@@ -236,7 +263,3 @@ def _type_error(call: Call, invoke: Callable[[], Any]) -> TypeError | None:
     except TypeError as error:
         return error
     return None
-
-
-def _frame(frame: FrameType) -> Frame:
-    return Frame(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)

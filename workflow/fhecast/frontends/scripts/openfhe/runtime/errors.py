@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import traceback
 from contextlib import suppress
-from importlib import metadata
 
 import openfhe
 
@@ -73,9 +72,11 @@ def _on_missing_name(error: BaseException) -> str | None:
 
 def release() -> str | None:
     """Older ones have no `__version__`."""
-    version = getattr(openfhe, "__version__", "")
-    with suppress(metadata.PackageNotFoundError):
-        version = version or metadata.version("openfhe")
+    if not (version := getattr(openfhe, "__version__", "")):
+        from importlib import metadata
+
+        with suppress(metadata.PackageNotFoundError):
+            version = metadata.version("openfhe")
     return ".".join(version.split(".")[:3]) or None
 
 

@@ -7,9 +7,13 @@ from collections.abc import Callable, Sized
 from operator import index
 from typing import Any
 
-import openfhe
-
-from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer, each_of
+from fhecast.frontends.scripts.openfhe.runtime.calls import (
+    PACKED,
+    Attached,
+    Call,
+    Observer,
+    each_of,
+)
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
 from fhecast.ir.schemes import CKKS
 
@@ -17,7 +21,6 @@ _ANSWERED_BY_TRUE = re.compile(
     r"Get(RingDimension|CyclotomicOrder|BatchSize|RootOfUnity|EncodingParams)$|FindAutomorphismInd"
 )
 _GROWS_WITH_RING = {"GetRingDimension", "GetCyclotomicOrder", "GetElementRingDimension"}
-_PACKED = (openfhe.Ciphertext, openfhe.Plaintext)
 _BOOTSTRAPS = ("EvalBootstrap", "EvalBootstrapStCFirst")
 
 
@@ -84,7 +87,7 @@ class Fitting(Observer):
             self._slots[call.this], self._has_own_slots = call.args[0], True
             call.passed = {name: twin.small_slots(slots) for name, slots in call.given.items()}
         else:
-            for name in call.given.keys() & _SIZES:
+            for name in call.given.keys() & _SIZES.keys():
                 call.passed[name] = _SIZES[name](twin, index(call.given[name]))
             if call.name == "EncryptCoeff":
                 name, values = next(iter(call.given.items()))
@@ -141,7 +144,6 @@ class Fitting(Observer):
         given = call.given.get("slots") or call.given.get("numSlots")
         self._has_own_slots |= bool(given)
         if self._has_own_slots:
-            operands = each_of(_PACKED, [call.this, *call.args])
-            slots = given or max((self.slots_of(each, call.twin) for each in operands), default=0)
-            for value in each_of(_PACKED, call.result):
+            slots = given or max((self.slots_of(x, call.twin) for x in call.packed), default=0)
+            for value in each_of(PACKED, call.result):
                 self._slots[value] = slots

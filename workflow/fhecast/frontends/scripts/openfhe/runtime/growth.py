@@ -24,6 +24,8 @@ _BOOTSTRAPS = re.compile(r"Eval(Bootstrap|FBT|MVBPrecompute|FEFuncBootstrap(Prec
 _SWITCHES_SCHEMES = re.compile(r"FHEW|SchemeSwitching|CompareSwitch")
 # The recorder sees little of these, or of the big integers in SchemeletRLWEMP.
 _ON_MATRICES = re.compile(r"KeyGenPair|PubKeyGen|SwitchCTtoqn")
+# The commonest calls, which are spared the search through the patterns above.
+_PLAIN = {f"Eval{op}{form}" for op in ("Add", "Sub", "Mult") for form in ("", "InPlace")}
 _USUAL_BUDGET = (5, 4)
 
 
@@ -41,6 +43,8 @@ class Growth:
 
     def extent_of(self, call: Call) -> Extent:
         name, twin = call.name, call.twin
+        if name in _PLAIN:
+            return Extent()
         if call.owner == "SchemeletRLWEMP" or _ON_MATRICES.match(name) or _has_lwe_key(call):
             return Extent(is_partial=True)
         if twin.scheme == GATES:

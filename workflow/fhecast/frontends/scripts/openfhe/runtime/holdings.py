@@ -14,7 +14,7 @@ import openfhe
 
 from fhecast.frontends.scripts.openfhe.metered import Extent
 from fhecast.frontends.scripts.openfhe.runtime import naming
-from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, each_of
+from fhecast.frontends.scripts.openfhe.runtime.calls import PACKED, Attached, Call, each_of
 from fhecast.frontends.scripts.openfhe.runtime.gauges import KEYS, VALUES, Gauge
 from fhecast.frontends.scripts.openfhe.runtime.twins import NO_TWIN, Twin
 from fhecast.ir.backend.costs import Bootstrap
@@ -23,9 +23,10 @@ from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, Operation
 from fhecast.libraries.openfhe.gate_sizes import GateSizes
 from fhecast.libraries.openfhe.record import ON_CKKS
 
-_MAKES_KEYS = re.compile(r"Eval\w+Keys?Gen|KeySwitchGen|ReKeyGen|Eval\w*Key(s|Map|String|$)")
-_MAKES_GATE_KEYS = re.compile(r"BTKey(Gen|Load)|EvalSchemeSwitchingKeyGen")
-_CLEARS = re.compile(r"ClearEval(Automorphism|Sum)Keys|ClearBTKeys")
+_KEY_MAKERS = r"Eval\w+Keys?Gen|KeySwitchGen|ReKeyGen|Eval\w*Key(s|Map|String|$)"
+_makes_keys = cache(re.compile(_KEY_MAKERS).search)
+_makes_gate_keys = cache(re.compile(r"BTKey(Gen|Load)|EvalSchemeSwitchingKeyGen").match)
+_clears = cache(re.compile(r"ClearEval(Automorphism|Sum)Keys|ClearBTKeys").match)
 _ROTATIONS, _SCRATCH, _TABLES = "rotations", "scratch", "tables"
 _COSTS = ON_CKKS.costs
 
@@ -42,17 +43,17 @@ class Holdings:
     def watches(self, name: str) -> bool:
         """Beside the recorded calls."""
         is_read = name.startswith("Deserialize")
-        return is_read or bool(_CLEARS.match(name) or _MAKES_GATE_KEYS.match(name))
+        return is_read or bool(_clears(name) or _makes_gate_keys(name))
 
     def begin(self, call: Call, extent: Extent, label: int) -> None:
         twin, self._extent, self._peak_before = call.twin, extent, self._gauge.peak_bytes
-        if _CLEARS.match(call.name):
+        if _clears(call.name):
             self._gauge.release(twin if twin.scheme == GATES else _ROTATIONS)
         if twin.scheme == GATES:
             self._gauge.begin(label, 0, 0, VALUES)
             return
         weight = 8 * twin.ring * self._stands_for(call, extent)
-        account = KEYS if _MAKES_KEYS.search(call.name) else VALUES
+        account = KEYS if _makes_keys(call.name) else VALUES
         self._gauge.begin(label, twin.small_ring, weight, account)
 
     def end(self, call: Call) -> tuple[int, int]:
@@ -64,26 +65,26 @@ class Holdings:
             self._keep(call)
         fresh_bytes = gauge.peak_bytes - self._peak_before
         # The calibration of these has their fresh memory in it.
-        if not call.error and twin is not NO_TWIN and _MAKES_GATE_KEYS.match(call.name):
+        if not call.error and twin is not NO_TWIN and _makes_gate_keys(call.name):
             self._hold_gate_keys(twin.gates or twin, is_switching=bool(twin.gates))
         return made, fresh_bytes
 
     def _keep(self, call: Call) -> None:
         gauge, twin = self._gauge, call.twin
-        key_bytes = _key_bytes(twin.parameters)
         if unseen := self._extent.extra_keys if gauge.is_preloaded else self._extent.keys:
-            gauge.hold(_ROTATIONS, round(unseen * key_bytes), KEYS)
-        if _MAKES_KEYS.search(call.name):
+            gauge.hold(_ROTATIONS, round(unseen * _key_bytes(twin.parameters)), KEYS)
+        if _makes_keys(call.name):
             others = gauge.key_bytes - self._keys[twin.number]
             others = min(others, self._keys.total() - self._keys[twin.number])
             self._keys[twin.number] = gauge.key_bytes - max(others, 0)
         phase = naming.phase_of(call.name)
-        for value in each_of((openfhe.Ciphertext, openfhe.Plaintext), call.result):
-            if not gauge.is_preloaded and value not in self._values:
+        for value in () if gauge.is_preloaded else each_of(PACKED, call.result):
+            if value not in self._values:
                 self._values[value] = holder = object()
                 gauge.hold(holder, _bytes_of(value, twin), VALUES)
-        sent = call.result if phase == ENCRYPT else call.args if phase == DECRYPT else ()
-        self._traffic[phase] += sum(_bytes_of(x, twin) for x in each_of(openfhe.Ciphertext, sent))
+        if phase in (ENCRYPT, DECRYPT):
+            sent = each_of(openfhe.Ciphertext, call.result if phase == ENCRYPT else call.args)
+            self._traffic[phase] += sum(_bytes_of(each, twin) for each in sent)
 
     def report(self, twins: Sequence[Twin]) -> dict[str, Any]:
         def keys(twin: Twin) -> int:

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.metered import Extent, Metered
 from fhecast.frontends.scripts.openfhe.runtime import naming
-from fhecast.frontends.scripts.openfhe.runtime.calls import Call, Observer, each_of
+from fhecast.frontends.scripts.openfhe.runtime.calls import (
+    PACKED,
+    Call,
+    Observer,
+    each_of,
+    level_and_degree,
+)
 from fhecast.frontends.scripts.openfhe.runtime.growth import Growth
 from fhecast.frontends.scripts.openfhe.runtime.holdings import Holdings, gate_sizes
 from fhecast.frontends.scripts.openfhe.runtime.tally import Tally
@@ -20,7 +27,6 @@ from fhecast.ir.schemes import GATES
 if TYPE_CHECKING:
     from fhecast.frontends.scripts.openfhe.runtime.rehearser import Rehearser
 
-_VALUES = (openfhe.Ciphertext, openfhe.Plaintext)
 _SWITCHED_SLOTS = "SetNumSlotsCKKS"
 
 
@@ -55,7 +61,8 @@ class Meter(Observer):
             label, metered = self._present
             metered.calls, metered.made = metered.calls + 1, metered.made + made
             metered.fresh_bytes += fresh_bytes
-            metered.result_limbs = min(_limbs(call.twin, call.result or call.args[:1]), default=0)
+            states = map(level_and_degree, each_of(PACKED, call.result or call.args[:1]))
+            metered.result_limbs = min(_limbs(call.twin, states), default=0)
             self._tally.add(call, naming.place_of(call, self._levels), {label: 1})
 
     def failed(self, call: Call) -> None:
@@ -78,9 +85,8 @@ class Meter(Observer):
         }
 
     def _labelled(self, call: Call, extent: Extent) -> tuple[int, Metered]:
-        operands = [call.this, *call.passed.values()]
-        limbs = _limbs(call.twin, operands)
-        ciphertext = next(each_of(openfhe.Ciphertext, operands), None)
+        limbs = _limbs(call.twin, call.states)
+        ciphertext = next(each_of(openfhe.Ciphertext, call.packed), None)
         parts = getattr(ciphertext, "NumberCiphertextElements", lambda: 2)()
         degree = int(call.given.get("degree") or len(call.given.get("coefficients", [0])) - 1)
         op = naming.operation_of(call)
@@ -91,10 +97,10 @@ class Meter(Observer):
         return self._labels[key]
 
 
-def _limbs(twin: Twin, values: Any) -> list[int]:
+def _limbs(twin: Twin, states: Iterable[tuple[int, int]]) -> list[int]:
     if twin.scheme == GATES:
         return []
-    return [max(twin.parameters.limbs - each.GetLevel(), 1) for each in each_of(_VALUES, values)]
+    return [max(twin.parameters.limbs - level, 1) for level, _ in states]
 
 
 def _facts(twin: Twin) -> dict[str, Any]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 import openfhe
 
-from fhecast.frontends.scripts.openfhe.runtime.calls import Call, each_of
+from fhecast.frontends.scripts.openfhe.runtime.calls import PACKED, Call, each_of, level_and_degree
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 
 _WORKERS = ("CryptoContext", "BinFHEContext", "SchemeletRLWEMP")
@@ -48,7 +49,6 @@ _NAMES = {
     **dict.fromkeys(["Logistic", "Sin", "Cos", "Divide"], "chebyshev_function"),
 }
 _WORDS = re.compile(r"CKKS|FHEW?|RLWE|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_VALUES = (openfhe.Ciphertext, openfhe.Plaintext)
 
 
 class Place(NamedTuple):
@@ -63,6 +63,7 @@ class Place(NamedTuple):
     stack: str
 
 
+@cache
 def is_recorded(owner: str, name: str) -> bool:
     """Whether it does work worth timing."""
     is_work = owner in _WORKERS and not _WITHOUT_WORK.match(name)
@@ -78,33 +79,28 @@ def operation_of(call: Call) -> str:
     op = _bare_operation(call.name)
     if op not in ("add", "sub", "mult"):
         return op
-    if call.of(openfhe.Plaintext):
+    if openfhe.Plaintext in map(type, call.packed):
         return f"{op}_plain"
-    is_scalar = len(call.of(openfhe.Ciphertext)) + (call.owner == "Ciphertext") < 2
-    return f"{op}_scalar" if is_scalar else op
+    return f"{op}_scalar" if len(call.packed) < 2 else op
 
 
 def levels_left(call: Call) -> int | None:
     """Of its lowest operand. Ask before the call, which may change it."""
-    return _least_levels(call, [call.this, *call.args])
+    return _least_levels(call, call.states)
 
 
 def place_of(call: Call, levels: int | None) -> Place:
     """Ask after the call. `levels` are from before it; without any, its result's count."""
     if levels is None:
-        levels = _least_levels(call, call.result)
+        levels = _least_levels(call, map(level_and_degree, each_of(PACKED, call.result)))
     levels = call.twin.parameters.depth if levels is None else levels
     file, line, _ = call.place
     what = phase_of(call.name), operation_of(call), levels
     return Place(call.twin.number, *what, file, line, call.stack)
 
 
-def _least_levels(call: Call, values: object) -> int | None:
-    levels = (
-        call.twin.parameters.levels_left(value.GetLevel(), value.GetNoiseScaleDeg())
-        for value in each_of(_VALUES, values)
-    )
-    return min(levels, default=None)
+def _least_levels(call: Call, states: Iterable[tuple[int, int]]) -> int | None:
+    return min([call.twin.parameters.levels_left(*each) for each in states], default=None)
 
 
 @cache

@@ -33,7 +33,7 @@ class _Keys:
 
 
 def _keys_of(twin: Twin) -> _Keys:
-    keys: _Keys = twin.carried.setdefault("rotations", _Keys())
+    keys: _Keys = twin.carried.get("rotations") or twin.carried.setdefault("rotations", _Keys())
     return keys
 
 
@@ -60,6 +60,7 @@ class Rotations(Observer):
         twin, keys, given = call.twin, _keys_of(call.twin), call.given
         if isinstance(given.get("indexList"), Iterator):
             given["indexList"] = call.passed["indexList"] = list(given["indexList"])
+            call.args = list(given.values())
         if _READS.match(call.name):
             self._has_files = True
         elif twin.context is twin.true:

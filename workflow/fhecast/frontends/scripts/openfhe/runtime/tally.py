@@ -25,8 +25,9 @@ class Tally:
         self._amounts[place].update(amounts)
         if place.op == "encode":
             self._encodings[call.result] = [(place, amounts, number)]
-        operands = list(call.passed.values()) if place.op == "encrypt" else []
-        for plaintext in each_of(openfhe.Plaintext, operands):
+        if place.op != "encrypt":
+            return
+        for plaintext in each_of(openfhe.Plaintext, list(call.passed.values())):
             if pending := self._encodings.get(plaintext):
                 where, encoding, earlier = pending.pop()
                 self._amounts[where].subtract(encoding)

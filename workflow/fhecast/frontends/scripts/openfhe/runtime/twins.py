@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import openfhe
@@ -39,11 +40,11 @@ class Twin:
     # What observers know of it that a script which reads it from a file needs too. It pickles.
     carried: dict[str, Any] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def scheme(self) -> str:
         return str(self.parameters.scheme)
 
-    @property
+    @cached_property
     def ring(self) -> int:
         return int(1 << self.parameters.log_n)
 
@@ -51,7 +52,7 @@ class Twin:
     def small_ring(self) -> int:
         return int(1 << self.small.log_n)
 
-    @property
+    @cached_property
     def all_slots(self) -> int:
         return self.ring // 2 if self.scheme == CKKS else self.ring
 

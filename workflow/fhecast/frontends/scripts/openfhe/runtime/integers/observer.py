@@ -12,7 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import openfhe
 
-from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer, each_of
+from fhecast.frontends.scripts.openfhe.runtime.calls import (
+    Attached,
+    Call,
+    Observer,
+    each_of,
+    level_and_degree,
+)
 from fhecast.frontends.scripts.openfhe.runtime.integers.calls import arithmetic_of
 from fhecast.frontends.scripts.openfhe.runtime.integers.library import Library
 from fhecast.frontends.scripts.openfhe.runtime.integers.noise import Noisy
@@ -36,7 +42,6 @@ _TOO_NOISY = "the noise outgrows the modulus"
 _ENCODES = re.compile(r"Make(Packed|CoefPacked|String)Plaintext")
 _PRODUCTS = re.compile(r"Eval(Mult|Square)(Mutable)?(InPlace)?")
 _SWITCHES_KEYS = re.compile(r"Rotat|AtIndex|Automorphism|EvalSum|InnerProduct|Merge")
-_VALUES = (openfhe.Ciphertext, openfhe.Plaintext)
 _KEYS = (openfhe.PublicKey, openfhe.PrivateKey, openfhe.EvalKey)
 
 
@@ -77,10 +82,13 @@ class Integers(Observer):
             return
         if call.name in ("MakePackedPlaintext", "EvalMerge"):
             _require_slots(call)
-        shadows, things = self.of_twin(call.twin), each_of(_VALUES, [call.this, *call.args])
+        shadows = self.of_twin(call.twin)
         # A square has one operand twice, with the same noise.
         distinct: dict[int, Shadow] = {}
-        self._operands = [distinct.setdefault(id(x), self._shadow(x, shadows)) for x in things]
+        self._operands = [
+            distinct.setdefault(id(x), self._shadow(x, shadows, *state))
+            for x, state in zip(call.packed, call.states, strict=True)
+        ]
         if call.name == "MakeStringPlaintext" and isinstance(text := next(iter(call.args), 0), str):
             call.passed[next(iter(call.given))] = text.encode()[: call.twin.small_ring]
 
@@ -99,9 +107,8 @@ class Integers(Observer):
     def report(self) -> dict[str, Any]:
         return {"noise_margin_bits": min(self._margins, default=None)}
 
-    def _shadow(self, thing: Any, shadows: Shadows) -> Shadow:
+    def _shadow(self, thing: Any, shadows: Shadows, level: int, degree: int) -> Shadow:
         """Some calls adjust their operands, and a script may read one from a file."""
-        level, degree = thing.GetLevel(), thing.GetNoiseScaleDeg()
         x = self.shadows.get(thing)
         if x is None and isinstance(thing, openfhe.Plaintext):
             unknown = np.arange(shadows.true.ring)
@@ -131,7 +138,7 @@ class Integers(Observer):
             plaintext.SetStringValue(data)
         elif len(values) > call.twin.small_ring:
             plaintext.SetIntVectorValue(values.tolist())
-        x = shadows.encoded(data, encoding, plaintext.GetLevel(), plaintext.GetNoiseScaleDeg())
+        x = shadows.encoded(data, encoding, *level_and_degree(plaintext))
         self.shadows[plaintext] = _with_wrapping(x, call, shadows)
 
     def _encrypt(self, call: Call, shadows: Shadows) -> None:
@@ -175,7 +182,7 @@ class Integers(Observer):
         """Judges a result's noise at the true ring, and its values in the twin."""
         changed = call.of(openfhe.Ciphertext)[:1] if "InPlace" in call.name else []
         result = changed[0] if call.result is None else call.result
-        noisy = shadows.noise.moved(x.noisy, result.GetLevel(), result.GetNoiseScaleDeg())
+        noisy = shadows.noise.moved(x.noisy, *level_and_degree(result))
         was_lost = x.loss and x.loss.is_certain
         x = _with_wrapping(_with_noise(x, noisy, call, shadows), call, shadows)
         if keys := call.of(_KEYS):

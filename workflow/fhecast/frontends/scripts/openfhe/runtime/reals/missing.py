@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sized
-
 import numpy as np
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call, Observer
@@ -20,8 +18,8 @@ class MissingValues(Observer):
         return name == "MakeCKKSPackedPlaintext"
 
     def after(self, call: Call) -> None:
-        data = call.args[0]
-        if isinstance(data, Sized) and np.isnan(np.asarray(data, complex)).any():
+        x = self._reals.shadows.get(call.result)
+        if x and np.isnan(x.exact).any():
             self._reals.shadows[call.result] = None
             self._reals.verdicts.hazards.setdefault(
                 str(call.place),

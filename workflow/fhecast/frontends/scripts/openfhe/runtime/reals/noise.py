@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import openfhe
 
+from fhecast.frontends.scripts.openfhe.runtime.calls import level_and_degree
 from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import Slots, State, typical
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
 
@@ -56,23 +57,29 @@ class Noise:
 
     def draw(self, deviation: float, slots: int) -> Slots:
         """Its real parts have that deviation. All are of one size, so that no draw is lucky."""
+        return deviation * math.sqrt(2) * self._window(slots)
+
+    def _window(self, slots: int) -> Slots:
         pool = _phases(max(_POOL, 2 * slots))
         start = int(self._random.random() * (len(pool) - slots))
-        return np.asarray(deviation * math.sqrt(2) * pool[start : start + slots])
+        return pool[start : start + slots]
 
     def in_slots(self, deviation: float, slots: int, scale: float = 0) -> Slots:
         return self.draw(deviation * math.sqrt(slots) / (scale or self.scale), slots)
 
     def encoding(self, values: Slots) -> Slots:
         rounding = ROUNDING * math.sqrt(len(values)) / self.scale
-        errors = self.draw(math.hypot(rounding, DOUBLE * typical(values)), len(values))
-        return errors if np.iscomplexobj(values) else errors.real
+        deviation, phases = (
+            math.hypot(rounding, DOUBLE * typical(values)),
+            self._window(len(values)),
+        )
+        return deviation * math.sqrt(2) * (phases if np.iscomplexobj(values) else phases.real)
 
     def scale_of(self, value: Any) -> float:
         """The FIXED techniques go by the degree, and older releases tell nothing else."""
         if not self.is_fixed and hasattr(value, "GetScalingFactor"):
             return float(value.GetScalingFactor())
-        level, degree = value.GetLevel(), value.GetNoiseScaleDeg()
+        level, degree = level_and_degree(value)
         if self.twin.parameters.extra_limbs and not level:
             return float(self.scale * self.twin.facts.primes[-1])
         return float(np.exp2(degree * self.twin.parameters.scale_bits))

@@ -10,7 +10,12 @@ import numpy as np
 import openfhe
 
 from fhecast.compiler.ckks.encoding import vanishes
-from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, Observer, each_of
+from fhecast.frontends.scripts.openfhe.runtime.calls import (
+    Attached,
+    Call,
+    Observer,
+    level_and_degree,
+)
 from fhecast.frontends.scripts.openfhe.runtime.reals.arithmetic import bare_name, rule_of
 from fhecast.frontends.scripts.openfhe.runtime.reals.bootstraps import BOOTSTRAPS, Bootstraps
 from fhecast.frontends.scripts.openfhe.runtime.reals.misuses import misuse_in, refuse_endless
@@ -36,7 +41,6 @@ from fhecast.ir.schemes import CKKS
 if TYPE_CHECKING:
     from fhecast.frontends.scripts.openfhe.runtime.rehearser import Rehearser
 
-_PACKED = (openfhe.Ciphertext, openfhe.Plaintext)
 _PLAIN = State(0, 1, 1)
 _SAVES = ("Serialize", "SerializeToFile")
 _PRECOMPUTE_POWERS = ("EvalPowers", "EvalChebyPolys")
@@ -80,8 +84,10 @@ class Reals(Observer):
             with suppress(TypeError, ValueError):  # the library has its own words for those
                 self._operands = [(self._encoding(call), _PLAIN)]
         elif call.owner != "Plaintext":
-            packed = each_of(_PACKED, [call.this, *call.args])
-            self._operands = [(self.shadows.get(each), self._state(each)) for each in packed]
+            self._operands = [
+                (self.shadows.get(each), State(*state, self._parts_of(each)))
+                for each, state in zip(call.packed, call.states, strict=True)
+            ]
 
     def after(self, call: Call) -> None:
         if call.twin.scheme == CKKS:
@@ -115,7 +121,7 @@ class Reals(Observer):
             self.verdicts.decrypt(call, self._operands[0][0], self._models_of(call.twin).noise)
         elif name in _SAVES and self._operands and (x := self._operands[0][0]):
             noise = self._models_of(call.twin).noise
-            self.verdicts.inspect(call, x, call.of(_PACKED)[0], noise)
+            self.verdicts.inspect(call, x, call.packed[0], noise)
         elif name in _PRECOMPUTE_POWERS:
             self._models_of(call.twin).polynomials.keep_powers(call, *self._operands[0])
         elif name in _ON_POWERS:
@@ -133,7 +139,7 @@ class Reals(Observer):
     def _encoding(self, call: Call) -> Shadow:
         """Whether values are too small to encode depends on all the slots."""
         twin, noise = call.twin, self._models_of(call.twin).noise
-        name, data = next(iter(call.given)), np.array(call.args[0]).ravel()
+        name, data = next(iter(call.given)), np.asarray(call.args[0]).ravel()
         data = data.astype(complex) if twin.parameters.is_complex else data.real.astype(float)
         slots = int(call.given.get("slots") or twin.parameters.slots)
         values, held = np.zeros(slots, data.dtype), twin.small_slots(slots)
@@ -143,7 +149,8 @@ class Reals(Observer):
                 twin.true.MakeCKKSPackedPlaintext(**call.given)  # for its error
             if vanishes(values[:held], noise.scale):
                 call.passed[name] = [0.0]
-        found = values + noise.encoding(values)
+        found = noise.encoding(values)
+        found += values
         x = Shadow(values, values, found, slots, len(data), largest(data), Likeness.WHOLE)
         return _narrowed(x, twin)
 
@@ -151,7 +158,8 @@ class Reals(Observer):
         models, states = self._models_of(call.twin), [state for _, state in self._operands]
         if (parts := _parts_after(call, states)) > 2 or result in self._parts:
             self._parts[result] = parts
-        state, rule, y = self._state(result), rule_of(call.name), None
+        state = State(*level_and_degree(result), self._parts_of(result))
+        rule, y = rule_of(call.name), None
         if call.name in ("IntBootAdd", "IntMPBootEncrypt"):  # the other operands are masks
             self._operands = [each for each in self._operands if each[0]][-1:]
         known = [(x, before) for x, before in self._operands if x]
@@ -172,9 +180,8 @@ class Reals(Observer):
                 y = y._replace(found=found).blaming(Cause(1, str(call.place), misuse.text))
         self.shadows[result] = y
 
-    def _state(self, value: Any) -> State:
-        parts = 1 if isinstance(value, openfhe.Plaintext) else self._parts.get(value) or 2
-        return State(value.GetLevel(), value.GetNoiseScaleDeg(), parts)
+    def _parts_of(self, value: Any) -> int:
+        return 1 if type(value) is openfhe.Plaintext else self._parts.get(value) or 2
 
 
 def _models_of(twin: Twin) -> _Models:
@@ -184,7 +191,7 @@ def _models_of(twin: Twin) -> _Models:
 
 def _narrowed(x: Shadow, twin: Twin) -> Shadow:
     is_whole = twin.small_slots(x.slots) == x.slots
-    return x._replace(likeness=max(x.likeness, Likeness.WHOLE if is_whole else Likeness.PART))
+    return x if is_whole else x._replace(likeness=max(x.likeness, Likeness.PART))
 
 
 def _parts_after(call: Call, states: list[State]) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -104,7 +105,7 @@ def largest(row: Slots) -> float:
 
 
 def typical(row: Slots) -> float:
-    size = float(np.linalg.norm(row) / len(row) ** 0.5)
+    size = math.sqrt(np.vdot(row, row).real / len(row))
     return size if size == size else np.inf
 
 

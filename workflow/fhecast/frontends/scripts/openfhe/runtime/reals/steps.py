@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import openfhe
 
-from fhecast.frontends.scripts.openfhe.runtime.calls import Call
+from fhecast.frontends.scripts.openfhe.runtime.calls import PACKED, Call
 from fhecast.frontends.scripts.openfhe.runtime.reals.arithmetic import SUMS, Rule, bare_name
 from fhecast.frontends.scripts.openfhe.runtime.reals.noise import ROUNDING, Noise
 from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
@@ -23,7 +23,6 @@ from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
     typical,
 )
 
-_PACKED = (openfhe.Ciphertext, openfhe.Plaintext)
 _WITH_NUMBERS = ("Add", "Sub", "Mult", "LinearWSum")
 _ROTATIONS = ("Rotate", "AtIndex", "FastRotation")
 _COPIES = ("Clone", "EvalFastRotationPrecompute")
@@ -52,7 +51,7 @@ def stepped(
     if noise.is_manual and name in SUMS:
         shadows = _at_first_scale(operands, noise)
     ciphertexts = sum(state.parts > 1 for _, state in operands)
-    others = [each for each in call.args if not isinstance(each, _PACKED)]
+    others = [each for each in call.args if not isinstance(each, PACKED)]
     function = rule.function(noise.twin.ring, *others) if rule.bind else rule.function
     is_rotation = name in _ROTATIONS
     switches = rule.switches_key and not (name == "Mult" and ciphertexts < 2)
@@ -60,7 +59,7 @@ def stepped(
     is_sum = rule.moves and not (is_rotation or rule.multiplies)  # whose errors are summed too
     if switches and is_sum:
         shadows[0] = _switched(call, shadows[0], level, scale, noise)
-    terms = _with_numbers(call, shadows, noise) if name in _WITH_NUMBERS else shadows
+    terms = _with_numbers(call, shadows, noise) if others and name in _WITH_NUMBERS else shadows
     y = combined(function, *terms)
     if len(terms) > len(shadows) or rule.multiplies:
         sizes = [each.reach if isinstance(each, Shadow) else abs(each.exact) for each in terms]
@@ -78,7 +77,7 @@ def stepped(
         for used in range(lowest, min(level, lowest + rescales)):
             y = _rescaled(call, y, used, noise)
     slots = next((x.slots for x, state in operands if state.parts > 1), y.slots)
-    return _placed(call, rule, y._replace(slots=slots), others, noise, ciphertexts)
+    return _placed(call, rule, y, slots, others, ciphertexts)
 
 
 def _with_numbers(call: Call, shadows: list[Shadow], noise: Noise) -> list[Shadow | Number]:
@@ -140,7 +139,7 @@ def _switched(call: Call, x: Shadow, level: int, scale: float, noise: Noise) -> 
 
 
 def _placed(
-    call: Call, rule: Rule, y: Shadow, others: list[Any], noise: Noise, ciphertexts: int
+    call: Call, rule: Rule, y: Shadow, slots: int, others: list[Any], ciphertexts: int
 ) -> Shadow:
     """With where its data now ends, and with what the twin still holds of it."""
     name, likeness, length = bare_name(call.name), y.likeness, y.length
@@ -154,4 +153,4 @@ def _placed(
         length = ciphertexts
     if rule.moves and not is_alike:
         likeness = max(likeness, Likeness.MOVED)
-    return y._replace(length=min(length, len(y.exact)), likeness=likeness)
+    return y._replace(slots=slots, length=min(length, len(y.exact)), likeness=likeness)
