@@ -17,6 +17,7 @@ from fhecast.errors import InputError
 from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Source
 from fhecast.ir.backend.record import Backend
+from fhecast.ir.sharing import sharing
 from fhecast.profiler.job import Job, Sampling
 from fhecast.profiler.sampler import VERY_LONG_SECONDS
 from fhecast.store.calibration import Calibration
@@ -52,8 +53,9 @@ def tune_program(
     path = Path(output).expanduser() if output else None
     if path:
         require_own_output(path, _is_parameters_file, "tune", "--output")
-    tunable = tunable_of(source, backend, tell)
-    found = recommend(tunable, demands, machine, workspace)
+    with sharing():
+        tunable = tunable_of(source, backend, tell)
+        found = recommend(tunable, demands, machine, workspace)
     winner, bits = found.winner, demands.precision_bits
     parameters, settings = winner.candidate.parameters, winner.candidate.settings
     baseline, is_exact = found.defaults or found.own, winner.candidate.precision_bits is None
