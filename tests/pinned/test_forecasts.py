@@ -150,6 +150,8 @@ def test_options_and_own_files(arguments, monkeypatch):
     "arguments", [SCRIPTS[0], *(pytest.param(s, marks=pytest.mark.slow) for s in SCRIPTS[1:])]
 )
 def test_a_script(arguments, monkeypatch):
+    # Whether there is time to try advice depends on the machine.
+    monkeypatch.setattr("fhecast.api.advice.tried_advice", lambda *_: [])
     monkeypatch.chdir(HERE.parent / "frontends/scripts/openfhe/examples")
     PINS.check(f"--script {arguments}", predicted("--script", *arguments.split()))
 

@@ -92,6 +92,25 @@ def test_what_stops_a_forecast_is_named_with_its_line(tmp_path, body, message):
         fc.predict(script=write_script(tmp_path, body))
 
 
+def test_a_hazard_in_a_helper_names_each_line_that_calls_it(tmp_path):
+    (tmp_path / "helper.py").write_text("def wave(cc, x):\n    return cc.EvalSin(x, 8, 9, 3)\n")
+    body = """import helper
+def waves(x): return [cc.EvalCos(x, 8, 9, 3) for _ in range(1)]
+def main():
+    show(helper.wave(cc, x))
+    show(*waves(x))
+    show(*waves(x))
+    show(cc.EvalSin(x, 8, 9, 3))
+main()"""
+    hazards = fc.predict(script=write_script(tmp_path, body)).hazards
+    assert [each.partition(": ")[0] for each in hazards] == [
+        "helper.py:2, called from my script.py:19",
+        "my script.py:17, called from my script.py:20",
+        "my script.py:17, called from my script.py:21",
+        "my script.py:22",
+    ]
+
+
 def test_a_failure_in_a_module_of_the_users_names_the_scripts_line_too(tmp_path):
     (tmp_path / "helper.py").write_text("def turn(cc, x):\n    return cc.EvalRotate(x, 3)\n")
     (tmp_path / "trials").mkdir()

@@ -46,7 +46,7 @@ def test_a_script_is_told_what_it_would_get_or_where_that_is_lost(openfhe):
         assert len(row["hazards"]) == (name in CAUSES), case
         for hazard in row["hazards"]:
             assert CAUSES[name] in hazard, case
-            assert lines[int(hazard.split(":")[1]) - 1].endswith("# lost"), case
+            assert lines[int(hazard.split(":")[1].partition(",")[0]) - 1].endswith("# lost"), case
 
 
 @pytest.mark.slow

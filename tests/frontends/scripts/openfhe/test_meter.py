@@ -63,11 +63,11 @@ def run_plainly(openfhe, *arguments, session=None):
 def test_every_method_that_does_work_is_priced_or_named(openfhe):
     methods = json.loads(run_plainly(openfhe, "-c", LISTS_METHODS))
     rehearsal = Rehearsal.of(Script.read(Path(__file__).with_name("every_call.py")), quiet=True)
-    labels, recording = rehearsal.report["labels"], rehearsal.recording()
+    labels, recording = dict(rehearsal.report["labels"]), rehearsal.recording()
     named = {entry.split()[0] for entry in recording.unpriced}
     rows = {(row.site.line, row.site.op) for row in recording.usage.rows if row.times > 0}
     priced = {
-        labels[label - 1]["method"]
+        labels[label]["method"]
         for call in rehearsal.report["calls"]
         for label, _ in call["labels"]
         if (call["line"], call["op"]) in rows
@@ -76,6 +76,13 @@ def test_every_method_that_does_work_is_priced_or_named(openfhe):
     assert len(working) > 150
     assert working - priced - named == NEGLIGIBLE
     assert len(named) < 10
+
+
+def test_a_context_on_gates_is_unpriced_without_its_keys(tmp_path):
+    body = "gates = BinFHEContext(); gates.GenerateBinFHEContext(TOY)\n"
+    body = body * 2 + "gates.BTKeyGen(gates.KeyGen())"
+    forecast = fc.predict(script=write_script(tmp_path, body))
+    assert forecast.unpriced == ["GenerateBinFHEContext (my script.py:16)"]
 
 
 def test_work_keys_and_memory_are_those_of_the_true_ring(tmp_path, openfhe):

@@ -118,3 +118,16 @@ def test_a_library_that_cannot_be_installed_is_explained(tmp_path, monkeypatch):
     monkeypatch.setattr("platform.machine", lambda: "aarch64")
     with pytest.raises(fc.RunError, match=r"even for a forecast.*x86-64.*python="):
         fc.predict(script=write_script(tmp_path, "x + x"))
+
+
+@pytest.mark.slow
+def test_an_abort_that_only_the_twin_may_have_says_so(tmp_path):
+    (tmp_path / "extended.py").write_text("""from openfhe import *
+settings = CCParamsBFVRNS()
+settings.SetPlaintextModulus(65537); settings.SetMultiplicativeDepth(2)
+settings.SetEncryptionTechnique(EXTENDED); settings.SetKeySwitchTechnique(HYBRID)
+cc = GenCryptoContext(settings); cc.Enable(PKE)
+cc.Encrypt(cc.KeyGen().publicKey, cc.MakePackedPlaintext([1]))
+""")
+    with pytest.raises(fc.InputError, match=r"extended\.py:6: .*may be the rehearsal's fault"):
+        fc.predict(script=tmp_path / "extended.py", library_version="1.2.3")

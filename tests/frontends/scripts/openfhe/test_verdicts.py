@@ -71,7 +71,7 @@ def test_a_rehearsal_fails_where_a_real_run_does_and_is_as_precise(openfhe, caps
 
     lines = enumerate(CASES.read_text().splitlines(), 1)
     marked = {number: text[1] for number, line in lines if (text := re.search("  # (.*)", line))}
-    found = {int(hazard.split(":")[1]): hazard for hazard in forecast.hazards}
+    found = {int(re.split("[:,]", hazard)[1]): hazard for hazard in forecast.hazards}
     assert found.keys() == marked.keys()
     assert all(marked[number] in found[number] for number in marked)
     assert forecast.precision_bits is None
@@ -105,6 +105,18 @@ for wanted in EvalChebyshevFunctionPtxt(logistic, points, -5, 5, 9), map(logisti
     assert any(
         f"logistic.py:14 leaves the result up to {from_function:.1g}" in n for n in forecast.notes
     )
+
+
+def test_a_series_is_judged_against_its_functions_usual_size_too(tmp_path):
+    script = tmp_path / "unlikely.py"
+    script.write_text(f"""{PREAMBLE}
+x = cc.Encrypt(keys.publicKey, cc.MakeCKKSPackedPlaintext([-20.5]))
+cc.Decrypt(keys.secretKey, cc.EvalLogistic(x, -25, 25, 27))
+cc.Decrypt(keys.secretKey, cc.EvalLogistic(x, -25, 25, 3))
+cc.Decrypt(keys.secretKey, cc.EvalDivide(x, -100, 100, 27))
+cc.Decrypt(keys.secretKey, cc.EvalChebyshevFunction(math.exp, x, -25, 3, 9))
+""")
+    assert [each.split(":")[1] for each in fc.predict(script=script).hazards] == ["16", "17", "18"]
 
 
 @pytest.mark.slow

@@ -97,6 +97,22 @@ assert x.decrypt() != [1]
     assert all(cause in line for cause, line in zip(causes, hazards.splitlines(), strict=True))
 
 
+def test_workers_are_counted_and_scikit_learn_is_lent(tmp_path):
+    body = """\
+import multiprocessing, sklearn.linear_model
+context = ckks()
+def square(n): return (ts.ckks_vector(context, [n]) * n).serialize()
+with multiprocessing.Pool(2) as pool: squares = pool.map(square, [1, 2, 3, 900])
+def read(data): return ts.ckks_vector_from(context, data).decrypt()[0]
+assert [round(read(each)) for each in squares[:3]] == [1, 4, 9]
+read(squares[3])
+"""
+    forecast = fc.predict(script=write(tmp_path, body))
+    assert forecast.operations["mult_scalar"] == 4
+    (hazard,) = forecast.hazards
+    assert hazard.startswith("own.py:12, called from own.py:14: ")
+
+
 def test_a_small_or_encrypted_bias_before_a_matrix_is_no_hazard(tmp_path):
     body = """\
 context = ckks([60, 40, 60], 40, 8192); context.generate_galois_keys()

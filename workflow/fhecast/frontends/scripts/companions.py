@@ -4,9 +4,10 @@ import sysconfig
 from pathlib import Path
 
 from fhecast.frontends.scripts.imports import imported_through
+from fhecast.ir.backend.recipe import Recipe
 from fhecast.messages import tell
 from fhecast.store.environments.conda import Environment
-from fhecast.store.environments.locking import ANALYSIS
+from fhecast.store.environments.locking import ANALYSIS, LEARNING
 
 _MODULES = {"PIL", "matplotlib", "pandas", "psutil", "scipy", "seaborn", "sklearn", "tqdm"}
 _PACKAGES = Path("lib/python3.10/site-packages")
@@ -18,9 +19,12 @@ def lent_to(script: Path, environment: Environment) -> list[str]:
     if environment.own_python or all((own / module).exists() for module in wanted):
         return []
     if (environment.prefix / f"lib/python{sysconfig.get_python_version()}").is_dir():
-        return [sysconfig.get_path("purelib")]
-    if not own.is_dir():
-        return []
-    analysis = Environment(ANALYSIS)
-    analysis.build(tell)
-    return [str(analysis.prefix / _PACKAGES)]
+        more = [_packages_of(LEARNING)] if "sklearn" in wanted else []
+        return [sysconfig.get_path("purelib"), *more]
+    return [_packages_of(ANALYSIS)] if own.is_dir() else []
+
+
+def _packages_of(recipe: Recipe) -> str:
+    environment = Environment(recipe)
+    environment.build(tell)
+    return str(max(environment.prefix.glob("lib/python3.*/site-packages")))

@@ -32,6 +32,7 @@ _CRASHES = (signal.SIGABRT, signal.SIGSEGV, signal.SIGFPE, signal.SIGBUS, signal
 _FRAME = re.compile(r'File "(.+)", line (\d+)')
 # What C++ prints of an exception that nothing caught, without the place in the library's source.
 _UNCAUGHT = re.compile(r"what\(\): +(?:\S+:(?:l\.)?\d+:? ?(?:\S+\(\): ?)?)?(.+)")
+IN_WORKERS = "Calls in the script's worker processes cannot be metered. Make them in one process."
 UNREPEATABLE = (
     "The script's calls differ from run to run, so the encoding of its inputs cannot be told from "
     "its evaluation. Seed its random choices."
@@ -100,14 +101,18 @@ class ScriptRunner(Supervisor):
         # A script that only makes keys, or only encrypts, is timed by that.
         calls = [call for call in report["calls"] if call["phase"] == EVALUATION] or report["calls"]
         if not calls:
+            unseen = " ".join(note for note in report["notes"] if "not counted" in note.lower())
             raise WorkerError(
                 f"{self.commands[0]} ran to its end, but made no homomorphic call to "
-                f"{self._library}, so it has no cost. Check its arguments, which follow `--`."
+                f"{self._library}, so it has no cost. "
+                + (unseen or "Check its arguments, which follow `--`.")
             )
         totals = {name: sum(call[name] for call in calls) for name in ("seconds", "cpu_seconds")}
         own = {"report": report, "probe_seconds": report.get("probe_seconds")}
         if not gated:
             self._encodings = report.get("input_encodings", [])
+        elif report.get("has_workers"):
+            own |= {"counted": False, "why_uncounted": IN_WORKERS}
         elif report["input_encodings"] != self._encodings:
             own |= {"counted": False, "why_uncounted": UNREPEATABLE}
         else:

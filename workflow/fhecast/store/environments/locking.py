@@ -16,8 +16,9 @@ BROWSER = Recipe("browser", Path("browser.yml"), least_glibc=(2, 34))
 CPP_TESTS = Recipe("cpp-tests", Path("cpp-tests.yml"), least_glibc=(2, 28))
 # Built when the recorder is first needed.
 COMPILER = Recipe("compiler", Path("compiler.yml"))
-# Built when a script first imports one of its packages.
+# Built when a script first imports one of their packages.
 ANALYSIS = Recipe("analysis", Path("analysis.yml"), least_glibc=(2, 28))
+LEARNING = Recipe("learning", Path("learning.yml"), least_glibc=(2, 28))
 # The oldest that conda-forge builds for.
 _OLDEST_GLIBC = (2, 17)
 # By PEP 600, pip asks a module of this name which wheels the machine can load.
@@ -74,5 +75,6 @@ def lock_of(environment: Environment) -> Lock:
 def all_locks() -> dict[str, Lock]:
     """The workflow's own is installed by the launcher, which asks for this glibc."""
     own = Lock(SOURCES / "envs" / "workflow.lock", SOURCES / "environment.yml", (2, 34), False)
-    others = [*all_environments(), *map(Environment, (BROWSER, CPP_TESTS, COMPILER, ANALYSIS))]
+    recipes = BROWSER, CPP_TESTS, COMPILER, ANALYSIS, LEARNING
+    others = [*all_environments(), *map(Environment, recipes)]
     return {"workflow": own} | {each.name: lock_of(each) for each in others}

@@ -41,7 +41,7 @@ def rehearse(script: Script) -> Recording:
         usage,
         report["hazards"],
         report["notes"] + ([_SCALED] if any(each.bootstrap for each in programs) else []),
-        unpriced=[],
+        unpriced=report["unpriced"],
         precision_bits=None,
         transfer=Transfer(sum(p.sent_bytes for p in programs), report["query"], report["answer"]),
         reference_seconds={

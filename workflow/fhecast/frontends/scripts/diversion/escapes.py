@@ -1,8 +1,9 @@
-"""Notices what may write without being diverted."""
+"""Notices what may write without being diverted, or call the library without being seen."""
 
 from __future__ import annotations
 
 import _posixsubprocess
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from fhecast.frontends.scripts.diversion.rebinding import rebind
 
 _STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
+_PYTHON = re.compile(r"""\bpython[\d.]*['" ]""")
 # With these matplotlib, numpy, joblib and `platform` ask about the machine.
 _ONLY_ASK = ("fc-list", "lscpu", "uname")
 # Common packages whose compiled code opens files by name.
@@ -24,12 +26,14 @@ def is_escape(note: str) -> bool:
     return _REAL in note
 
 
-def watch(note: Callable[[str], None]) -> None:
+def watch(note: Callable[[str], None], note_python: Callable[[], None]) -> None:
     fork_exec = _posixsubprocess.fork_exec
 
     def hear(event: str, details: tuple[Any, ...]) -> None:
         if event in _STARTS_A_PROGRAM and details[0] not in _ONLY_ASK:
             note(f"The script starts another program. {_UNDIVERTED}")
+            if _PYTHON.search(str(details[:2])) and "resource_tracker" not in str(details):
+                note_python()
         elif event in _USES_A_SOCKET:
             note(f"The script uses a socket. What it sends {_REAL}")
         elif event == "import" and details[0] in _OPEN_THEIR_OWN:

@@ -9,6 +9,11 @@ from typing import NamedTuple
 Packing = tuple[int, int, int]
 
 
+def label_in(process: int, label: int) -> int:
+    """Each fork has labels of its own."""
+    return process << 32 | label
+
+
 class Extent(NamedTuple):
     """How much more a call does in the true ring, beyond having longer limbs."""
 

@@ -1,7 +1,9 @@
 """Puts a rehearsal under the recorder, where one can be had."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 
+from fhecast.frontends.scripts.openfhe.metered import label_in
 from fhecast.frontends.scripts.source import Script
 from fhecast.ir.recording import Recording, Unrecordable
 from fhecast.profiler.recorder import Recorder, Session
@@ -27,9 +29,12 @@ class Metering(ExitStack):
             self._why_not = str(reason)
         return self._session.variables(base) if self._session else base
 
-    def read(self, process: int) -> Recording | str:
+    def read(self, processes: list[int]) -> Recording | str:
         """What the recorder saw, or why it saw nothing."""
+        if not self._session:
+            return self._why_not
         try:
-            return self._session.read(process) if self._session else self._why_not
+            rows = ((each, row) for each in processes for row in self._session.read(each).rows)
+            return Recording(tuple(replace(x, label=label_in(each, x.label)) for each, x in rows))
         except Unrecordable as reason:
             return str(reason)

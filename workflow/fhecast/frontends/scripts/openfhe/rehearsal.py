@@ -22,6 +22,11 @@ from fhecast.libraries.openfhe.any_script_parameters import (
 from fhecast.profiler.process import WorkerError
 
 _UNPRICED_NAMED = 8
+_UNLIKE_PRIMES = "NativeVectorT's with different parameters"
+_DOUBT = (
+    " This may be the rehearsal's fault: in its small ring, older releases do so on BFV with "
+    "EXTENDED encryption and HYBRID keys. `measure --script` runs the script for real."
+)
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,9 @@ class Rehearsal:
                 halves.offer(runner.scratch, keeps=not quiet)
                 report = runner.sample(runner.region)["report"]
                 report["notes"] += halves.take(runner.scratch, report["stood_in"])
-                return cls(report, metering.read(report["process"]))
+                return cls(report, metering.read(report["processes"]))
         except WorkerError as error:
-            raise InputError(str(error)) from error
+            raise InputError(str(error) + _DOUBT * (_UNLIKE_PRIMES in str(error))) from error
 
     @cached_property
     def contexts(self) -> list[AnyScriptParameters]:

@@ -12,6 +12,8 @@ from fhecast.ir.recording import Calls, Recording
 from fhecast.ir.usage import Keys, Memory, Row, Site, Usage, Weighed
 from fhecast.libraries.openfhe.script_gates import GateScriptParameters
 
+_MAKES_GATES = "GenerateBinFHEContext"
+
 
 class Priceable(NamedTuple):
     usage: Usage
@@ -27,17 +29,24 @@ def usage_of(report: Report, contexts: Sequence[Any], seen: Recording | str) -> 
         for row in seen.rows:
             work[row.label].append(row)
     prices = _prices(contexts, report["twins"])
-    labels = [Metered(**each | {"extent": Extent(*each["extent"])}) for each in report["labels"]]
+    labels = {n: Metered(**x | {"extent": Extent(*x["extent"])}) for n, x in report["labels"]}
     sites, rows, unpriced = [], list[Row](), dict[str, None]()
+    with_gate_keys = {
+        call["context"]
+        for call in report["calls"]
+        if any(labels[label].extent.makes_gate_keys for label, _ in call["labels"])
+    }
     for call in report["calls"]:
         site = Site(
             **{name: call[name] for name in Site._fields if name in call}, calls=call["count"]
         )
         sites.append(site)
         for label, count in call["labels"]:
-            metered, own = labels[label - 1], None if work is None else work[label]
+            metered, own = labels[label], None if work is None else work[label]
             found = prices[site.context].rows(metered, site.phase, own)
-            if found is None or metered.extent.is_partial:
+            # The tables of a context on gates are calibrated only together with its keys.
+            is_alone = metered.method == _MAKES_GATES and site.context not in with_gate_keys
+            if found is None or metered.extent.is_partial or is_alone:
                 unpriced[f"{metered.method} ({os.path.basename(site.file)}:{site.line})"] = None
             share = count / metered.calls
             rows += (_part(row, share, site) for row in found or ())

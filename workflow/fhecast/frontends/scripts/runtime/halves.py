@@ -34,6 +34,7 @@ class Halves:
         self._shown: dict[str, tuple[str, int]] = {}  # with its time, to tell a later change
         self._used: dict[str, list[str]] = {}
         self._local = threading.local()
+        os.register_at_fork(after_in_child=lambda: setattr(self, "_is_kept", False))
 
     def stand_in(self, router: Router) -> None:
         if os.path.exists(offer := f"{self._scratch}/{OFFERED}"):

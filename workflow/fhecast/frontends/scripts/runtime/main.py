@@ -10,17 +10,24 @@ import runpy
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import fhecast
 from fhecast.frontends.scripts.diversion import divert, escapes
+from fhecast.frontends.scripts.runtime import stacks
+from fhecast.frontends.scripts.runtime.forks import Forks
 from fhecast.frontends.scripts.runtime.piped import replay_input
 from fhecast.frontends.scripts.runtime.watcher import Refusal, Watcher
 from fhecast.worker.protocol import peak_resident_bytes
 
 _OWN_PACKAGE = os.path.dirname(fhecast.__file__) + os.sep
+_UNSEEN = (
+    "Calls in a Python that the script starts are not counted. If its workers make any, start "
+    'them with multiprocessing.get_context("fork").'
+)
 
 
 def main(order_file: str) -> None:
@@ -28,19 +35,30 @@ def main(order_file: str) -> None:
     script, own_pid = order["script"], os.getpid()
     sys.argv, sys.path[0] = [script, *order["arguments"]], os.path.dirname(os.path.realpath(script))
 
+    stacks.script = script
     sys.path += order["lent"]
     faulthandler.enable(os.open(order["crash"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
     replay_input(order["input"])
 
+    def own_report() -> dict[str, Any]:
+        report = watcher.report()
+        report["unpriced"] = [*report.get("unpriced", ()), *unseen]
+        return {"fault": None} | report | {"resident_bytes": peak_resident_bytes()}
+
+    unseen: dict[str, None] = {}
+    forks = Forks(order["layer"], own_report)
+
     def write(report: dict[str, Any]) -> None:
-        if os.getpid() == own_pid:
-            Path(order["report"]).write_text(json.dumps(report))
+        Path(order["report"]).write_text(json.dumps(report))
 
     def fail(fault: str) -> None:
         atexit.unregister(finish)
+        if os.getpid() != own_pid:
+            forks.end(fault)
+            return
         write({"fault": fault})
         # The other threads may wait for ever on the one that failed.
-        if threading.active_count() > 1 and os.getpid() == own_pid:
+        if threading.active_count() > 1:
             os._exit(0)
 
     def fail_in_thread(stop: threading.ExceptHookArgs) -> None:
@@ -48,7 +66,13 @@ def main(order_file: str) -> None:
             fail(_located(stop.exc_value, script, watcher))
 
     def finish() -> None:
-        write({"fault": None} | watcher.report() | {"resident_bytes": peak_resident_bytes()})
+        if os.getpid() == own_pid:
+            write(forks.whole_report())
+        forks.end()
+
+    def note_python() -> None:
+        unseen[f"any call in another Python ({_place(traceback.extract_stack(), script)})"] = None
+        watcher.notes[_UNSEEN] = None
 
     sys.dont_write_bytecode = False  # for our own modules, and none of the script's
     try:
@@ -61,8 +85,8 @@ def main(order_file: str) -> None:
         )
         return
     sys.dont_write_bytecode = True
-    if order["writes"] != "real":
-        _protect_files(order, watcher)
+    note = None if order["writes"] == "real" else _protect_files(order, watcher)
+    escapes.watch(note or (lambda _: None), note_python)
     watcher.begin()
     # Python calls this once the script's threads and its own exit handlers are done.
     atexit.register(finish)
@@ -71,7 +95,9 @@ def main(order_file: str) -> None:
         fail(fault)
 
 
-def _protect_files(order: dict[str, Any], watcher: Watcher) -> None:
+def _protect_files(order: dict[str, Any], watcher: Watcher) -> Callable[[str], None]:
+    """Returns what tells of a write that escapes."""
+
     def note(text: str) -> None:
         if text not in watcher.notes:
             watcher.notes[text] = None
@@ -81,7 +107,7 @@ def _protect_files(order: dict[str, Any], watcher: Watcher) -> None:
 
     is_journaled = order["writes"] == "journaled"
     divert(order["scratch"], order["layer"], is_journaled=is_journaled, library=watcher.route_files)
-    escapes.watch(note)
+    return note
 
 
 def _run(script: str, watcher: Watcher) -> str | None:

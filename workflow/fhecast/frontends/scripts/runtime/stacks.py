@@ -15,6 +15,7 @@ _INSTALLED = tuple(os.path.dirname(module.__file__ or "") + os.sep for module in
 # Python gives these frames of their own, though they are written inside a function.
 _INLINE = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 
+script = ""  # its path, once it runs
 _known: dict[tuple[frozenset[Frame], Frame], str] = {}
 
 
@@ -38,6 +39,25 @@ def stack_of(caller: FrameType) -> str:
     if key not in _known:
         _known[key] = as_text([*sorted(key[0]), key[1]])
     return _known[key]
+
+
+def place_of(caller: FrameType) -> str:
+    return f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}{called_from(caller)}"
+
+
+def called_from(caller: FrameType) -> str:
+    """For a helper, which many lines may call: the script's nearest line outside it."""
+    inner = caller.f_code
+    if inner.co_filename == script and inner.co_name in ("<module>", "main"):
+        return ""
+    frame = caller
+    while (outer := frame.f_back) and "/multiprocessing/" not in outer.f_code.co_filename:
+        is_within = frame.f_code.co_name in _INLINE or outer.f_code is frame.f_code
+        if outer.f_code.co_filename == script and not is_within:
+            is_main = frame.f_code.co_name == "main" and frame.f_code.co_filename == script
+            return "" if is_main else f", called from {os.path.basename(script)}:{outer.f_lineno}"
+        frame = outer
+    return ""
 
 
 @cache

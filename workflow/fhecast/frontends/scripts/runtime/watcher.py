@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +19,6 @@ class Watcher(ABC):
 
     def __init__(self) -> None:
         self.notes: dict[str, None] = {}
-        note = "The script forks. Calls in other processes are not counted."
-        os.register_at_fork(after_in_parent=lambda: self.notes.setdefault(note))
 
     @abstractmethod
     def report(self) -> dict[str, Any]:
@@ -29,7 +26,7 @@ class Watcher(ABC):
 
         A context is its parameters' summary. A call has the fields of a `Site`, with `seconds`
         and `cpu_seconds`. A timer adds `library`, `threads`, `precision_bits` and what its
-        `Stopwatch` reports.
+        `Stopwatch` reports. A fork reports only the calls that it made itself.
         """
 
     def begin(self) -> None:  # noqa: B027

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import os
 import sys
 import threading
 from abc import abstractmethod
@@ -19,7 +20,7 @@ from concrete.fhe.compilation import keys as keys_module
 from fhecast.frontends.scripts.concrete.keys import ProgramKeys, keyset_of
 from fhecast.frontends.scripts.diversion.calls import Call
 from fhecast.frontends.scripts.diversion.routes import Router, Use
-from fhecast.frontends.scripts.runtime.stacks import stack_of
+from fhecast.frontends.scripts.runtime.stacks import place_of, stack_of
 from fhecast.frontends.scripts.runtime.watcher import Watcher
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 from fhecast.libraries.concrete.runtime.process import prepare
@@ -51,6 +52,8 @@ class Follower(Watcher):
         prepare()
         self.keysets: dict[str, int] = {}
         self.amounts: dict[Place, Counter[Any]] = defaultdict(Counter)
+        os.register_at_fork(after_in_child=self.amounts.clear)
+        self.names: dict[tuple[str, int, str], str] = {}  # of places, for hazards
         self._lock, self._latest = threading.RLock(), (sys.argv[0], 0, "")
         self._wrap(fhe.Keys, "generate", KEYGEN, "keygen")
         self._wrap(fhe.Client, "encrypt", ENCRYPT, "encrypt")
@@ -132,4 +135,5 @@ class Follower(Watcher):
             frame = frame.f_back
         if frame:
             self._latest = frame.f_code.co_filename, frame.f_lineno, stack_of(frame)
+            self.names[self._latest] = place_of(frame)
         return self._latest

@@ -227,7 +227,8 @@ class Rehearser(Follower):
             )
 
     def _warn(self, place: Place, text: str) -> None:
-        self._hazards[f"{os.path.basename(place.file)}:{place.line}: {text}"] = None
+        name = self.names.get((place.file, place.line, place.stack), os.path.basename(place.file))
+        self._hazards[f"{name}: {text}"] = None
 
 
 @cache

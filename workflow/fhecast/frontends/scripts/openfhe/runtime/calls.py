@@ -16,7 +16,7 @@ import numpy as np
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.signatures import parameter_names
-from fhecast.frontends.scripts.runtime.stacks import stack_of
+from fhecast.frontends.scripts.runtime.stacks import called_from, stack_of
 
 if TYPE_CHECKING:
     from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
@@ -36,10 +36,10 @@ OWN_PACKAGE = __file__[: __file__.rindex(f"{os.sep}frontends{os.sep}") + 1]
 class Frame(NamedTuple):
     file: str
     line: int
-    function: str
+    called_from: str
 
     def __str__(self) -> str:
-        return f"{os.path.basename(self.file)}:{self.line}"
+        return f"{os.path.basename(self.file)}:{self.line}{self.called_from}"
 
 
 class Call:
@@ -90,8 +90,8 @@ class Call:
 
     @property
     def place(self) -> Frame:
-        code = self._caller.f_code
-        return Frame(code.co_filename, self._caller.f_lineno, code.co_name)
+        caller = self._caller
+        return Frame(caller.f_code.co_filename, caller.f_lineno, called_from(caller))
 
     @property
     def stack(self) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import openfhe
 
-from fhecast.frontends.scripts.openfhe.metered import Extent, Metered
+from fhecast.frontends.scripts.openfhe.metered import Extent, Metered, label_in
 from fhecast.frontends.scripts.openfhe.runtime import naming
 from fhecast.frontends.scripts.openfhe.runtime.calls import (
     PACKED,
@@ -39,6 +39,7 @@ class Meter(Observer):
         self._growth = Growth(rehearser.fitting.slots_of)
         self._labels: dict[Any, tuple[int, Metered]] = {}
         self._present: tuple[int, Metered] | None = None
+        os.register_at_fork(after_in_child=self._labels.clear)
 
     def watches(self, owner: str, name: str) -> bool:
         is_noted = name == _SWITCHED_SLOTS or self._holdings.watches(name)
@@ -63,7 +64,8 @@ class Meter(Observer):
             metered.fresh_bytes += fresh_bytes
             states = map(level_and_degree, each_of(PACKED, call.result or call.args[:1]))
             metered.result_limbs = min(_limbs(call.twin, states), default=0)
-            self._tally.add(call, naming.place_of(call, self._levels), {label: 1})
+            place = naming.place_of(call, self._levels)
+            self._tally.add(call, place, {label_in(os.getpid(), label): 1})
 
     def failed(self, call: Call) -> None:
         self._holdings.end(call)
@@ -79,8 +81,8 @@ class Meter(Observer):
     def report(self) -> dict[str, Any]:
         return self._holdings.report(self._twins.all) | {
             "calls": self._tally.report(),
-            "labels": [vars(metered) for _, metered in self._labels.values()],
-            "process": os.getpid(),
+            "labels": [(label_in(os.getpid(), n), vars(each)) for n, each in self._labels.values()],
+            "processes": [os.getpid()],
             "twins": list(map(_facts, self._twins.all)),
         }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import os
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -15,9 +16,13 @@ from fhecast.ir.usage import ENCRYPT
 
 class Tally:
     def __init__(self) -> None:
+        self.input_encodings: list[int] = []  # the numbers of those calls
+        self._start()
+        os.register_at_fork(after_in_child=self._start)
+
+    def _start(self) -> None:
         self._amounts: dict[Place, Counter[Any]] = defaultdict(Counter)
         self._encodings: Attached[list[tuple[Place, dict[Any, float], int]]] = Attached()
-        self.input_encodings: list[int] = []  # the numbers of those calls
 
     def add(self, call: Call, place: Place, amounts: dict[Any, float], number: int = 0) -> None:
         """An encoding counts as evaluation until its plaintext is encrypted."""

@@ -22,7 +22,7 @@ from tenseal import sealapi
 
 from fhecast.frontends.scripts.diversion.calls import Call
 from fhecast.frontends.scripts.diversion.routes import Router, Use
-from fhecast.frontends.scripts.runtime.stacks import stack_of
+from fhecast.frontends.scripts.runtime.stacks import place_of, stack_of
 from fhecast.frontends.scripts.runtime.watcher import Watcher
 from fhecast.frontends.scripts.tenseal.runtime.sizes import Facts
 from fhecast.frontends.scripts.tenseal.runtime.traffic import Traffic
@@ -76,6 +76,7 @@ class Follower(Watcher):
         super().__init__()
         self.contexts: dict[Facts, int] = {}
         self.amounts: dict[Place, Counter[Any]] = defaultdict(Counter)
+        os.register_at_fork(after_in_child=self.amounts.clear)
         self.traffic = Traffic()
         self._lock, self._is_inside = threading.RLock(), False
         for kind in (tenseal.Context, *ENCRYPTED):
@@ -141,7 +142,7 @@ class Follower(Watcher):
         file, line = caller.f_code.co_filename, caller.f_lineno
         values = _of_kind(ENCRYPTED, operands)
         levels = _levels([] if op in ("encrypt", "deserialize") else values[:2])
-        result, cost = self.run(call, phase, f"{os.path.basename(file)}:{line}")
+        result, cost = self.run(call, phase, place_of(caller))
         involved = _of_kind((tenseal.Context, *ENCRYPTED), [result, *operands])
         self.traffic.note(op, involved, given, result)
         # A vector that is read lazily has no context yet.

@@ -17,7 +17,7 @@ from fhecast.frontends.scripts.tenseal.runtime.evaluator import Ciphertext, Plai
 from fhecast.frontends.scripts.tenseal.runtime.ledger import LEDGER
 from fhecast.frontends.scripts.tenseal.runtime.ring import Form, Ring, ring_of
 
-_SECRETS = count(os.getpid() << 24)  # they differ from those in another run's files
+_SECRETS = count()
 _LIMBS_IN_A_TABLE = 2  # of roots, or of their inverses
 RELINEARIZATION, GALOIS = "relin", "galois"
 
@@ -82,7 +82,8 @@ class TenSEALContext:
             else native.ckks_parameters(size, bits)
         )
         is_symmetric = encryption == native.ENCRYPTION_TYPE.SYMMETRIC
-        state = wire.ContextState(next(_SECRETS), is_symmetric, True, not is_symmetric)
+        key = os.getpid() << 24 | next(_SECRETS)  # unlike any of another run or fork
+        state = wire.ContextState(key, is_symmetric, True, not is_symmetric)
         context = cls(ring, state, threads)
         context.generate_relin_keys()
         return context

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from fhecast.frontends.scripts.runtime.handing import hand_over, handed
 from fhecast.frontends.scripts.tenseal.runtime import wire
 from fhecast.frontends.scripts.tenseal.runtime.context import (
     SecretKey,
@@ -153,6 +154,7 @@ class Encrypted(ABC):
         self._count_coding("compress")
         self._judge(LEDGER.hazards_sent, 0)
         _SERIALIZED[number := new_mask()] = self.cells
+        hand_over(number, lambda: [_with_ring(x, None) for x in self.cells])
         forms = [(*x.form[1:], x.key) for x in self.cells]
         head = {"number": number, "forms": forms, "scale": self.base_scale, "layout": self.layout}
         return wire.write(
@@ -363,7 +365,10 @@ class Encrypted(ABC):
             if ring is not context.ring:
                 raise RuntimeError("ciphertext data is invalid")
             self.base_scale, self.layout = head["scale"], head["layout"]
-            cells = _SERIALIZED.get(head["number"]) or self._unknown(head["forms"], None)
+            cells = _SERIALIZED.get(head["number"]) or [
+                _with_ring(x, ring) for x in handed(int(head["number"])) or ()
+            ]
+            cells = cells or self._unknown(head["forms"], None)
         else:
             real = self.real(wire.keyless(context.ring), data)
             self._take_layout(real, wire.fields(data))
@@ -415,3 +420,8 @@ def _term(degree: int, coefficient: Any, squares: list[Self]) -> Self:
 
 def _is_other(x: Ciphertext, key: int) -> bool:
     return bool(key and x.key and key != x.key)
+
+
+def _with_ring(x: Ciphertext, ring: Any) -> Ciphertext:
+    """A ring cannot be pickled."""
+    return replace(x, form=x.form._replace(ring=ring))

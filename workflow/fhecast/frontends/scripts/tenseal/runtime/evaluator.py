@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, reduce
@@ -147,7 +148,7 @@ evaluator_of: Callable[[Ring], Evaluator] = cache(Evaluator)
 
 
 def new_mask() -> int:
-    return hash((next(_SERIALS), 0))
+    return hash((next(_SERIALS), os.getpid()))  # forks count alike
 
 
 def _after(x: Ciphertext, form: Form, slots: Any, mask: int, other: object = None) -> Ciphertext:

@@ -80,6 +80,7 @@ class Rehearser(Follower):
         hazards = LEDGER.hazards if LEDGER.has_decrypted else LEDGER.hazards_sent
         return report | {
             "hazards": list(hazards.values()),
+            "has_decrypted": LEDGER.has_decrypted,
             "unpriced": list(LEDGER.unpriced),
             "error": max(LEDGER.errors, default=0),
             "keys": [self.traffic.keys[facts] for facts in self.contexts],

@@ -10,6 +10,7 @@ import openfhe
 from fhecast.frontends.scripts.openfhe.runtime.files import gates
 from fhecast.frontends.scripts.openfhe.runtime.files.stand_ins import Saved, new_token
 from fhecast.frontends.scripts.openfhe.runtime.twins import Twin
+from fhecast.frontends.scripts.runtime.handing import hand_over, handed
 from fhecast.frontends.scripts.runtime.watcher import Refusal
 from fhecast.ir.schemes import GATES
 
@@ -44,11 +45,16 @@ class Shelf:
     def put(self, saved: Saved) -> str:
         token = new_token()
         self._own[token] = saved
+        hand_over(token, lambda: (saved, _kept(self._twins.all[saved.twin])))
         return token
 
     def find(self, token: str) -> Found:
         if saved := self._own.get(token):
             return Found(saved, self._renewed(self._twins.all[saved.twin]), False)
+        if record := handed(token):
+            saved, kept = record
+            same = (x for x in self._twins.all[saved.twin :][:1] if x.parameters == kept.parameters)
+            return Found(saved, self._renewed(next(same, None) or self._twin_for(kept)), False)
         halves = self._rehearser.halves
         if not (half := halves.holding(token)):
             raise Refusal(

@@ -140,7 +140,7 @@ class Decryption:
         x, (error, miss, size) = self._x, self.errors(read)
         least = _LEAST_SIZE * (min(1, x.reach) if size > _ZERO else 1)
         meant = largest(np.nan_to_num(x.meant[: read or x.length], posinf=0, neginf=0))
-        if miss > SERIES_TOLERANCE * max(meant, least):
+        if miss > SERIES_TOLERANCE * max(meant, least, x.series_cause.least_size):
             return self._concluded(x.series_cause, miss, meant)
         if error > TOLERANCE * max(size, least):
             bits = self._noise.twin.parameters.scale_bits

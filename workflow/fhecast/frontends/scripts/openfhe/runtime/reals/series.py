@@ -11,6 +11,7 @@ import openfhe
 
 from fhecast.compiler.ckks import chebyshev
 from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call
+from fhecast.frontends.scripts.openfhe.runtime.reals.decryption import SERIES_TOLERANCE
 from fhecast.frontends.scripts.openfhe.runtime.reals.noise import Noise, Probed
 from fhecast.frontends.scripts.openfhe.runtime.reals.shadows import (
     Cause,
@@ -37,6 +38,7 @@ SERIES = {
     "EvalChebyshevFunction",
 }
 _LEEWAY = 1e-9
+_SAMPLES = 32  # of a function, for its typical size
 _PADDING = "zeros, such as those that pad a short vector, lie"
 # From this degree on, the library splits a polynomial as Paterson and Stockmeyer do.
 LEAST_SPLIT_DEGREE = 5
@@ -190,7 +192,13 @@ def _as_meant(call: Call, series: _Series, x: Shadow, result: Shadow) -> Shadow:
         text = f"values reach {data[worst]:.3g}, outside the interval {interval} of {call.name}"
     elif call.name == "EvalDivide" and low <= 0 <= high:
         text = f"the interval {interval} of EvalDivide holds 0, where no series follows 1/x"
-    cause = Cause(share(gaps[worst], largest(meant[: len(data)])), str(call.place), text)
+    usual = 0.0
+    size = largest(meant[: len(data)])
+    if series.function and gaps[worst] > SERIES_TOLERANCE * size and not is_outside[worst]:
+        # Near a zero of its function, a good series is far off in proportion.
+        usual = float(np.median(np.abs(series.function(np.linspace(low, high, _SAMPLES)))))
+        usual = usual if gaps[worst] <= SERIES_TOLERANCE * usual < math.inf else 0
+    cause = Cause(share(gaps[worst], max(size, usual)), str(call.place), text, usual)
     result = result._replace(meant=meant, series_cause=stronger(x.series_cause, cause))
     # Outside its interval a series is steep, and so amplifies every error.
     return result.blaming(cause) if is_outside[worst] else result

@@ -28,6 +28,7 @@ class Cause(NamedTuple):
     strength: float  # its own error, as a share of its values
     place: str
     text: str
+    least_size: float = 0  # smaller results are judged as if they reached this
 
 
 NO_CAUSE = Cause(0, "", "")
