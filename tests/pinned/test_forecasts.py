@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import fhecast as fc
-from pinned.pinning import HERE, Pins, output_of, run
+from pinned.pinning import HERE, REPINS, Pins, output_of, run
 
 PINS = Pins("forecasts")
 UNENCRYPTED = {"clear", "aes", "native"}
@@ -153,7 +153,12 @@ def test_a_script(arguments, monkeypatch):
     # Whether there is time to try advice depends on the machine.
     monkeypatch.setattr("fhecast.api.advice.tried_advice", lambda *_: [])
     monkeypatch.chdir(HERE.parent / "frontends/scripts/openfhe/examples")
-    PINS.check(f"--script {arguments}", predicted("--script", *arguments.split()))
+    name, forecast = f"--script {arguments}", predicted("--script", *arguments.split())
+    # The errors of a series and a bootstrap are drawn from the library, which takes no seed.
+    if not REPINS and (bits := PINS.values[name]["precision_bits"]) is not None:
+        assert forecast["precision_bits"] == pytest.approx(bits, abs=2)
+        forecast["precision_bits"] = bits
+    PINS.check(name, forecast)
 
 
 @pytest.mark.slow

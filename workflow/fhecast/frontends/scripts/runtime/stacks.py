@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from functools import cache
 from types import FrameType
+from typing import NamedTuple
 
 import fhecast
 from fhecast.ir.stacks import Frame, as_text
@@ -17,6 +18,18 @@ _INLINE = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 
 script = ""  # its path, once it runs
 _known: dict[tuple[frozenset[Frame], Frame], str] = {}
+
+
+class Place(NamedTuple):
+    """A forecast's calls and a measurement's are matched by this."""
+
+    context: int
+    phase: str
+    op: str
+    level: int  # the levels left
+    file: str
+    line: int
+    stack: str
 
 
 def stack_of(caller: FrameType) -> str:

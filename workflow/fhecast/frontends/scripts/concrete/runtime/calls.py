@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 from concrete import fhe
 from concrete.fhe.compilation import keys as keys_module
@@ -20,7 +20,7 @@ from concrete.fhe.compilation import keys as keys_module
 from fhecast.frontends.scripts.concrete.keys import ProgramKeys, keyset_of
 from fhecast.frontends.scripts.diversion.calls import Call
 from fhecast.frontends.scripts.diversion.routes import Router, Use
-from fhecast.frontends.scripts.runtime.stacks import place_of, stack_of
+from fhecast.frontends.scripts.runtime.stacks import Place, place_of, stack_of
 from fhecast.frontends.scripts.runtime.watcher import Watcher
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 from fhecast.libraries.concrete.runtime.process import prepare
@@ -32,16 +32,6 @@ _ONLY_SIMULATES = (
     "`encrypt_run_decrypt` on its circuit, in place of `simulate`."
 )
 _OWN_CACHE = "Concrete's key cache starts empty here, and is not kept, so keys are made anew."
-
-
-class Place(NamedTuple):
-    context: int
-    phase: str
-    op: str
-    level: int
-    file: str
-    line: int
-    stack: str
 
 
 class Follower(Watcher):

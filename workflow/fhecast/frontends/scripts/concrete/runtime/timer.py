@@ -8,8 +8,9 @@ from typing import Any
 
 from concrete import fhe
 
-from fhecast.frontends.scripts.concrete.runtime.calls import Follower, Place
+from fhecast.frontends.scripts.concrete.runtime.calls import Follower
 from fhecast.frontends.scripts.diversion.calls import Call
+from fhecast.frontends.scripts.runtime.stacks import Place
 from fhecast.frontends.scripts.runtime.stopwatch import Stopwatch
 
 

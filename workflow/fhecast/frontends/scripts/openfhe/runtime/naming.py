@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
 
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import PACKED, Call, each_of, level_and_degree
+from fhecast.frontends.scripts.runtime.stacks import Place
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN
 
 _WORKERS = ("CryptoContext", "BinFHEContext", "SchemeletRLWEMP")
@@ -49,18 +49,6 @@ _NAMES = {
     **dict.fromkeys(["Logistic", "Sin", "Cos", "Divide"], "chebyshev_function"),
 }
 _WORDS = re.compile(r"CKKS|FHEW?|RLWE|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-
-
-class Place(NamedTuple):
-    """A forecast's calls and a measurement's are matched by this."""
-
-    context: int
-    phase: str
-    op: str
-    level: int  # the levels left
-    file: str
-    line: int
-    stack: str
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import Any
 import openfhe
 
 from fhecast.frontends.scripts.openfhe.runtime.calls import Attached, Call, each_of
-from fhecast.frontends.scripts.openfhe.runtime.naming import Place
+from fhecast.frontends.scripts.runtime.stacks import Place
 from fhecast.ir.usage import ENCRYPT
 
 

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from functools import wraps
-from typing import Any, NamedTuple
+from typing import Any
 
 import tenseal
 from tenseal import _ts_cpp as native
@@ -22,7 +22,7 @@ from tenseal import sealapi
 
 from fhecast.frontends.scripts.diversion.calls import Call
 from fhecast.frontends.scripts.diversion.routes import Router, Use
-from fhecast.frontends.scripts.runtime.stacks import place_of, stack_of
+from fhecast.frontends.scripts.runtime.stacks import Place, place_of, stack_of
 from fhecast.frontends.scripts.runtime.watcher import Watcher
 from fhecast.frontends.scripts.tenseal.runtime.sizes import Facts
 from fhecast.frontends.scripts.tenseal.runtime.traffic import Traffic
@@ -57,16 +57,6 @@ _OF_VALUES = {name: name for name in _AS_THEY_ARE.split()} | {
 _ENDS = {ENCRYPT: "query", DECRYPT: "answer"}
 _GO_BETWEENS = ("tenseal", "copy")  # modules
 _AFFIXES = re.compile(r"^__([ir](?=add|sub|mul|pow|matmul))?|_+$")
-
-
-class Place(NamedTuple):
-    context: int
-    phase: str
-    op: str
-    level: int
-    file: str
-    line: int
-    stack: str
 
 
 class Follower(Watcher):

@@ -12,6 +12,7 @@ import openfhe
 from fhecast.frontends.scripts.openfhe.runtime import naming
 from fhecast.frontends.scripts.openfhe.runtime.calls import Call
 from fhecast.frontends.scripts.openfhe.runtime.files.scanning import first_tag
+from fhecast.frontends.scripts.runtime.stacks import Place
 from fhecast.ir.usage import EVALUATION, KEYGEN
 
 
@@ -65,7 +66,7 @@ class Passage(NamedTuple):
         """Ciphertexts pass with every query, and keys once."""
         return EVALUATION if self.kind is Kind.CIPHERTEXT else KEYGEN
 
-    def place_of(self, call: Call) -> naming.Place:
+    def place_of(self, call: Call) -> Place:
         place = naming.place_of(call, naming.levels_left(call))
         return place._replace(phase=self.phase, op=self.operation)
 
