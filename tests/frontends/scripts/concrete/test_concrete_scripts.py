@@ -115,3 +115,17 @@ fhe.Server.load(here / "server.zip").run(query, evaluation_keys=keys).serialize(
     assert second.operations == {"run": 1}
     assert second.transfer_bytes == first.transfer_bytes | {"answer": first.transfer_bytes["query"]}
     assert any("values are unknown" in note for note in second.notes)
+
+
+def test_memory_has_the_copies_of_keys_that_are_serialized(tmp_path):
+    script = write(
+        tmp_path,
+        """\
+circuit = compiled(lambda x: x**2 % 3, range(4))
+sent = circuit.client.evaluation_keys.serialize()
+for _ in range(2):
+    circuit.server.run(circuit.encrypt(2), evaluation_keys=fhe.EvaluationKeys.deserialize(sent))
+""",
+    )
+    measured = fc.measure(script=script, events="", repeats=1)
+    assert fc.predict(script=script).peak_bytes == pytest.approx(measured.peak_bytes, rel=0.1)

@@ -180,3 +180,16 @@ assert [round(each) for each in answer] == [10, 20]
 """
     assert fc.predict(script=write(tmp_path, reader)).transfer_bytes["answer"] == sizes["answer"]
     assert all((tmp_path / name).read_bytes() == data for name, data in real.items())
+
+
+def test_narrow_primes_are_slower_to_serialize_than_wide_ones(tmp_path):
+    script = write(
+        tmp_path,
+        """\
+ts.ckks_vector(ckks((36, 36, 36), ring=8192), [1]).serialize()
+ts.ckks_vector(ckks((50, 50, 50), ring=8192), [1]).serialize()
+""",
+    )
+    rows = fc.predict(script=script).lines
+    by_line = {row["line"]: row["seconds"] for row in rows if row["phase"] == "evaluation"}
+    assert by_line[8] / by_line[9] == pytest.approx(3, rel=0.2)

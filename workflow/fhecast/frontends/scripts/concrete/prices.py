@@ -23,7 +23,7 @@ _FOR_A_PRODUCT_STEP, _FOR_A_CLIENT_CALL, _FOR_A_DECRYPTED_WORD = 1 / 60, 10_000,
 # These are in the compiler's unit of work, which leaves out the reading of memory:
 _FOR_A_LINEAR_WORD, _FOR_A_KEYS_WORD = 8, 3
 _FIXED_IN_A_CALL = 0.2  # the share that loads the compiled code
-_FOR_A_FRESH_BYTE = 1.3e-9  # seconds, on the reference machine
+_FOR_A_FRESH_BYTE = 4.5e-10  # seconds, on the reference machine
 _KARATSUBA = math.log2(3)
 _LARGEST_REUSED_BYTES = 2**25  # glibc maps a larger block anew each time
 

@@ -19,6 +19,7 @@ from fhecast.ir.usage import EVALUATION, Context, Keys, Memory, Row, Site, Usage
 from fhecast.libraries.concrete.record import CONCRETE
 from fhecast.profiler.process import WorkerError
 
+_MORE_PROCESS = 30_000_000  # bytes that a script's process was measured to take beyond the worker's
 _SCALED = (
     "Only 4-bit lookups at N = 2048 are calibrated. Others are extrapolated from them, by the "
     "parameters that the compiler chose."
@@ -64,8 +65,7 @@ def _usage(report: Report, programs: list[ProgramKeys], threads: int) -> Usage:
             rows.append(Row(contexts[site.context], operation, times * each, site.phase, site))
     key_bytes = sum(each.parameters.key_bytes for each in programs)
     # The backend's figure for a process has its own transformed key in it, and its inputs.
-    transformed = max(map(transformed_bytes, programs)) - transformed_bytes(CALIBRATED)
-    held = key_bytes + transformed + report["working_bytes"] + report["query"]
+    held = report["held_bytes"] + report["query"] - transformed_bytes(CALIBRATED) + _MORE_PROCESS
     memory = Memory(
         [Keys(context, len(p.evaluation)) for context, p in zip(contexts, programs, strict=True)],
         input_bytes=report["query"],

@@ -11,7 +11,7 @@ _ADDED = ("count", "seconds", "cpu_seconds", "work", "labels")
 _FOR_EACH_CONTEXT = ("contexts", "twins", "keysets", "keys", "unweighed_keys")
 _MOST = (
     *("error", "magnitude", "longest", "threads", "query", "answer", "resident_bytes"),
-    *("peak_bytes", "held_bytes", "key_bytes", "working_bytes", "input_bytes", "output_bytes"),
+    *("peak_bytes", "held_bytes", "key_bytes", "input_bytes", "output_bytes"),
 )
 _LEAST = ("levels_unused", "noise_margin_bits", "precision_bits")
 _ADD_UP = (

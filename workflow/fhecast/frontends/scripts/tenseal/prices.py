@@ -20,8 +20,11 @@ _WORK: dict[str, dict[str, float]] = {
     # Each of these is for N words.
     "convert": {_TRANSFORM: 5},  # from Python's numbers
     "diagonal": {_TRANSFORM: 4},  # picked from a matrix
-    "compress": {_TRANSFORM: 3.5},
-    "expand": {_TRANSFORM: 1},
+    # Zstandard finds repeats in the zero bytes of a narrow prime's words, which slows it.
+    "compress_narrow": {_TRANSFORM: 3.2},
+    "compress_wide": {_TRANSFORM: 1.05},
+    "expand_narrow": {_TRANSFORM: 1},
+    "expand_wide": {_TRANSFORM: 0.72},
     "touch": {_TRANSFORM: 0.2},  # memory that the system has to supply
 }
 _IN_PLACE: dict[str, dict[str, float]] = {

@@ -15,12 +15,15 @@ from concrete import fhe
 from concrete.fhe.compilation.module import FheModule
 from concrete.fhe.compilation.utils import validate_input_args
 
-from fhecast.frontends.scripts.concrete.keys import value_bytes
-from fhecast.frontends.scripts.concrete.runtime.calls import Follower, Place
+from fhecast.frontends.scripts.concrete.keys import ProgramKeys, keyset_of, value_bytes
+from fhecast.frontends.scripts.concrete.prices import transformed_bytes
+from fhecast.frontends.scripts.concrete.runtime.calls import Follower
+from fhecast.frontends.scripts.concrete.runtime.memory import Held
 from fhecast.frontends.scripts.concrete.runtime.tokens import Token, replace_keys_and_ciphertexts
 from fhecast.frontends.scripts.diversion.calls import Call
 from fhecast.frontends.scripts.diversion.routes import Router
 from fhecast.frontends.scripts.runtime.halves import Halves
+from fhecast.frontends.scripts.runtime.stacks import Place
 from fhecast.ir.usage import DECRYPT, ENCRYPT, KEYGEN
 
 _RISKY = 0.01  # the chance that any bootstrap of the script fails
@@ -44,7 +47,6 @@ class Rehearser(Follower):
         self._risks: dict[Place, float] = defaultdict(float)
         self._sent: dict[str, set[Token]] = {"query": set(), "answer": set()}
         self._results: list[Token] = []
-        self._working_bytes = 0
         make = FheModule.__init__
 
         def made(module: Any, *args: Any, **options: Any) -> None:
@@ -110,7 +112,7 @@ class Rehearser(Follower):
         for call, amounts in zip(report["calls"], self.amounts.values(), strict=True):
             call["work"] = [[*key, n] for key, n in amounts.items() if isinstance(key, tuple)]
         sent = {name: sum(each.size for each in tokens) for name, tokens in self._sent.items()}
-        own = {"hazards": list(self._hazards), "working_bytes": self._working_bytes}
+        own = {"hazards": list(self._hazards), "held_bytes": Held.most}
         return report | own | sent | {"keysets": list(self.keysets)}
 
     def _encrypt(self, place: Place, client: Any, circuit: Any, given: list[Any]) -> list[Any]:
@@ -145,7 +147,9 @@ class Rehearser(Follower):
                 self._check_operand(place, token, gate, keys)
                 self._sent["query"].update([] if token.is_computed else [token])
             inputs.append(token.clear if token else np.array(value))
-        self._count(place, server, circuit["name"])
+        program = ProgramKeys.read(keyset_of(server.program_info))
+        keys.expand(program)
+        self._count(place, server, circuit["name"], program)
         source = server if server._mlir else self._sources.get(_code_of(server))
         clears = [None] * len(circuit["outputs"])
         if source is None or any(each is None for each in inputs):
@@ -159,7 +163,7 @@ class Rehearser(Follower):
         self._results += tokens
         return list(map(fhe.Value, tokens))
 
-    def _count(self, place: Place, server: Any, name: str) -> None:
+    def _count(self, place: Place, server: Any, name: str, program: ProgramKeys) -> None:
         """Each kind of work with its key, and how many there are in one operation on a tensor."""
         feedback = server._library.get_program_compilation_feedback()
         own, amounts, bootstraps = feedback.get_circuit_feedback(name), self.amounts[place], 0
@@ -174,7 +178,7 @@ class Rehearser(Follower):
             amounts["complexity", 0, 1] += share * feedback.complexity
         self._risks[place] += bootstraps * feedback.p_error
         held = sum(filter(None, own.memory_usage_per_location.values()))
-        self._working_bytes = max(self._working_bytes, held)
+        Held.briefly(held + transformed_bytes(program))
 
     def _simulate(self, place: Place, server: Any, name: str, inputs: list[Any]) -> list[Any]:
         if server._mlir not in self._twins:

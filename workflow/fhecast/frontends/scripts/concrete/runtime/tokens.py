@@ -13,8 +13,11 @@ from typing import Any, ClassVar
 from concrete.fhe.compilation import evaluation_keys, keys, value
 
 from fhecast.frontends.scripts.concrete.keys import ProgramKeys, keyset_of
+from fhecast.frontends.scripts.concrete.runtime.memory import Held
 
 _NAME_BYTES = 16
+# The copies of its keys that Concrete holds at once, beside the keys themselves.
+_TO_BYTES, _FROM_BYTES, _TO_FILE, _FROM_FILE = 3, 4, 1.5, 1
 
 
 @dataclass(eq=False)
@@ -33,28 +36,50 @@ class Token:
         self._by_name[name] = self
         return name.ljust(self.size, b"\0")
 
-    def serialize_to_file(self, path: str) -> None:
-        Path(path).write_bytes(self.serialize())
-
-    def get_server_keys(self) -> Token:
-        return Token(self.size, key=self.key)
-
     @classmethod
     def deserialize(cls, data: bytes) -> Token:
         return cls._by_name.get(data[:_NAME_BYTES]) or Token(len(data))
 
-    @classmethod
-    def deserialize_from_file(cls, path: str) -> Token:
-        return cls.deserialize(Path(path).read_bytes())
+
+class _Keys:
+    """A keyset, and also the server's part of it, which shares its memory."""
+
+    def __init__(self, size: int, key: object) -> None:
+        self.size, self.key, self._held = size, key, [Held(size)]
+
+    def get_server_keys(self) -> _Keys:
+        return self
+
+    def expand(self, program: ProgramKeys) -> None:
+        """The first run makes whole keys from seeded ones, and keeps both."""
+        if program.sent_bytes < (whole := program.parameters.key_bytes) and len(self._held) == 1:
+            self._held.append(Held(whole))
+
+    def serialize(self, copies: float = _TO_BYTES) -> bytes:
+        Held.briefly(copies * self.size)
+        return Token(self.size, key=self.key).serialize()
+
+    def serialize_to_file(self, path: str) -> None:
+        Path(path).write_bytes(self.serialize(_TO_FILE))
+
+    @staticmethod
+    def deserialize(data: bytes, copies: float = _FROM_BYTES) -> _Keys:
+        read = _Keys(len(data), Token.deserialize(data).key)
+        Held.briefly(copies * read.size)
+        return read
+
+    @staticmethod
+    def deserialize_from_file(path: str) -> _Keys:
+        return _Keys.deserialize(Path(path).read_bytes(), _FROM_FILE)
 
 
-class _Keyset(Token):
+class _Keyset(_Keys):
     def __init__(self, program: Any, cache: Any, *seeds_and_keys: Any) -> None:
         """Keys from a cache, a seed or given keys may be the same as others."""
         described = keyset_of(program)
         is_fresh = cache is None and not any(seeds_and_keys)
-        super().__init__(ProgramKeys.read(described).sent_bytes, key=object() if is_fresh else None)
+        super().__init__(ProgramKeys.read(described).sent_bytes, object() if is_fresh else None)
 
 
 def replace_keys_and_ciphertexts() -> None:
-    keys.Keyset, evaluation_keys.ServerKeyset, value.TransportValue = _Keyset, Token, Token
+    keys.Keyset, evaluation_keys.ServerKeyset, value.TransportValue = _Keyset, _Keys, Token

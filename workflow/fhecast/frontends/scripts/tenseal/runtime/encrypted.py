@@ -344,7 +344,8 @@ class Encrypted(ABC):
         )
 
     def _count_coding(self, kind: str) -> None:
-        wire.count_coding(self.context().ring, kind, sum(x.form.limbs for x in self.cells))
+        primes = max((x.form.level + 1 for x in self.cells), default=0)
+        wire.count_coding(self.context().ring, kind, sum(x.form.limbs for x in self.cells), primes)
 
     def _judge(self, hazards: dict[tuple[str, str], str], key: int) -> None:
         place, cells = LEDGER.place, self.cells

@@ -138,7 +138,7 @@ class Vector(Encrypted):
         pairs = [self._aligned(x, y) for x, y in zip(self.cells, other.cells, strict=False)]
         # TenSEAL lowers the other operand for good.
         other.cells = [y for _, y in pairs]
-        self.cells = [how(x, y) for x, y in pairs]
+        self.cells = [how(x, self.seal.copy(y)) for x, y in pairs]  # it is passed by value
         return None
 
     def _with_plain(self, values: Array, how: Callable[[Ciphertext, Any], Ciphertext]) -> None:

@@ -24,6 +24,7 @@ _MARK = b"\0fhecast rehearsal\0"  # no protocol buffer begins with a zero
 _VARINT, _DOUBLE, _BYTES = 0, 1, 2  # the protocol buffers' types that TenSEAL uses
 # Of the words, in streams, strings and messages, once they are compressed.
 _COPIES = {"compress": 3, "expand": 2}
+_NARROW_BITS = 41  # the most at which a prime's words are slow to compress
 
 
 @dataclass
@@ -55,12 +56,15 @@ def keys_in(ring: Ring, kind: str) -> int:
 def count_context(ring: Ring, state: ContextState, kind: str) -> None:
     """Keys are too large for any memory that was freed."""
     limbs = sum(_polynomials(ring, state)) * len(ring.primes)
-    count_coding(ring, kind, limbs)
+    count_coding(ring, kind, limbs, len(ring.primes))
     LEDGER.count(ring, "touch", 0, _COPIES[kind] * limbs)
 
 
-def count_coding(ring: Ring, kind: str, limbs: int) -> None:
-    LEDGER.count(ring, kind, 0, limbs)
+def count_coding(ring: Ring, kind: str, limbs: int, primes: int) -> None:
+    """So many limbs, spread evenly over the ring's first `primes`."""
+    for prime in ring.primes[:primes]:
+        width = "narrow" if prime.bit_length() <= _NARROW_BITS else "wide"
+        LEDGER.count(ring, f"{kind}_{width}", 0, limbs / primes)
     LEDGER.buffer(round(_COPIES[kind] * limbs * 8 * ring.size))
 
 
