@@ -3,12 +3,11 @@
 It calibrates for itself, with a probe before each round, or takes the calibrations of `--run`.
 """
 
-import os
 from collections import defaultdict
 from statistics import fmean, median
 
 import fhecast as fc
-from benchmarks.shared import HERE, fhecast
+from benchmarks.shared import HERE, calibrated
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.store.calibration import calibration_name
 
@@ -20,12 +19,6 @@ TARGETS = {"evaluation": 0.10, "key generation": 0.15, "memory": 0.10}
 def figures(outcome):
     values = outcome.seconds, outcome.setup_seconds["keygen"], outcome.peak_bytes
     return dict(zip(TARGETS, values, strict=True))
-
-
-def calibrated(scratch, preset, name):
-    core = min(os.sched_getaffinity(0))
-    fhecast("calibrate", "--preset", preset, "--name", name, "--dir", scratch, "--cpus", core)
-    return scratch / "data/runs" / name
 
 
 def forecasts(scratch, run_folder):

@@ -45,6 +45,12 @@ def fhecast(*arguments):
     return timed(LAUNCHER, *arguments)
 
 
+def calibrated(scratch, preset, name, is_pinned=True):
+    cpus = ["--cpus", min(os.sched_getaffinity(0))] if is_pinned else []
+    fhecast("calibrate", "--preset", preset, "--name", name, "--dir", scratch, *cpus)
+    return scratch / "data/runs" / name
+
+
 def paired_ratios(numerator, denominator, pairs):
     """Each is of two neighbouring calls, in alternating order, so that drift cancels."""
     calls, ratios = (numerator, denominator), []
