@@ -13,7 +13,7 @@ rule hash_code:
         f"{LOGS}/hash_code.log",
     localrule: True
     shell:
-        "sha256sum {input:q} > {output:q} 2> {log:q}"
+        script("hash_code.py {output:q}")
 
 
 rule notebook:
