@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import linecache
 import os
+from collections.abc import Mapping
 from functools import cache
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import fhecast
 from fhecast.ir.stacks import Frame, as_text
@@ -30,6 +32,11 @@ class Place(NamedTuple):
     file: str
     line: int
     stack: str
+
+    def reported(self, amounts: Mapping[Any, float]) -> dict[str, Any]:
+        """As one of a report's `calls`."""
+        costs = {name: amounts[name] for name in ("count", "seconds", "cpu_seconds")}
+        return self._asdict() | costs | {"code": linecache.getline(self.file, self.line).strip()}
 
 
 def stack_of(caller: FrameType) -> str:

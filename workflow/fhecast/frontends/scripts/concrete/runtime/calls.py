@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
 import os
 import sys
 import threading
@@ -55,12 +54,7 @@ class Follower(Watcher):
         """Adds what it cost to `amounts`."""
 
     def report(self) -> dict[str, Any]:
-        calls = [
-            place._asdict()
-            | {name: amounts[name] for name in ("count", "seconds", "cpu_seconds")}
-            | {"code": linecache.getline(place.file, place.line).strip()}
-            for place, amounts in self.amounts.items()
-        ]
+        calls = [place.reported(amounts) for place, amounts in self.amounts.items()]
         contexts = [ProgramKeys.read(each).parameters.summary() for each in self.keysets]
         fault = _ONLY_SIMULATES if not calls and _SIMULATES in self.notes else None
         return {"contexts": contexts, "calls": calls, "notes": list(self.notes), "fault": fault}

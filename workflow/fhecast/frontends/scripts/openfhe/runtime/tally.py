@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
 import os
 from collections import Counter, defaultdict
 from typing import Any
@@ -42,9 +41,7 @@ class Tally:
     def report(self) -> list[dict[str, Any]]:
         """The meter's amounts are calls by their labels, which are numbers."""
         return [
-            place._asdict()
-            | {name: amounts[name] for name in ("count", "seconds", "cpu_seconds")}
-            | {"code": linecache.getline(place.file, place.line).strip()}
+            place.reported(amounts)
             | {"labels": [each for each in (+amounts).items() if isinstance(each[0], int)]}
             for place, amounts in self._amounts.items()
             if amounts["count"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import linecache
 import os
 import re
 import sys
@@ -87,12 +86,7 @@ class Follower(Watcher):
         """Of a compiled context."""
 
     def report(self) -> dict[str, Any]:
-        calls = [
-            place._asdict()
-            | {name: amounts[name] for name in ("count", "seconds", "cpu_seconds")}
-            | {"code": linecache.getline(place.file, place.line).strip()}
-            for place, amounts in self.amounts.items()
-        ]
+        calls = [place.reported(amounts) for place, amounts in self.amounts.items()]
         contexts = [script_parameters(*facts).summary() for facts in self.contexts]
         sent = {"transfer_bytes": self.traffic.totals()}
         return {"contexts": contexts, "calls": calls, "notes": list(self.notes), **sent}
