@@ -92,7 +92,7 @@ def counts(program):
 
 def small_job(*names, threads=1, cpus=None, timeout=None, **sampling):
     programs = [built_in(n, log_n=11, depth=8, slots=1024) for n in names or ["primitives/mult"]]
-    defaults = {"repeats": 2, "min_seconds": 0.002, "passes": ()}
+    defaults = {"repeats": 2, "visits": 1, "min_seconds": 0.002, "passes": ()}
     return Job(OPENFHE, programs, threads, Sampling(**defaults | sampling), cpus, timeout)
 
 

@@ -24,7 +24,7 @@ class Instruments:
         self, sampling: Sampling, worker: Worker, result: JobResult, host: Host, perf: Perf
     ) -> None:
         self.worker, self.result, self.perf = worker, result, perf
-        self.began = time.monotonic()
+        self.began, self.visit = time.monotonic(), 0
         self._counter: EventCounter | None = None
         self._meter: Meter | None = None
         if "counters" in sampling.passes:
@@ -35,6 +35,11 @@ class Instruments:
                 meter = find_meter(host, perf)
                 result.idle_watts = meter.idle_watts()
                 self._meter, result.meter = meter, meter.name
+
+    def runs_of_passes(self) -> dict[str, int]:
+        """How often each runs a region, on this machine."""
+        counting = len(self._counter.passes) if self._counter else 0
+        return {"counters": counting, "energy": int(self._meter is not None), "stacks": 1}
 
     def count(self, case: Case, region: Region, number: int) -> None:
         if self._counter is None or not self._counter.passes:
@@ -62,6 +67,7 @@ class Instruments:
         sample = Sample(
             purpose=purpose,
             round=number,
+            visit=self.visit,
             at=round(time.monotonic() - self.began, 2),
             calls=timing["calls"],
             seconds=trimmed(timing["seconds"]),

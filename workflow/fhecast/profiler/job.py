@@ -24,6 +24,14 @@ class Sampling:
     profile_repeats: int = 1  # the rounds that also count events and energy
     events: tuple[str, ...] = DEFAULT_EVENTS
     stacks: tuple[str, ...] = ()  # the programs to record call stacks of
+    visits: int = 3  # the worker processes that the rounds are dealt over
+    budget: float | None = None  # seconds, within which a long job gets less of all these
+    min_repeats: int = 1  # whatever the budget
+    settle_seconds: float = 0  # the most to spend, after a burst, on further samples
+
+    @property
+    def planned_visits(self) -> int:
+        return min(self.visits, self.repeats)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
-"""Samples the cases of one job in interleaved rounds, and checks their answers."""
+"""Samples the cases of one visit in interleaved rounds, and checks their answers."""
 
 import math
 import random
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ import numpy as np
 from fhecast.compiler.program import Program, largest_error
 from fhecast.ir.plan import EmulatedPlan
 from fhecast.ir.usage import Operation
+from fhecast.profiler.budget import VERY_LONG_SECONDS
 from fhecast.profiler.host import Host
 from fhecast.profiler.instruments import Instruments, trimmed
 from fhecast.profiler.job import Job
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.process import LibraryError
+from fhecast.profiler.settling import Retake, settle
 from fhecast.profiler.worker import Region, Worker
 from fhecast.store.case import Case
 from fhecast.store.job import JobResult
@@ -25,10 +28,10 @@ from fhecast.store.readings import OperationCount
 # A longer region is bracketed by more calls of the probe, up to a limit.
 _SECONDS_FOR_EACH_PROBE = 0.05
 _MOST_PROBES = 30
+# So many calls tell whether a burst is over.
+_PROBES_OF_WAITING = 9
 # A program of several such stretches is probed between them too.
 STRETCH_SECONDS = 0.15
-# A program that lasts this long is its own warm-up, and timing its steps costs it nothing.
-VERY_LONG_SECONDS = 5.0
 # A program never finds its operands where the same call just left them, in the nearest cache.
 # Measured on one pair, additions and scalar products come out a quarter too fast.
 _OPERAND_COPIES = 8
@@ -40,61 +43,71 @@ class Loaded:
     program: Program
     case: Case
     region: Region
+    seconds: float = 0  # of one run, roughly
     is_long: bool = False
     is_very_long: bool = False
 
 
 class Sampler(Instruments):
     def __init__(self, job: Job, worker: Worker, result: JobResult, host: Host, perf: Perf) -> None:
-        super().__init__(job.sampling, worker, result, host, perf)
         self.job = job
+        self.first_round = 1 + max((s.round for c in result.cases for s in c.samples), default=-1)
+        self.sampling = job.sampling
+        if result.visits:  # it goes on with the passes that the first visit took, if any are left
+            taken = {sample.purpose for case in result.cases for sample in case.samples}
+            is_due = self.first_round < min(
+                job.sampling.profile_repeats, result.planned_rounds or 0
+            )
+            passes = tuple(name for name in job.sampling.passes if is_due and name in taken)
+            self.sampling = replace(job.sampling, passes=passes)
+        super().__init__(self.sampling, worker, result, host, perf)
         self.loaded: list[Loaded] = []
+        self._checked: set[int] = set()
 
-    def warm_up(self, program: Program) -> tuple[Loaded, dict[str, Any]]:
+    def warm_up(self, program: Program, case: Case) -> tuple[Loaded, dict[str, Any]]:
         """Load a program and run it once. Also returns the worker's reply to the loading."""
-        reply = self.worker.load(program.plan)
-        if program.label.is_primitive or not program.plan.region:
+        reply, is_primitive = self.worker.load(program.plan), program.label.is_primitive
+        if is_primitive or not program.plan.region:
             first = self.worker.sample(Region(reply["case"]))
         else:
-            first = self._in_stretches(reply["case"])
-        seconds = first["seconds"]
+            first = self.worker.sample_long(reply["case"], STRETCH_SECONDS)
+        # Later visits go by the first sample, so that all of them sample alike.
+        earlier = (s.seconds / s.calls for s in case.samples if s.purpose == "time")
+        seconds, shortest = next(earlier, first["seconds"]), self.sampling.min_seconds
         probes = min(math.ceil(seconds / _SECONDS_FOR_EACH_PROBE), _MOST_PROBES)
-        copies = (
-            _OPERAND_COPIES if program.label.is_primitive and seconds < _COPIES_BELOW_SECONDS else 1
-        )
-        is_long = not program.label.is_primitive and seconds > max(
-            2 * STRETCH_SECONDS, self.job.sampling.min_seconds
-        )
-        region = Region(reply["case"], self.job.sampling.min_seconds, copies, probes)
+        copies = _OPERAND_COPIES if is_primitive and seconds < _COPIES_BELOW_SECONDS else 1
+        is_long = not is_primitive and seconds > max(2 * STRETCH_SECONDS, shortest)
+        region = Region(reply["case"], shortest, copies, probes)
         is_very_long = is_long and seconds > VERY_LONG_SECONDS
-        loaded = Loaded(program, new_case(program), region, is_long, is_very_long)
+        loaded = Loaded(program, case, region, seconds, is_long, is_very_long)
         if is_very_long:
-            self.keep(loaded.case, "time", 0, first)
-            _record_steps(loaded, first["steps"])
+            self.keep(case, "time", self.first_round, first)
+            if not self.visit:
+                _record_steps(loaded, first["steps"])
         self.loaded.append(loaded)
-        self.result.cases.append(loaded.case)
         return loaded, reply
 
-    def move_to(self, worker: Worker) -> None:
-        """Goes on with the same cases in a new worker."""
-        self.worker = worker
-        for place, loaded in enumerate(self.loaded):
-            region = loaded.region._replace(case=worker.load(loaded.program.plan)["case"])
-            if not loaded.is_very_long:
-                worker.sample(Region(region.case))
-            self.loaded[place] = replace(loaded, region=region)
-
-    def sample_round(self, number: int) -> None:
-        """Everything once, in an order of its own, so that drift falls on all alike."""
-        turns: list[tuple[Callable[[Loaded, int], None], Loaded]] = []
-        for loaded in self.loaded:
-            if number or not loaded.is_very_long:
-                turns.append((self._time, loaded))
-            if number < self.job.sampling.profile_repeats and self.job.is_profiled(loaded.program):
-                turns += [(self._count, loaded), (self._meter_energy, loaded)]
+    def turns(self, number: int) -> list[Callable[[], None]]:
+        """A round: everything once, in an order of its own, so that drift falls on all alike."""
+        takes = {"time": self._time}
+        if number < self.sampling.profile_repeats:
+            passes = {"counters": self._count, "energy": self._meter_energy}
+            takes |= {name: take for name, take in passes.items() if name in self.sampling.passes}
+        turns: list[Callable[[], None]] = [
+            partial(take, loaded, number)
+            for loaded in self.loaded
+            for name, take in takes.items()
+            if name == "time" or self.job.is_profiled(loaded.program)
+        ]
         random.Random(number).shuffle(turns)
-        for take, loaded in turns:
-            take(loaded, number)
+        return turns
+
+    def settle(self, quiet: float, seconds: float) -> None:
+        def again(loaded: Loaded) -> None:
+            self._time(loaded, 1 + max(sample.round for sample in loaded.case.samples))
+
+        retakes = [Retake(loaded.case, partial(again, loaded)) for loaded in self.loaded]
+        settle(retakes, quiet, seconds, partial(self.worker.time_probe, _PROBES_OF_WAITING))
 
     def itemize(self, loaded: Loaded) -> None:
         """Time each step apart. Reading the clock so often is kept out of the timing pass."""
@@ -103,17 +116,17 @@ class Sampler(Instruments):
             check(self.worker, loaded)
 
     def _time(self, loaded: Loaded, number: int) -> None:
+        if loaded.is_very_long and number == self.first_round:
+            return
         if loaded.is_long:
-            timing = self._in_stretches(loaded.region.case)
+            timing = self.worker.sample_long(loaded.region.case, STRETCH_SECONDS)
         else:
             timing = self.worker.sample(loaded.region)
         self.keep(loaded.case, "time", number, timing)
         # Decrypting costs more than most primitives, which repeat one call on the same operands.
-        if loaded.case.kind == "program" or number == self.job.sampling.repeats - 1:
+        if loaded.case.kind == "program" or loaded.region.case not in self._checked:
             check(self.worker, loaded)
-
-    def _in_stretches(self, case: int) -> dict[str, Any]:
-        return self.worker.sample_long(case, STRETCH_SECONDS)
+            self._checked.add(loaded.region.case)
 
     def _count(self, loaded: Loaded, number: int) -> None:
         self.count(loaded.case, loaded.region, number)

@@ -12,7 +12,7 @@ from fhecast.store.observed import Observation
 from fhecast.store.papers import held_out_suites
 from fhecast.store.publishing import is_private
 from fhecast.store.readings import Call, OperationCount, Purpose, Sample
-from fhecast.store.statistics import Estimate, estimate
+from fhecast.store.statistics import Estimate, estimate, is_burst
 
 OWN_SUITE = "own"
 
@@ -105,6 +105,13 @@ class Case(Record):
             if sample.probe_seconds
         ]
         return estimate(times) if times else None
+
+    def seconds_to_settle(self, quiet: float) -> float:
+        """Of the further samples after which most would be from outside bursts; 0 if they are."""
+        samples = self.valid_samples("time")
+        in_bursts = sum(is_burst(sample.probe_seconds, quiet) for sample in samples)
+        lacking = 2 * in_bursts + 1 - len(samples)
+        return max(lacking, 0) * min((sample.seconds for sample in samples), default=0)
 
     def cpu_seconds(self) -> float | None:
         return _median([s.cpu_seconds / s.calls for s in self.valid_samples("time")])

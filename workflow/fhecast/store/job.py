@@ -16,6 +16,7 @@ from fhecast.store.formats import StoredFile
 from fhecast.store.machine import Machine
 from fhecast.store.papers import StoredFindings
 from fhecast.store.publishing import publishable_job
+from fhecast.store.readings import Visit
 from fhecast.units import counted
 
 # The backend of an outside command.
@@ -47,10 +48,16 @@ class JobResult(StoredFile):
     machine: Machine
     started: str
     sitting: str | None = None  # equal for the jobs that were measured in alternation
-    elapsed_seconds: float = 0
+    elapsed_seconds: float = 0  # of its visits, without the time between them
+    visits: list[Visit] = []
+    planned_visits: int = 1  # within its budget. Any further one followed a burst
+    planned_rounds: int | None = None
+    settling_seconds: float = 0  # spent on waiting for bursts to end, and on further samples
+    quiet_probe_seconds: float | None = None  # by which bursts were told
+    settled: bool | None = None  # whether most samples of each case are from outside bursts
     load_average: list[float] = []  # over one minute, before and after
     others_cpu_share: float | None = None  # of the whole machine, used by other processes
-    # Timed once, in fresh memory: the context with its key pair, and one evaluation key.
+    # In fresh memory, the median over visits: the context with its key pair, and one other key.
     first_use_seconds: dict[str, float] = {}
     paging_seconds: float | None = None  # for a byte of fresh memory, beside a job of primitives
     meter: str | None = None

@@ -18,6 +18,7 @@ class Sample(Record):
 
     purpose: Purpose
     round: int
+    visit: int = 0  # the worker process that took it
     at: float  # seconds since the job began
     calls: int = Field(gt=0)
     seconds: float = Field(gt=0)
@@ -25,6 +26,15 @@ class Sample(Record):
     probe_seconds: float | None = None  # of one call of the drift probe, around the sample
     joules: float | None = None
     counters: list[Counter] = []
+
+
+class Visit(Record):
+    """One worker process of a job, with keys of its own."""
+
+    at: float  # seconds since the job began
+    preparation_seconds: float = 0  # before its first round
+    first_use_seconds: dict[str, float] = {}
+    setup_seconds: dict[str, float] = {}  # of a job's only program
 
 
 class OperationCount(Record):

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 COVERAGE = 0.9
 UNSTABLE_HALF_WIDTH = 0.1
+# A burst only ever slows the probe, so its quiet level is a low quantile.
+_QUIET_QUANTILE = 0.2
+BURST_RATIO = 1.2
 
 
 class Estimate(NamedTuple):
@@ -27,6 +30,14 @@ def estimate(values: Sequence[float]) -> Estimate:
         trimmed += 1
         missed += comb(count, trimmed)
     return Estimate(median(ordered), ordered[trimmed], ordered[-1 - trimmed])
+
+
+def quiet_level(probe_times: Sequence[float]) -> float | None:
+    return sorted(probe_times)[int(_QUIET_QUANTILE * len(probe_times))] if probe_times else None
+
+
+def is_burst(probe_seconds: float | None, quiet: float) -> bool:
+    return (probe_seconds or 0) > BURST_RATIO * quiet
 
 
 def trimmed_mean(values: Sequence[float]) -> float:

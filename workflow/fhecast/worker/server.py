@@ -66,6 +66,9 @@ class Server:
         self._probe.make_inputs({})
         return {}
 
+    def time_probe(self, calls: int) -> Reply:
+        return {"seconds": time_probe(self._probe, calls)}
+
     def sample(self, case: int, min_seconds: float, copies: int, gated: bool, probes: int) -> Reply:
         """Run the region, and again until it has lasted `min_seconds`, between two probes.
 
