@@ -19,6 +19,7 @@ from fhecast.model.features import FEATURES, ROUTINES, features_of
 from fhecast.model.power import RegressPower, on_log_watts, with_power
 from fhecast.model.probed import probed
 from fhecast.model.regression import Regress, coefficients_of, on_relative_error
+from fhecast.model.spread import drift, probe_ranges, shared_spread
 from fhecast.store.calibration import Calibration, Fit
 from fhecast.store.calibrations import reference_calibration
 from fhecast.store.job import JobResult
@@ -69,8 +70,8 @@ def fit(
         measured=max((job.started for job in jobs), default=""),
         fits=[],
         probe_seconds=run.probe_seconds,
-        drift=_drift(kept, run.probe_seconds),
-        probe_range=_probe_ranges(kept, run.probe_seconds),
+        drift=drift(kept, run.probe_seconds),
+        probe_range=probe_ranges(kept, run.probe_seconds),
         paging_seconds=fmean(pagings) if pagings else None,
     )
     points = list(_points(kept, run.probe_seconds))
@@ -112,7 +113,6 @@ def fit_points(
     for point in points:
         grouped[costs.fit_name(point.operation.op, point.parameters), point.threads].append(point)
     fits: list[Fit] = []
-    errors: dict[tuple[int, Parameters], list[float]] = defaultdict(list)
     rows = []
     for op, threads in sorted(grouped, key=lambda key: (key[0] in ROUTINES, key)):
         group, lanes = grouped[op, threads], threads if share_limbs else 1
@@ -130,12 +130,11 @@ def fit_points(
         freedom = getattr(result, "df_resid", len(group) - len(coefficients))
         spread = float(np.sqrt(misses @ misses / freedom)) if freedom > 1 else _UNKNOWN_SPREAD
         fits.append(_as_fit(op, group, lanes, coefficients, spread))
-        for point, values, miss in zip(group, table, misses, strict=True):
+        for point, values in zip(group, table, strict=True):
             rows.append(_labels(op, point) | dict.fromkeys(FEATURES, 0.0) | values)
-            errors[threads, point.parameters].append(miss)
     calibration = empty.with_fits(fits)
-    calibration.shared_spread = _shared_spread(errors)
     design = pd.DataFrame(rows, columns=_DESIGN).astype({"watts": float})
+    calibration.shared_spread = shared_spread(design, fits)
     unit_design = unit_costs.design_of(chain(*grouped.values()), empty.backend)
     calibration.unit_seconds = unit_costs.fit_units(unit_design)
     return Fitted(with_power(calibration, design, regress_power), design, unit_design)
@@ -210,38 +209,3 @@ def _as_fit(
         log_n=(min(rings), max(rings)),
         levels=(min(levels), max(levels)),
     )
-
-
-def _shared_spread(errors: dict[tuple[int, Parameters], list[float]]) -> dict[int, float]:
-    """How far whole parameter sets lie from their fits, with all operations taken together."""
-    offsets: dict[int, list[float]] = defaultdict(list)
-    for (threads, _), values in errors.items():
-        offsets[threads].append(float(np.mean(values)))
-    return {threads: float(np.sqrt(np.mean(np.square(v)))) for threads, v in offsets.items()}
-
-
-def _drift(jobs: list[JobResult], probe_seconds: dict[int, float]) -> tuple[float, float]:
-    """The range of whole jobs' paces. A job well outside it shows the calibration to be stale."""
-    paces = [
-        median(times) / probe_seconds[job.threads]
-        for job in jobs
-        if any(case.kind == "primitive" for case in job.cases) and (times := job.probe_times())
-    ]
-    return _nine_in_ten(paces)
-
-
-def _probe_ranges(
-    jobs: list[JobResult], probe_seconds: dict[int, float]
-) -> dict[int, tuple[float, float]]:
-    """The range of single probes, since a short program falls within one state of the machine."""
-    paces: dict[int, list[float]] = defaultdict(list)
-    for job in jobs:
-        samples = (s for case in job.cases if case.kind == "primitive" for s in case.samples)
-        for seconds in filter(None, (sample.probe_seconds for sample in samples)):
-            paces[job.threads].append(seconds / probe_seconds[job.threads])
-    return {threads: _nine_in_ten(paces[threads]) for threads in sorted(paces)}
-
-
-def _nine_in_ten(paces: list[float]) -> tuple[float, float]:
-    low, high = np.quantile(paces or [1], [0.05, 0.95])
-    return min(float(low), 1), max(float(high), 1)

@@ -147,10 +147,8 @@ def _price_context(
         level, joules = row.operation.shown_level, watts and watts * seconds
         items.append(Item(row.operation.op, level, row.times, seconds, joules, row.site, row))
         doubt = outside.add(fit, operation, seconds)
-        # No operation shares more spread than it has.
-        common = min(shared, fit.spread)
-        together += seconds * math.hypot(common, doubt)
-        apart[operation.op] += seconds * math.sqrt(fit.spread**2 - common**2)
+        together += seconds * math.hypot(shared, doubt)
+        apart[operation.op] += seconds * math.sqrt(max(fit.spread**2 - shared**2, 0))
     total = sum(item.seconds for item in items)
     if total < 0 and any(v < 0 for fit in calibration.fits for v in fit.coefficients.values()):
         raise InputError(

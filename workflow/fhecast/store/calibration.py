@@ -43,12 +43,12 @@ class Calibration(StoredFile):
     machine: Machine
     measured: str  # when its last job began
     fits: list[Fit]
-    # For each thread count: the part of the fits' spread that a parameter set's operations share.
+    # For each thread count: the error that the operations of an unseen parameter set share.
     shared_spread: dict[int, float] = {}
     power: dict[int, float] = {}  # package watts for each thread count, where there is a meter
     probe_seconds: dict[int, float] = {}  # for each thread count: the machine's pace in the fits
     drift: tuple[float, float] = (1, 1)  # nine in ten jobs ran within these of that pace
-    # For each thread count: nine in ten single probes ran within these of that pace.
+    # For each thread count: drift leaves nine in ten measurements within these of that pace.
     probe_range: dict[int, tuple[float, float]] = {}
     unit_seconds: dict[str, float] = {}  # the constants that share a time among the kinds of work
     paging_seconds: float | None = None  # for each byte that a process touches for the first time
