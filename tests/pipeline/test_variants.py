@@ -6,7 +6,7 @@ import fhecast as fc
 from fhecast.errors import InputError
 from fhecast.model.admission import Limits, peak_bytes
 from fhecast.papers.ml.scheduled import Study
-from fhecast.pipeline.measuring import measure_step
+from fhecast.pipeline.measuring import measure_batch
 from fhecast.pipeline.planning.planner import plan_run
 from fhecast.pipeline.planning.presets import load_preset
 from fhecast.pipeline.planning.schedule import Schedule, receipt
@@ -56,7 +56,7 @@ def write(tmp_path):
 
     def preset(*programs, top=None, **sweep):
         sweep = {"programs": [BASELINE, *programs], "baseline": BASELINE} | sweep
-        document = {"repeats": 2, "passes": [], "min_seconds": 0} | (top or {})
+        document = {"repeats": 2, "visits": 1, "passes": [], "min_seconds": 0} | (top or {})
         document["sweeps"] = [{key: value for key, value in sweep.items() if value is not None}]
         (tmp_path / "mine.yaml").write_text(yaml.safe_dump(document))
         return tmp_path / "mine.yaml"
@@ -78,7 +78,7 @@ def measure(path):
     planned = plan(path)
     planned.store()
     for step in planned.schedule.steps:
-        measure_step(planned.schedule, planned.folder, step)
+        measure_batch(planned.schedule, planned.folder, step)
         write_atomically(receipt(planned.folder, planned.schedule.attempt, step), "1")
     drop_spares(planned.folder)
     return Run.load(planned.folder)
@@ -193,8 +193,8 @@ def test_a_comparison_is_one_step_that_asks_for_all_its_memory(write):
     (slot,) = together.schedule.steps.values()
     assert (slot.forecast_bytes, together.manifest.notes) == (sum(sizes), [])
     apart = plan(write(squaring(2, 3), top={"max_memory_gb": 1.1 * max(sizes) / 1e9}))
-    (comparison,) = apart.schedule.comparisons.values()
-    assert (comparison.fits_together, comparison.slot.forecast_bytes) == (False, max(sizes))
+    (group,) = apart.schedule.groups
+    assert (group.fits_together, group.forecast_bytes, group.visits) == (False, max(sizes), 2)
     assert "makes its keys anew for every round" in apart.manifest.notes[0]
 
 

@@ -18,11 +18,12 @@ sweeps:
 def test_one_step_measures_a_comparison_and_a_second_run_nothing(project, tmp_path):
     (tmp_path / "mine.yaml").write_text(PRESET)
     said = project.snakemake(tmp_path, "--config", "preset=mine.yaml")
-    assert said.count("in alternation") == 1
+    assert said.count("in alternation") == 2
     assert "when the DAG was created" not in said
     jobs = Run.load(tmp_path / "data/runs/mine").jobs
     assert [job.cases[0].is_baseline for job in jobs] == [True, False]
     assert len({job.sitting for job in jobs} - {None}) == 1
+    assert [len(job.visits) for job in jobs] == [2, 2]
     project.snakemake(tmp_path, "--config", "preset=mine.yaml")
     assert Run.load(tmp_path / "data/runs/mine").jobs == jobs
 
@@ -33,7 +34,7 @@ def test_one_step_measures_a_comparison_and_a_second_run_nothing(project, tmp_pa
 def test_a_comparison_is_one_job_of_a_real_slurm(tmp_path, workspace, monkeypatch):
     (tmp_path / "mine.yaml").write_text(PRESET)
     site = ("--default-resources", "slurm_partition=main", "--slurm-no-account")
-    more = ("--slurm-init-seconds-before-status-checks", 2, "--until", "alternated")
+    more = ("--slurm-init-seconds-before-status-checks", 2, "--until", "measured")
     with slurm.one_node_slurm() as commands:
         monkeypatch.setenv("PATH", f"{commands}:{os.environ['PATH']}")
         preset = ("--preset", tmp_path / "mine.yaml")

@@ -50,7 +50,7 @@ rule first:
     shell: "head -1 {{input}} > {{output}}; test -e go || sleep 600; cp {{input}} {{output}}"
 {HANDLERS}
 {IMPORT}
-use rule build_openfhe, plan, hash_code, calibrate, tables from fhecast
+use rule build_openfhe, plan, measured, hash_code, calibrate, tables from fhecast
 use rule measure from fhecast as timing
 """
 

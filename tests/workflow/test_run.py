@@ -24,6 +24,8 @@ FIGURES = """figure05_primitives_by_threads figure07_programs_by_threads figure0
 figure09_forecast_error figure10_breakdown"""
 FOUR_JOBS = """
 repeats: 3
+visits: 1
+settle_seconds: 0
 passes: []
 sweeps:
   - {programs: [primitives/mult, primitives/add], log_n: 10, depth: [2, 3, 4, 5]}
@@ -91,7 +93,7 @@ def test_the_scheduler_sleeps_through_a_measurement(workspace, four_jobs):
     # Each part starts with the number of jobs that the scheduler selected when it woke.
     wakings = pairwise(done.stderr.split("\nSelected jobs: "))
     after_a_start = [then for first, then in wakings if "rule measure:" in first]
-    assert len(after_a_start) == 4
+    assert len(after_a_start) == 1
     assert not any(part.startswith("0") for part in after_a_start)
 
 

@@ -21,6 +21,8 @@ from support.programs import fhecast
 
 PRESET = """
 repeats: 3
+visits: 1
+settle_seconds: 0
 passes: []
 sweeps:
   - {programs: [primitives/mult, primitives/add], log_n: 10, depth: [2, 3, 4]}
@@ -91,14 +93,15 @@ def test_the_survey_asks_for_the_same_nodes_as_the_jobs(submit):
     not os.environ.get("FHECAST_TEST_SLURM"), reason="FHECAST_TEST_SLURM is not set"
 )
 def test_a_sweep_on_a_real_slurm(tmp_path, workspace, openfhe, monkeypatch):
-    """One worker crashes, and Slurm ends another job. Both are reported, and retried next time."""
+    """One worker crashes, and Slurm ends the batch. Both are reported, and retried next time."""
     assert slurm.is_installed(), "Install Slurm and munge."
     tenseal = Environment("tenseal")
     tenseal.build(print)
     monkeypatch.setenv(tenseal.variable, str(tenseal.python))
     faults = f"""
         mkdir "{tmp_path}/crashed" 2>/dev/null && kill -SEGV $$
-        mkdir "{tmp_path}/cancelled" 2>/dev/null && scancel "$SLURM_JOB_ID" && sleep 60"""
+        mkdir "{tmp_path}/sound" 2>/dev/null ||
+        {{ mkdir "{tmp_path}/cancelled" 2>/dev/null && scancel "$SLURM_JOB_ID" && sleep 60; }}"""
     fake_environment(tmp_path / "envs", openfhe, faults, monkeypatch)
     (tmp_path / "three.yaml").write_text(PRESET)
     folder = workspace / "data/runs/three"
@@ -118,14 +121,14 @@ def test_a_sweep_on_a_real_slurm(tmp_path, workspace, openfhe, monkeypatch):
         schedule = Schedule.load(schedule_path(folder))
         assert (schedule.node.cores, schedule.node.memory_bytes) == (2, 8000 * 2**20)
         listed = slurm.ask(commands, "scontrol", "show", "job", "--oneliner").splitlines()
-        assert len(listed) == 5
-        for name, slot in schedule.jobs.items():
-            (line,) = (line for line in listed if name in line)
-            asked = schedule.node.request(slot.forecast_seconds, slot.forecast_bytes, 1)
-            assert "OverSubscribe=NO" in line
-            assert f"TimeLimit=00:{asked['runtime']}:00" in line
-            assert f"MinMemoryNode={asked['mem_mb']}M" in line
-            assert re.search(r"Partition=main .* CPUs/Task=2", line)
+        assert len(listed) == 3
+        (line,) = (line for line in listed if "batch-1" in line)
+        slot = schedule.steps["batch-1"]
+        asked = schedule.node.request(slot.forecast_seconds, slot.forecast_bytes, 1)
+        assert "OverSubscribe=NO" in line
+        assert f"TimeLimit=00:{asked['runtime']}:00" in line
+        assert f"MinMemoryNode={asked['mem_mb']}M" in line
+        assert re.search(r"Partition=main .* CPUs/Task=2", line)
 
         # The survey and the jobs would all ask for more than this partition's time.
         short = [str(word).replace("=main", "=short") for word in arguments]

@@ -10,13 +10,15 @@ from bs4 import BeautifulSoup
 
 from fhecast.store.calibrations import reference_calibration
 from fhecast.store.disk.paths import SOURCES
-from fhecast.store.runs import finished_result
+from fhecast.store.runs import Run, finished_result
 from support.hardware import fake_environment
 from support.runs import some_jobs, stored
 from support.workflow import Project, tree
 
 PRESET = """
 repeats: 3
+visits: 1
+settle_seconds: 0
 passes: []
 sweeps:
   - {programs: [primitives/add], log_n: 10, depth: 2, backends: [openfhe-ckks, openfhe-bgv]}
@@ -26,6 +28,12 @@ CALIBRATE = (*SETTINGS, "command=calibrate", "name=two")
 # Every rule runs in the workflow's own environment, which has a lock. The libraries' are outputs of
 # rules, since Snakemake's own handling of them needs conda itself and adds half a second to a job.
 ACCEPTED_LINT = "Specify a conda environment or container for each rule."
+UNBUILDABLE = """
+_stamp = Environment.stamp.fget
+Environment.stamp = property(lambda e: _stamp(e) / "no" if e.name == "tenseal" else _stamp(e))
+def _build(self, tell): raise RunError("No network.")
+Environment.build = _build
+"""
 
 
 def with_preset(folder):
@@ -101,7 +109,7 @@ def test_the_manual_shows_the_rule_graph(workspace):
     labels = {node.title.text: node.find("text").text for node in svg.select("g.node")}
     drawn = {tuple(map(labels.get, edge.title.text.split("->"))) for edge in svg.select("g.edge")}
     assert drawn == edges
-    assert ("measure", "calibrate") in edges
+    assert {("measure", "measured"), ("measured", "calibrate")} < edges
 
 
 @pytest.mark.slow
@@ -164,11 +172,9 @@ def test_a_change_to_any_code_reruns_the_notebooks_and_no_measurement(project, b
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_run_stopped_between_a_result_and_its_receipt_keeps_it(tmp_path, workspace, number):
     project = Project.with_trivial_report(tmp_path / "project")
-    script = project.sources / "workflow/scripts/measure.py"
+    script = project.sources / "workflow/fhecast/pipeline/measuring.py"
     code, folder = script.read_text(), with_preset(workspace) / "data/runs/two"
-    script.write_text(
-        code.replace("    write_atomically(", "    time.sleep(600)\n    write_atomically(")
-    )
+    script.write_text(code.replace("    log_withheld(", "    time.sleep(600); log_withheld("))
     first = project.start(
         workspace,
         *CALIBRATE,
@@ -184,6 +190,29 @@ def test_a_run_stopped_between_a_result_and_its_receipt_keeps_it(tmp_path, works
     script.write_text(code)
     assert "with 1 left to measure" in project.snakemake(workspace, *CALIBRATE)
     assert result.read_bytes() == measured
+
+
+@pytest.mark.slow
+def test_one_result_as_a_target_measures_no_other_job(project, workspace):
+    listed = project.snakemake(with_preset(workspace), "-n", *CALIBRATE)
+    target = re.findall(r"output: (data/runs/two/results/\S+)", listed)[0]
+    project.snakemake(workspace, target, *CALIBRATE)
+    assert list(workspace.glob("data/runs/two/results/*")) == [workspace / target]
+
+
+@pytest.mark.slow
+def test_an_environment_that_cannot_be_built_holds_back_no_other(tmp_path, workspace):
+    project = Project.with_trivial_report(tmp_path / "project")
+    conda = project.sources / "workflow/fhecast/store/environments/conda.py"
+    conda.write_text(conda.read_text() + UNBUILDABLE)
+    (with_preset(workspace) / "two.yaml").write_text(
+        PRESET.replace("10, depth", "12, depth").replace("openfhe-bgv", "tenseal-bfv")
+    )
+    said = project.snakemake(workspace, *CALIBRATE, status=3)
+    assert "Error: No network." in said
+    assert "the tenseal environment is not built" in said
+    statuses = {job.backend: job.status for job in Run.load(workspace / "data/runs/two").jobs}
+    assert statuses == {"openfhe-ckks": "ok", "tenseal-bfv": "failed"}
 
 
 @pytest.mark.slow

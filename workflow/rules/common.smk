@@ -12,7 +12,7 @@ from fhecast.model.stored_models import OTHERS
 from fhecast.papers.cryptoracle import measurements as published
 from fhecast.papers.ml.scheduled import Study
 from fhecast.pipeline.planning.fingerprint import source_files
-from fhecast.pipeline.planning.schedule import PLAN, STUDY, receipt
+from fhecast.pipeline.planning.schedule import BATCH, PLAN, STUDY, receipt
 from fhecast.pipeline.report import chapters
 from fhecast.pipeline.running.takeover import OWN_STATE
 from fhecast.pipeline.snakefile.attaching import attach
@@ -38,6 +38,10 @@ REGRESSION_CELLS = [
     for name in (ENERGY_NOTEBOOK, WORK_NOTEBOOK)
     for path in SOURCES.glob(f"notebooks/{name}.ipynb")
 ]
+BUILT = {
+    each.name: RUN.built(each) if RUN else str(each.stamp)
+    for each in all_environments()
+}
 PUBLISHED = published.listing(Path(OWN_STATE))
 
 
@@ -49,7 +53,7 @@ wildcard_constraints:
 def script(command):
     """The shell command that runs one of workflow/scripts/, shown and privately logged.
 
-    The directive `script` would import Snakemake anew for each of the many short jobs.
+    The directive `script` would import Snakemake anew for each job.
     """
     python = f"{shlex.quote(sys.executable)} -P -m fhecast.pipeline.running.step"
     return f"{python} {command} 2>&1 | (umask 077; tee {{log:q}}) >&2"
@@ -133,6 +137,10 @@ def own_notebook(wildcards):
 def one_of(names):
     """A wildcard's constraint, which nothing meets if there are no names."""
     return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def environments(step):
+    return [BUILT[each.name] for each in RUN.environments(step)]
 
 
 def requests(rule, step_of):

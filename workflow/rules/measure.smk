@@ -8,33 +8,34 @@ rule plan:
 
 
 rule measure:
-    """Only a pending job has a rule, so Snakemake can never delete a finished result."""
+    """A batch of jobs, whose visits are shuffled. It stores each result as that is finished."""
     input:
-        ancient(lambda wildcards: RUN.environments(wildcards.job)),
+        ancient(lambda wildcards: environments(wildcards.batch)),
     output:
-        result=update(RUN.result("{job}")),
-        receipt=RUN.receipt("{job}"),
+        RUN.receipt("{batch}"),
     log:
-        f"{LOGS}/{RUN.name}/{{job}}.log",
+        f"{LOGS}/{RUN.name}/{{batch}}.log",
     wildcard_constraints:
-        job=one_of(RUN.schedule.leaders),
+        batch=rf"{BATCH}-\d+",
     threads: ALONE
     resources:
-        **requests("measure", lambda wildcards: wildcards.job),
+        **requests("measure", lambda wildcards: wildcards.batch),
     shell:
-        script("measure.py {output.result:q} {output.receipt:q}")
+        script("measure.py {output:q}")
 
 
-rule alternated:
-    """The step of a comparison's first variant has measured the others too."""
+rule measured:
+    """Only a pending job has a rule, so Snakemake can never delete a finished result."""
     input:
-        lambda wildcards: RUN.receipt(RUN.schedule.followers[wildcards.job]),
+        lambda wildcards: RUN.receipt(RUN.schedule.batch_of(wildcards.job)),
     output:
         update(RUN.result("{job}")),
     log:
-        f"{LOGS}/{RUN.name}/{{job}}.log",
+        f"{LOGS}/{RUN.name}/measured-{{job}}.log",
     wildcard_constraints:
-        job=one_of(RUN.schedule.followers),
+        job=one_of(RUN.schedule.pending),
     localrule: True
+    # All are then started at once.
+    threads: 0
     shell:
         "touch -c {output:q}"

@@ -4,7 +4,7 @@ FOLDER = Path("data/runs/{run}")
 rule ml:
     """The client, the server and the driver, for all of the preset's pending experiments."""
     input:
-        ancient(RUN.environments(STUDY)),
+        ancient(environments(STUDY)),
     output:
         results=[
             update(result_path(FOLDER, job))

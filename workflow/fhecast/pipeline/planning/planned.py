@@ -10,8 +10,9 @@ from fhecast.libraries.registry import BACKENDS
 from fhecast.messages import tell
 from fhecast.pipeline.planning.downloads import Downloads, store_downloads
 from fhecast.pipeline.planning.fingerprint import planning_fingerprint
-from fhecast.pipeline.planning.schedule import PLAN, STATE, Schedule, receipt, schedule_path
+from fhecast.pipeline.planning.schedule import PLAN, STATE, STUDY, Schedule, receipt, schedule_path
 from fhecast.pipeline.planning.superseding import keep_dropped, require_consent
+from fhecast.pipeline.running.visits import drop_visits
 from fhecast.store.calibration import calibration_name
 from fhecast.store.disk.ownership import is_own, is_stored_file
 from fhecast.store.disk.paths import Workspace
@@ -73,11 +74,18 @@ class PlannedRun:
     def receipt(self, step: str) -> str:
         return str(receipt(self.folder, self.schedule.attempt, step))
 
-    def environments(self, step: str) -> list[str]:
-        """The stamp of each that must be built for the step."""
-        slot = self.schedule.steps.get(step)
-        needed = [Environment(slot.environment)] if slot and slot.environment else []
-        return [str(each.stamp) for each in needed if not each.own_python]
+    def environments(self, step: str) -> list[Environment]:
+        """Those that must be built for the step."""
+        schedule = self.schedule
+        jobs = schedule.results_of(step)
+        slots = [schedule.study] if step == STUDY else [schedule.jobs[job] for job in jobs]
+        names = sorted({slot.environment for slot in slots if slot and slot.environment})
+        return [each for each in map(Environment, names) if not each.own_python]
+
+    def built(self, environment: Environment) -> str:
+        """Its stamp, or a receipt: a build that fails must not hold back the other libraries."""
+        stamp = environment.stamp
+        return str(stamp) if stamp.exists() else self.receipt(f"build-{environment.name}")
 
     def require_consent(self) -> None:
         if not (self.is_resumed or self.replaces):
@@ -94,6 +102,10 @@ class PlannedRun:
         if not self.replaces:
             keep_dropped(folder, self.manifest.jobs)
         self._remove_outdated_calibrations()
+        if not schedule.within_run:
+            # Those of a run that was deleted must not enter a new one of its name.
+            resumed = schedule.groups if schedule_path(folder).exists() else []
+            drop_visits(self.workspace, self.name, resumed)
         if self.downloads:
             store_downloads(self.downloads, self.workspace)
             preset = schedule.load_preset()
@@ -114,16 +126,25 @@ class PlannedRun:
         for note in self.manifest.notes:
             tell(note)
         schedule = self.schedule
-        slots = [schedule.jobs[job] for job in schedule.pending]
-        costs = [f"{units.size(max(s.forecast_bytes for s in slots))} of memory"] if slots else []
-        if slots and all(slot.forecast_seconds for slot in slots):
-            costs.insert(0, units.rough_duration(sum(s.forecast_seconds or 0 for s in slots)))
         if schedule.jobs:
-            jobs, left = units.counted(len(schedule.jobs), "job"), len(slots) or "none"
-            forecast = f", forecast at {' and '.join(costs)}" if costs else ""
-            tell(f"Run '{self.name}' has {jobs}, with {left} left to measure{forecast}.")
+            jobs, left = units.counted(len(schedule.jobs), "job"), len(schedule.pending) or "none"
+            tell(f"Run '{self.name}' has {jobs}, with {left} left to measure{_outlook(schedule)}.")
         if not schedule.results:
             tell(f"Run '{self.name}' is all forecasts, so nothing is measured.")
         if experiments := len(schedule.pending_experiments):
             left = units.counted(experiments, "experiment")
             tell(f"Machine learning has {left} left, with no forecast.")
+
+
+def _outlook(schedule: Schedule) -> str:
+    if not (groups := schedule.groups):
+        return ""
+    visits = units.counted(sum(group.visits_left for group in groups), "visit")
+    costs = [f"{units.size(max(group.forecast_bytes for group in groups))} of memory"]
+    if known := [group.seconds_left for group in groups if group.forecast_seconds]:
+        more = "" if len(known) == len(groups) else "more than "
+        costs.insert(0, f"{more}{units.rough_duration(sum(known))}")
+    text = f" in {visits}, forecast at {' and '.join(costs)}"
+    if schedule.settle_seconds < 1:
+        return text
+    return f"{text}. Bursts may add up to {units.rough_duration(schedule.settle_seconds)}"

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Protocol
 
 from fhecast.errors import InputError
-from fhecast.pipeline.planning.comparisons import are_paired, join_comparisons
+from fhecast.pipeline.planning.batches import deal
+from fhecast.pipeline.planning.comparisons import are_paired, notes_on_memory, pending_groups
 from fhecast.pipeline.planning.downloads import collecting_downloads
 from fhecast.pipeline.planning.fingerprint import planning_fingerprint
 from fhecast.pipeline.planning.planned import PlannedRun
@@ -18,6 +19,7 @@ from fhecast.pipeline.planning.points import PointPlanner
 from fhecast.pipeline.planning.presets import Preset, is_probe, read_preset
 from fhecast.pipeline.planning.provenance import provenance_of
 from fhecast.pipeline.planning.schedule import PLAN, Schedule, Slot, receipt, schedule_path
+from fhecast.pipeline.running.visits import Visits
 from fhecast.store.disk.paths import SOURCES, Workspace
 from fhecast.store.formats import DamagedFileError
 from fhecast.store.locating import is_import
@@ -66,7 +68,7 @@ def plan_run(
 
     # Tracing the workloads takes seconds, which a run with nothing to do is spared.
     if is_alike and earlier and stored and schedule.fingerprint and _is_done(earlier, stored, past):
-        done = earlier.model_copy(update={"pending": [], "pending_experiments": []})
+        done = earlier.model_copy(update={"pending": [], "batches": {}, "pending_experiments": []})
         return PlannedRun(workspace, name, done, stored)
 
     with collecting_downloads(workspace) as downloads:
@@ -75,6 +77,10 @@ def plan_run(
         planner = PointPlanner(preset, machine, limits, workspace, past, schedule.within_run)
         # A user's own sweep may hold a mistake, which a dry run should show.
         _add_sweeps(schedule, manifest, planner, is_dry and _is_built_in(preset.path))
+        groups = pending_groups(schedule, limits, past)
+        for group in groups if earlier else []:
+            group.taken = Visits.of(group, workspace, name).taken
+        deal(schedule, groups, preset.settle_seconds)
         if study := study_of(preset):
             _add_study(schedule, study, machine, past)
     manifest.jobs, manifest.notes = schedule.results, list(dict.fromkeys(manifest.notes))
@@ -125,7 +131,7 @@ def _add_sweeps(
         new = {name: slot for name, slot in point.jobs.items() if name not in schedule.jobs}
         schedule.jobs |= new
         schedule.pending += [name for name in new if name in point.pending]
-    manifest.notes += join_comparisons(schedule, planner.limits, planner.past)
+    manifest.notes += notes_on_memory(schedule, planner.limits)
 
 
 def _add_study(schedule: Schedule, study: Study, machine: Machine, past: Path) -> None:

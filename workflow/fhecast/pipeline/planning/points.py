@@ -137,6 +137,8 @@ def _slot(job: Job, place: Place, entries: list[int]) -> Slot:
         backend=job.backend.name,
         entries=entries,
         threads=job.threads,
+        visits=job.sampling.planned_visits,
+        rounds=job.sampling.repeats,
         comparison=job.comparison,
         parameters=job.parameters.summary(),
         has_primitives=any(program.label.is_primitive for program in job.programs),

@@ -34,7 +34,7 @@ from fhecast.store.readers.documents import read_document
 
 _BUILT_IN = SOURCES / "workflow" / "config"
 _SCHEMA = SOURCES / "workflow" / "schemas" / "preset.schema.json"
-_SAMPLING_KEYS = ("repeats", "profile_repeats", "min_seconds", "passes", "events")
+_SAMPLING_KEYS = ("repeats", "visits", "profile_repeats", "min_seconds", "passes", "events")
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,7 @@ class Preset:
     timeout: float | None
     max_memory: int | None
     study: dict[str, Any] | None  # the settings under `ml`
+    settle_seconds: float | None = None  # for visits after bursts
 
     @property
     def reads_own_files(self) -> bool:
@@ -164,6 +165,7 @@ def load_preset(path: Path, overrides: dict[str, Any] | None = None) -> Preset:
         timeout=document.get("timeout_seconds"),
         max_memory=int(gigabytes * 1e9) if gigabytes else None,
         study=events | document["ml"] | overrides if "ml" in document else None,
+        settle_seconds=document.get("settle_seconds"),
     )
 
 
@@ -202,6 +204,7 @@ def _sweep(settings: dict[str, Any], folder: Path) -> Sweep:
         for key in (*_SAMPLING_KEYS, "stacks")
         if key in settings
     }
+    sampling["budget"] = settings.get("budget_seconds")
     levels = [
         None if level == "top" else level for level in _as_list(settings.get("levels", "top"))
     ]

@@ -28,7 +28,7 @@ def provenance_of(schedule: Schedule, workspace: Workspace, stored: Manifest | N
         preset = preset.parent.resolve() / preset.name
         found.is_in_workspace = preset.is_relative_to(root)
         found.preset_file = str(preset.relative_to(root)) if found.is_in_workspace else preset.name
-    if stored and schedule.results and not schedule.steps:
+    if stored and schedule.results and not schedule.pending_results:
         kept = (stored.provenance or Provenance()).model_dump()
         return found.model_copy(
             update={key: kept[key] for key in ("versions", "locks", "unlocked")}

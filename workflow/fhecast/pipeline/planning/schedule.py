@@ -1,11 +1,10 @@
-"""The jobs of a run as the workflow sees them: what each rule needs, and the time left."""
+"""The jobs of a run as the workflow sees them: in batches, each of which is one step."""
 
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from fhecast import units
 from fhecast.errors import RunError
 from fhecast.model.admission import Limits
 from fhecast.pipeline.planning.node import Node
@@ -17,12 +16,15 @@ from fhecast.store.formats import Record, StoredFile
 from fhecast.store.machine import Machine
 
 STATE = ".state"
-# The steps beside the jobs: storing the plan, and all of a study's experiments.
+# The steps beside the batches: storing the plan, and all of a study's experiments.
 PLAN, STUDY = "plan", "study"
+BATCH = "batch"
+# What a job with no forecast counts for, where time is shared out.
+_NOMINAL_SECONDS = 60.0
 
 
 class Slot(Record):
-    """Where in the preset a job comes from, so that its step can plan it alone."""
+    """Where in the preset a job comes from, so that a step can plan it again."""
 
     sweep: int = 0
     point: int = 0
@@ -33,17 +35,34 @@ class Slot(Record):
     threads: int = 1
     parameters: dict[str, Any] = {}
     has_primitives: bool = False
+    visits: int = 1
+    rounds: int = 1
     forecast_seconds: float | None = None
     forecast_bytes: int = 0
     comparison: str | None = None  # that it is a variant in
 
 
-class Comparison(Record):
-    """Variants that one step measures in alternation. It is named for the first."""
+class Group(Record):
+    """What is visited at once: a job, or a comparison's variants in alternation."""
 
     jobs: list[str]
-    fits_together: bool  # in memory
-    slot: Slot  # with the time and the memory of the whole step
+    fits_together: bool = True  # in memory
+    visits: int
+    taken: int = 0  # of the visits, by an earlier run that was stopped
+    forecast_seconds: float | None  # of all the visits
+    forecast_bytes: int
+
+    @property
+    def visit_seconds(self) -> float:
+        return (self.forecast_seconds or _NOMINAL_SECONDS) / self.visits
+
+    @property
+    def visits_left(self) -> int:
+        return max(self.visits - self.taken, 0)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.visit_seconds * self.visits_left
 
 
 class Schedule(StoredFile):
@@ -57,7 +76,9 @@ class Schedule(StoredFile):
     settings: str | None = None  # the digest of a user's preset, or a built-in one's name
     jobs: dict[str, Slot] = {}
     pending: list[str] = []
-    comparisons: dict[str, Comparison] = {}  # of the pending jobs, by step
+    batches: dict[str, list[Group]] = {}  # of the pending jobs, by step
+    settle_seconds: float = 0  # the most for visits after bursts, in all
+    most_minutes: int | None = None  # that a cluster lets one step take
     study: Slot | None = None
     experiments: dict[str, str] = {}  # the study's jobs, which share one step
     pending_experiments: list[str] = []
@@ -69,27 +90,29 @@ class Schedule(StoredFile):
     def steps(self) -> dict[str, Slot]:
         """Those that are left to run."""
         steps = {
-            name: self.comparisons[name].slot if name in self.comparisons else self.jobs[name]
-            for name in self.leaders
+            name: _whole(groups, self.allowance(name)) for name, groups in self.batches.items()
         }
         return steps | {STUDY: self.study} if self.study and self.pending_experiments else steps
 
     @property
-    def leaders(self) -> list[str]:
-        """The pending jobs that have a step of their own."""
-        followers = self.followers
-        return [name for name in self.pending if name not in followers]
+    def groups(self) -> list[Group]:
+        return [group for groups in self.batches.values() for group in groups]
 
-    @property
-    def followers(self) -> dict[str, str]:
-        """The step that measures each other pending job."""
-        due = (step for step in self.comparisons if step in self.pending)
-        return {name: step for step in due for name in self.comparisons[step].jobs[1:]}
+    def batch_of(self, job: str) -> str:
+        return next(name for name in self.batches if job in self.results_of(name))
 
     def results_of(self, step: str) -> list[str]:
         if step == STUDY:
             return self.pending_experiments
-        return self.comparisons[step].jobs if step in self.comparisons else [step]
+        return [job for group in self.batches[step] for job in group.jobs]
+
+    def allowance(self, batch: str) -> float:
+        """Its share of the time for visits after bursts."""
+        own, whole = (
+            sum(group.visit_seconds for group in groups)
+            for groups in (self.batches[batch], self.groups)
+        )
+        return self.settle_seconds * own / whole
 
     @property
     def results(self) -> list[str]:
@@ -110,9 +133,8 @@ class Schedule(StoredFile):
             return node.machine, Limits.within(cores, node.memory_bytes, preset.max_memory)
         return Host().describe(), Limits.of(Host(), preset.cpus, preset.max_memory)
 
-    def job(self, name: str) -> Job:
-        preset, slot = self.load_preset(), self.jobs[name]
-        machine, limits = self.site(preset)
+    def job(self, name: str, preset: Preset, machine: Machine, limits: Limits) -> Job:
+        slot = self.jobs[name]
         if slot.sweep < len(preset.sweeps) and slot.point < len(preset.sweeps[slot.sweep].points):
             sweep = preset.sweeps[slot.sweep]
             only = slot.entries and [
@@ -129,21 +151,15 @@ class Schedule(StoredFile):
             "again. A kernel that draws random numbers must seed them."
         )
 
-    def progress(self, folder: Path) -> str:
-        """Such as '[3/12] about 2 min left', with forecasts scaled by the jobs done so far."""
-        steps = self.steps
-        slots = {name: steps[name] for name in self.leaders}
-        receipts = {name: receipt(folder, self.attempt, name) for name in slots}
-        done = [name for name, path in receipts.items() if path.exists()]
-        measured = len(self.jobs) - len(self.pending) + sum(len(self.results_of(s)) for s in done)
-        counter = f"[{measured + 1}/{len(self.jobs)}]"
-        forecasts = {name: slot.forecast_seconds or 1 for name, slot in slots.items()}
-        timed = {name: float(receipts[name].read_text() or 0) for name in done}
-        if not timed and any(slot.forecast_seconds is None for slot in slots.values()):
-            return counter
-        pace = sum(timed.values()) / sum(forecasts[name] for name in timed) if timed else 1
-        left = pace * sum(seconds for name, seconds in forecasts.items() if name not in timed)
-        return f"{counter} about {units.rough_duration(left)} left"
+
+def _whole(groups: list[Group], allowance: float) -> Slot:
+    is_forecast = all(group.forecast_seconds for group in groups)
+    seconds = sum(group.seconds_left for group in groups) + allowance
+    return Slot(
+        environment=None,
+        forecast_seconds=seconds if is_forecast else None,
+        forecast_bytes=max(group.forecast_bytes for group in groups),
+    )
 
 
 def schedule_path(folder: Path) -> Path:

@@ -18,6 +18,7 @@ from snakemake.logging import logger
 
 from fhecast.errors import InputError
 from fhecast.libraries.registry import BACKENDS
+from fhecast.pipeline.planning.batches import single_out
 from fhecast.pipeline.planning.cluster import Cluster, join_cluster
 from fhecast.pipeline.planning.planner import StudyOf
 from fhecast.pipeline.running.arguments import SETTINGS
@@ -85,6 +86,11 @@ class Attached:
         pending = run.schedule.pending_results if run and not self.settings["planned"] else []
         if run and any(Path(run.result(job)).exists() for job in pending):
             dag.forcerun = {*dag.forcerun, *self._names_of(*_MEASURING)}
+        if run and not run.is_stored:
+            asked = set(map(os.path.abspath, dag.targets))
+            named = {job for job in pending if os.path.abspath(run.result(job)) in asked}
+            if len(named) == len(asked):
+                single_out(run.schedule, named)
         if self.readings[0] is workflow.globals:
             return
         dag.force_incomplete = True  # so that a kill leaves nothing to clear for the user's rules
@@ -100,7 +106,7 @@ class Attached:
 
         def start(log: list[str]) -> None:
             handlers.begin(run)
-            self._expect_alternated_results()
+            self._expect_stored_results()
             # The limit on submissions adds a wake-up each second for every job that has finished,
             # which would take much of a core from a measurement. No option turns the limit off.
             if not self.cluster:
@@ -122,11 +128,9 @@ class Attached:
 
         workflow._onstart, workflow._onsuccess, workflow._onerror = start, succeed, fail
 
-    def _expect_alternated_results(self) -> None:
+    def _expect_stored_results(self) -> None:
         """Snakemake warns of an output that is there before its job starts, as these always are."""
-        warnings = [
-            f"files of rule {name} were not present" for name in self._names_of("alternated")
-        ]
+        warnings = [f"files of rule {name} were not present" for name in self._names_of("measured")]
         logger.addFilter(lambda record: not any(each in str(record.msg) for each in warnings))
 
     def _is_ours(self, rule: Rule) -> bool:

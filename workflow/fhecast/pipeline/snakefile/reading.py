@@ -67,6 +67,7 @@ def plan_book(
     if cluster:
         study_of(wanted.load_preset())  # refused before any wait in the queue
         wanted.node = _node(workspace.run(name), cluster.options)
+        wanted.most_minutes = cluster.most_minutes.get("measure")
     replaces = config["replace"] in (True, "true")
     run = plan_run(workspace, name, wanted, study_of, replaces, is_dry)
     book = Book({name: run.folder}, run)
