@@ -27,6 +27,8 @@ class Recipe:
     # For --library-version: each release, up to the recipe's own, and the version of its wheel.
     releases: Mapping[str, str] = field(default_factory=dict, compare=False)
     without_library_path: tuple[str, ...] = ()  # releases that LD_LIBRARY_PATH keeps from loading
+    # A release, or a user's own Python, for one side of a comparison. It beats the variables.
+    build: str | Path | None = None
 
     @property
     def default_release(self) -> str | None:

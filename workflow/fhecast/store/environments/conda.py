@@ -31,11 +31,13 @@ class Environment:
         self.name = self.recipe.name
         self.recipe_file = SOURCES / "envs" / self.recipe.file
         self.lock_file = self.recipe_file.with_suffix(".lock")
-        self.variable = self.recipe.variable
+        self.variable = "--builds" if self.recipe.build else self.recipe.variable
 
     @property
     def own_python(self) -> Path | None:
         """The user's, which takes the place of the one that we would build."""
+        if build := self.recipe.build:
+            return build if isinstance(build, Path) else None
         given = self.recipe.module and os.environ.get(self.variable)
         return find_python(given, self.variable) if given else None
 
@@ -94,7 +96,8 @@ class Environment:
 
     def rebuild_advice(self) -> str:
         if self.own_python:
-            return f"Mend the environment that {self.variable} names, or unset that."
+            otherwise = "" if self.recipe.build else ", or unset that"
+            return f"Mend the environment that {self.variable} names{otherwise}."
         return f"Delete the folder {self.prefix} and run `{self.setup_command}`."
 
     @property

@@ -16,6 +16,8 @@ _DEFAULT = BACKENDS[DEFAULT_BACKEND]
 
 def other_release(recipe: Recipe | None = _DEFAULT.recipe) -> str | None:
     """The chosen release of the recipe's library, unless that is its default."""
+    if recipe and (build := recipe.build):
+        return build if isinstance(build, str) and build != recipe.default_release else None
     chosen = os.environ.get(VARIABLE)
     if not (chosen and recipe and recipe.releases):
         return None
