@@ -100,6 +100,8 @@ class Memory:
     input_bytes: int = 0
     output_bytes: int = 0
     plan_steps: Sequence[int] = ()  # the length of each plan that a worker keeps
+    widest_round: int = 0  # of bootstraps that run at once
+    receives_keys: bool = False  # as bytes, from a client in another process
     weighed: Weighed | None = None  # in place of the model's keys, values and scratch space
 
 

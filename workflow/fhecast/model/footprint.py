@@ -35,12 +35,12 @@ def footprint(usage: Usage) -> Footprint:
     keys = [*memory.keys, *(Keys(c, _bootstrap(c).keys) for c in usage.contexts_of(BOOTSTRAP_KEYS))]
     held, key_bytes = memory.weighed or _modelled(usage, keys)
     tables = sum(_sizes(context).context for context in contexts)
-    process = max(
-        backend_named(context.backend).costs.process_bytes(memory) for context in contexts
-    )
+    libraries = [backend_named(context.backend).costs for context in contexts]
+    process = max(costs.process_bytes(memory) for costs in libraries)
+    receiving = max(costs.receiving for costs in libraries) if memory.receives_keys else 0
     largest = max(map(_sizes, contexts), key=lambda sizes: sizes.evaluation_key)
     return Footprint(
-        peak_bytes=process + tables + held,
+        peak_bytes=max(process + tables + held, receiving),
         evaluation_keys=sum(each.number for each in keys),
         key_bytes=key_bytes,
         bytes_per_key=largest.evaluation_key,

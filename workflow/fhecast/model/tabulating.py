@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from fhecast.compiler.program import Program
@@ -91,8 +93,22 @@ def usage_of_worker(context: Context, plans: Sequence[Plan]) -> Usage:
         values = _small_values(
             backend_named(context.backend).costs.sizes(context.parameters).ciphertext, plans
         )
-    steps = [len(plan.steps) for plan in plans]
-    return Usage(keys.rows, replace(values, keys=keys.memory.keys, plan_steps=steps))
+    memory = replace(
+        values,
+        keys=keys.memory.keys,
+        plan_steps=list(map(_steps_held, plans)),
+        widest_round=max((each.at_once for plan in plans for each in plan.tally), default=0),
+        receives_keys=any(plan.is_emulated for plan in plans),
+    )
+    return Usage(keys.rows, memory)
+
+
+def _steps_held(plan: Plan) -> int:
+    """The emulator's server compiles one call at a time, where its library has calls."""
+    if not plan.is_emulated:
+        return len(plan.steps)
+    calls = (position for position, step in enumerate(plan.steps) if step.op == "call")
+    return max(stop - start for start, stop in pairwise([0, *calls, len(plan.steps)]))
 
 
 def _is_on_rings(context: Context) -> bool:
@@ -124,12 +140,16 @@ def _small_values(size: int, plans: Sequence[Plan]) -> Memory:
 def _ring_values(context: Context, plans: Sequence[Plan]) -> Memory:
     inputs: dict[object, int] = {}  # plans that begin alike share them
     most_live: dict[Operation, int] = {}
+    pool: Counter[int] = Counter()
     constants = outputs = 0
     for plan in plans:
         sizes = _result_bytes(plan, context)
         inputs |= {plan.recipes[position]: sizes[position] for position in plan.inputs}
         constants += sum(values.nbytes for values in plan.constants)
         outputs += sum(sizes[plan.steps[output].args[0]] for output in plan.outputs)
+        if backend_named(context.backend).costs.pools_blocks:
+            pool |= _most_blocks(plan, sizes, context)
+            continue
         live = 0
         for position in range(plan.start, len(plan.steps)):
             live += sizes[position]
@@ -137,19 +157,39 @@ def _ring_values(context: Context, plans: Sequence[Plan]) -> Memory:
             most_live[operation] = max(live, most_live.get(operation, 0))
             live -= sum(sizes[value] for value in plan.freed_after[position])
     return Memory(
-        held_bytes=constants + sum(inputs.values()),
+        held_bytes=constants + sum(inputs.values()) + sum(pool.elements()),
         live_bytes={(context, operation): size for operation, size in most_live.items()},
         input_bytes=sum(inputs.values()),
         output_bytes=outputs,
     )
 
 
+def _most_blocks(plan: Plan, sizes: list[int], context: Context) -> Counter[int]:
+    """Of each size, the most that are in use at once, beside the inputs."""
+    costs = backend_named(context.backend).costs
+
+    @cache
+    def blocks_of(operation: Operation, size: int) -> tuple[int, Counter[int]]:
+        blocks = costs.blocks(operation, size, context.parameters)
+        return blocks[0], Counter(blocks)
+
+    most, live, results = Counter[int](), Counter[int](), {}
+    for position, size in enumerate(sizes):
+        results[position], needed = blocks_of(plan.operation(position), size)
+        for block, number in needed.items():
+            most[block] = max(most[block], live[block] + number)
+        if position >= plan.start:
+            live[results[position]] += 1
+            for value in plan.freed_after[position]:
+                live[results[value]] -= 1
+    return most
+
+
 def _result_bytes(plan: Plan, context: Context) -> list[int]:
-    parameters = context.parameters
-    limb, key = (
-        limb_bytes(parameters),
-        backend_named(context.backend).costs.sizes(parameters).evaluation_key,
-    )
+    parameters, backend = context.parameters, backend_named(context.backend)
+    if not backend.encrypts:
+        return [8 * parameters.slots] * len(plan.steps)  # a rehearsal holds the slots alone
+    limb, key = limb_bytes(parameters), backend.costs.sizes(parameters).evaluation_key
 
     def size(step: Step) -> int:
         if not isinstance(step, RingStep):

@@ -6,7 +6,8 @@ import select
 import signal
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from types import TracebackType
 from typing import Any, Self
 
@@ -60,6 +61,7 @@ class Process:
         self._environment = Environment(backend.recipe) if backend.recipe else None
         self._cleanup = ExitStack()
         self._helpers: list[Process] = []  # which pause with it
+        self._instrument_bytes = 0
         self.scratch = self._cleanup.enter_context(scratch_folder())
         commands, self._commands = os.pipe()
         self._replies, answers = os.pipe()
@@ -108,12 +110,19 @@ class Process:
         return ",".join(map(str, [self.pid, *(fork.pid for fork in self._forks())]))
 
     def peak_bytes(self) -> int:
-        """Pages that its forks share count once."""
+        """Pages that its forks share count once, and those of our instruments not at all."""
         try:
             forks = sum(private_bytes(fork.pid) for fork in self._forks())
-            return peak_resident_bytes(self.pid) + forks
+            return peak_resident_bytes(self.pid) + forks - self._instrument_bytes
         except (OSError, IndexError):
             raise self._death() from None
+
+    @contextmanager
+    def loading_an_instrument(self) -> Iterator[None]:
+        """What it grows by meanwhile is no part of the program's peak."""
+        before = self.peak_bytes()
+        yield
+        self._instrument_bytes += self.peak_bytes() - before
 
     def pause(self) -> None:
         """Idle threads spin for a while, and telling them not to would change what is timed."""

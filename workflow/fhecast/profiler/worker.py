@@ -52,13 +52,20 @@ class Worker(Process):
     def load_probe(self, parameters: Parameters, plan: Plan) -> None:
         """Beside a worker that cannot hold the drift probe, a second one runs it."""
         if "load_probe" in self._optional:
-            with self._files(plan) as files:
+            with self._files(plan) as files, self.loading_an_instrument():
                 self.ask("load_probe", parameters=parameters.summary(), **files)
             return
         other = Worker(self._backend, self._threads, self._cpus, self._timeout)
         self._cleanup.enter_context(other).open(parameters)
         self._helpers.append(other)
         self._outside_probe = other, Region(other.load(plan)["case"])
+
+    def time_probe(self, calls: int) -> float:
+        """The median of so many calls, after one that brings its operands back into the cache."""
+        if not self._outside_probe:
+            return float(self.ask("time_probe", calls=calls)["seconds"])
+        other, region = self._outside_probe
+        return float(median([other.sample(region)["seconds"] for _ in range(calls + 1)][1:]))
 
     def sample(self, region: Region, *, gated: bool = False) -> dict[str, Any]:
         """`gated` switches an attached instrument on for the region alone."""
@@ -114,11 +121,5 @@ class Worker(Process):
     def _probed(self, calls: int, run: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         if not (calls and self._outside_probe):
             return run()
-        other, region = self._outside_probe
-
-        def probe() -> float:
-            # The first call brings its operands back into the cache.
-            return float(median([other.sample(region)["seconds"] for _ in range(calls + 1)][1:]))
-
-        before, timing = probe(), run()
-        return timing | {"probe_seconds": (before + probe()) / 2}
+        before, timing = self.time_probe(calls), run()
+        return timing | {"probe_seconds": (before + self.time_probe(calls)) / 2}

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 import fhecast as fc
-from fhecast.ir.backend.costs import PYTHON_BYTES
 from fhecast.store.environments.conda import Environment
 
 pytestmark = pytest.mark.slow
@@ -158,7 +157,8 @@ for _ in range(3): kept = None; kept = [(x + x, x.serialize()) for _ in range(20
 """
     forecast = fc.predict(script=write(tmp_path, body))
     each = forecast.memory["ciphertext_bytes"] + forecast.transfer_bytes["query"] / 600
-    assert 200 * each < forecast.peak_bytes - PYTHON_BYTES < 230 * each
+    idle = fc.predict(script=write(tmp_path, body.replace("200", "1")))
+    assert 195 * each < forecast.peak_bytes - idle.peak_bytes < 205 * each
 
 
 def test_each_half_is_forecast_from_the_real_files_of_the_other(tmp_path):

@@ -12,8 +12,8 @@ from fhecast.ir.parameters import Parameters
 from fhecast.ir.usage import Memory, Operation, Work
 from fhecast.ir.work import BytesRead, LimbWork, RoutineStep
 
-# Of a worker in Python: the interpreter, numpy and the library, before any context exists.
-PYTHON_BYTES = 52_000_000
+# Of a worker in Python, with numpy and before its library is loaded.
+PYTHON_BYTES = 39_000_000
 PYTHON_BYTES_FOR_A_STEP = 1500
 
 
@@ -43,17 +43,22 @@ class Costs(Generic[P]):
 
     process: int  # bytes of a worker that holds nothing
     for_a_step: int = 0  # of each plan that it holds
+    for_a_fork: int = 0  # where processes share the rounds: the pages that each one writes
+    receiving: int = 0  # of the emulator's server as it reads its keys, if that copies them
 
     # Whether its time is that of rounds of bootstraps, and not of work on ring elements.
     runs_in_rounds: ClassVar[bool] = False
     # Whether it knows `limb_work` and the three methods after it.
     counts_work: ClassVar[bool] = False
+    # Whether it keeps each block that is freed, and reuses it only for another of that size.
+    pools_blocks: ClassVar[bool] = False
     # A fixed cost of each run that has a round.
     call: ClassVar[Operation | None] = None
 
     def process_bytes(self, memory: Memory) -> int:
         """Of a worker, beside its contexts, keys and values."""
-        return self.process + self.for_a_step * sum(memory.plan_steps)
+        forks = memory.widest_round if memory.widest_round > 1 else 0
+        return self.process + self.for_a_step * sum(memory.plan_steps) + self.for_a_fork * forks
 
     def sizes(self, parameters: P) -> Sizes:
         return Sizes()
@@ -69,6 +74,10 @@ class Costs(Generic[P]):
     def scratch_bytes(self, operation: Operation, parameters: P) -> int:
         """What an operation holds only while it runs."""
         return 0
+
+    def blocks(self, operation: Operation, result_bytes: int, parameters: P) -> Sequence[int]:
+        """Where it pools them: the bytes of the result's, then of each temporary one."""
+        return [result_bytes]
 
     def fit_name(self, op: str, parameters: P) -> str:
         """Operations of one name share a regression."""

@@ -7,14 +7,20 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from fhecast.ir.backend.costs import Costs, Sizes
-from fhecast.ir.operations import Cost, declared
+from fhecast.ir.operations import TABLE, Cost, declared
 from fhecast.ir.parameter_sets import RingParameters
 from fhecast.ir.parameters import Parameters
 from fhecast.ir.schemes import BGV
 from fhecast.ir.usage import Operation, Work
 
 # For each prime: the NTT's roots, their inverses, and the Shoup constants of both.
-_TABLES = 4
+NTT_TABLES = 4
+PRODUCTS = ("mult", "square", "mult_no_relin")
+_WITHOUT_KEYS = {
+    name
+    for name, each in TABLE.items()
+    if each.cost in (Cost.ELEMENTWISE, Cost.RESCALE, Cost.TRANSFORM, Cost.DECRYPT)
+}
 
 P = TypeVar("P", bound=RingParameters)
 
@@ -70,7 +76,7 @@ class RingCosts(Costs[P]):
     def sizes(self, parameters: P) -> Sizes:
         limb, extended = limb_bytes(parameters), parameters.limbs + parameters.special_primes
         return Sizes(
-            context=(_TABLES * extended + 3 * parameters.limbs) * limb,
+            context=(NTT_TABLES * extended + 3 * parameters.limbs) * limb,
             evaluation_key=2 * parameters.key_digits * extended * limb,
             public_key=2 * parameters.limbs * limb,
             ciphertext=parameters.ciphertext_bytes,
@@ -78,6 +84,8 @@ class RingCosts(Costs[P]):
 
     def scratch_bytes(self, operation: Operation, parameters: P) -> int:
         limbs = Limbs(operation.level + 1, parameters)
+        if operation.op in _WITHOUT_KEYS:
+            return 4 * limbs.count * limb_bytes(parameters)  # as the masks of an encryption
         return (len(limbs.digits) + 4) * limbs.extended * limb_bytes(parameters)
 
     def work(self, operation: Operation, parameters: P, threads: int) -> Work:
@@ -115,7 +123,7 @@ class RingCosts(Costs[P]):
 
 class BfvRingCosts(RingCosts[RingParameters]):
     def work(self, operation: Operation, parameters: P, threads: int) -> Work:
-        if operation.op not in ("mult", "square", "mult_no_relin"):
+        if operation.op not in PRODUCTS:
             return super().work(operation, parameters, threads)
         # Four parts go to a basis twice as wide, and three come back.
         count = operation.level + 1

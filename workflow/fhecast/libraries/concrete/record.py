@@ -7,7 +7,7 @@ from fhecast.ir.backend.record import Backend, python_worker
 from fhecast.ir.operations import operations_of
 from fhecast.ir.schemes import LOOKUPS
 from fhecast.libraries.concrete.costs import LookupCosts
-from fhecast.libraries.concrete.parameters import ConcreteLookups, read_any
+from fhecast.libraries.concrete.parameters import KEYS, ConcreteLookups, read_any
 
 CONCRETE = Backend(
     name="concrete",
@@ -15,7 +15,8 @@ CONCRETE = Backend(
     parameters=ConcreteLookups,
     read=read_any,
     operations=operations_of(LOOKUPS),
-    costs=LookupCosts(process=525_000_000, for_a_step=100_000),
+    # Reading keys from bytes holds five copies of them, beside 350 MB of Concrete at rest.
+    costs=LookupCosts(525_000_000, for_a_step=100_000, receiving=350_000_000 + 5 * KEYS.key_bytes),
     # Each call allocates 50 MB. Whether glibc hands that back, to be faulted in again, depends on
     # what the process freed before, and would double the probe's time in some jobs only.
     launch=python_worker(

@@ -6,8 +6,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from fhecast.ir.backend.costs import Bootstrap, RoundCosts
-from fhecast.ir.backend.ring_costs import BfvRingCosts, RingCosts, limb_bytes
+from fhecast.ir.backend.costs import Bootstrap, RoundCosts, Sizes
+from fhecast.ir.backend.ring_costs import NTT_TABLES, PRODUCTS, BfvRingCosts, RingCosts, limb_bytes
 from fhecast.ir.operations import Cost, declared
 from fhecast.ir.parameter_sets import BootstrappedParameters, RingParameters
 from fhecast.ir.usage import BOOTSTRAP_KEYS, BOOTSTRAP_SETUP, Operation, Work
@@ -87,6 +87,17 @@ class CkksCosts(CountedCosts[OpenFheCkks]):
 
 
 class BfvCosts(CountedCosts[RingParameters], BfvRingCosts):
+    """A product works in a second basis, as wide as the first."""
+
+    def sizes(self, parameters: RingParameters) -> Sizes:
+        sizes, tables = super().sizes(parameters), NTT_TABLES * parameters.limbs
+        return sizes._replace(context=sizes.context + tables * limb_bytes(parameters))
+
+    def scratch_bytes(self, operation: Operation, parameters: RingParameters) -> int:
+        # Its four parts and the three of its result, in both bases.
+        tensor = 7 * 2 * (operation.level + 1) * (operation.op in PRODUCTS)
+        return max(super().scratch_bytes(operation, parameters), tensor * limb_bytes(parameters))
+
     def work(self, operation: Operation, parameters: RingParameters, threads: int) -> Work:
         # A plaintext is scaled and transformed as it is added.
         if operation.op == "add_plain":

@@ -14,6 +14,7 @@ from fhecast.libraries.openfhe.parameters import OpenFheBfv, OpenFheBgv, OpenFhe
 from fhecast.libraries.openfhe.reading import as_code, for_search, read
 
 _WORKER = "libraries.openfhe.runtime.main"
+_PROCESS_BYTES = PYTHON_BYTES + 16_000_000
 _TUNING = TuningSupport(for_search, as_code, "libraries.openfhe.runtime.rehearsing")
 _backend = partial(
     Backend,
@@ -49,7 +50,7 @@ ON_CKKS = _backend(
     name="openfhe-ckks",
     parameters=OpenFheCkks,
     operations=operations_of(CKKS),
-    costs=CkksCosts(PYTHON_BYTES),
+    costs=CkksCosts(_PROCESS_BYTES),
     colour="#332288",
     tuning=_TUNING,
 )
@@ -57,7 +58,7 @@ ON_BFV = _backend(
     name="openfhe-bfv",
     parameters=OpenFheBfv,
     operations=operations_of(BFV),
-    costs=BfvCosts(PYTHON_BYTES),
+    costs=BfvCosts(_PROCESS_BYTES),
     probe=ON_CKKS.name,
     colour="#117733",
     tuning=_TUNING,
@@ -66,7 +67,7 @@ ON_BGV = _backend(
     name="openfhe-bgv",
     parameters=OpenFheBgv,
     operations=operations_of(BGV),
-    costs=CountedCosts(PYTHON_BYTES),
+    costs=CountedCosts(_PROCESS_BYTES),
     probe=ON_CKKS.name,
     colour="#44aa99",
     tuning=_TUNING,
@@ -75,7 +76,7 @@ ON_GATES = _backend(
     name="openfhe-gates",
     parameters=OpenFheGates,
     operations=operations_of(GATES) | {"load_buffer", "load_file", "store_buffer", "store_file"},
-    costs=GateCosts(PYTHON_BYTES, PYTHON_BYTES_FOR_A_STEP),
+    costs=GateCosts(_PROCESS_BYTES, PYTHON_BYTES_FOR_A_STEP, for_a_fork=5_500_000),
     # Gates run in forked processes, and a fork hangs once OpenMP has started its threads.
     launch=python_worker(_WORKER, OMP_NUM_THREADS="1"),
     has_file_memory=True,

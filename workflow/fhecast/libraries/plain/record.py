@@ -31,6 +31,7 @@ AES = _backend(
     name="aes",
     launch=python_worker("libraries.plain.runtime.aes"),
     recipe=Recipe("aes", Path("aes.yml"), module="cryptography", is_standard=True),
+    costs=Costs(PYTHON_BYTES + 8_000_000, PYTHON_BYTES_FOR_A_STEP),
     not_fhe="AES-128, not FHE: whoever computes holds the key",
 )
 ORDINARY = _backend(

@@ -12,6 +12,7 @@ from fhecast.libraries.seal.costs import BfvCosts, SealCosts
 from fhecast.libraries.seal.parameters import SealBfv, SealCkks
 from fhecast.libraries.seal.script_parameters import read_any
 
+_PROCESS_BYTES = PYTHON_BYTES + 6_000_000
 _TENSORS = {f"tensor_{op}" for op in ("encrypt", "decrypt", "sub", "square", "sum", "product")}
 _LACKING = {
     *("bootstrap", "chebyshev_function", "chebyshev_series"),
@@ -32,14 +33,14 @@ ON_CKKS = _backend(
     name="tenseal-ckks",
     parameters=SealCkks,
     operations=operations_of(CKKS) - _LACKING | _TENSORS,
-    costs=SealCosts(PYTHON_BYTES),
+    costs=SealCosts(_PROCESS_BYTES),
     colour="#88ccee",
 )
 ON_BFV = _backend(
     name="tenseal-bfv",
     parameters=SealBfv,
     operations=operations_of(BFV) | _TENSORS,
-    costs=BfvCosts(PYTHON_BYTES),
+    costs=BfvCosts(_PROCESS_BYTES),
     probe=ON_CKKS.name,
     colour="#ddcc77",
 )

@@ -1,7 +1,7 @@
 """What a rehearsal tells of a TenSEAL script: its usage table, and its faults."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import partial
 
 from fhecast.errors import InputError
@@ -12,8 +12,11 @@ from fhecast.frontends.source import Recording
 from fhecast.ir.transfer import Transfer
 from fhecast.ir.usage import Context, Keys, Memory, Operation, Row, Site, Usage, Weighed
 from fhecast.libraries.registry import BACKENDS
+from fhecast.libraries.seal.costs import table_bytes
 from fhecast.libraries.seal.script_parameters import read_any
 from fhecast.profiler.process import WorkerError
+
+_MORE_PROCESS = 5_000_000  # bytes that a script's process was measured to take beyond the worker's
 
 
 def rehearse(script: Script) -> Recording:
@@ -55,10 +58,20 @@ def _usage(script: Script, report: Report, threads: int) -> Usage:
         number * BACKENDS[backend].costs.sizes(parameters).evaluation_key
         for (backend, parameters), number in keys
     )
+    # The ledger has the tables of each context that the script made. The model adds one set's.
+    held = report["held_bytes"] - sum(map(table_bytes, sets)) + _temporaries(rows) + _MORE_PROCESS
     memory = Memory(
         keys,
         input_bytes=report["input_bytes"],
         output_bytes=report["output_bytes"],
-        weighed=Weighed(report["held_bytes"], key_bytes),
+        weighed=Weighed(held, key_bytes),
     )
     return Usage(rows, memory, sites)
+
+
+def _temporaries(rows: list[Row]) -> int:
+    """The blocks that SEAL's operations leave in its pool."""
+    pool = Counter[int]()
+    for (backend, parameters), operation in {(row.context, row.operation) for row in rows}:
+        pool |= Counter(BACKENDS[backend].costs.blocks(operation, 0, parameters)[1:])
+    return sum(pool.elements())
