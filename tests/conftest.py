@@ -18,6 +18,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 # Outside data comes from the mirror or not at all.
 os.environ["FHECAST_OFFLINE"] = "1"
+# No test may take longer when the machine is not quiet.
+os.environ["FHECAST_SETTLE_SECONDS"] = "0"
 # Threads spin while they wait for a core that the other process has. Workers set their own count.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 

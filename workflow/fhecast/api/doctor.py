@@ -67,7 +67,7 @@ def _calibration(workspace: Workspace, machine: Machine) -> Iterator[Finding]:
         return
     kernel = python.built_in()["primitives/add"]
     program = prepare(kernel, Request(log_n=10))
-    job = Job(BACKENDS[calibration.backend], [program], 1, Sampling(repeats=20, passes=()))
+    job = Job(BACKENDS[calibration.backend], [program], 1, Sampling(20, passes=(), visits=1))
     try:
         with measuring_at_once():
             result = run_job(job)

@@ -19,6 +19,8 @@ from fhecast.ir.backend.record import Backend
 from fhecast.libraries.registry import BACKENDS
 from fhecast.model import energy
 from fhecast.model.admission import Limits, add_forecast_inputs
+from fhecast.model.measuring_time import forecast_costs
+from fhecast.profiler.budget import announce, within_budget
 from fhecast.profiler.counters import DEFAULT_EVENTS, UNKNOWN_EVENT, EventCounter
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job, Sampling
@@ -35,6 +37,10 @@ UNSTEADY = (
     "The time is unstable: its interval reaches over 10% from the median. Close other programs"
 )
 UNSTABLE = f"{UNSTEADY}, or raise --repeats."
+UNSETTLED = (
+    "The machine never settled: the drift probe was slow around nearly every sample, so the time "
+    "is likely too long. Measure again when nothing else runs."
+)
 UNAVAILABLE = "Some counters or the energy meter are unavailable; `fhecast doctor` says why."
 
 
@@ -69,9 +75,14 @@ def measure_program(
     _admit(job.threads, job.cpus, job.sampling).require_memory(job)
     for hazard in program.hazards:
         tell(f"HAZARD: {hazard}")
+    machine = Host().describe()
+    if costs := forecast_costs(job, workspace, machine.fingerprint):
+        announce("Forecast", within_budget(job.sampling, costs), costs, tell)
+    calibration = newest_calibration(workspace, machine, job.threads, job.backend.name)
+    quiet = calibration.probe_seconds[job.threads] if calibration else None
 
     def run() -> JobResult:
-        result = run_job(job, tell)
+        result = run_job(job, tell, quiet=quiet)
         add_forecast_inputs(result, job)
         return result
 
@@ -189,7 +200,9 @@ def _fields(
     reasons = {c.event: c.reason for s in case.samples for c in s.counters if c.reason}
     if result.failure:
         notes.append(result.failure)
-    if seconds and seconds.unstable:
+    if not case.is_settled:
+        notes.append(UNSETTLED)
+    elif seconds and seconds.unstable:
         notes.append(UNSTABLE)
     if result.unavailable:
         notes.append(UNAVAILABLE)
@@ -203,6 +216,9 @@ def _fields(
         "seconds_high": seconds.high if seconds else None,
         "unstable": bool(seconds and seconds.unstable),
         "samples": [sample.seconds / sample.calls for sample in case.valid_samples("time")],
+        "in_burst": [sample.in_burst for sample in case.valid_samples("time")],
+        "visits": case.visits,
+        "settled": result.settled,
         "cpu_seconds": case.cpu_seconds(),
         "pace": pace,
         "steady_seconds": steady.median if steady else None,

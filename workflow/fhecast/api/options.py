@@ -44,6 +44,10 @@ LIBRARY_VERSION = Option(
 EVENTS = Option(TEXT, "perf events, separated by commas.")
 CPUS = Option(TEXT, "Pin workers to these CPUs, such as 0-3,8.")
 TIMEOUT = Option(SECONDS, "Stop a run that takes more seconds than this.")
+REPEATS = Option(COUNT, "Timed rounds; by default 5, or as many as fit the budget.")
+BUDGET = Option(
+    SECONDS, "Seconds to keep within, by leaving out rounds and passes; 120 by default."
+)
 LABEL = Option(TEXT, "The name to store it under.")
 DIR = Option(PATH, "Where data/, figures/ and book/ are written.")
 

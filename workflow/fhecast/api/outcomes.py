@@ -29,9 +29,9 @@ _BREAKDOWN_COLUMNS = ("operation", "level", "count", "seconds")
 FORECAST_BOUNDS = "90% interval"
 
 
-def measured_bounds(samples: int) -> str:
+def measured_bounds(samples: int, visits: int = 1) -> str:
     """The range of n samples misses the median with chance 2 / 2^n, so a few give no interval."""
-    is_interval = 2 / 2**samples <= 1 - COVERAGE
+    is_interval = visits > 1 or 2 / 2**samples <= 1 - COVERAGE
     return (
         f"{COVERAGE:.0%} interval of the median" if is_interval else f"range of {samples} samples"
     )
@@ -269,14 +269,17 @@ class Measurement(Outcome):
     counters: dict[str, float | None]
     unavailable: dict[str, str]
     unstable: bool
+    settled: bool | None  # whether the samples from bursts are outvoted
     samples: list[float]
+    in_burst: list[bool]  # of each sample
+    visits: int  # the processes that took them
     threads_observed: int | None
     answer: dict[str, Any]  # what the decrypted result means, where the kernel says
     exact_answer: dict[str, Any]
     result_file: str | None
 
     def _bounds(self) -> str:
-        return measured_bounds(len(self.samples))
+        return measured_bounds(len(self.samples), self.visits)
 
     def _facts(self) -> Rows:
         rows = super()._facts()

@@ -90,7 +90,8 @@ def measure(
     script: Annotated[PathLike | None, o.SCRIPT] = None,
     backend: Annotated[str | None, o.BACKEND] = None,
     threads: Annotated[int | None, o.THREADS] = None,
-    repeats: Annotated[int, Option(COUNT, "Timed rounds.")] = 5,
+    repeats: Annotated[int | None, o.REPEATS] = None,
+    budget: Annotated[float | None, o.BUDGET] = None,
     events: Annotated[str | Iterable[str] | None, o.EVENTS] = None,
     cpus: Annotated[str | Iterable[int] | None, o.CPUS] = None,
     timeout: Annotated[float | None, o.TIMEOUT] = None,
@@ -103,14 +104,14 @@ def measure(
 ) -> "Measurement | Ranking":
     """Run a program under encryption and check its answer. After a wrong one, `seconds` is None."""
     from fhecast.api.measuring import measure_source
+    from fhecast.profiler.budget import by_default
     from fhecast.profiler.counters import DEFAULT_EVENTS, split_events
     from fhecast.profiler.host import parse_cpus
-    from fhecast.profiler.job import Sampling
     from fhecast.store.storing import checked_label
 
     label = checked_label(label)
     counted = DEFAULT_EVENTS if events is None else split_events(_joined(events))
-    sampling = Sampling(repeats=repeats, events=counted)
+    sampling = by_default(repeats, budget, events=counted)
     pinned = None if cpus is None else parse_cpus(_joined(cpus))
     source = _source(program, script, params, options)
 

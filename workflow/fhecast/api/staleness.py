@@ -22,7 +22,9 @@ def newest_calibration(
         and threads in calibration.probe_seconds
         and is_of_release(calibration)
     )
-    return max(fitting, key=lambda each: (not each.probed_from, each.measured), default=None)
+    return max(
+        fitting, key=lambda c: (not c.disturbed, not c.probed_from, c.measured), default=None
+    )
 
 
 def why_stale(

@@ -118,7 +118,8 @@ class Tuning(Shown):
         rows: Rows = [("Verified" if self.verified else "MISSED", what + secure)]
         if seconds := measured["seconds"]:
             low, high = measured["seconds_low"], measured["seconds_high"]
-            time = units.within(seconds, low, high, measured_bounds(len(measured["samples"])))
+            bounds = measured_bounds(len(measured["samples"]), measured["visits"])
+            time = units.within(seconds, low, high, bounds)
             ratio = units.three_digits(seconds / self.seconds)
             rows.append(("Measured time", f"{time}, {ratio} times the forecast"))
         return rows

@@ -18,8 +18,8 @@ from fhecast.frontends.scripts.source import Script
 from fhecast.frontends.source import Source
 from fhecast.ir.backend.record import Backend
 from fhecast.ir.sharing import sharing
+from fhecast.profiler.budget import VERY_LONG_SECONDS
 from fhecast.profiler.job import Job, Sampling
-from fhecast.profiler.sampler import VERY_LONG_SECONDS
 from fhecast.store.calibration import Calibration
 from fhecast.store.disk.files import write_output
 from fhecast.store.disk.ownership import require_own_output

@@ -43,6 +43,8 @@ Events = Annotated[str | None, as_flag(shared.EVENTS)]
 Cpus = Annotated[str | None, as_flag(shared.CPUS)]
 LibraryVersion = Annotated[str | None, as_flag(shared.LIBRARY_VERSION)]
 Timeout = Annotated[float | None, as_flag(shared.TIMEOUT)]
+Rounds = Annotated[int | None, as_flag(shared.REPEATS)]
+Budget = Annotated[float | None, as_flag(shared.BUDGET)]
 Label = Annotated[str | None, as_flag(shared.LABEL)]
 Dir = Annotated[Path | None, as_flag(shared.DIR, "--dir")]
 

@@ -18,7 +18,8 @@ def profile(
     threads: Annotated[
         str, typer.Option(help="Values of OMP_NUM_THREADS, such as 1,2,4, or all.")
     ] = "1",
-    repeats: Annotated[int, typer.Option(help="Timed runs.")] = 5,
+    repeats: o.Rounds = None,
+    budget: o.Budget = None,
     events: o.Events = None,
     cpus: o.Cpus = None,
     timeout: o.Timeout = None,
@@ -31,13 +32,14 @@ def profile(
     from fhecast.api.profiling import profile_command
     from fhecast.messages import tell
     from fhecast.options import SECONDS, at_least_one
+    from fhecast.profiler.budget import by_default
     from fhecast.profiler.counters import DEFAULT_EVENTS, split_events
     from fhecast.profiler.host import parse_cpus
-    from fhecast.profiler.job import Sampling
     from fhecast.store.storing import checked_label
 
-    sampling = Sampling(
-        repeats=at_least_one("--repeats", repeats),
+    sampling = by_default(
+        None if repeats is None else at_least_one("--repeats", repeats),
+        None if budget is None else SECONDS.check("--budget", budget),
         events=DEFAULT_EVENTS if events is None else split_events(events),
         stacks=(command[0],) * flame_graph,
     )

@@ -1,20 +1,32 @@
 """Fits a job's sampling into its budget of time."""
 
+import math
+import os
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fhecast import units
-from fhecast.profiler.job import Sampling
+from fhecast.errors import InputError
+from fhecast.profiler.job import Job, Sampling
+from fhecast.store.job import JobResult
 
+DEFAULT_BUDGET = 120
+_SETTLE_VARIABLE = "FHECAST_SETTLE_SECONDS"
 # A program that lasts this long is its own warm-up, and timing its steps costs it nothing.
 VERY_LONG_SECONDS = 5.0
+# A first run takes some thousands of page faults, about 10 ms. From here that is lost in the noise.
+_COLD_IS_WARM_SECONDS = 1.0
 _FEWEST_FOR_AN_INTERVAL = 3
 # Where one run alone overruns the budget, what adds no more than this is still taken.
 _NEGLIGIBLE_SHARE = 0.1
+# A shorter measurement is not worth announcing.
+_NOTABLE_SECONDS = 10
+_SPARE = 1.25  # since the next measurement may be slower
 _RESULTS = {
     "counters": "counters",
     "energy": "measured energy",
-    "operations": "the time of each operation",
+    "operations": "the breakdown by operation",
     "memory": "peak memory",
 }
 
@@ -25,13 +37,35 @@ class Costs(NamedTuple):
     visit: float  # before its first sample: the worker, keys, inputs and warm-ups
     round: float  # one timed sample of each case
     passes: dict[str, float]  # one of each that this machine can take, "stacks" too
+    once: float = 0  # the warm-ups that only the first visit needs
 
     def total(self, sampling: Sampling) -> float:
         wanted = [*sampling.passes, *(["stacks"] if sampling.stacks else [])]
         profiled = min(sampling.profile_repeats, sampling.repeats)
         times = {"counters": profiled, "energy": profiled}
         passes = sum(self.passes.get(name, 0) * times.get(name, 1) for name in wanted)
-        return sampling.planned_visits * self.visit + sampling.repeats * self.round + passes
+        timing = sampling.planned_visits * self.visit + sampling.repeats * self.round
+        return self.once + timing + passes
+
+
+def by_default(repeats: int | None, budget: float | None, **more: Any) -> Sampling:
+    """The sampling of `measure` and `profile`. A number of rounds that is given is obeyed."""
+    budget = budget or DEFAULT_BUDGET
+    sampling = Sampling(budget=budget, settle_seconds=_settle_seconds(budget), **more)
+    return replace(sampling, repeats=repeats, min_repeats=repeats) if repeats else sampling
+
+
+def _settle_seconds(budget: float) -> float:
+    if not (given := os.environ.get(_SETTLE_VARIABLE)):
+        return budget * _NEGLIGIBLE_SHARE
+    if not given.isdecimal():
+        raise InputError(f"{_SETTLE_VARIABLE} is {given!r}. Give whole seconds, or 0 for none.")
+    return int(given)
+
+
+def needs_one_warm_up(job: Job, seconds: float) -> bool:
+    """Whether a case's first run in a later visit is a sample. Schedulers start things lazily."""
+    return seconds > _COLD_IS_WARM_SECONDS and not job.backend.is_scheduled
 
 
 def within_budget(sampling: Sampling, costs: Costs) -> Sampling:
@@ -57,7 +91,24 @@ def within_budget(sampling: Sampling, costs: Costs) -> Sampling:
     return taken
 
 
-def note_on_cuts(wanted: Sampling, taken: Sampling, costs: Costs) -> str | None:
+def planned(
+    sampling: Sampling, costs: Costs, result: JobResult, tell: Callable[[str], None]
+) -> Sampling:
+    """Once the first run has shown the costs. Says the total, and notes what is left out."""
+    taken = within_budget(sampling, costs)
+    result.planned_visits, result.planned_rounds = taken.planned_visits, taken.repeats
+    result.notes += filter(None, [_note_on_cuts(sampling, taken, costs)])
+    announce("Measured", taken, costs, tell)
+    return taken
+
+
+def announce(kind: str, taken: Sampling, costs: Costs, tell: Callable[[str], None]) -> None:
+    if (total := costs.total(taken)) > _NOTABLE_SECONDS:
+        rounds, one = units.counted(taken.repeats, "round"), units.rough_duration(costs.round)
+        tell(f"{kind}: {one} a round, and about {units.rough_duration(total)} in all for {rounds}")
+
+
+def _note_on_cuts(wanted: Sampling, taken: Sampling, costs: Costs) -> str | None:
     cuts = [
         f"{all_of_them - some} of {all_of_them} {what}"
         for what, some, all_of_them in (
@@ -70,8 +121,10 @@ def note_on_cuts(wanted: Sampling, taken: Sampling, costs: Costs) -> str | None:
     cuts += ["call stacks"] if wanted.stacks != taken.stacks else []
     if not cuts:
         return None
+    total = costs.total(wanted)
+    enough = math.ceil(_SPARE * total)
     return (
         f"Left out to keep within the budget of {wanted.budget:g} s: {', '.join(cuts)}. All of it "
-        f"takes about {units.rough_duration(costs.total(wanted))}: "
-        f"give a budget of {1.2 * costs.total(wanted):.0f} s."
+        f"takes about {units.rough_duration(total)}: give `--budget {enough}`, or that "
+        "`budget_seconds` in a preset."
     )

@@ -4,9 +4,10 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fhecast.ir.recording import Recording
+from fhecast.profiler.budget import VERY_LONG_SECONDS
 from fhecast.profiler.commands import Command, Supervisor, callers_variables
 from fhecast.profiler.host import Host
 from fhecast.profiler.instruments import Instruments
@@ -48,7 +49,8 @@ def run_executable(
     """The caller holds the host's lock.
 
     A first run warms the caches, gives the memory and shows what the command loads. A last one
-    is recorded, if that was OpenFHE. The runs between have neither.
+    is recorded, if that was OpenFHE. The runs between have neither. A very long first run is a
+    sample too.
     """
     host = host or Host()
     name = result_name(
@@ -65,38 +67,59 @@ def run_executable(
         )
         log = LoaderLog(worker.scratch / "loaded")
         log.folder.mkdir()
+        firsts: list[dict[str, Any]] = []
         for case, region in turns:
             variables = callers_variables() | (log.variables if case.kind == "command" else {})
-            case.peak_bytes = worker.run_with(region, variables)["peak_bytes"]
-        for number in range(sampling.repeats):
-            tell(f"Round {number + 1} of {sampling.repeats}")
-            for case, region in turns[:: -1 if number % 2 else 1]:
-                instruments.keep(case, "time", number, worker.sample(region))
-                if number < sampling.profile_repeats:
+            firsts.append(worker.run_with(region, variables) | {"calls": 1, "probe_seconds": None})
+            case.peak_bytes = firsts[-1]["peak_bytes"]
+        try:
+            libraries = _libraries(worker, log)
+        except Unrecordable as error:
+            libraries, unrecorded = (), str(error)
+        seconds = sum(first["seconds"] for first in firsts)
+        is_very_long = firsts[0]["seconds"] > VERY_LONG_SECONDS
+        own = {"operations": seconds if libraries else 0, "warm_up": 0 if is_very_long else seconds}
+        taken = instruments.plan_whole_runs(sampling, seconds, tell, **own)
+        for number in range(taken.repeats):
+            tell(f"Round {number + 1} of {taken.repeats}")
+            for (case, region), first in list(zip(turns, firsts, strict=True))[:: (-1) ** number]:
+                timing = first if is_very_long and not number else worker.sample(region)
+                instruments.keep(case, "time", number, timing)
+                if number < taken.profile_repeats and "counters" in taken.passes:
                     instruments.count(case, region, number)
+                if number < taken.profile_repeats and "energy" in taken.passes:
                     instruments.meter_energy(case, region, number)
-        if sampling.stacks:
+        if taken.stacks:
             instruments.record_stacks(*turns[0])
         if worker.left_behind:
             result.notes.append(
                 "The command left processes running. They were ended, and are not counted."
             )
+        is_cut = "operations" in set(sampling.passes) - set(taken.passes)
         try:
-            result.cases[0].observed = _observe(worker, [each for _, each in turns], log, tell)
+            if libraries and not is_cut:
+                regions = [region for _, region in turns]
+                result.cases[0].observed = _observe(worker, regions, libraries, tell)
         except Unrecordable as error:
             unrecorded = str(error)
     return Profiled(result, unrecorded)
 
 
-def _observe(
-    worker: Supervisor, regions: list[Region], log: LoaderLog, tell: Callable[[str], None]
-) -> Observation | None:
-    """None of a command that does not use OpenFHE."""
-    variables, name = callers_variables(), worker.commands[0].arguments[0]
+def _libraries(worker: Supervisor, log: LoaderLog) -> tuple[Path, ...]:
+    """OpenFHE's, as the command's first run loaded them."""
+    name = worker.commands[0].arguments[0]
     # A wholly static program has no loader to report it.
-    program = Path(shutil.which(name, path=variables.get("PATH")) or name)
-    if not (libraries := recipe().libraries_among([program, *log.files()])):
-        return None
+    program = Path(shutil.which(name, path=callers_variables().get("PATH")) or name)
+    return recipe().libraries_among([program, *log.files()])
+
+
+def _observe(
+    worker: Supervisor,
+    regions: list[Region],
+    libraries: tuple[Path, ...],
+    tell: Callable[[str], None],
+) -> Observation:
+    variables = callers_variables()
     if lost := next((each for each in libraries if not each.exists()), None):
         raise Unrecordable(
             f"{lost.name} is gone, or was loaded by a relative path from another folder. "

@@ -1,11 +1,13 @@
 """The passes beside timing: counters, energy and call stacks."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from fhecast.profiler import stacks
+from fhecast.profiler.budget import Costs, planned
 from fhecast.profiler.counters import EventCounter
 from fhecast.profiler.energy import Meter, NoMeterError, find_meter
 from fhecast.profiler.host import Host
@@ -40,6 +42,14 @@ class Instruments:
         """How often each runs a region, on this machine."""
         counting = len(self._counter.passes) if self._counter else 0
         return {"counters": counting, "energy": int(self._meter is not None), "stacks": 1}
+
+    def plan_whole_runs(
+        self, sampling: Sampling, seconds: float, tell: Callable[[str], None], **more: float
+    ) -> Sampling:
+        """For a script or command, whose round takes `seconds`. `more` are its other parts'."""
+        passes = {name: runs * seconds for name, runs in self.runs_of_passes().items()}
+        costs = Costs(0, seconds, passes | more, more.get("warm_up", 0))
+        return planned(replace(sampling, visits=1), costs, self.result, tell)
 
     def count(self, case: Case, region: Region, number: int) -> None:
         if self._counter is None or not self._counter.passes:

@@ -28,6 +28,7 @@ class Sampling:
     budget: float | None = None  # seconds, within which a long job gets less of all these
     min_repeats: int = 1  # whatever the budget
     settle_seconds: float = 0  # the most to spend, after a burst, on further samples
+    probes_every_round: bool = True  # or only a visit's first
 
     @property
     def planned_visits(self) -> int:

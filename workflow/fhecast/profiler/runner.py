@@ -14,30 +14,28 @@ from fhecast.compiler.program import Program
 from fhecast.errors import RunError
 from fhecast.ir.schemes import CKKS
 from fhecast.profiler.bandwidth import with_bandwidth
-from fhecast.profiler.budget import Costs, note_on_cuts, within_budget
+from fhecast.profiler.budget import Costs, needs_one_warm_up, planned
 from fhecast.profiler.emulation import start_worker
 from fhecast.profiler.host import Host
-from fhecast.profiler.job import Job, Sampling
+from fhecast.profiler.job import Job
 from fhecast.profiler.paging import paging_seconds
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.probe import probe_for
 from fhecast.profiler.process import WorkerError, own_cpu_seconds
 from fhecast.profiler.sampler import Loaded, Sampler, check, new_case
+from fhecast.profiler.settling import judge_settling, quiet_of
 from fhecast.profiler.worker import Region, Worker
 from fhecast.store.case import Case
 from fhecast.store.environments.conda import Environment
 from fhecast.store.job import JobResult, named_together
 from fhecast.store.publishing import public_variant, publishable_case
 from fhecast.store.readings import Visit
-from fhecast.store.statistics import quiet_level
 
 _MORE_PRECISION = (
     "More precision (scale_bits and first_bits) or smaller values may mend it; a kernel can also "
     "declare its tolerance."
 )
 _RUN_AGAIN = "Noise can overflow by chance. Run it again, on BFV or BGV with a larger --depth."
-# A shorter measurement is not worth announcing.
-_NOTABLE_SECONDS = 10
 
 
 def run_job(
@@ -96,7 +94,7 @@ class Measuring:
         return 0 < self.seconds_of_extra_visit() < self._patience()
 
     def unsettled(self) -> list[Case]:
-        """The cases of which no majority of samples is from outside bursts."""
+        """The cases whose samples from bursts are not outvoted."""
         quiet = self._quiet()
         return [case for case in self.result.cases if quiet and case.seconds_to_settle(quiet)]
 
@@ -121,7 +119,7 @@ class Measuring:
             patience = self._patience() / (1 if is_extra else 2)
         with recording(result):
             started = time.monotonic()
-            tell("Making keys and warming up")
+            tell(f"Making keys and warming up, for visit {len(result.visits) + 1}")
             with self.visit(tell):
                 for number in self.rounds():
                     tell(f"Round {number + 1} of {result.planned_rounds}")
@@ -156,7 +154,7 @@ class Measuring:
             for program, case in zip(job.programs, result.cases, strict=True):
                 if any(case is each for each in wanted):
                     self._warm_up(sampler, program, case)
-            sampled = sum(each.seconds for each in sampler.loaded if each.is_very_long)
+            sampled = sum(each.seconds for each in sampler.loaded if each.is_sampled)
             visit.preparation_seconds = round(max(time.monotonic() - started - sampled, 0), 2)
             self._take_medians()
             if not sampler.visit:
@@ -219,7 +217,7 @@ class Measuring:
         return len(taken) < (self.result.planned_rounds or 0)
 
     def _quiet(self) -> float | None:
-        return lowest_quiet(self.result, self.known_quiet)
+        return quiet_of(self.result, self.known_quiet)
 
     def _patience(self) -> float:
         return self.job.sampling.settle_seconds - self.result.settling_seconds
@@ -263,7 +261,7 @@ class Measuring:
                 is_wanted = job.sizes_transfer and case.correct
                 if is_wanted and (sizes := worker.transfer(loaded.region.case)):
                     case.transfer_bytes = sizes._asdict()
-        elif loaded.is_very_long:
+        elif loaded.is_sampled:
             check(worker, loaded)
 
     def _take_medians(self) -> None:
@@ -277,36 +275,8 @@ class Measuring:
 
     def _plan(self, sampler: Sampler, visit: Visit, tell: Callable[[str], None]) -> None:
         """Now that the first runs have shown what all of it takes."""
-        job, result = self.job, self.result
         costs = _costs(sampler, visit.preparation_seconds)
-        sampler.sampling = taken = planned(job.sampling, costs, result, tell)
-        result.planned_visits, result.planned_rounds = taken.planned_visits, taken.repeats
-
-
-def planned(
-    sampling: Sampling, costs: Costs, result: JobResult, tell: Callable[[str], None]
-) -> Sampling:
-    """What fits the budget. Says how long that takes, and notes what it leaves out."""
-    taken = within_budget(sampling, costs)
-    if costs.total(taken) > _NOTABLE_SECONDS:
-        tell(
-            f"One round takes {units.rough_duration(costs.round)}, so measuring takes about "
-            f"{units.rough_duration(costs.total(taken))} in all"
-        )
-    result.notes += filter(None, [note_on_cuts(sampling, taken, costs)])
-    return taken
-
-
-def lowest_quiet(result: JobResult, known: float | None) -> float | None:
-    """A job that lay wholly in a burst cannot tell so from its own samples."""
-    own = quiet_level(result.probe_times())
-    return own and min(own, known or own)
-
-
-def judge_settling(result: JobResult, quiet: float | None) -> None:
-    if quiet:
-        result.quiet_probe_seconds = quiet
-        result.settled = not any(case.seconds_to_settle(quiet) for case in result.cases)
+        sampler.sampling = planned(self.job.sampling, costs, self.result, tell)
 
 
 def _costs(sampler: Sampler, preparation_seconds: float) -> Costs:
@@ -321,7 +291,10 @@ def _costs(sampler: Sampler, preparation_seconds: float) -> Costs:
     passes["stacks"] = seconds([e for e in profiled if e.program.name in job.sampling.stacks])
     passes["operations"] = seconds([each for each in programs if not each.is_very_long])
     passes["memory"] = seconds(programs) if len(everything) > 1 else 0
-    return Costs(preparation_seconds, seconds(everything), passes)
+    once = seconds(
+        [e for e in everything if needs_one_warm_up(job, e.seconds) and not e.is_sampled]
+    )
+    return Costs(max(preparation_seconds - once, 0), seconds(everything), passes, once)
 
 
 def _medians(readings: list[dict[str, float]]) -> dict[str, float]:

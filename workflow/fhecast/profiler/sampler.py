@@ -13,7 +13,7 @@ import numpy as np
 from fhecast.compiler.program import Program, largest_error
 from fhecast.ir.plan import EmulatedPlan
 from fhecast.ir.usage import Operation
-from fhecast.profiler.budget import VERY_LONG_SECONDS
+from fhecast.profiler.budget import VERY_LONG_SECONDS, needs_one_warm_up
 from fhecast.profiler.host import Host
 from fhecast.profiler.instruments import Instruments, trimmed
 from fhecast.profiler.job import Job
@@ -46,6 +46,7 @@ class Loaded:
     seconds: float = 0  # of one run, roughly
     is_long: bool = False
     is_very_long: bool = False
+    is_sampled: bool = False  # whether its first run in this visit was kept
 
 
 class Sampler(Instruments):
@@ -66,24 +67,22 @@ class Sampler(Instruments):
 
     def warm_up(self, program: Program, case: Case) -> tuple[Loaded, dict[str, Any]]:
         """Load a program and run it once. Also returns the worker's reply to the loading."""
-        reply, is_primitive = self.worker.load(program.plan), program.label.is_primitive
-        if is_primitive or not program.plan.region:
-            first = self.worker.sample(Region(reply["case"]))
-        else:
-            first = self.worker.sample_long(reply["case"], STRETCH_SECONDS)
+        reply = self.worker.load(program.plan)
+        number = reply["case"]
         # Later visits go by the first sample, so that all of them sample alike.
-        earlier = (s.seconds / s.calls for s in case.samples if s.purpose == "time")
-        seconds, shortest = next(earlier, first["seconds"]), self.sampling.min_seconds
-        probes = min(math.ceil(seconds / _SECONDS_FOR_EACH_PROBE), _MOST_PROBES)
-        copies = _OPERAND_COPIES if is_primitive and seconds < _COPIES_BELOW_SECONDS else 1
-        is_long = not is_primitive and seconds > max(2 * STRETCH_SECONDS, shortest)
-        region = Region(reply["case"], shortest, copies, probes)
-        is_very_long = is_long and seconds > VERY_LONG_SECONDS
-        loaded = Loaded(program, case, region, seconds, is_long, is_very_long)
-        if is_very_long:
-            self.keep(case, "time", self.first_round, first)
-            if not self.visit:
-                _record_steps(loaded, first["steps"])
+        if earlier := next((each for each in case.samples if each.purpose == "time"), None):
+            loaded = self._loaded(program, case, number, earlier.seconds / earlier.calls)
+            cold = self._timing(loaded) if loaded.is_sampled else self.worker.sample(Region(number))
+        else:
+            if program.label.is_primitive or not program.plan.region:
+                cold = self.worker.sample(Region(number))
+            else:
+                cold = self.worker.sample_long(number, STRETCH_SECONDS)
+            loaded = self._loaded(program, case, number, cold["seconds"])
+            if loaded.is_very_long:
+                _record_steps(loaded, cold["steps"])
+        if loaded.is_sampled:
+            self.keep(case, "time", self.first_round, cold)
         self.loaded.append(loaded)
         return loaded, reply
 
@@ -116,17 +115,30 @@ class Sampler(Instruments):
             check(self.worker, loaded)
 
     def _time(self, loaded: Loaded, number: int) -> None:
-        if loaded.is_very_long and number == self.first_round:
+        if loaded.is_sampled and number == self.first_round:
             return
-        if loaded.is_long:
-            timing = self.worker.sample_long(loaded.region.case, STRETCH_SECONDS)
-        else:
-            timing = self.worker.sample(loaded.region)
-        self.keep(loaded.case, "time", number, timing)
+        if number > self.first_round and not self.sampling.probes_every_round:
+            loaded = replace(loaded, region=loaded.region._replace(probes=0))
+        self.keep(loaded.case, "time", number, self._timing(loaded))
         # Decrypting costs more than most primitives, which repeat one call on the same operands.
         if loaded.case.kind == "program" or loaded.region.case not in self._checked:
             check(self.worker, loaded)
             self._checked.add(loaded.region.case)
+
+    def _timing(self, loaded: Loaded) -> dict[str, Any]:
+        if loaded.is_long:
+            return self.worker.sample_long(loaded.region.case, STRETCH_SECONDS)
+        return self.worker.sample(loaded.region)
+
+    def _loaded(self, program: Program, case: Case, number: int, seconds: float) -> Loaded:
+        is_primitive, shortest = program.label.is_primitive, self.sampling.min_seconds
+        probes = min(math.ceil(seconds / _SECONDS_FOR_EACH_PROBE), _MOST_PROBES)
+        copies = _OPERAND_COPIES if is_primitive and seconds < _COPIES_BELOW_SECONDS else 1
+        is_long = not is_primitive and seconds > max(2 * STRETCH_SECONDS, shortest)
+        is_very_long = is_long and seconds > VERY_LONG_SECONDS
+        is_sampled = is_very_long or bool(self.visit and needs_one_warm_up(self.job, seconds))
+        region = Region(number, shortest, copies, probes)
+        return Loaded(program, case, region, seconds, is_long, is_very_long, is_sampled)
 
     def _count(self, loaded: Loaded, number: int) -> None:
         self.count(loaded.case, loaded.region, number)

@@ -21,7 +21,7 @@ def settle(
     probe: Callable[[], float] | None,
     clock: Callable[[], float] = time.monotonic,
 ) -> None:
-    """Samples until most of each case's samples are quiet, or `seconds` are over.
+    """Samples until each case's bursts are outvoted, or `seconds` are over.
 
     A sample begins only when the `probe` is quiet, since one more in the burst would add a vote.
     """
@@ -33,6 +33,20 @@ def settle(
     while pending := [each for each in retakes if can_settle(each.case)]:
         if not (probe and is_burst(probe(), quiet)):
             min(pending, key=lambda each: each.case.seconds_to_settle(quiet)).sample()
+
+
+def quiet_of(result: JobResult, known: float | None) -> float | None:
+    """`known` is from beyond the job: one that lay wholly in a burst cannot tell so by itself."""
+    own = quiet_level(result.probe_times())
+    return own and min(own, known or own)
+
+
+def judge_settling(result: JobResult, quiet: float | None) -> None:
+    if quiet:
+        for sample in (sample for case in result.cases for sample in case.samples):
+            sample.in_burst = is_burst(sample.probe_seconds, quiet)
+        result.quiet_probe_seconds = quiet
+        result.settled = all(case.is_settled for case in result.cases)
 
 
 def quiet_level_among(results: Iterable[JobResult], like: JobResult) -> float | None:

@@ -53,10 +53,12 @@ def choose_calibration(workspace: Workspace, wanted: Wanted) -> Chosen:
             f"The calibration '{chosen.calibration.run}' is probed: a short measurement scaled the "
             f"fits of {known}, so the interval is wider. `fhecast calibrate` makes a full one."
         )
-    if chosen.calibration.probed_under_load:
+    if chosen.calibration.disturbed:
+        preset = " --preset probe" if known else ""
         chosen.notes.append(
-            "Other programs loaded the machine during that probe, so this time may be many times "
-            "too long. When it is idle, run `fhecast calibrate --preset probe --name NEW`."
+            f"Other work loaded the machine while '{chosen.calibration.run}' was calibrated, so "
+            "this time may be far too long. When it is idle, run "
+            f"`fhecast calibrate{preset} --name NEW`."
         )
     return chosen
 
@@ -97,8 +99,16 @@ def _choose(workspace: Workspace, wanted: Wanted) -> Chosen:
     candidates = of_release if of_release or wanted.machine is None else candidates
     if candidates:
         build = _build_in_use(wanted.backend) if wanted.machine is None else None
-        candidates = _full_or_probed(candidates, wanted, build)
-        best = max(candidates, key=lambda c: _suitability(c, wanted, build))
+        best = first = _best(candidates, wanted, build)
+        sound = [
+            c for c in candidates if not c.disturbed and wanted.operations <= c.by_threads.keys()
+        ]
+        if first.disturbed and sound:
+            best = _best(sound, wanted, build)
+            notes.append(
+                f"The calibration '{first.run}' was passed over for '{best.run}', since other work "
+                f"loaded the machine while it was made. `--machine {first.run}` uses it."
+            )
         if not _is_of_build(best, build):
             notes.append(
                 f"The calibration '{best.run}' is of another build of the library than the one in "
@@ -178,6 +188,11 @@ def is_of_release(calibration: Calibration) -> bool:
     own = _release(calibration)
     is_older = own in recipe.releases and own != recipe.default_release
     return other_release(recipe) == (own if is_older else None)
+
+
+def _best(candidates: list[Calibration], wanted: Wanted, build: str | None) -> Calibration:
+    fitting = _full_or_probed(candidates, wanted, build)
+    return max(fitting, key=lambda each: _suitability(each, wanted, build))
 
 
 def _full_or_probed(

@@ -1,6 +1,7 @@
 """One thing that a job measured, and the figures that follow from its samples."""
 
 from collections import Counter as Tally
+from collections.abc import Callable
 from statistics import median
 from typing import Any, Literal
 
@@ -12,7 +13,14 @@ from fhecast.store.observed import Observation
 from fhecast.store.papers import held_out_suites
 from fhecast.store.publishing import is_private
 from fhecast.store.readings import Call, OperationCount, Purpose, Sample
-from fhecast.store.statistics import Estimate, estimate, is_burst
+from fhecast.store.statistics import (
+    Estimate,
+    Timing,
+    estimate_over_visits,
+    is_burst,
+    votes_lacking,
+    weighted_median,
+)
 
 OWN_SUITE = "own"
 
@@ -94,27 +102,31 @@ class Case(Record):
         return [s for s in self.samples if s.purpose == purpose and self.correct is not False]
 
     def seconds(self, purpose: Purpose = "time") -> Estimate | None:
-        times = [sample.seconds / sample.calls for sample in self.valid_samples(purpose)]
-        return estimate(times) if times else None
+        return _estimate(self.valid_samples(purpose), lambda sample: sample.seconds)
 
     def steady_seconds(self, probe_seconds: float, purpose: Purpose = "time") -> Estimate | None:
         """The time with drift taken out: as if the probe had always taken `probe_seconds`."""
-        times = [
-            sample.seconds / sample.calls * probe_seconds / sample.probe_seconds
-            for sample in self.valid_samples(purpose)
-            if sample.probe_seconds
-        ]
-        return estimate(times) if times else None
-
-    def seconds_to_settle(self, quiet: float) -> float:
-        """Of the further samples after which most would be from outside bursts; 0 if they are."""
-        samples = self.valid_samples("time")
-        in_bursts = sum(is_burst(sample.probe_seconds, quiet) for sample in samples)
-        lacking = 2 * in_bursts + 1 - len(samples)
-        return max(lacking, 0) * min((sample.seconds for sample in samples), default=0)
+        probed = [sample for sample in self.valid_samples(purpose) if sample.probe_seconds]
+        return _estimate(probed, lambda s: s.seconds * probe_seconds / (s.probe_seconds or 1))
 
     def cpu_seconds(self) -> float | None:
-        return _median([s.cpu_seconds / s.calls for s in self.valid_samples("time")])
+        timings = _timings(self.valid_samples("time"), lambda sample: sample.cpu_seconds)
+        return weighted_median(timings) if timings else None
+
+    @property
+    def visits(self) -> int:
+        return len({sample.visit for sample in self.valid_samples("time")})
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether its samples from bursts, if any, are outvoted."""
+        return not votes_lacking([sample.in_burst for sample in self.valid_samples("time")])
+
+    def seconds_to_settle(self, quiet: float) -> float:
+        """Of the further samples that it takes, at that quiet time of the probe."""
+        samples = self.valid_samples("time")
+        lacking = votes_lacking([is_burst(sample.probe_seconds, quiet) for sample in samples])
+        return lacking * min((sample.seconds for sample in samples), default=0)
 
     def joules(self) -> float | None:
         return _median([s.joules / s.calls for s in self._metered() if s.joules is not None])
@@ -145,6 +157,14 @@ class Case(Record):
 
 def suite_of(program: str) -> str:
     return program.partition("/")[0] if "/" in program else OWN_SUITE
+
+
+def _timings(samples: list[Sample], total: Callable[[Sample], float]) -> list[Timing]:
+    return [Timing(total(each) / each.calls, each.visit, each.in_burst) for each in samples]
+
+
+def _estimate(samples: list[Sample], total: Callable[[Sample], float]) -> Estimate | None:
+    return estimate_over_visits(_timings(samples, total)) if samples else None
 
 
 def _median(values: list[float]) -> float | None:

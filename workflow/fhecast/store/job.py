@@ -23,6 +23,7 @@ from fhecast.units import counted
 EXECUTABLE = "executable"
 # The cores that others may keep busy, on average over a job. A job on every core waits for each.
 _TOLERATED_CORES, _TOLERATED_CORES_IF_NONE_IS_SPARE = 0.5, 0.2
+_TOLERATED_SHARE = 0.25
 
 
 class JobResult(StoredFile):
@@ -54,7 +55,7 @@ class JobResult(StoredFile):
     planned_rounds: int | None = None
     settling_seconds: float = 0  # spent on waiting for bursts to end, and on further samples
     quiet_probe_seconds: float | None = None  # by which bursts were told
-    settled: bool | None = None  # whether most samples of each case are from outside bursts
+    settled: bool | None = None  # whether each case's samples from bursts are outvoted
     load_average: list[float] = []  # over one minute, before and after
     others_cpu_share: float | None = None  # of the whole machine, used by other processes
     # In fresh memory, the median over visits: the context with its key pair, and one other key.
@@ -132,6 +133,17 @@ class JobResult(StoredFile):
         times = sorted(self.probe_times())
         cut = len(times) // 10
         return (times[-1 - cut] - times[cut]) / median(times) if len(times) > 1 else None
+
+
+def were_disturbed(jobs: Iterable[JobResult]) -> bool:
+    """Whether so many of their primitives ran under load, or never settled, that a fit suffers."""
+    spoilt = [
+        job.was_under_load or not case.is_settled
+        for job in jobs
+        for case in job.cases
+        if case.kind == "primitive"
+    ]
+    return sum(spoilt) > _TOLERATED_SHARE * len(spoilt)
 
 
 def named_together(programs: Iterable[str]) -> str:

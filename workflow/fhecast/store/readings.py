@@ -24,6 +24,7 @@ class Sample(Record):
     seconds: float = Field(gt=0)
     cpu_seconds: float
     probe_seconds: float | None = None  # of one call of the drift probe, around the sample
+    in_burst: bool = False  # whether that shows a machine well below its quiet speed
     joules: float | None = None
     counters: list[Counter] = []
 

@@ -85,7 +85,9 @@ CHECK = {
     "answer": Column(dict, "What the decrypted result means"),
     "exact_answer": Column(dict, "The same, by the exact function"),
     "peak_bytes": Column(float, "The worker's peak memory", "B"),
-    "forecast_bytes": Column(float, "That peak, as forecast from the plan", "B"),
+    "forecast_bytes": Column(
+        float, "That peak, as forecast from the plan when the run was made", "B"
+    ),
 }
 # Of one call: a sample's own, or the median of a case's. A wrong answer leaves them empty.
 COST = {
@@ -95,6 +97,8 @@ COST = {
 }
 STATISTICS = {
     "samples": Column(int, "The timed samples"),
+    "visits": Column(int, "The worker processes that took them"),
+    "settled": Column(bool, "Whether those from bursts are outvoted; empty if nothing judged it"),
     "seconds_low": Column(float, "The lower end of a 90% interval for `seconds`", "s"),
     "seconds_high": Column(float, "Its upper end", "s"),
     "unstable": Column(bool, "Whether that interval is wider than ±10%"),
@@ -121,8 +125,10 @@ FORECAST = {
 SAMPLE = {
     "purpose": Column(str, "The sample's pass: time, counters or energy"),
     "round": Column(int, "The round of the job that took it"),
+    "visit": Column(int, "The job's worker process that took it, from 0"),
     "calls": Column(int, "The calls that it spans"),
     "probe_seconds": Column(float, "One call of the drift probe, around it", "s"),
+    "in_burst": Column(bool, "Whether that probe showed a machine well below its quiet speed"),
 }
 # As the backend's cost model computes them from the parameters.
 SIZES = {

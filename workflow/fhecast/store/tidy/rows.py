@@ -123,6 +123,7 @@ def results(case: Case, pace: float | None = None) -> Row:
     return {
         **_check(case),
         "samples": len(case.valid_samples("time")),
+        "visits": case.visits,
         **_interval("seconds", raw),
         "unstable": raw and raw.unstable,
         **_interval("steady", case.steady_seconds(pace) if pace else None),
@@ -141,7 +142,9 @@ def results(case: Case, pace: float | None = None) -> Row:
 
 def _of_case(job: JobResult | Unmeasured, case: Case, sizes: Row, pace: float | None = None) -> Row:
     keys = {"key_bytes": _key_bytes(job, case, sizes.get("evaluation_key_bytes"))}
-    return task(job, case) | results(case, pace) | sizes | keys | _counts(case)
+    is_judged = isinstance(job, JobResult) and job.settled is not None and case.correct is not False
+    settled = {"settled": case.is_settled if is_judged else None}
+    return task(job, case) | results(case, pace) | settled | sizes | keys | _counts(case)
 
 
 def _arguments(arguments: Arguments, events: Container[str] = ()) -> Row:
