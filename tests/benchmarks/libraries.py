@@ -1,4 +1,4 @@
-"""T2 and the emulator, and gates on two processes."""
+"""The emulator, and gates on two processes."""
 
 from statistics import median
 
@@ -29,17 +29,6 @@ def emulator(run_folder):
     print(counted[["program", "bootstraps"]].to_string(index=False))
 
 
-def forecasts(run_folder):
-    rows = rows_of(run_folder).query("suite == 't2'")
-    print(libraries.accuracy(rows).round(3).to_string(index=False))
-    winners = libraries.winners(rows)
-    for kind in ("winner", "raw_winner"):
-        print(f"Picks the {kind} in {(winners.picked == winners[kind]).sum()} of {len(winners)}")
-    print(f"The worst pick takes {winners.loss.max():.2f} of the winner's time")
-    memory = (rows.forecast_bytes / rows.peak_bytes - 1).dropna().abs()
-    print(f"Memory: mean {memory.mean():.1%}, worst {memory.max():.1%}, {len(memory)} cases")
-
-
 def gates(scratch):
     """Each ratio is of two neighbouring measurements at 128 bits, on one process and on two."""
     speedups, options = [], {"backend": "openfhe-gates", "repeats": 3, "events": "", "dir": scratch}
@@ -50,4 +39,4 @@ def gates(scratch):
     print(f"Median: {median(speedups):.2f}")
 
 
-PARTS = [forecasts, emulator, gates]
+PARTS = [emulator, gates]

@@ -4,8 +4,7 @@ from functools import cache
 
 import pandas as pd
 
-from benchmarks.history import shipped_runs
-from benchmarks.shared import HERE, fhecast
+from benchmarks.shared import HERE, fhecast, shipped_runs
 from benchmarks.threads import files, points_of, table_3
 from fhecast.model import fitting, validation
 from fhecast.model.pricing import LEVEL_AWARE, price

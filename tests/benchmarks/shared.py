@@ -74,6 +74,18 @@ def unpack(revision, target, *paths):
         archive.extractall(target, filter="data")
 
 
+def shipped_runs():
+    """Oldest first. A run that was shipped again with more jobs counts once, in its last form."""
+    folder, runs = Path("data/reference"), {}
+    for commit in git("log", "--format=%h", "--", folder / "results").decode().split():
+        with tempfile.TemporaryDirectory() as scratch:
+            unpack(commit, scratch, folder)
+            run = Run.load(Path(scratch, folder))
+        if run.manifest.preset == "reference" and run.encrypted_jobs:
+            runs.setdefault(min(job.started for job in run.encrypted_jobs), (commit, run))
+    return [runs[started] for started in sorted(runs)]
+
+
 def load_run(folder):
     return Run.load(folder) if folder else Run.load()
 

@@ -1,4 +1,4 @@
-"""Overheads, speed, forecasts on CKKS, the workloads and the default run."""
+"""Overheads, speed, the workloads and the default run."""
 
 import json
 import os
@@ -7,6 +7,7 @@ from functools import partial
 from statistics import median
 
 import fhecast as fc
+from benchmarks.accuracy import forecasts_of, targets
 from benchmarks.shared import (
     CHECKOUT,
     HERE,
@@ -25,7 +26,6 @@ from fhecast.libraries.registry import BACKENDS
 from fhecast.model import validation
 from fhecast.model.fitting import fit
 from fhecast.model.pricing import LEVEL_AWARE, price
-from fhecast.model.stored_models import Models
 from fhecast.papers.cryptoracle import case_study, reproduction, workloads
 from fhecast.papers.cryptoracle import machines as published_fits
 from fhecast.papers.cryptoracle import measurements as published
@@ -116,49 +116,10 @@ def speed():
     print(f"./fhecast predict micro/matmul: {whole:.2f} s")
 
 
-def accuracy(run_folder):
-    run = load_run(run_folder)
-    calibration = fit(run).calibration
-    rows = validation.forecasts(run, calibration)
-    ring, unseen = validation.unseen_rings(run, Models(run).up_to)
-    fair = validation.on_equal_terms(rows)
-    micro = rows[(rows.suite == "micro") & (rows.model == LEVEL_AWARE)]
-    studies = {
-        "Microbenchmarks": micro,
-        f"Calibrated rings up to 2^{ring}": rows[
-            (rows.model == LEVEL_AWARE) & (rows.log_n <= ring)
-        ],
-        "All calibrated rings": rows[rows.model == LEVEL_AWARE],
-        f"Unseen rings above 2^{ring}": unseen[unseen.model == LEVEL_AWARE],
-        "Unseen bootstraps": validation.unseen_bootstraps(run, Models(run).up_to),
-        "Starting at the top level": fair[fair.model == LEVEL_AWARE],
-        "The same by the additive model": fair[fair.model != LEVEL_AWARE],
-    }
-    for name, study in studies.items():
-        if study.empty:
-            continue
-        show_errors(f"{name}, as measured", study.raw_error)
-        show_errors(f"{name}, drift taken out", study.error)
-        steady = f"{study.steady_covered.mean():.0%} within ±{study.steady_half_width.median():.1%}"
-        raw = f"{study.covered.mean():.0%} within ±{study.half_width.median():.1%}"
-        print(f"  intervals cover {steady} with drift taken out, and {raw} as measured")
-    for threads, group in studies["All calibrated rings"].groupby("threads"):
-        show_errors(f"All calibrated rings on {threads} threads, as measured", group.raw_error)
-        print(f"  intervals cover {group.covered.mean():.0%}")
-    print(f"Repeat noise: {validation.repeat_noise(run)}")
-    memory = validation.footprints(run, calibration)
-    show_errors("Peak memory above 500 MB", memory.error[memory.measured > 500e6])
-    for phase in ("keygen", "encrypt", "decrypt"):
-        show_errors(f"Set-up, {phase}", memory[phase].dropna())
-    speedups = matmul_speedups(tables.valid(run))
-    for row in speedups[(speedups.log_n == 16) & (speedups.threads == 1)].itertuples():
-        print(f"{row.name}: {row.steady:.2f} s against {row.anchor:.1f} s, {row.speedup:.2f} times")
-
-
 def workloads_and_study(run_folder):
     run = load_run(run_folder)
     calibration = fit(run).calibration
-    rows = validation.forecasts(run, calibration)
+    rows = forecasts_of(run)
     rows = rows[rows.suite.isin(["workloads", "study"]) & (rows.model == LEVEL_AWARE)]
     memory = validation.footprints(run, calibration).set_index(["job", "name"])
     for row in rows.sort_values(["name", "threads"]).itertuples():
@@ -177,6 +138,9 @@ def workloads_and_study(run_folder):
     pairs = case_study.measured_pairs(tables.valid(run))
     machines = {name: published_calibration(name) for name in published_machines()}
     print(case_study.gains(run, pairs, calibration, machines).round(1))
+    speedups = matmul_speedups(tables.valid(run))
+    for row in speedups[(speedups.log_n == 16) & (speedups.threads == 1)].itertuples():
+        print(f"{row.name}: {row.steady:.2f} s against {row.anchor:.1f} s, {row.speedup:.2f} times")
     print(read_weights("scores"))
 
 
@@ -194,7 +158,7 @@ def published_data():
 def workflow(scratch):
     for what in ("run", "run", "calibrate"):
         print(f"./fhecast {what}: {fhecast(what, '--dir', scratch).seconds:.1f} s")
-    accuracy(scratch / "data/runs/quick")
+    targets([scratch / "data/runs/quick"])
 
 
-PARTS = [counting, executor, speed, accuracy, workloads_and_study, published_data, workflow]
+PARTS = [counting, executor, speed, workloads_and_study, published_data, workflow]

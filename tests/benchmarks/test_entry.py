@@ -20,7 +20,7 @@ def test_every_benchmark_is_listed_and_imports():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "hint"), [("vipp", "history"), ("vip:small", "small_sizes")])
+@pytest.mark.parametrize(("name", "hint"), [("vipp", "accuracy"), ("vip:small", "small_sizes")])
 def test_a_misspelt_name_is_refused_before_anything_runs(name, hint):
     done = benchmark("vip", name)
     assert (done.returncode, done.stdout, hint in done.stderr) == (2, "", True)

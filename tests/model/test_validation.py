@@ -6,7 +6,7 @@ import pytest
 
 from fhecast.ir.usage import Context, Operation, Usage
 from fhecast.libraries.openfhe.parameters import OpenFheCkks
-from fhecast.model import validation
+from fhecast.model import spread, validation
 from fhecast.model.fitting import fit
 from fhecast.model.pricing import ADDITIVE, LEVEL_AWARE, price
 from fhecast.store.calibrations import reference_calibration
@@ -44,6 +44,25 @@ def test_slow_spells_within_a_job_widen_the_interval_of_their_thread_count_alone
     assert one.high == pytest.approx(one.steady_high)
     slow = 2e-3 / calibration.probe_seconds[2]
     assert two.high / two.seconds >= slow > 1.5
+
+
+def test_three_visits_outvote_a_slow_spell_that_one_visit_would_not():
+    jobs = some_jobs(1)
+    for sample in samples_of(jobs):
+        sample.probe_seconds = 2e-3 if sample.round == 1 else 1e-3
+    once = spread.probe_ranges(jobs, {1: 1e-3})
+    for sample in samples_of(jobs):
+        sample.visit = sample.round
+    assert (once, spread.probe_ranges(jobs, {1: 1e-3})) == ({1: (1, 2)}, {1: (1, 1)})
+
+
+def test_the_shared_spread_is_that_of_sets_left_out_and_never_nothing():
+    fitted = fit(reference().on("tenseal-bfv"))
+    design, fits = fitted.design, fitted.calibration.fits
+    one_set = design[(design.log_n == 13) & (design.depth == 8)]
+    assert spread.shared_spread(one_set, fits) == {1: pytest.approx(0.05)}
+    slowed = design.assign(seconds=design.seconds * (1 + design.index.isin(one_set.index)))
+    assert spread.shared_spread(slowed, fits)[1] > 2 * fitted.calibration.shared_spread[1]
 
 
 def test_the_probes_around_programs_never_set_the_range():

@@ -6,9 +6,7 @@ import pandas as pd
 import pytest
 
 from fhecast.model import validation
-from fhecast.papers.cryptoracle.sentences import errors
-from fhecast.papers.t2 import tables as libraries
-from fhecast.papers.t2.sentences import backend_errors
+from fhecast.papers.cryptoracle.sentences import against_additive
 from fhecast.papers.vip import tables as vip
 from fhecast.papers.vip.sentences import slowdowns
 from fhecast.plots import omissions
@@ -59,24 +57,14 @@ def test_slowdowns_of_some_programs_do_not_pass_for_the_suites():
     assert "median" not in said
 
 
-def test_the_errors_lead_as_measured_and_compare_on_equal_terms(calibrations):
+def test_the_two_models_compare_as_measured_and_on_equal_terms(calibrations):
     rows = validation.forecasts(reference(), calibrations["openfhe-ckks"])
     is_additive = rows.model == "additive"
     rows["error"] = 0.01
     rows["raw_error"] = 0.2 + 0.1 * is_additive + 5 * (is_additive & ~rows.starts_at_top)
-    headline, _, comparison = errors(rows)
-    assert headline.startswith("On OpenFHE's CKKS, forecast times are on average 20.0% from")
-    assert f"{(rows.suite == 'validation').sum() // 2} of them random circuits" in headline
+    (comparison,) = against_additive(rows)
     assert comparison.endswith("that model misses by 30.0% and ours by 20.0%.")
-    assert len(errors(rows[~rows.starts_at_top])) == 2
-
-
-def test_every_backends_error_is_given_as_measured(calibrations):
-    rows = libraries.programs(reference(), calibrations).query("suite == 't2'")
-    (said,) = backend_errors(libraries.accuracy(rows.assign(raw_error=-0.25)))
-    for backend in reference().backends:
-        assert f"25.0% on `{backend}`" in said
-    assert backend_errors(libraries.accuracy(rows[:0])) == []
+    assert against_additive(rows[~rows.starts_at_top]) == []
 
 
 def test_the_reference_run_lists_its_forecasts_refusals_and_missing_instruments():

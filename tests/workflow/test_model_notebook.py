@@ -7,7 +7,7 @@ import pytest
 
 import fhecast as fc
 from fhecast.errors import InputError
-from fhecast.model import notebook_cells, validation
+from fhecast.model import held_out, notebook_cells, validation
 from fhecast.model.notebook_cells import (
     ENERGY_NOTEBOOK,
     MODEL_NOTEBOOK,
@@ -116,7 +116,7 @@ def test_an_edited_regression_reaches_every_model_of_a_report(tmp_path):
     assert Models(own, folder).of().run == own.manifest.name
     for forecasts in (
         lambda models: validation.forecasts(reference(), models.of()),
-        lambda models: validation.unseen_rings(reference(), models.up_to)[1],
+        lambda models: held_out.forecasts(reference(), models.without).query("suite == 'micro'"),
         lambda models: validation.unseen_bootstraps(reference(), models.up_to),
     ):
         ratios = forecasts(edited).forecast.to_numpy() / forecasts(shipped).forecast.to_numpy()

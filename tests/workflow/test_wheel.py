@@ -101,7 +101,7 @@ def test_the_shipped_report_builds_without_the_published_data(reported):
     assert "manual/running" in pages
     assert "the shipped reference run" in pages["index"].text
     assert pages["published"].text.count("(Shipped figure.)") == 6
-    assert "At unseen rings, above 2¹⁴" in pages["validation"].text
+    assert "openfhe-ckks, unseen rings" in pages["validation"].text
     assert Run.load(SECOND_MACHINE).machine.cpu in pages["machines"].text
     assert "shares no case" not in pages["machines"].text
     assert not (reported / "data" / "runs").exists()

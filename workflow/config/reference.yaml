@@ -25,14 +25,14 @@ sweeps:
     depth: 10
     slots: 4096
     threads: [1, 2]
-    levels: [top, 4, 1, 0]
+    levels: [top, 4, 1]
 
   # Depth, digits and moduli.
   - programs: [primitives/*]
     exclude: *routines
     slots: 4096
     threads: [1, 2]
-    levels: [top, 13, 1]
+    levels: [top, 1]
     parameters:
       - {log_n: 13, depth: 3}
       - {log_n: 13, depth: 16}
@@ -82,18 +82,18 @@ sweeps:
     depth: 10
     slots: 1024
 
-  # Random circuits test the model: at calibrated rings, then at larger ones and unseen depths.
+  # Random circuits test the model: at a calibrated ring, then at larger ones and unseen depths.
+  # No other preset has these seeds.
   - programs:
-      - {program: validation/*, sizes: [1, 2, 3, 4]}
-      - {program: validation/*, sizes: [5, 6, 7, 8], keep_levels: true}
+      - {program: validation/*, sizes: [111, 112]}
+      - {program: validation/*, sizes: [113, 114], keep_levels: true}
     log_n: 13
     depth: 10
     slots: 256
     threads: [1, 2]
-    repeats: 5
   - programs:
-      - {program: validation/*, sizes: [9]}
-      - {program: validation/*, sizes: [10], keep_levels: true}
+      - {program: validation/*, sizes: [115]}
+      - {program: validation/*, sizes: [116], keep_levels: true}
     slots: 256
     threads: [1, 2]
     parameters:
@@ -179,8 +179,7 @@ sweeps:
       - {program: tensors/euclidean*, sizes: [128]}
     exclude: [t2/*-sort, t2/neural-network-real]
     backends: *packed
-    repeats: 2
-  - {programs: [t2/*-sort, t2/neural-network-real], backends: *packed, repeats: 2}
+  - {programs: [t2/*-sort, t2/neural-network-real], backends: *packed}
   - programs: [{program: t2/*, sizes: paper}]
     backends: *bootstrapped
     measure: false

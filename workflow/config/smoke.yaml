@@ -1,5 +1,7 @@
 description: Every rule and notebook at tiny, insecure sizes. For tests, not for conclusions.
 repeats: 3
+visits: 1
+settle_seconds: 0
 min_seconds: 0.002
 
 sweeps:
@@ -8,7 +10,7 @@ sweeps:
       - micro/logistic
       - micro/sign
       - {program: micro/matmul, sizes: [8, 32]}
-      - validation/deep
+      - {program: validation/deep, sizes: [131]}
     exclude: [primitives/bootstrap]
     log_n: 11
     depth: 10

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from fhecast.errors import InputError
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.ir.work_kinds import NTT
+from fhecast.model import held_out
+from fhecast.model.held_out import LeftOut
 from fhecast.model.notebook_cells import WORK_NOTEBOOK, unit_regression
 from fhecast.model.unit_costs import FEATURES
 from fhecast.model.validation import ring_limits
@@ -43,26 +45,32 @@ class Models:
         """Fitted without the larger rings, which can then test it."""
         return self._load(DEFAULT_BACKEND, largest_log_n)
 
+    def without(self, backend: str, left_out: LeftOut) -> Calibration:
+        """Fitted without one of `held_out.omissions`, whose programs can then test it."""
+        return self._load(backend, left_out)
+
     def by_backend(self) -> dict[str, Calibration]:
         """Each backend that the run has primitives of."""
         found = {backend: self.of(backend) for backend in self.run.backends}
         return {backend: each for backend, each in found.items() if each.fits}
 
-    def wanted(self) -> list[tuple[str, int | None]]:
-        """Each backend and largest ring that a chapter may ask for."""
+    def wanted(self) -> list[tuple[str, LeftOut]]:
+        """Each fit that a chapter may ask for."""
         backends = dict.fromkeys([DEFAULT_BACKEND, *self.run.backends])
-        held_out = [(DEFAULT_BACKEND, log_n) for log_n in ring_limits(self.run)]
-        return [*((backend, None) for backend in backends), *held_out]
+        rings = [(DEFAULT_BACKEND, log_n) for log_n in ring_limits(self.run)]
+        sets = [(b, key) for b in backends for key in held_out.omissions(self.run, b)]
+        return list(dict.fromkeys([*sets, *rings]))
 
-    def path(self, backend: str, largest_log_n: int | None) -> Path:
+    def path(self, backend: str, left_out: LeftOut) -> Path:
         name = calibration_name(backend)
-        name = name if largest_log_n is None else f"up-to-{largest_log_n}-{name}"
+        if left_out is not None:
+            name = f"{'up-to' if isinstance(left_out, int) else 'without'}-{left_out}-{name}"
         if not self.folder:
             return self.run.folder / name
         return self.folder / (f"reference-{name}" if self.run.is_reference else name)
 
-    def _load(self, backend: str, largest_log_n: int | None) -> Calibration:
-        path = self.path(backend, largest_log_n)
+    def _load(self, backend: str, left_out: LeftOut) -> Calibration:
+        path = self.path(backend, left_out)
         if self.others and self.run.is_reference and not path.exists():
             path = self.others / path.name  # a chapter of another run borrows it
         if self.folder or path.exists():
@@ -70,7 +78,7 @@ class Models:
         # A notebook that is opened by hand may ask for one that no report has made.
         from fhecast.model.fitting import fit
 
-        return fit(self.run.on(backend), largest_log_n).calibration
+        return fit(*held_out.without(self.run, backend, left_out)).calibration
 
 
 def store_models(
@@ -84,8 +92,8 @@ def store_models(
     from fhecast.model.fitting import fit
 
     @cache
-    def own(backend: str, largest_log_n: int | None) -> Calibration:
-        fitted = fit(run.on(backend), largest_log_n, regress, regress_power)
+    def own(backend: str, left_out: LeftOut) -> Calibration:
+        fitted = fit(*held_out.without(run, backend, left_out), regress, regress_power)
         # Only where its own points tell the kinds apart.
         if fitted.calibration.unit_seconds and not fitted.calibration.probed_from:
             fitted.calibration.unit_seconds = _units_as_written(fitted.unit_design)
@@ -96,8 +104,8 @@ def store_models(
     if not folder:
         return
     models = Models(run, Path(folder))
-    for backend, log_n in models.wanted():
-        own(backend, log_n).save(models.path(backend, log_n))
+    for backend, left_out in models.wanted():
+        own(backend, left_out).save(models.path(backend, left_out))
 
 
 def _units_as_written(design: "pd.DataFrame") -> dict[str, float]:

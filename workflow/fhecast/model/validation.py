@@ -1,7 +1,7 @@
 """Forecasts set against the measured programs of a run."""
 
 import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -18,38 +18,40 @@ from fhecast.store.case import Case
 from fhecast.store.job import JobResult
 from fhecast.store.runs import Run
 from fhecast.store.tidy.columns import Column
-from fhecast.store.tidy.rows import labels
+from fhecast.store.tidy.rows import Row, labels
 from fhecast.store.tidy.tables import valid_cases
 
 _BOOTSTRAP = "primitives/bootstrap"
-# The quick preset's largest ring.
-_LARGEST_CALIBRATED_LOG_N = 14
 _COLUMNS = {
     "model": Column(str, "The model that made the forecast"),
     "starts_at_top": Column(bool, "Whether the program begins at the highest level"),
-    "steady_forecast_low": Column(float, "The lower end of its interval without drift", "s"),
-    "steady_forecast_high": Column(float, "Its upper end", "s"),
     "forecast_joules": Column(float, "The model's energy, where the machine has a meter", "J"),
 }
 
 
 def forecasts(run: Run, calibration: Calibration, program: str | None = None) -> pd.DataFrame:
     """One row for each program and model. Naming a `program` takes it alone, even a primitive."""
-    table = priced_table(
-        (
-            row_with(job, case, calibration, priced)
-            | {"model": model, "starts_at_top": _starts_at_top(job, case)}
-            | {"steady_forecast_low": priced.steady_low, "steady_forecast_high": priced.steady_high}
-            | {"forecast_joules": priced.joules}
-            for job, case, model, priced in _priced_programs(run, calibration, program)
-        ),
-        _COLUMNS,
+    cases = _wanted(run, program)
+    return table_of(row for job, case in cases for row in rows_of(job, case, calibration))
+
+
+def rows_of(job: JobResult, case: Case, calibration: Calibration) -> list[Row]:
+    """One for each model, or none if the calibration lacks one of its operations."""
+    return [
+        row_with(job, case, calibration, priced)
+        | {"model": model, "starts_at_top": _starts_at_top(job, case)}
+        | {"forecast_joules": priced.joules}
+        for model, priced in _prices(job, case, calibration)
+    ]
+
+
+def table_of(rows: Iterable[Row]) -> pd.DataFrame:
+    table = priced_table(rows, _COLUMNS)
+    return table.assign(
+        covered=table.seconds.between(table.forecast_low, table.forecast_high),
+        half_width=(table.forecast_high - table.forecast_low) / 2 / table.forecast,
+        energy_error=table.forecast_joules / table.joules - 1,
     )
-    for prefix, time in (("", table.seconds), ("steady_", table.steady)):
-        low, high = table[f"{prefix}forecast_low"], table[f"{prefix}forecast_high"]
-        table[f"{prefix}covered"] = time.between(low, high)
-        table[f"{prefix}half_width"] = (high - low) / 2 / table.forecast
-    return table.assign(energy_error=table.forecast_joules / table.joules - 1)
 
 
 def on_equal_terms(forecasts: pd.DataFrame) -> pd.DataFrame:
@@ -63,16 +65,9 @@ def compared(forecasts: pd.DataFrame) -> pd.DataFrame:
 
 
 def ring_limits(run: Run) -> list[int]:
-    """The largest ring of each fit that `unseen_rings` and `unseen_bootstraps` ask for."""
+    """The largest ring of each fit that `unseen_bootstraps` asks for."""
     rings = sorted({parameters.log_n for parameters in _bootstraps(run)})
-    return sorted({_largest_seen_ring(run), *(log_n - 1 for log_n in rings[1:])} - {0})
-
-
-def unseen_rings(run: Run, up_to: Callable[[int], Calibration]) -> tuple[int, pd.DataFrame]:
-    """Programs above a ring, forecast from the primitives up to it. Also returns that ring."""
-    largest = _largest_seen_ring(run)
-    rows = forecasts(run, up_to(largest))
-    return largest, rows[rows.log_n > largest]
+    return [log_n - 1 for log_n in rings[1:]]
 
 
 def unseen_bootstraps(run: Run, up_to: Callable[[int], Calibration]) -> pd.DataFrame:
@@ -109,19 +104,15 @@ def footprints(run: Run, calibration: Calibration) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def repeat_noise(run: Run) -> dict[str, float]:
-    """How far a program's early samples miss its late ones: the floor for any forecast."""
-    raw: list[float] = []
-    steady: list[float] = []
-    for _, case in valid_cases(run):
-        samples = case.valid_samples("time") if case.kind == "program" else []
-        if len(samples) > 1:
-            times = np.array([sample.seconds / sample.calls for sample in samples])
-            paced = times / [sample.probe_seconds for sample in samples]
-            for errors, values in ((raw, times), (steady, paced)):
-                early, late = np.array_split(values, 2)
-                errors.append(abs(np.median(early) / np.median(late) - 1))
-    return {"raw": float(np.mean(raw)), "steady": float(np.mean(steady))} if raw else {}
+def repeat_noise(run: Run) -> float | None:
+    """How far a program's early samples miss its late ones."""
+    errors = []
+    for _, case in _wanted(run):
+        times = [sample.seconds / sample.calls for sample in case.valid_samples("time")]
+        if len(times) > 1:
+            early, late = np.array_split(times, 2)
+            errors.append(abs(np.median(early) / np.median(late) - 1))
+    return float(np.mean(errors)) if errors else None
 
 
 def shares(run: Run, calibration: Calibration) -> pd.DataFrame:
@@ -167,12 +158,6 @@ def can_validate(run: Run, calibration: Calibration) -> bool:
     return any(_priced_programs(run, calibration))
 
 
-def _largest_seen_ring(run: Run) -> int:
-    """0 for a run without programs."""
-    rings = [job.parameters["log_n"] for job, case in valid_cases(run) if case.kind == "program"]
-    return int(min(_LARGEST_CALIBRATED_LOG_N, max(rings, default=1) - 1))
-
-
 def _bootstraps(run: Run) -> list[Parameters]:
     return [job.parameter_set for job, case in valid_cases(run) if case.program == _BOOTSTRAP]
 
@@ -181,15 +166,20 @@ def _starts_at_top(job: JobResult, case: Case) -> bool:
     return max(entry.level for entry in case.operations) >= job.parameter_set.top_level
 
 
-def _priced_programs(
-    run: Run, calibration: Calibration, program: str | None = None
-) -> Iterator[tuple[JobResult, Case, str, Priced]]:
-    """Programs with an operation that the calibration lacks are passed over."""
+def _wanted(run: Run, program: str | None = None) -> Iterator[tuple[JobResult, Case]]:
     for job, case in valid_cases(run):
-        is_wanted = case.program == program if program else case.kind == "program"
-        for model in MODELS if is_wanted and case.operations else ():
-            try:
-                priced = price([calibration], usage_of_case(job, case), job.threads, model)
-            except InputError:
-                break
-            yield job, case, model, priced
+        if case.program == program if program else case.kind == "program":
+            yield job, case
+
+
+def _prices(job: JobResult, case: Case, calibration: Calibration) -> Iterator[tuple[str, Priced]]:
+    with suppress(InputError):
+        for model in MODELS if case.operations else ():
+            yield model, price([calibration], usage_of_case(job, case), job.threads, model)
+
+
+def _priced_programs(
+    run: Run, calibration: Calibration
+) -> Iterator[tuple[JobResult, Case, str, Priced]]:
+    for job, case in _wanted(run):
+        yield from ((job, case, *each) for each in _prices(job, case, calibration))

@@ -7,11 +7,13 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from fhecast.model import validation
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
+from fhecast.model import held_out, validation
 from fhecast.model.pricing import ADDITIVE, LEVEL_AWARE
 from fhecast.plots import charts, formats
 from fhecast.plots.chapter import Chapter
 from fhecast.store.calibration import Calibration
+from fhecast.store.papers import held_out_suites
 from fhecast.store.runs import Run
 
 _MODELS = {LEVEL_AWARE: "level-aware (ours)", ADDITIVE: "additive (CryptOracle's)"}
@@ -25,9 +27,15 @@ def can_be_tested(chapter: Chapter) -> bool:
     return validation.can_validate(chapter.run, chapter.models.of())
 
 
-def forecasts(run: Run, calibration: Calibration) -> pd.DataFrame:
-    """One row for each measured program and model, with the errors of its forecast."""
-    return validation.forecasts(run, calibration)
+def forecasts(chapter: Chapter) -> pd.DataFrame:
+    """One row for each measured program and model, from a fit without its parameter set."""
+    return held_out.forecasts(chapter.run, chapter.models.without)
+
+
+def on_ckks(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """The kernels on OpenFHE's CKKS, without the suites that have chapters of their own."""
+    is_kernel = forecasts.domain.isna() & ~forecasts.suite.isin(held_out_suites())
+    return forecasts[(forecasts.backend == DEFAULT_BACKEND) & is_kernel]
 
 
 def footprints(run: Run, calibration: Calibration) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """The tables of a run's forecasts against its measurements."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
 from fhecast.model import validation
@@ -11,42 +9,36 @@ from fhecast.plots.chapter import Chapter, are_own
 from fhecast.plots.outputs import Formats, Output, Table
 
 FORMATS: Formats = {
-    **dict.fromkeys(["Mean absolute", "Half-width"], formats.percent),
+    **dict.fromkeys(["Mean absolute", "Without drift"], formats.percent),
     **dict.fromkeys(["Worst", "Signed geomean"], formats.signed_percent),
-    "Coverage": "{:.0%}".format,
 }
 _LARGE_BYTES = 500e6
 
 
-def summary(errors: pd.Series) -> dict[str, float]:
+def summary(errors: pd.Series, programs: pd.Series) -> dict[str, float]:
     """A table's columns for some relative errors, the result first."""
     found = {name.capitalize(): value for name, value in validation.summary(errors).items()}
-    return found | {"Cases": len(errors)}
+    return found | {"Programs": programs[errors.index].nunique(), "Cases": len(errors)}
 
 
-def times(chapter: Chapter, forecasts: pd.DataFrame) -> Iterator[Table]:
-    """Against the times as measured, and then with drift taken out."""
-    ring, unseen = validation.unseen_rings(chapter.run, chapter.models.up_to)
+def times(chapter: Chapter, forecasts: pd.DataFrame) -> Table:
     fair = validation.on_equal_terms(forecasts)
-    studies = [
-        ("All", LEVEL_AWARE, forecasts),
-        (f"At unseen rings, above 2^{ring}", LEVEL_AWARE, unseen),
-        ("Top level", LEVEL_AWARE, fair),
-        ("Top level, additive model", ADDITIVE, fair),
-    ]
-    noise = validation.repeat_noise(chapter.run)
-    for is_steady, title in ((False, "as measured"), (True, "corrected afterwards for drift")):
-        table = pd.DataFrame(
-            {"Programs": programs} | _time_errors(rows[rows.model == model], is_steady)
-            for programs, model, rows in studies
-            if len(rows)
-        )
-        caption = f"Errors of the forecasts, against times {title}."
-        if floor := noise.get("steady" if is_steady else "raw"):
-            caption += (
-                f" Repeat noise: a program's early samples miss its late ones by {floor:.1%}."
-            )
-        yield Table(table, caption, FORMATS, own=are_own(forecasts))
+    studies = {
+        "All": forecasts[forecasts.model == LEVEL_AWARE],
+        "Top level": fair[fair.model == LEVEL_AWARE],
+        "Top level, additive model": fair[fair.model == ADDITIVE],
+    }
+    table = pd.DataFrame(
+        {"Kernels": name}
+        | summary(rows.raw_error, rows.program)
+        | {"Without drift": rows.error.abs().mean()}
+        for name, rows in studies.items()
+        if len(rows)
+    )
+    caption = "Errors of the forecasts in the figure, held out or not, against times as measured."
+    if noise := validation.repeat_noise(chapter.run):
+        caption += f" Repeat noise: a program's early samples miss its late ones by {noise:.1%}."
+    return Table(table, caption, FORMATS, own=are_own(forecasts))
 
 
 def energy(forecasts: pd.DataFrame) -> Table | None:
@@ -54,7 +46,7 @@ def energy(forecasts: pd.DataFrame) -> Table | None:
     if metered.empty:
         return None
     table = pd.DataFrame(
-        {"Model": model} | summary(rows.energy_error)
+        {"Model": model} | summary(rows.energy_error, rows.program)
         for model, rows in validation.compared(metered).groupby("model")
     )
     caption = "Errors of the forecasts, against measured package energy."
@@ -114,18 +106,9 @@ def memory_and_set_up(footprints: pd.DataFrame) -> Table:
         "Decryption": footprints.get("decrypt"),
     }
     table = pd.DataFrame(
-        {"Forecast": name} | summary(error.dropna())
+        {"Forecast": name} | summary(error.dropna(), footprints.program)
         for name, error in errors.items()
         if error is not None and error.count()
     )
-    caption = "Errors of the forecasts. Set-up is timed once, in a cold worker, with drift left in."
+    caption = "Errors of the forecasts. Set-up is timed in a cold worker, with drift left in."
     return Table(table, caption, FORMATS)
-
-
-def _time_errors(rows: pd.DataFrame, is_steady: bool) -> dict[str, float]:
-    """Only our model has intervals."""
-    prefix, errors = ("steady_", rows.error) if is_steady else ("", rows.raw_error)
-    if not (rows.model == LEVEL_AWARE).all():
-        return summary(errors)
-    covered, half_width = rows[f"{prefix}covered"], rows[f"{prefix}half_width"]
-    return summary(errors) | {"Coverage": covered.mean(), "Half-width": half_width.median()}

@@ -24,13 +24,13 @@ def scaling_caption(width: int, calibration: Calibration | None) -> str:
     )
 
 
-def forecast_errors(accuracy: pd.DataFrame) -> list[str]:
-    """`accuracy` has a row for each backend."""
+def forecast_errors(rows: pd.DataFrame) -> list[str]:
     return [
-        f"On `{row.backend}`, forecasts miss {counted(row.cases, 'measurement')} of units and "
-        f"programs by {row.raw_mean:.1%} on average and {row.raw_worst:.1%} at worst. With drift "
-        f"taken out, the average is {row.mean:.1%}."
-        for row in accuracy.itertuples()
+        f"On `{backend}`, forecasts miss the measured times by {each.raw_error.abs().mean():.1%} "
+        f"on average and {each.raw_error.abs().max():.1%} at worst, over "
+        f"{counted(len(each), 'case')} of {counted(each.program.nunique(), 'program')}. With "
+        f"drift taken out, the average is {each.error.abs().mean():.1%}."
+        for backend, each in rows.dropna(subset="error").groupby("backend", sort=False)
     ]
 
 

@@ -18,25 +18,14 @@ def workloads(programs: pd.DataFrame) -> list[str]:
     ]
 
 
-def errors(forecasts: pd.DataFrame) -> list[str]:
-    ours = forecasts[forecasts.model == LEVEL_AWARE]
-    random = (ours.suite == "validation").sum()
-    found = [
-        f"On OpenFHE's CKKS, forecast times are on average {ours.raw_error.abs().mean():.1%} from "
-        f"the measured ones, and {ours.raw_error.abs().max():.0%} at worst. That is over "
-        f"{units.counted(len(ours), 'case')} of programs that the model has not seen"
-        + (f", {random} of them random circuits." if random else ".")
-        + " Correcting the times afterwards for the machine's drift leaves "
-        f"{ours.error.abs().mean():.1%}.",
-        f"Of the measured times, {ours.covered.mean():.0%} lie in the forecast's 90% interval, "
-        f"which is typically ±{ours.half_width.median():.0%}.",
-    ]
+def against_additive(forecasts: pd.DataFrame) -> list[str]:
     fair = validation.on_equal_terms(forecasts)
-    if len(fair):
-        misses = fair.raw_error.abs().groupby(fair.model).mean()
-        found.append(
-            f"On the {units.counted(len(fair) // len(misses), 'case')} starting at the top "
-            "level, as CryptOracle's additive model assumes, that model misses by "
-            f"{misses[ADDITIVE]:.1%} and ours by {misses[LEVEL_AWARE]:.1%}."
-        )
-    return found
+    if fair.empty:
+        return []
+    misses = fair.raw_error.abs().groupby(fair.model).mean()
+    return [
+        f"On the {units.counted(len(fair) // len(misses), 'case')} of "
+        f"{units.counted(fair.program.nunique(), 'program')} that start at the top level, as "
+        f"CryptOracle's additive model assumes, that model misses by {misses[ADDITIVE]:.1%} and "
+        f"ours by {misses[LEVEL_AWARE]:.1%}."
+    ]

@@ -79,24 +79,6 @@ def noise_growth(operations: pd.DataFrame) -> Iterator[Output]:
     )
 
 
-def accuracy(rows: pd.DataFrame) -> Output:
-    if rows.empty:
-        return "Not shown, since this run has no primitives of the backends that it ran."
-    shares = {
-        "raw_mean": "Mean error",
-        "raw_worst": "Worst",
-        "coverage": "In interval",
-        "mean": "Mean without drift",
-    }
-    titles = {"backend": "Backend", **shares, "cases": "Cases"}
-    return Table(
-        rows.sort_values("backend")[list(titles)].rename(columns=titles),
-        "How far the forecasts are from the times as measured, in either direction, and the share "
-        "of those times inside the forecast's 90% interval. The mean without drift uses hindsight.",
-        dict.fromkeys(shares.values(), formats.percent),
-    )
-
-
 def speedups(pairs: pd.DataFrame) -> Output:
     if pairs.empty:
         return "Not shown, since this run has no gates or lookups on both one core and two."

@@ -8,34 +8,17 @@ from fhecast.plots.formats import listed
 from fhecast.plots.outputs import Lack
 
 
-def backend_errors(accuracy: pd.DataFrame) -> list[str]:
-    """Of rows of `tables.accuracy`."""
-    if accuracy.empty:
-        return []
-    parts = (
-        f"{row.raw_mean:.1%} on `{row.backend}` ({units.counted(row.cases, 'case')})"
-        for row in accuracy.sort_values("raw_mean", ascending=False).itertuples()
-    )
-    return [f"On T2 programs, forecasts miss the measured times by {listed(parts)}."]
-
-
 def fastest(rivals: pd.DataFrame) -> list[str]:
     winners = rivals[rivals.behind == 1].groupby("kind")
     return [_wins(kind, group.backend) for kind, group in winners]
 
 
-def picks(winners: pd.DataFrame) -> list[str]:
-    """Who wins among the rows of `tables.winners`, and whether the forecasts knew."""
-    if winners.empty:
+def winners(rows: pd.DataFrame) -> list[str]:
+    """Who wins among the rows of `tables.winners`."""
+    if rows.empty:
         return []
-    kinds = winners.domain.str.replace(r"\d+-bit ", "", regex=True).str.removesuffix("s") + "s"
-    hits, raw_hits = ((winners.picked == winners[kind]).sum() for kind in ("winner", "raw_winner"))
-    return [
-        *(_wins(kind, group.winner) for kind, group in winners.groupby(kinds)),
-        f"`predict --backend all` picks the measured winner in {raw_hits} of {len(winners)} tasks, "
-        f"and in {hits} once drift is taken out. Then its worst pick takes "
-        f"{winners.loss.max():.2f} times the winner's time.",
-    ]
+    kinds = rows.domain.str.replace(r"\d+-bit ", "", regex=True).str.removesuffix("s") + "s"
+    return [_wins(kind, group.winner) for kind, group in rows.groupby(kinds)]
 
 
 def absent_figures(rows: pd.DataFrame) -> Lack | None:

@@ -12,6 +12,7 @@ from fhecast.ir.parameter_sets import BootstrappedParameters
 from fhecast.ir.words import REAL
 from fhecast.libraries.registry import BACKENDS
 from fhecast.model.priced_cases import FORECAST, planned_cases, priced_row, priced_table, row_with
+from fhecast.model.scorecard import TASK
 from fhecast.plots.labels import told_apart
 from fhecast.store.calibration import Calibration
 from fhecast.store.case import OWN_SUITE, Case, suite_of
@@ -20,8 +21,6 @@ from fhecast.store.runs import Run, Unmeasured
 from fhecast.store.tidy.columns import Column
 from fhecast.store.tidy.rows import Row
 
-# What makes two rows the same task.
-TASK = ["program", "arguments", "data_file", "size", "domain", "hides_branches"]
 # Those that the libraries are compared on. The others are the emulator's.
 SUITES = ["t2", "tensors", "operations", "own"]
 _CONDITIONS = ["threads", "secure_bits", "security_label"]
@@ -100,25 +99,6 @@ def forecast_errors(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.loc[rows.error.notna(), [*TASK, "backend", *times, *_CONDITIONS]]
 
 
-def accuracy(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each backend's forecasts against its measured programs."""
-    both = rows[rows.error.notna()]
-    both = both.assign(covered=both.seconds.between(both.forecast_low, both.forecast_high))
-    return (
-        both.assign(error=both.error.abs(), raw_error=both.raw_error.abs())
-        .groupby("backend", sort=False)
-        .agg(
-            cases=("error", "size"),
-            raw_mean=("raw_error", "mean"),
-            raw_worst=("raw_error", "max"),
-            coverage=("covered", "mean"),
-            mean=("error", "mean"),
-            worst=("error", "max"),
-        )
-        .reset_index()
-    )
-
-
 def winners(rows: pd.DataFrame) -> pd.DataFrame:
     """For each task on one thread: the fastest backend by forecast, and by measurement.
 
@@ -133,8 +113,6 @@ def winners(rows: pd.DataFrame) -> pd.DataFrame:
             found.append(
                 dict(zip(TASK, task, strict=True))
                 | {"picked": picked.backend, "winner": best.backend, "time": best.steady}
-                | {"raw_winner": measured.backend[measured.seconds.idxmin()]}
-                | {"loss": picked.steady / best.steady, "rivals": len(measured) - 1}
                 | {"lead": measured.steady.nsmallest(2).iloc[-1] / best.steady}
             )
     return pd.DataFrame(found)
