@@ -117,14 +117,21 @@ def _plan(preset: Preset, limits: Limits) -> Planned:
     for sweep in (sweep for sweep in preset.sweeps if sweep.measure):
         for point in sweep.points:
             planned = plan_point(preset, sweep, point, limits)
-            whole.jobs += planned.jobs
+            whole.jobs += map(_for_pairs, planned.jobs)
             whole.noisy += planned.noisy
-            whole.compared += planned.compared
+            whole.compared += [(each, job and _for_pairs(job)) for each, job in planned.compared]
             whole.notes += [note for note in planned.notes if note not in whole.notes]
     if not whole.jobs:
         reasons = [*whole.notes, *(each.reason for each in whole.noisy)]
         raise InputError("\n".join([f"Nothing in {preset.path} can be measured here.", *reasons]))
     return whole
+
+
+def _for_pairs(job: Job) -> Job:
+    """Pairs need no probe, which takes longer than most primitives. Keys are made at one level."""
+    programs = {(each.variant, each.label.size, each.level): each for each in job.programs}
+    sampling = replace(job.sampling, probes_every_round=False)
+    return replace(job, programs=list(programs.values()), sampling=sampling)
 
 
 def _recipe_of(jobs: list[Job], preset: Path) -> Recipe:
@@ -174,15 +181,14 @@ def _measure(jobs: list[Job], builds: list[_Build], limits: Limits) -> list[list
     for group in groups.values():
         fits = len(builds) * sum(map(peak_bytes, group)) <= limits.memory
         if not fits:
-            tell(
-                f"{group[0].label} does not fit in memory for all builds, so whole rounds alternate."
-            )
+            tell(f"{group[0].label} needs too much memory to alternate case by case.")
         sittings.append(Sitting([build.own(job) for job in group for build in builds], fits))
     cases = units.counted(sum(len(job.programs) for job in jobs), "case")
     tell(f"Measuring {cases} on {len(builds)} builds in alternation.")
     results = run_sittings(sittings, tell)
     for result, job in zip(results, (job for each in sittings for job in each.jobs), strict=True):
         add_forecast_inputs(result, job)
+        result.settled = None  # too few samples were probed to tell
     return [results[place :: len(builds)] for place in range(len(builds))]
 
 

@@ -157,7 +157,3 @@ class _Entrant:
         if self.worker and job.threads == 1 and not job.cpus:
             with suppress(ProcessLookupError):  # its next turn tells how it died
                 os.sched_setaffinity(self.worker.pid, {core})
-
-
-def run_in_alternation(jobs: list[Job], fit_together: bool) -> list[JobResult]:
-    return run_sittings([Sitting(jobs, fit_together)])

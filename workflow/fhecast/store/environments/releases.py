@@ -40,9 +40,11 @@ def release_of(version: str) -> str:
 
 def require_release_for(backend: Backend) -> None:
     if (release := other_release(backend.recipe)) and backend.name != DEFAULT_BACKEND:
+        is_compared = backend.recipe and backend.recipe.build
+        remedy = "Give another build" if is_compared else "Leave out --library-version"
         raise InputError(
             f"{backend.name} needs calls that the Python binding of {backend.library} {release} "
-            f"lacks. Leave out --library-version, which serves {DEFAULT_BACKEND} and scripts."
+            f"lacks. {remedy}: an older release serves {DEFAULT_BACKEND} and scripts."
         )
 
 
