@@ -9,8 +9,8 @@ from pathlib import Path
 
 # Each is a module here whose PARTS are functions. Its minutes are rough, and for two cores.
 BENCHMARKS = {
-    "targets": (15, "Overheads, speed, forecasts on CKKS, the workloads and the default run"),
-    "history": (1, "Forecasts on every reference run; needs a clone with its history"),
+    "targets": (15, "Overheads, speed, the workloads and the default run"),
+    "accuracy": (1, "Stored runs' forecasts beside the targets; `history` needs git's history"),
     "threads": (1, "Forecasts at unseen thread counts, on published data"),
     "machines": (6, "Probed calibrations: on stored runs, on published data, here and on 1.2.3"),
     "recorder": (2, "What the recorder costs a program, when it counts and when it times"),
@@ -25,7 +25,8 @@ BENCHMARKS = {
     "rehearsals": (2, "How quickly small and long scripts are forecast"),
     "executables": (3, "A profile at a small ring, as a forecast for 16 times the ring"),
     "what_ifs": (3, "`--speedup`, against work that the recorder really slows"),
-    "libraries": (10, "T2, the emulator, and gates on two processes"),
+    "gate": (8, "`compare`, on slowdowns that the recorder really causes, and on repeats"),
+    "libraries": (10, "The emulator, and gates on two processes"),
     "vip": (1, "VIP-Bench"),
     "learning": (3, "Private machine learning"),
     "planning": (1, "A dry run of the `paper` preset"),
@@ -40,6 +41,8 @@ def parser():
     add = found.add_argument
     add("names", nargs="*", metavar="NAME[:PART]", help="or `all`; without any, they are listed")
     add("--run", dest="run_folder", type=Path, help="a run's folder, in place of the reference")
+    add("--runs", nargs="+", type=Path, metavar="FOLDER", help="runs for `accuracy` and `gate`")
+    add("--trials", type=int, default=20, help="of each kind, for `gate` (default: %(default)s)")
     add("--against", dest="revision", default="9f473ce", help="a revision (default: %(default)s)")
     add("--pairs", type=int, default=9, help="of runs against it (default: %(default)s)")
     return found
@@ -66,8 +69,9 @@ def run_part(part, options):
 
 def main():
     options = parser().parse_args()
-    if options.pairs < 1:
-        parser().error("Give --pairs 1 or more.")
+    for count in ("pairs", "trials"):
+        if getattr(options, count) < 1:
+            parser().error(f"Give --{count} 1 or more.")
     if not options.names:
         for name, (minutes, summary) in BENCHMARKS.items():
             print(f"{name:13} about {minutes:2} min  {summary}")

@@ -1,5 +1,6 @@
 """fhecast's own workers under the recorder."""
 
+import shlex
 from contextlib import contextmanager
 
 from fhecast.ir.work import LimbWork
@@ -44,3 +45,18 @@ def forecast_work(backend, program):
     tally = program.plan.tally.items()
     works = (costs.limb_work(each, program.parameters).times(count) for each, count in tally)
     return LimbWork.total(works)._asdict()
+
+
+@contextmanager
+def slowed_build(*slowings):
+    """A Python whose OpenFHE is under the recorder, which slows those calls."""
+    environment = Environment("openfhe")
+    recorder = Recorder.for_environment(environment)
+    with recorder.session(slow_calls=slowings) as session:
+        variables = session.variables({}) | environment.variables()
+        exports = (f"export {name}={shlex.quote(value)}" for name, value in variables.items())
+        start = f'exec {shlex.quote(str(environment.python))} "$@"'
+        python = session.scratch / "python"
+        python.write_text("\n".join(["#!/bin/sh", *exports, start, ""]))
+        python.chmod(0o755)
+        yield python

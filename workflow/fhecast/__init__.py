@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from fhecast.api.builds import measure_builds as measure_builds
+    from fhecast.api.data import compare as compare
     from fhecast.api.data import fit as fit
     from fhecast.api.data import load_calibration as load_calibration
     from fhecast.api.data import load_run as load_run
@@ -38,7 +40,8 @@ if TYPE_CHECKING:
 else:
     # Names load on first use: a worker imports this package in an environment that has only numpy.
     _NAMES_IN = {
-        "api.data": ("fit", "load_calibration", "load_run"),
+        "api.builds": ("measure_builds",),
+        "api.data": ("compare", "fit", "load_calibration", "load_run"),
         "api.programs": ("measure", "predict", "tune"),
         "api.saving": ("format_table", "save_figure", "save_table"),
         "api.variants": ("compare_variants", "plot_speedups", "plot_tradeoff"),

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from fhecast.api.comparing import Compared, as_fraction, compare_runs
 from fhecast.api.keywords import for_python
 from fhecast.errors import InputError
 from fhecast.ir.backend.defaults import DEFAULT_BACKEND
@@ -41,6 +42,25 @@ def load_run(name_or_folder: PathLike, dir: PathLike | None = None) -> RunData:
         if name in published.MACHINES:
             return PublishedRun(name, published.all_files(workspace.cache))
     return MeasuredRun(Run.load(find_run(workspace, name)))
+
+
+@for_python
+def compare(
+    a: RunData | PathLike, b: RunData | PathLike, threshold: float = 5, dir: PathLike | None = None
+) -> Compared:
+    """Which `operations` and `cases` are slower in `b` than in `a`, faster, or the same.
+
+    Each is a run, or its name or folder. `threshold` is the least change that counts, in percent.
+    """
+
+    def stored(run: RunData | PathLike) -> Run:
+        loaded = run if isinstance(run, RunData) else load_run(run, dir)
+        if not isinstance(loaded, MeasuredRun):
+            raise InputError(f"{loaded.name} has no raw samples. Give a run that fhecast measured.")
+        return loaded.stored
+
+    fraction = as_fraction(threshold)
+    return compare_runs(stored(a), stored(b), fraction)
 
 
 @for_python

@@ -1,6 +1,5 @@
 """The commands on stored results: import, compare and export."""
 
-import math
 import shlex
 import sys
 from pathlib import Path
@@ -49,38 +48,65 @@ def compare(
     fail_on_regression: Annotated[
         bool,
         typer.Option(
-            "--fail-on-regression", help="Exit with 1 if B is slower, fails or lacks a case."
+            "--fail-on-regression",
+            help="Exit with 1 if B is slower, fails or lacks a case, and with 2 if undecided.",
         ),
     ] = False,
     threshold: Annotated[
         float, typer.Option(metavar="PERCENT", help="The smallest change that counts.")
     ] = 5,
     csv: Annotated[Path | None, typer.Option(help="Write every case to this file.")] = None,
+    builds: Annotated[
+        bool,
+        typer.Option(
+            "--builds",
+            help="A and B are builds, by release or path of a Python. Measure them in alternation.",
+        ),
+    ] = False,
+    preset: Annotated[
+        str | None, typer.Option(help="With --builds: what to measure, in place of `builds`.")
+    ] = None,
+    backend: Annotated[
+        str | None, typer.Option(help="With --builds: a backend, in place of the preset's.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="With --builds: the start of the two runs' names.")
+    ] = None,
+    repeats: o.Repeats = None,
+    cpus: o.Cpus = None,
     dir: o.Dir = None,
     json: o.Json = False,
 ) -> None:
-    """Give the ratios of two runs' times, with intervals and a test of significance."""
-    from fhecast.api.comparing import compare_runs
+    """Say which operations and cases are slower in B than in A, faster, or the same."""
+    from fhecast.api.comparing import as_fraction, compare_runs
     from fhecast.store.locating import find_run
     from fhecast.store.runs import Run
     from fhecast.store.tidy.export import as_csv, table_with
 
-    if not 0 <= threshold < math.inf:
-        raise InputError(
-            f"--threshold is {threshold:g}. Give a percentage of 0 or more, such as 5."
-        )
+    fraction = as_fraction(threshold)
     if csv:
         require_own_output(csv, table_with("program", "ratio", "verdict"), "compare", "--csv")
     workspace = Workspace.find(dir)
-    first, second = (Run.load(find_run(workspace, name)) for name in (a, b))
-    compared = compare_runs(first, second, threshold / 100)
+    measuring: dict[str, Any] = {"preset": preset, "backend": backend, "name": name}
+    measuring |= {"repeats": repeats, "cpus": cpus}
+    given = {option: value for option, value in measuring.items() if value is not None}
+    if builds:
+        from fhecast.pipeline.builds import run_builds
+
+        folders = run_builds([a, b], workspace, **given)
+    elif given:
+        raise InputError(f"--{next(iter(given))} is for measuring. Add --builds, or drop it.")
+    else:
+        folders = [find_run(workspace, run) for run in (a, b)]
+    first, second = map(Run.load, folders)
+    compared = compare_runs(first, second, fraction)
     print_outcome(compared, json)
     if csv:
         write_output(csv, as_csv(compared.cases, ["program", "ratio", "verdict"]), "--csv")
     if fail_on_regression and compared.regression:
         raise typer.Exit(1)
-    if fail_on_regression and compared.verdicts["untested"]:
-        raise InputError("No regression could show. Measure with --repeats 3 or more.")
+    if fail_on_regression and compared.undecided:
+        raise InputError(f"The comparison is undecided. {compared.undecided}")
 
 
 def export(

@@ -1,36 +1,52 @@
-"""The cases that two runs share: the ratio of their times, and whether it is more than noise.
+"""The cases and operations that two runs share, and how their times changed.
 
-Everything is in logarithms. A time is split into the drift probe's, which is its job's pace, and
-the rest. The rest is compared case by case, and the pace once for each probe.
+Everything is in logarithms. Samples that were taken in alternation are compared in pairs, as
+measured. The others are first brought to their own run's usual pace, by the drift probe.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from statistics import fmean, median, pstdev
+from typing import Any, NamedTuple
 
-import numpy as np
-from scipy import stats
+from scipy.stats import median_abs_deviation
 
 from fhecast.ir.arguments import as_text
 from fhecast.libraries.registry import BACKENDS
+from fhecast.model.changes import (
+    FASTER,
+    INCONCLUSIVE,
+    LARGEST_DRIFT,
+    SAME,
+    SLOWER,
+    Change,
+    judge,
+    midmean,
+)
 from fhecast.store.arguments import as_columns
 from fhecast.store.runs import Run
-from fhecast.store.statistics import COVERAGE
 from fhecast.store.tidy import rows
 from fhecast.store.tidy.export import IDENTITY
 
-SLOWER, FASTER, SAME, UNTESTED = "slower", "faster", "same", "untested"
-FALSE_DISCOVERY_RATE = 0.05
-# A few samples misjudge their variance, so their backend's counts as this many more.
-_BORROWED_SAMPLES = 4
-# With one build on one machine, a smaller change of pace is the machine's mood.
-_LARGEST_DRIFT = math.log(1.75)
-_SMALLEST_VARIANCE = 1e-8
+OPERATION = ("backend", "experiment", "program", "kind")
+# Drift does not slow all operations alike: they scatter by about this share of it.
+_UNEVEN_SHARE = 1 / 3
+# Fewer changes do not tell how far they scatter.
+_FEWEST_FOR_SCATTER = 8
 _LABELS = (*IDENTITY, "parameters", "secure_bits", "security_label")
 
 Probe = tuple[str, int]
+
+
+class _Time(NamedTuple):
+    job: str
+    sitting: str | None
+    visit: int
+    round: int
+    seconds: float
+    pace: float | None
 
 
 @dataclass
@@ -38,25 +54,34 @@ class _Samples:
     labels: dict[str, Any]
     probe: Probe
     build: str
-    seconds: list[float] = field(default_factory=list)
-    paces: list[float] = field(default_factory=list)
+    times: list[_Time] = field(default_factory=list)
+
+
+@dataclass
+class _Shared:
+    a: _Samples
+    b: _Samples
+    is_paired: bool = False
+    # The changes in each visit's rounds. Cases that shared their processes have the same keys.
+    visits: dict[Hashable, list[float]] = field(default_factory=dict)
+    drift: float = 0
 
     @property
-    def has_probe(self) -> bool:
-        return len(self.paces) == len(self.seconds)
+    def operation(self) -> Hashable:
+        return tuple(self.a.labels[name] for name in OPERATION)
 
 
 @dataclass(frozen=True)
 class Pace:
-    """The probe's time in the second run over the first."""
+    """Between separate runs on like machines."""
 
-    ratio: float
-    variance: float  # of its logarithm, by the machine's drift
-    is_counted: bool  # as a real difference, and not taken out as drift
+    drift: float  # the ratio that the probe and most operations share, as far as drift can go
+    is_suspect: bool  # the builds differ, and the slowdown is more than either run's own wavering
 
 
 @dataclass(frozen=True)
 class Comparison:
+    operations: list[dict[str, Any]]
     cases: list[dict[str, Any]]
     paces: dict[Probe, Pace]
     missing: list[dict[str, Any]]  # the first run's cases that the second has no time for
@@ -67,28 +92,24 @@ class Comparison:
 def compare(first: Run, second: Run, threshold: float) -> Comparison:
     """Ratios are the second's time over the first's. A change must exceed `threshold` to count."""
     before, after = _samples(first), _samples(second)
-    pairs = [(before[key], after[key]) for key in before if key in after]
-    is_alike = first.machine.fingerprint == second.machine.fingerprint
-    groups: dict[Probe, list[tuple[_Samples, _Samples]]] = defaultdict(list)
-    for a, b in pairs:
-        groups[a.probe].append((a, b))
-    paces = {
-        probe: _pace(probed, is_alike, threshold)
-        for probe, group in groups.items()
-        if (probed := [(a, b) for a, b in group if a.has_probe and b.has_probe])
-    }
-    # Without a probe, drift stays in the times, and widens their intervals.
-    drift = max((pace.variance for pace in paces.values()), default=0)
-    overall = _typical_variance(pairs)
-    typical = {probe: _typical_variance(group) or overall for probe, group in groups.items()}
-    cases = [
-        _case(a, b, typical[a.probe], paces[a.probe] if a.has_probe and b.has_probe else drift)
-        for a, b in pairs
-    ]
-    _judge([case for case in cases if case["p_value"] is not None], threshold)
-    builds = sorted({a.build for a, _ in pairs} - {""}), sorted({b.build for _, b in pairs} - {""})
-    missing = [samples.labels for key, samples in before.items() if key not in after]
-    return Comparison(cases, paces, missing, len(after) - len(pairs), builds)
+    shared = [_paired(before[key], after[key]) for key in before if key in after]
+    separate = _grouped((case for case in shared if not case.is_paired), lambda case: case.a.probe)
+    paces = {}
+    for probe, group in separate.items():
+        probes = _set_side_by_side(group)
+        if first.machine.fingerprint == second.machine.fingerprint:
+            paces[probe] = _pace(group, probes, threshold)
+            for case in group:
+                case.drift = math.log(paces[probe].drift)
+    cases = _cases(shared, threshold)
+    return Comparison(
+        _operations(shared, cases, threshold),
+        cases,
+        paces,
+        missing=[samples.labels for key, samples in before.items() if key not in after],
+        only_second=len(after) - len(shared),
+        builds=(_builds(case.a for case in shared), _builds(case.b for case in shared)),
+    )
 
 
 def tasks(run: Run) -> set[Hashable]:
@@ -113,75 +134,136 @@ def _samples(run: Run) -> dict[Hashable, _Samples]:
                 if key not in found or found[key].build != build:
                     labels = {name: row[name] for name in _LABELS} | {"arguments": arguments}
                     found[key] = _Samples(labels | as_columns(case.arguments), probe, build)
-                samples = found[key]
-                samples.seconds += [math.log(s.seconds / s.calls) for s in timed]
-                samples.paces += [math.log(s.probe_seconds) for s in timed if s.probe_seconds]
+                for s in timed:
+                    pace = math.log(s.probe_seconds) if s.probe_seconds else None
+                    place = job.name, job.sitting, s.visit, s.round
+                    found[key].times.append(_Time(*place, math.log(s.seconds / s.calls), pace))
     return found
 
 
-def _pace(pairs: list[tuple[_Samples, _Samples]], is_alike: bool, threshold: float) -> Pace:
+def _builds(sides: Iterable[_Samples]) -> list[str]:
+    return sorted({side.build for side in sides} - {""})
+
+
+def _grouped[T, K](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+def _paired(a: _Samples, b: _Samples) -> _Shared:
+    partners = {(t.sitting, t.visit, t.round): t for t in b.times if t.sitting}
+    visits: dict[Hashable, list[float]] = defaultdict(list)
+    for time in a.times:
+        if partner := partners.get((time.sitting, time.visit, time.round)):
+            visits[time.job, time.visit].append(partner.seconds - time.seconds)
+    return _Shared(a, b, bool(visits), visits)
+
+
+def _set_side_by_side(group: list[_Shared]) -> list[list[float]]:
+    """Fills in the `visits` of cases that have one probe. Returns its times in each run."""
+    probed = [all(t.pace is not None for t in case.a.times + case.b.times) for case in group]
+    chosen = [case for case, has_probe in zip(group, probed, strict=True) if has_probe]
+    probes = [
+        [t.pace for samples in side for t in samples.times if t.pace is not None]
+        for side in ([case.a for case in chosen], [case.b for case in chosen])
+    ]
+    usual = [median(times) if times else None for times in probes]
+    for case, has_probe in zip(group, probed, strict=True):
+        a, b = (
+            _by_visit(side, pace if has_probe else None)
+            for side, pace in zip((case.a, case.b), usual, strict=True)
+        )
+        # Separate runs have no true pairs, so any matching serves, if it uses every sample.
+        for number, (early, late) in enumerate(_matched(a, b)):
+            rounds = _matched(
+                *([time for visit in each for time in visit] for each in (early, late))
+            )
+            changes = [midmean(after) - midmean(before) for before, after in rounds]
+            case.visits[case.a.times[0].job, number] = changes
+    return probes
+
+
+def _by_visit(samples: _Samples, usual_pace: float | None) -> list[list[float]]:
+    def steady(time: _Time) -> float:
+        return time.seconds if usual_pace is None else time.seconds - (time.pace or 0) + usual_pace
+
+    visits = _grouped(samples.times, lambda time: (time.job, time.visit))
+    return [list(map(steady, visit)) for visit in visits.values()]
+
+
+def _matched[T](a: list[T], b: list[T]) -> list[tuple[list[T], list[T]]]:
+    count = min(len(a), len(b))
+    return [(a[start::count], b[start::count]) for start in range(count)]
+
+
+def _pace(group: list[_Shared], probes: list[list[float]], threshold: float) -> Pace:
     """The probe is the library's own code, so a build that is slower throughout slows it too."""
-    change = float(np.median([np.median(b.paces) - np.median(a.paces) for a, b in pairs]))
-    # Drift is slow, so more samples of one run do not average it out.
-    sides = (
-        [pace for samples in side for pace in samples.paces] for side in zip(*pairs, strict=True)
-    )
-    variance = float(np.mean([np.var(side) for side in sides]))
-    least = max(2 * math.sqrt(variance), math.log1p(threshold))
-    if all(a.build == b.build for a, b in pairs):
-        least = max(least, _LARGEST_DRIFT)
-    return Pace(math.exp(change), variance, not is_alike or abs(change) > least)
+    operations = _grouped(group, lambda case: case.operation).values()
+    drift, wavering = median(_change(cases).centre for cases in operations), 0.0
+    if all(probes):
+        drift = median([0, drift, median(probes[1]) - median(probes[0])])
+        wavering = max(map(pstdev, probes))
+    elif len(operations) == 1:
+        drift = 0  # nothing else witnessed it
+    is_rebuilt = any(case.a.build != case.b.build for case in group)
+    is_suspect = is_rebuilt and drift > max(2 * wavering, math.log1p(threshold))
+    return Pace(math.exp(median([-LARGEST_DRIFT, drift, LARGEST_DRIFT])), is_suspect)
 
 
-def _steady(a: _Samples, b: _Samples) -> list[np.ndarray]:
-    both_probed = a.has_probe and b.has_probe
-    return [np.subtract(side.seconds, side.paces if both_probed else 0) for side in (a, b)]
+def _change(cases: Sequence[_Shared]) -> Change:
+    """Cases that shared a process share its luck, so they give one value for each visit."""
+    visits: dict[Hashable, list[list[float]]] = defaultdict(list)
+    drift = fmean(case.drift for case in cases)
+    for case in cases:
+        for visit, rounds in case.visits.items():
+            # Each thread count drifts by itself, which is no noise between visits.
+            visits[visit].append([change - case.drift + drift for change in rounds])
+    if is_alone := len(visits) == 1:
+        (only,) = visits.values()
+        values = [midmean(of_round) for of_round in zip(*only, strict=False)]
+    else:
+        values = [midmean(list(map(midmean, visit))) for visit in visits.values()]
+    peers = cases[0].a.probe, all(case.is_paired for case in cases), is_alone
+    return Change(values, (peers,), is_alone, drift, _UNEVEN_SHARE * abs(drift))
 
 
-def _squares(a: _Samples, b: _Samples) -> tuple[float, int]:
-    """The sum of squared deviations, and its degrees of freedom."""
-    sides = _steady(a, b)
-    return sum(float(side.var() * len(side)) for side in sides), sum(map(len, sides)) - 2
+def _cases(shared: list[_Shared], threshold: float) -> list[dict[str, Any]]:
+    changes = [_change([case]) for case in shared]
+    for case, change in zip(shared, changes, strict=True):
+        change.peers += ((change.peers, case.operation),)
+    _allow_for_scatter(shared, changes)
+    found = []
+    for case, verdict in zip(shared, judge(changes, threshold), strict=True):
+        a, b = (median(math.exp(t.seconds) for t in side.times) for side in (case.a, case.b))
+        times = {"seconds_a": a, "seconds_b": b, "measured_ratio": b / a}
+        found.append(case.a.labels | times | verdict | {"paired": case.is_paired})
+    return found
 
 
-def _typical_variance(pairs: list[tuple[_Samples, _Samples]]) -> float | None:
-    sums = [_squares(a, b) for a, b in pairs]
-    variances = [squares / freedom for squares, freedom in sums if freedom]
-    return max(float(np.mean(variances)), _SMALLEST_VARIANCE) if variances else None
+def _operations(
+    shared: list[_Shared], cases: list[dict[str, Any]], threshold: float
+) -> list[dict[str, Any]]:
+    groups = list(_grouped(zip(shared, cases, strict=True), lambda e: e[0].operation).values())
+    changes = [_change([case for case, _ in group]) for group in groups]
+    _allow_for_scatter([group[0][0] for group in groups], changes)
+    found = []
+    for group, verdict in zip(groups, judge(changes, threshold), strict=True):
+        own = [row for _, row in group]
+        if verdict["verdict"] == SAME and any(row["verdict"] in (SLOWER, FASTER) for row in own):
+            verdict["verdict"] = INCONCLUSIVE
+        labels = {name: own[0][name] for name in OPERATION} | {"cases": len(own)}
+        found.append(labels | verdict | {"paired": all(row["paired"] for row in own)})
+    return found
 
 
-def _case(a: _Samples, b: _Samples, typical: float | None, pace: Pace | float) -> dict[str, Any]:
-    """`pace` is the variance of drift alone, where the case has no probe."""
-    before, after = _steady(a, b)
-    change, drift = float(np.median(after) - np.median(before)), 0.0
-    if not isinstance(pace, Pace):
-        drift = pace
-    elif pace.is_counted:
-        change, drift = change + math.log(pace.ratio), pace.variance
-    seconds_a, seconds_b = (float(np.median(np.exp(side.seconds))) for side in (a, b))
-    row = a.labels | {"seconds_a": seconds_a, "seconds_b": seconds_b}
-    row |= {"measured_ratio": seconds_b / seconds_a, "ratio": math.exp(change)}
-    row |= dict.fromkeys(("ratio_low", "ratio_high", "p_value")) | {"verdict": UNTESTED}
-    if typical is None:
-        return row
-    squares, freedom = _squares(a, b)
-    variance = (squares + _BORROWED_SAMPLES * typical) / (freedom + _BORROWED_SAMPLES)
-    # A job's samples share its process and its keys, which shift them by about one sample's noise.
-    error = math.sqrt(variance * (1 / len(before) + 1 / len(after) + 1) + drift)
-    freedom += _BORROWED_SAMPLES
-    reach = error * float(stats.t.ppf((1 + COVERAGE) / 2, freedom))
-    return row | {
-        "ratio_low": math.exp(change - reach),
-        "ratio_high": math.exp(change + reach),
-        "p_value": 2 * float(stats.t.sf(abs(change) / error, freedom)),
-    }
-
-
-def _judge(cases: list[dict[str, Any]], threshold: float) -> None:
-    """Among thousands of cases, some differ by chance, which Benjamini and Hochberg allow for."""
-    adjusted = stats.false_discovery_control([case["p_value"] for case in cases]) if cases else []
-    for case, p_value in zip(cases, adjusted, strict=True):
-        is_large = max(case["ratio"], 1 / case["ratio"]) > 1 + threshold
-        direction = SLOWER if case["ratio"] > 1 else FASTER
-        case["p_value"] = float(p_value)
-        case["verdict"] = direction if is_large and p_value < FALSE_DISCOVERY_RATE else SAME
+def _allow_for_scatter(cases: list[_Shared], changes: list[Change]) -> None:
+    """Separate runs differ by more than their visits show. The usual change tells by how much."""
+    separate = (each for each in zip(cases, changes, strict=True) if not each[0].is_paired)
+    for group in _grouped(separate, lambda each: each[0].a.labels["backend"]).values():
+        if len(group) >= _FEWEST_FOR_SCATTER:
+            rests = [change.centre - change.drift for _, change in group]
+            scatter = float(median_abs_deviation(rests, scale="normal"))
+            for _, change in group:
+                change.least_error = math.hypot(change.least_error, scatter)

@@ -84,25 +84,27 @@ class RunData(ABC):
 
 class MeasuredRun(RunData):
     def __init__(self, run: Run) -> None:
-        self._run, self.name, self.backends = run, run.name, run.backends
+        self.stored, self.name, self.backends = run, run.name, run.backends
         self.variants = run.manifest.variants
 
     @cached_property
     def cases(self) -> pd.DataFrame:
-        found = map(forecast_rows.with_forecast_as_cost, forecast_rows.cases(self._run))
+        found = map(forecast_rows.with_forecast_as_cost, forecast_rows.cases(self.stored))
         return tables.frame(found, columns.CASES)
 
     @cached_property
     def samples(self) -> pd.DataFrame:
-        return tables.samples(self._run)
+        return tables.samples(self.stored)
 
     def _fitted(self, backend: str, regress: Regress) -> fitting.Fitted:
-        return fitting.fit(self._run.on(backend), regress=regress)
+        return fitting.fit(self.stored.on(backend), regress=regress)
 
     def _fit(
         self, backend: str, regress: Regress, regress_power: RegressPower, largest_log_n: int | None
     ) -> Calibration:
-        return fitting.fit(self._run.on(backend), largest_log_n, regress, regress_power).calibration
+        return fitting.fit(
+            self.stored.on(backend), largest_log_n, regress, regress_power
+        ).calibration
 
 
 def calibration_of(

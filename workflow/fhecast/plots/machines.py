@@ -9,7 +9,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from fhecast.model.comparison import FASTER, SLOWER, compare, tasks
+from fhecast.model.changes import FASTER, SLOWER
+from fhecast.model.comparison import compare, tasks
 from fhecast.plots import charts, style, summaries
 from fhecast.plots.outputs import Table
 from fhecast.store.disk.paths import SECOND_MACHINE, Workspace

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from fhecast.errors import InputError, RunError, suggestion
 from fhecast.ir.backend.record import Backend
@@ -26,7 +27,7 @@ from fhecast.store.environments.conda import Environment, environments_folder
 from fhecast.store.environments.locking import COMPILER
 from fhecast.store.environments.packages import short_digest
 
-__all__ = ["Recorder", "Session", "Unrecordable", "recipe", "recorded_backend"]
+__all__ = ["Recorder", "Session", "Slowing", "Unrecordable", "recipe", "recorded_backend"]
 
 type Tell = Callable[[str], None]
 
@@ -48,6 +49,15 @@ def recorded_backend() -> Backend:
 def recipe() -> RecorderRecipe:
     found: RecorderRecipe = import_module(str(recorded_backend().recorder)).RECIPE
     return found
+
+
+class Slowing(NamedTuple):
+    """Of an operation's calls, or only those whose first operand has that ring size or limbs."""
+
+    op: str
+    factor: float
+    ring: int = 0
+    limbs: int = 0
 
 
 @dataclass(frozen=True)
@@ -113,6 +123,7 @@ class Recorder:
         *,
         timed: bool = False,
         slow: tuple[str, float] | None = None,
+        slow_calls: Sequence[Slowing] = (),
         ordered: bool = False,
         expand: bool = False,
         gauged: bool = False,
@@ -125,8 +136,7 @@ class Recorder:
         kind, factor = slow or (KINDS[0], 1)
         if kind not in KINDS:
             raise InputError(f"There is no kind of work '{kind}'. {suggestion(kind, KINDS)}")
-        if not 1 <= factor < math.inf:
-            raise InputError(f"Work can only be slowed: give a factor of 1 or more, not {factor}.")
+        hooks = json.loads((self.folder / _HOOKS).read_bytes())
         with scratch_folder() as scratch:
             if re.search(r"[\s:]", str(scratch)):
                 raise Unrecordable(
@@ -143,9 +153,9 @@ class Recorder:
                 "ORDERED": int(ordered),
                 "EXPAND": int(expand),
                 "SLOWED": KINDS.index(kind) if slow else -1,
-                "MILLIONTHS": round((factor - 1) * 1e6),
+                "MILLIONTHS": _millionths(factor),
+                "CALLS": " ".join(each for call in slow_calls for each in _hooked(call, hooks)),
             }
-            hooks = json.loads((self.folder / _HOOKS).read_bytes())
             yield Session(scratch, {_PREFIX + k: str(v) for k, v in settings.items()}, hooks, timed)
 
     def _build(self, tell: Tell) -> None:
@@ -213,6 +223,20 @@ class Session:
         journals = sorted((self.scratch / "journals").glob(f"{process:010}-*" if process else "*"))
         rows = (recipe().read_journal(path, self.hooks, self.is_timed) for path in journals)
         return Recording(tuple(row for each in rows for row in each))
+
+
+def _millionths(factor: float) -> int:
+    if not 1 <= factor < math.inf:
+        raise InputError(f"Work can only be slowed: give a factor of 1 or more, not {factor}.")
+    return round((factor - 1) * 1e6)
+
+
+def _hooked(slowing: Slowing, hooks: HookNames) -> list[str]:
+    ops = {number: name for number, (role, name) in enumerate(hooks) if role != "WORK" and name}
+    if slowing.op not in (known := sorted(set(ops.values()))):
+        raise InputError(f"There is no operation '{slowing.op}'. {suggestion(slowing.op, known)}")
+    rule = f"{_millionths(slowing.factor)} {slowing.ring} {slowing.limbs}"
+    return [f"{number} {rule}" for number, op in ops.items() if op == slowing.op]
 
 
 def _loaded_by(program: Path, variables: Mapping[str, str]) -> list[Path]:

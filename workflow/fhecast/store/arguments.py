@@ -14,7 +14,7 @@ PREFIX = "arg_"
 _UNDECLARED = re.compile(
     rf"({PREFIX}|{columns.COUNT_OF}|(seconds|ratio|speedup|forecast)_)\w*|\w*_seconds"
     "|instructions|cycles|branches|faults|cs|migrations|ipc|duration_time|user_time|system_time"
-    "|format_version|ratio|measured_ratio|p_value|verdict"
+    "|format_version|ratio|measured_ratio|p_value|smallest_change|verdict"
     "|variant|baseline|point|speedup|paired|pareto|note"
 )
 _PATH = re.compile(r"(~[\w.-]*)?/.+")

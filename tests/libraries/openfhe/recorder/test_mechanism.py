@@ -12,7 +12,7 @@ import pytest
 
 from fhecast.errors import InputError
 from fhecast.ir.recording import OUTSIDE, Unrecordable
-from fhecast.profiler.recorder import Recorder, recipe
+from fhecast.profiler.recorder import Recorder, Slowing, recipe
 
 pytestmark = pytest.mark.slow
 
@@ -98,6 +98,16 @@ def test_one_kind_alone_is_really_slowed(record, slowed, spared):
     started = time.monotonic()
     seconds = record("sample", timed=True, slow=(slowed, 40)).work_seconds
     assert seconds[spared] < 40 * PAUSE <= seconds[slowed] <= time.monotonic() - started
+
+
+def test_only_the_calls_of_that_operation_and_ring_are_slowed(record):
+    def seconds(*slowing):
+        return record("operate", timed=True, slow_calls=[Slowing(*slowing)]).rows[0].seconds
+
+    assert seconds("re_keygen", 10, 64) >= 10 * 6 * PAUSE
+    assert max(seconds("re_keygen", 200, 128), seconds("rotate", 200)) < 200 * 6 * PAUSE
+    with pytest.raises(InputError, match="Did you mean 'rotate'"):
+        seconds("rotat", 2)
 
 
 @pytest.mark.parametrize("slow", [("nt", 2), ("ntt", 0.5), ("ntt", float("nan"))])

@@ -32,6 +32,15 @@ static int64_t now(void) {
 
 static bool needs_clock(void) { return settings.is_timed || settings.slowed_kind >= 0; }
 
+/* Spins for a share of what `took` until `end`. Returns the new end. */
+static int64_t slowed(int64_t end, int64_t took, int64_t millionths) {
+    const int64_t due = end + (int64_t)((double)took * 1e-6 * (double)millionths);
+    while (end < due) {
+        end = now();
+    }
+    return end;
+}
+
 static struct span begin_span(struct call *call, enum kind kind) {
     const struct span span = {place, needs_clock() ? now() : 0, nested};
     place = (struct place){call, kind, place.is_making_key};
@@ -43,11 +52,7 @@ static void end_span(const struct span *span) {
     if (needs_clock()) {
         int64_t end = now();
         if ((int)place.kind == settings.slowed_kind) {
-            const double own = (double)(end - span->start - nested);
-            const int64_t due = end + (int64_t)(own * 1e-6 * (double)settings.slowed_millionths);
-            while (end < due) {
-                end = now();
-            }
+            end = slowed(end, end - span->start - nested, settings.slowed_millionths);
         }
         /* The calling thread's clock alone counts, so that the kinds sum to the time that passed.
          */
@@ -224,8 +229,15 @@ static void end_call(struct call *call) {
     add_row(&call->row);
 }
 
+static bool applies(const struct slowing *slowing, const struct description *description) {
+    return (!slowing->ring || description->ring == slowing->ring) &&
+           (!slowing->limbs || description->limbs == slowing->limbs);
+}
+
 static struct returned run_call(int number, const struct arguments *arguments) {
     const struct hook *hook = &hooks[number];
+    const struct slowing *slowing = &settings.slowed_calls[number];
+    const int64_t start = slowing->millionths ? now() : 0;
     __attribute__((cleanup(end_call))) struct call call = {
         .row = {.description = {.operation = hook->role == WORK ? OUTSIDE : number,
                                 .within = OUTSIDE,
@@ -246,6 +258,10 @@ static struct returned run_call(int number, const struct arguments *arguments) {
     const struct returned returned = run_inside(number, arguments);
     description->result_limbs = shape_of(number, hook->result, arguments).limbs;
     call.has_returned = true;
+    if (start && applies(slowing, description)) {
+        const int64_t end = now();
+        slowed(end, end - start, slowing->millionths);
+    }
     return returned;
 }
 

@@ -46,10 +46,19 @@ static void read_settings(void) {
         snprintf(libraries[library_count++].path, PATH_MAX, "%.*s", (int)length, paths);
         paths += length + (paths[length] != '\0');
     }
-    settings = (struct settings){
-        setting("_FHECAST_RECORDER_TIMED", 0), setting("_FHECAST_RECORDER_ORDERED", 0),
-        setting("_FHECAST_RECORDER_EXPAND", 0), (int)setting("_FHECAST_RECORDER_SLOWED", -1),
-        setting("_FHECAST_RECORDER_MILLIONTHS", 0)};
+    settings.is_timed = setting("_FHECAST_RECORDER_TIMED", 0);
+    settings.is_ordered = setting("_FHECAST_RECORDER_ORDERED", 0);
+    settings.expands = setting("_FHECAST_RECORDER_EXPAND", 0);
+    settings.slowed_kind = (int)setting("_FHECAST_RECORDER_SLOWED", -1);
+    settings.slowed_millionths = setting("_FHECAST_RECORDER_MILLIONTHS", 0);
+    /* Four numbers for each hook whose calls are slowed. */
+    char *calls = getenv("_FHECAST_RECORDER_CALLS");
+    for (int count = 0; calls && *calls && count < MOST_HOOKS; count++) {
+        struct slowing *slowing = &settings.slowed_calls[strtoul(calls, &calls, 10) % MOST_HOOKS];
+        slowing->millionths = strtol(calls, &calls, 10);
+        slowing->ring = strtol(calls, &calls, 10);
+        slowing->limbs = strtol(calls, &calls, 10);
+    }
 }
 
 static bool is_any_library_loaded(void) {

@@ -126,10 +126,14 @@ extern const char *const arithmetic_symbols[];
 extern const struct import openmp_imports[];
 
 /* calls.c */
+struct slowing {
+    int64_t millionths, ring, limbs; /* a ring or limbs of 0 mean any */
+};
 struct settings {
     bool is_timed, is_ordered, expands;
     int slowed_kind;
     int64_t slowed_millionths; /* the time to add, as a share of the time taken */
+    struct slowing slowed_calls[MOST_HOOKS];
 };
 extern struct settings settings;
 extern _Thread_local struct place place;
