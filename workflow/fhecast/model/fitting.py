@@ -22,7 +22,7 @@ from fhecast.model.regression import Regress, coefficients_of, on_relative_error
 from fhecast.model.spread import drift, probe_ranges, shared_spread
 from fhecast.store.calibration import Calibration, Fit
 from fhecast.store.calibrations import reference_calibration
-from fhecast.store.job import JobResult
+from fhecast.store.job import JobResult, were_disturbed
 from fhecast.store.runs import Run
 
 # For a fit with too few points to judge itself by.
@@ -73,12 +73,13 @@ def fit(
         drift=drift(kept, run.probe_seconds),
         probe_range=probe_ranges(kept, run.probe_seconds),
         paging_seconds=fmean(pagings) if pagings else None,
+        disturbed=were_disturbed(kept),
     )
     points = list(_points(kept, run.probe_seconds))
     fitted = fit_points(empty, points, regress=regress, regress_power=regress_power)
     if run.manifest.is_probe and points:
         scaled = probed(reference_calibration(backend), fitted.calibration, points)
-        scaled.probed_under_load = any(job.was_under_load for job in kept)
+        scaled.disturbed = empty.disturbed or any(job.was_under_load for job in kept)
         return replace(fitted, calibration=scaled)
     return fitted
 

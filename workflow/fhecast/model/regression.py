@@ -15,21 +15,27 @@ from fhecast.errors import InputError
 type Regress = Callable[[pd.DataFrame, pd.Series], Any]
 
 _OBSERVATIONS_FOR_EACH_FEATURE = 2
+_PASSES = 3
 
 
 def on_relative_error(features: pd.DataFrame, seconds: pd.Series) -> Any:
     """Least squares on relative error, over the features that earn a positive coefficient.
 
-    Work cannot take negative time, and a fit that lets it extrapolates badly. The model notebook
-    writes this out, and a test holds the two equal.
+    Work cannot take negative time, and a fit that lets it extrapolates badly. Errors are relative
+    to the fitted times: weights from the measured ones would favour those that were low by chance.
+    The model notebook writes this out, and a test holds the two equal.
     """
     used = features.loc[:, features.any()]
     used = used.iloc[:, : max(1, len(used.drop_duplicates()) // _OBSERVATIONS_FOR_EACH_FEATURE)]
-    relative = used.to_numpy(float) / seconds.to_numpy()[:, None]
-    positive, _ = nnls(relative / relative.mean(axis=0), np.ones(len(seconds)))
+    work, measured = used.to_numpy(float), seconds.to_numpy(float)
+    expected = measured
+    for _ in range(_PASSES):
+        weights, relative = expected**-2.0, work / expected[:, None]
+        positive, _ = nnls(relative / relative.mean(axis=0), measured / expected)
+        expected = np.maximum(work @ (positive / relative.mean(axis=0)), measured / 2)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # one point leaves no degree of freedom
-        return WLS(seconds, used.loc[:, positive > 1e-6], weights=seconds**-2.0).fit(method="qr")
+        return WLS(seconds, used.loc[:, positive > 1e-6], weights=weights).fit(method="qr")
 
 
 def coefficients_of(result: Any, features: pd.DataFrame, op: str) -> pd.Series:

@@ -59,9 +59,11 @@ def fit_of(
 ) -> Fit:
     """Between two calibrated thread counts, the less certain one's."""
     fits = fits_of(calibration, operation, parameters)
-    if backend_named(calibration.backend).costs.runs_in_rounds:
+    if (costs := backend_named(calibration.backend).costs).runs_in_rounds:
+        # A call's cost was fitted together with the rounds of its thread count.
+        busy = threads if operation == costs.call else operation.at_once
         # More cores than were calibrated are taken not to slow each other any further.
-        return fits[neighbours(fits, operation.at_once)[0]]
+        return fits[neighbours(fits, busy)[0]]
     return max((fits[count] for count in neighbours(fits, threads)), key=lambda fit: fit.spread)
 
 

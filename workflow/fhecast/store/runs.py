@@ -22,6 +22,7 @@ from fhecast.store.disk.paths import REFERENCE_RUN, SHIPPED_FIGURES
 from fhecast.store.formats import DamagedFileError, Record, StoredFile
 from fhecast.store.job import EXECUTABLE, JobResult
 from fhecast.store.machine import Machine
+from fhecast.store.pace import usual_probe_seconds
 from fhecast.store.provenance import Provenance
 from fhecast.store.publishing import (
     WITHHELD,
@@ -31,7 +32,6 @@ from fhecast.store.publishing import (
     publishable_parameters,
     without_digest,
 )
-from fhecast.store.statistics import trimmed_mean
 from fhecast.store.variants import Variant
 
 MANIFEST = "run.json"
@@ -212,11 +212,11 @@ class Run:
 
     @cached_property
     def probe_seconds(self) -> dict[int, float]:
-        """The drift probe's typical time over the whole run, for each thread count."""
-        times: dict[int, list[float]] = {}
+        """The drift probe's usual time over the whole run, for each thread count."""
+        alike: dict[int, list[Case]] = {}
         for job in self.encrypted_jobs:
-            times.setdefault(job.threads, []).extend(job.probe_times())
-        return {threads: trimmed_mean(values) for threads, values in times.items() if values}
+            alike.setdefault(job.threads, []).extend(job.cases)
+        return {n: usual for n, cases in alike.items() if (usual := usual_probe_seconds(cases))}
 
     def why_unavailable(self, what: str) -> str | None:
         """The machine's reason for lacking an event, `energy` or `stacks`."""
