@@ -74,7 +74,7 @@ class Compared(Shown):
             (_operation(row), f"{row['cases']:,}", *_verdict(row))
             for row in self.operations[:_OPERATIONS_SHOWN]
         ]
-        tables = [
+        tables: list[Rows] = [
             [("Operation", "Cases", *_VERDICT_HEADER), *operations],
             [
                 ("Case", "Parameters", "Threads", "A", "B", *_VERDICT_HEADER),

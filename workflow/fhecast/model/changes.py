@@ -106,10 +106,10 @@ def judge(changes: Sequence[Change], threshold: float) -> list[dict[str, Any]]:
 
 def _ratios(logarithms: np.ndarray) -> np.ndarray:
     """With one degree of freedom, a bound can be more than a float holds."""
-    return np.exp(np.clip(logarithms, -20, 20))
+    return np.asarray(np.exp(np.clip(logarithms, -20, 20)))
 
 
-def _errors(changes: Sequence[Change]) -> dict[int, tuple[float, float]]:
+def _errors(changes: Sequence[Change]) -> dict[int, tuple[float, int]]:
     """The standard error and degrees of freedom of a moderated t-test, where there can be one."""
     medians = {n: float(stats.chi2.median(n)) / n for n in {c.freedom for c in changes} - {0}}
     variances: dict[Hashable, list[float]] = defaultdict(list)

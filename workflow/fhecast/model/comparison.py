@@ -153,10 +153,10 @@ def _grouped[T, K](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]
 
 
 def _paired(a: _Samples, b: _Samples) -> _Shared:
-    partners = {(t.sitting, t.visit, t.round): t for t in b.times if t.sitting}
+    partners = {(t.sitting, t.visit, t.round): t for t in b.times}
     visits: dict[Hashable, list[float]] = defaultdict(list)
     for time in a.times:
-        if partner := partners.get((time.sitting, time.visit, time.round)):
+        if time.sitting and (partner := partners.get((time.sitting, time.visit, time.round))):
             visits[time.job, time.visit].append(partner.seconds - time.seconds)
     return _Shared(a, b, bool(visits), visits)
 

@@ -89,8 +89,8 @@ def ratio_table(rows: pd.DataFrame, baseline: str) -> Table:
         table,
         f"Times over those of {baseline}, as geometric means. The last two columns count the "
         f"significant differences of more than {THRESHOLD:.0%}, which `fhecast compare` lists. The "
-        "test allows for drift and for the number of cases, so between unsteady machines even a "
-        "large ratio may not be significant.",
+        "test allows for noise and for the number of cases, so even a large ratio of one case may "
+        "be inconclusive.",
         {"Ratio": "{:.2f}×".format},
     )
 
