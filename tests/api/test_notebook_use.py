@@ -127,7 +127,7 @@ def test_a_kernel_that_does_nothing_has_a_table_and_a_plot():
 
 def test_the_bracket_after_a_time_says_what_it_is():
     assert "(90% interval: " in repr(fc.predict(square))
-    assert "(range of 3 samples: " in repr(fc.measure(square, repeats=3, **SMALL))
+    assert "(90% interval of the median: " in repr(fc.measure(square, repeats=2, **SMALL))
     assert (measured_bounds(4), estimate(range(4))[1:]) == ("range of 4 samples", (0, 3))
     assert measured_bounds(5) == "90% interval of the median"
 

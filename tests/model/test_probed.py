@@ -78,7 +78,7 @@ def test_a_probe_is_suggested_then_labelled_then_beaten(workspace):
     assert "is probed" in forecast()[1]
     assert "is probed" in forecast(machine=probe)[1]
     assert "loaded the machine" not in forecast()[1]
-    busy = probe.model_copy(update={"probed_under_load": True})
+    busy = probe.model_copy(update={"disturbed": True})
     assert "loaded the machine" in forecast(machine=busy)[1]
     name, notes = forecast("t2/matmul", backend="tenseal-bfv")
     assert name == "reference"
@@ -92,6 +92,24 @@ def test_a_probe_is_suggested_then_labelled_then_beaten(workspace):
     assert "is probed" not in forecast()[1]
 
 
+def test_a_disturbed_calibration_gives_way_to_a_sound_older_one(workspace):
+    def store(run, measured, **fields):
+        fields |= {"run": run, "measured": measured, "machine": Host().describe()}
+        KNOWN.model_copy(update=fields).save(workspace / "data/runs" / run / CALIBRATION)
+
+    def forecast(**options):
+        made = fc.predict("primitives/rotate", **options)
+        return made.calibration, " ".join(made.notes)
+
+    store("busy", "2", disturbed=True)
+    assert forecast()[0] == "busy"
+    assert "may be far too long" in forecast()[1]
+    store("idle", "1")
+    assert forecast()[0] == "idle"
+    assert "'busy' was passed over" in forecast()[1]
+    assert forecast(machine="busy")[0] == "busy"
+
+
 @pytest.mark.slow
 def test_a_probes_run_is_fitted_by_scaling():
     run = Run.load()
@@ -99,7 +117,12 @@ def test_a_probes_run_is_fitted_by_scaling():
     short = replace(run, jobs=jobs, manifest=run.manifest.model_copy(update={"is_probe": True}))
     calibration = fit(short).calibration
     assert calibration.probed_from == KNOWN.machine.name
-    assert not calibration.probed_under_load
+    assert not calibration.disturbed
     busy = [jobs[0].model_copy(update={"others_cpu_share": 0.5}), *jobs[1:]]
-    assert fit(replace(short, jobs=busy)).calibration.probed_under_load
+    assert fit(replace(short, jobs=busy)).calibration.disturbed
     assert calibration.by_operation.keys() == KNOWN.by_operation.keys()
+    assert not fit(replace(run, jobs=jobs)).calibration.disturbed
+    unsettled = [job.model_copy(deep=True) for job in jobs]
+    for sample in (each for job in unsettled for case in job.cases for each in case.samples):
+        sample.in_burst = True
+    assert fit(replace(run, jobs=unsettled)).calibration.disturbed

@@ -83,6 +83,7 @@ def test_the_tables_have_their_declared_columns_on_every_backend():
     assert set(cases.columns[cases.isna().all()]) <= {
         *("joules", "watts", "metered", "failure", "data_file", *columns.FORECAST),
         *("arguments", "comparison", "sitting"),  # it has no study
+        "settled",  # of a run with one visit a job
     }
     assert set(cases.backend) == set(samples.backend) == {job.backend for job in reference().jobs}
     assert cases.samples.sum() == (samples.purpose == "time").sum()

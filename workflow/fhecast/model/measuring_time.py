@@ -41,10 +41,11 @@ def _costs(job: Job, workspace: Workspace, fingerprint: str) -> Costs:
             continue
         usage = usage_of_plan(Context(job.backend.name, job.parameters), program.plan)
         is_primitive = program.label.is_primitive
-        run, decrypt = (seconds_of(each, *usage.during(each)) for each in (EVALUATION, DECRYPT))
-        keys = encrypt = 0.0
+        phases = EVALUATION, ENCRYPT, DECRYPT
+        run, encrypt, decrypt = (seconds_of(each, *usage.during(each)) for each in phases)
+        keys = 0.0
         if not is_primitive or job.parameters.bootstraps or job.backend.is_scheduled:
-            keys, encrypt = (seconds_of(each, *usage.during(each)) for each in (KEYGEN, ENCRYPT))
+            keys = seconds_of(KEYGEN, *usage.during(KEYGEN))
         keygen = max(keygen, keys)  # the programs of a job share their keys
         sample = max(run, job.sampling.min_seconds) + _SECONDS_AROUND_A_SAMPLE
         one_round += sample + (0 if is_primitive else decrypt)

@@ -53,7 +53,6 @@ class Calibration(StoredFile):
     unit_seconds: dict[str, float] = {}  # the constants that share a time among the kinds of work
     paging_seconds: float | None = None  # for each byte that a process touches for the first time
     probed_from: str | None = None  # the machine whose fits a probe of this one has scaled
-    probed_under_load: bool = False  # other programs kept the machine busy during that probe
     disturbed: bool = False  # much of it was measured under load, or before a burst was over
 
     def save(self, path: str | os.PathLike[str], *, sparse: bool = False) -> None:

@@ -53,7 +53,7 @@ def run_script(
             instruments.visit = len(runs) - 1
             instruments.keep(case, "time", instruments.visit, runs[-1])
 
-        tell("Run 1")
+        tell(f"Run 1 of {sampling.repeats}")
         started = time.monotonic()
         run()
         seconds = time.monotonic() - started  # with its keys, which are in no sample
