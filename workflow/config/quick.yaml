@@ -2,7 +2,7 @@ description: A first real report on a laptop, at reduced sizes.
 max_memory_gb: 8
 repeats: 3
 min_seconds: 0.002
-settle_seconds: 25
+settle_seconds: 20
 passes: []
 
 sweeps:
@@ -25,16 +25,17 @@ sweeps:
     exclude: *routines
     slots: 1024
     threads: [1, 2]
-    levels: [top, 1]
+    levels: [top, 3, 1]
     parameters:
       - {log_n: 14, depth: 10}
       - {log_n: 13, depth: 3}
       - {log_n: 12, depth: 20, digits: 4, scale_bits: 59, first_bits: 60}
 
   # What the chapter on parameters needs beside those.
-  - programs: &headline [primitives/add, primitives/mult, primitives/rotate, primitives/encode]
+  - programs: [primitives/add, primitives/mult, primitives/rotate, primitives/encode]
     parameters:
       - {log_n: 13, depth: 10, slots: 1024}
+      - {log_n: 13, depth: 16, slots: 1024}
       - {log_n: 13, depth: 10, slots: 8}
       - {security: 128, depth: 1, slots: 1024}
       - {security: 256, depth: 1, slots: 1024}
@@ -53,10 +54,11 @@ sweeps:
       - {<<: *cryptoracle, log_n: 11, slots: 16, level_budget: [2, 2]}
 
   # CryptOracle's counts, replayed beside our programs.
-  - programs: [table3/matmul, table3/logistic, table3/sign, micro/*]
+  - programs: [table3/matmul, table3/logistic, table3/sign, micro/*, {program: micro/matmul, sizes: [8]}]
     log_n: 11
     depth: 10
     slots: 1024
+    threads: 2
     repeats: 1
 
   # Random circuits with seeds of their own, and programs at a ring that is not calibrated.
@@ -130,8 +132,10 @@ sweeps:
       - t2/crc8
       - t2/hamming
       - {program: t2/crc32, sizes: [1, 2, 3, 4]}
-      - {program: t2/euclidean*, sizes: [2, 3, 4, 6, 8]}
-      - {program: t2/logistic-regression*, sizes: [2, 4, 8, 16]}
+      - {program: t2/euclidean, sizes: [2, 3, 4, 6, 8]}
+      - {program: t2/euclidean-real, sizes: [2, 8]}
+      - {program: t2/logistic-regression, sizes: [2, 4, 8, 16]}
+      - t2/logistic-regression-real
       - {program: t2/matmul*, sizes: [1, 2, 3]}
     backends: [openfhe-ckks, openfhe-bfv, openfhe-bgv, tenseal-ckks, tenseal-bfv]
   - programs: [t2/batched-pir, t2/matmul]
@@ -139,7 +143,7 @@ sweeps:
     measure: false
 
   # The emulator: an adder at 128 bits, a program with toy keys, and forecasts of the rest.
-  - {programs: [units/add], word_bits: 16, threads: 2, repeats: 2, visits: 1}
+  - {programs: [units/add], word_bits: 16, threads: 2, repeats: 1}
   - programs: &gcd [{program: emu/gcd, word_bits: 8, set: {r0: 4, r1: 4}}]
     reveal_branches: true
     security: none

@@ -1,6 +1,7 @@
 description: The run that the project ships. `./fhecast run --preset reference -- ship` remakes it.
 repeats: 3
 min_seconds: 0.01
+settle_seconds: 300
 passes: []
 
 sweeps:

@@ -12,6 +12,7 @@ from scipy.optimize import nnls
 from fhecast.model.features import FEATURES, ROUTINES
 from fhecast.store.calibration import Fit
 from fhecast.store.job import JobResult
+from fhecast.store.pace import probe_around
 
 # Routines follow the simple operations, and the others are timed once, in a cold worker.
 _NOT_SIMPLE = ROUTINES | {"context", "evaluation_key"}
@@ -68,8 +69,8 @@ def probe_ranges(
     for job in jobs:
         for case in (case for case in job.cases if case.kind == "primitive"):
             times = [sample.probe_seconds for sample in case.samples if sample.probe_seconds]
-            if times and len({sample.visit for sample in case.samples}) >= _VISITS_TO_OUTVOTE:
-                times = [median(times)]
+            if case.visits >= _VISITS_TO_OUTVOTE and (around := probe_around(case)):
+                times = [around]
             paces[job.threads] += [seconds / probe_seconds[job.threads] for seconds in times]
     return {threads: _nine_in_ten(paces[threads]) for threads in sorted(paces) if paces[threads]}
 

@@ -5,6 +5,7 @@ import pandas as pd
 from fhecast.papers.cryptoemu import published
 from fhecast.papers.cryptoemu.tables import TITLES
 from fhecast.plots import formats
+from fhecast.plots.chapter import security
 from fhecast.plots.outputs import Lack, Output, Table
 
 _COUNT = "{:,.0f}".format
@@ -114,7 +115,7 @@ def programs(rows: pd.DataFrame) -> Output:
     return Table(
         pd.DataFrame(table),
         "Each ran between a client and a server, and its registers, flags and memory were checked. "
-        "These times are as measured.",
+        f"These times are as measured ({security(rows)}).",
         {"Time": formats.duration, "Forecast's error": formats.signed_percent}
         | dict.fromkeys(["Bootstraps", "Round trips"], _COUNT),
     )
