@@ -58,7 +58,9 @@ def along_curve(
         return fitted_seconds(calibration, fit, operation, parameters)
     share = _share(calibration, operation, parameters)
     if not borrows_curve(fits, threads):
-        return curve.seconds(threads, share)
+        # Only more caches can gain more than the threads do. Elsewhere that is the fits' noise.
+        least = 0 if _is_bound_by_memory(operation) else curve.seconds(1, share) / threads
+        return max(curve.seconds(threads, share), least)
     nearest = neighbours(fits, threads)[0]
     serial = serial_share(calibration, operation, parameters, threads)
     before = share(nearest)
