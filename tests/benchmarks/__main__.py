@@ -27,6 +27,7 @@ BENCHMARKS = {
     "what_ifs": (3, "`--speedup`, against work that the recorder really slows"),
     "gate": (8, "`compare`, on slowdowns that the recorder really causes, and on repeats"),
     "libraries": (10, "The emulator, and gates on two processes"),
+    "memory": (4, "Forecasts of peak memory on each backend, for held-out programs"),
     "vip": (1, "VIP-Bench"),
     "learning": (3, "Private machine learning"),
     "planning": (1, "A dry run of the `paper` preset"),

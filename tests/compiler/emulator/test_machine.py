@@ -140,6 +140,8 @@ def test_samples_between_a_client_and_a_server(backend, threads, memory, example
     loop = "again: str r0, [r8], #1\nsubs r0, #1\nbne again\nldr r2, [r8, #-2]\nadd r2, r2, r1"
     with Emulator(BACKENDS[backend], threads) as server:
         server.open(prepared(source(loop), backend, inputs=("r0=1",), **options).parameters)
+        if receiving := BACKENDS[backend].costs.receiving:
+            assert server.peak_bytes() == pytest.approx(receiving, rel=0.07)
 
         def run(text, values, **own):
             program = prepared(
