@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from statistics import fmean, median
+from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -17,34 +17,26 @@ from fhecast.store.pace import probe_around
 # Routines follow the simple operations, and the others are timed once, in a cold worker.
 _NOT_SIMPLE = ROUTINES | {"context", "evaluation_key"}
 _RING_AND_MODULI = ["log_n", "depth", "scale_bits", "first_bits", "digits"]
-# Assumed, and weighted as so many parameter sets, since a few can agree by chance.
-_PRIOR_SPREAD, _PRIOR_SETS = 0.05, 2
+# Assumed: what no primitive can show, such as how a program's operands lie in the caches.
+_PROGRAMS_OWN_SPREAD = 0.05
 _VISITS_TO_OUTVOTE = 3
 
 
 def shared_spread(design: pd.DataFrame, fits: Iterable[Fit]) -> dict[int, float]:
-    """How far a parameter set's primitives, taken together, lie from fits that left it out."""
-    sets = design.groupby(_RING_AND_MODULI, dropna=False).ngroup().to_numpy()
-    seconds, features = design.seconds.to_numpy(float), design[FEATURES].to_numpy(float)
-    places = design.groupby(["op", "threads"]).indices
-    # For each thread count and set: the seconds as forecast and as measured.
-    totals: dict[int, dict[int, np.ndarray]] = {}
-    for fit in fits:
-        own = totals.setdefault(fit.threads, defaultdict(lambda: np.zeros(2)))
-        if fit.op in _NOT_SIMPLE or (fit.op, fit.threads) not in places:
-            continue
-        rows = np.asarray(places[fit.op, fit.threads])
-        used = features[rows][:, [FEATURES.index(name) for name in fit.coefficients]]
-        relative = used / seconds[rows, None]
-        relative = relative[:, relative.any(axis=0)]
-        relative /= relative.mean(axis=0)
-        for each in set(sets[rows]):
-            is_out = sets[rows] == each
-            if (~is_out).sum() > relative.shape[1]:
-                coefficients, _ = nnls(relative[~is_out], np.ones((~is_out).sum()))
-                measured = seconds[rows][is_out]
-                own[each] += relative[is_out] @ coefficients @ measured, measured.sum()
-    return {threads: _pooled(own.values()) for threads, own in sorted(totals.items())}
+    """How far a level's primitives, taken together, lie from fits that left their set out.
+
+    A program may spend its time at one level, so errors of different levels must not cancel.
+    """
+    fits = list(fits)
+    rows = design.assign(set=design.groupby(_RING_AND_MODULI, dropna=False).ngroup())
+    rows = rows.assign(excess=_held_out_errors(rows, fits) * rows.seconds).dropna(subset="excess")
+    levels = rows.groupby(["threads", "set", "level"])[["excess", "seconds"]].sum()
+    sets = ((levels.excess / levels.seconds) ** 2).groupby(["threads", "set"]).mean()
+    means = sets.groupby("threads").mean()
+    return {
+        threads: math.hypot(_PROGRAMS_OWN_SPREAD, math.sqrt(means.get(threads, 0)))
+        for threads in sorted({fit.threads for fit in fits})
+    }
 
 
 def drift(jobs: list[JobResult], probe_seconds: Mapping[int, float]) -> tuple[float, float]:
@@ -80,6 +72,20 @@ def _nine_in_ten(paces: list[float]) -> tuple[float, float]:
     return min(float(low), 1), max(float(high), 1)
 
 
-def _pooled(totals: Iterable[np.ndarray]) -> float:
-    squares = [math.log(forecast / measured) ** 2 for forecast, measured in totals if forecast]
-    return math.sqrt(fmean([*squares, *[_PRIOR_SPREAD**2] * _PRIOR_SETS]))
+def _held_out_errors(rows: pd.DataFrame, fits: list[Fit]) -> np.ndarray:
+    """Relative ones, on each fit's own features. NaN where the other sets are too few."""
+    errors, sets = np.full(len(rows), np.nan), rows["set"].to_numpy()
+    features = rows[FEATURES].to_numpy(float) / rows[["seconds"]].to_numpy(float)
+    places = rows.groupby(["op", "threads"]).indices
+    for fit in fits:
+        if fit.op in _NOT_SIMPLE or (fit.op, fit.threads) not in places:
+            continue
+        own = np.asarray(places[fit.op, fit.threads])
+        used = features[own][:, [FEATURES.index(name) for name in fit.coefficients]]
+        used = used[:, used.any(axis=0)]
+        used /= used.mean(axis=0)
+        for is_out in (sets[own] == each for each in set(sets[own])):
+            if (kept := (~is_out).sum()) > used.shape[1]:
+                coefficients, _ = nnls(used[~is_out], np.ones(kept))
+                errors[own[is_out]] = used[is_out] @ coefficients - 1
+    return errors
