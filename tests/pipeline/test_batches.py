@@ -132,6 +132,21 @@ def test_a_stopped_run_goes_on_from_its_visits(machine, workspace, capfd, monkey
     assert log.read_text().count("depth 2") >= 3
 
 
+def test_a_job_that_ends_its_step_comes_last_in_a_clusters_second_try(machine):
+    def pace(depth, number):
+        if depth == 3:
+            raise KeyboardInterrupt
+        return 1
+
+    machine.pace, planned = pace, machine.plan()
+    planned.store()
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            measuring.measure_batch(planned.schedule, planned.folder, "batch-1")
+    assert [job.parameter_set.depth for job in Run.load(planned.folder).jobs] == [2, 4, 5]
+    assert len(machine.visits) == 9
+
+
 def test_damaged_visits_and_those_of_a_deleted_run_are_taken_anew(machine, workspace):
     stop_after(machine, 5)
     for file in workspace.glob(".fhecast-private/visits/mine/*"):
@@ -149,6 +164,13 @@ def test_a_job_that_lay_wholly_in_a_burst_is_known_by_the_others(machine, capfd)
     assert machine.visits[12:] == [(3, 3)]
     assert {depth for depth, job in jobs.items() if not job.settled} == {3}
     assert "The machine never settled for 1 job" in capfd.readouterr().err
+
+
+def test_finished_jobs_show_a_later_step_the_quiet_machine(machine, workspace):
+    name = machine.run()[3].name
+    (workspace / f"data/runs/mine/results/{name}.json").unlink()
+    machine.pace = lambda depth, number: 1.5
+    assert machine.run()[3].settled is False
 
 
 def test_an_extra_visit_outvotes_a_burst_and_drops_no_sample(machine, capfd):

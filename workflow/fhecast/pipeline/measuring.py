@@ -5,6 +5,7 @@ import random
 import secrets
 import time
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -16,7 +17,7 @@ from fhecast.messages import tell
 from fhecast.model.admission import add_forecast_inputs
 from fhecast.pipeline.planning.batches import order_of_visits
 from fhecast.pipeline.planning.comparisons import is_one_sitting
-from fhecast.pipeline.planning.schedule import Group, Schedule, Slot
+from fhecast.pipeline.planning.schedule import Group, Schedule, Slot, receipt
 from fhecast.pipeline.planning.superseding import keep_replaced
 from fhecast.pipeline.running.progress import Progress
 from fhecast.pipeline.running.spares import restore_results, save_with_spare
@@ -27,6 +28,7 @@ from fhecast.profiler.job import Job
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.runner import Measuring, new_result, run_job
 from fhecast.profiler.settling import quiet_level_among
+from fhecast.store.disk.files import write_atomically
 from fhecast.store.disk.paths import Workspace
 from fhecast.store.disk.privacy import PRIVATE, private_folder
 from fhecast.store.environments.conda import Environment
@@ -41,6 +43,8 @@ _MOST_BYTES_WITH_PLANS = 800 * 10**6
 # bursts, so much is kept for extra visits, and one job may take so much of the rest.
 _SHARE_FOR_EXTRA_VISITS, _SHARE_FOR_ONE_JOB = 0.5, 0.25
 _MOST_EXTRA_VISITS = 2
+# So many of the run's finished jobs help to tell how fast the quiet machine is.
+_MOST_WITNESSES = 40
 
 
 def measure_batch(schedule: Schedule, folder: Path, batch: str) -> None:
@@ -72,13 +76,20 @@ class _Batch:
         self._host, self._perf = Host(), Perf()
         self._preset = schedule.load_preset()
         self._site = schedule.site(self._preset)
+        self._mark = receipt(folder, schedule.attempt, name).with_suffix(".visiting")
         self._progress = Progress(schedule, folder)
         self._allowance = self._spare_seconds = schedule.allowance(name)
         self._entries = [self._resumed(group) for group in schedule.batches[name]]
+        self._witnesses = self._finished_results()
 
     def measure(self) -> None:
-        entries = self._entries
+        """If a cluster ended this step before, the job then under way comes last and alone."""
+        suspect = self._mark.read_text() if self._mark.exists() else None
         self._keep_plans()
+        for is_suspect in (False, True):
+            self._measure([e for e in self._entries if (suspect in e.group.jobs) == is_suspect])
+
+    def _measure(self, entries: list[_Entry]) -> None:
         for place, number in order_of_visits([e.group.visits for e in entries], random.Random()):
             entry = entries[place]
             if not entry.is_finished and number >= entry.visits.taken:
@@ -106,6 +117,13 @@ class _Batch:
         if is_one_sitting(folder, jobs) or (len(jobs) == 1 and finished_result(folder, jobs[0])):
             self._close(entry)
         return entry
+
+    def _finished_results(self) -> list[JobResult]:
+        names, kind = list(self._schedule.jobs), self._host.describe().fingerprint
+        random.shuffle(names)
+        finished = filter(None, (finished_result(self._folder, name) for name in names))
+        alike = (result for result in finished if result.machine.fingerprint == kind)
+        return list(islice(alike, _MOST_WITNESSES))
 
     def _keep_plans(self) -> None:
         """In the preset's order, in which neighbours share most of the work."""
@@ -135,6 +153,7 @@ class _Batch:
     def _measurings(self, entry: _Entry) -> list[Measuring]:
         measurings, results = [], entry.visits.results
         everything = [each for other in self._entries for each in other.visits.results.values()]
+        everything += self._witnesses
         for name, job in zip(entry.group.jobs, self._jobs(entry), strict=False):
             measuring = Measuring(job, self._host, self._perf, result=results.get(name))
             # A cluster's node may be unlike the one that the job was named for.
@@ -145,6 +164,7 @@ class _Batch:
 
     def _visit(self, entry: _Entry) -> None:
         started, settling = time.monotonic(), 0.0
+        write_atomically(self._mark, entry.group.jobs[0])
         measurings = self._measurings(entry)
         if measurings and measurings[0].job.comparison:
             self._alternate(entry, measurings)
