@@ -37,6 +37,8 @@ parts:
     chapters:
       - file: manual/presets
       - file: manual/machines
+      - file: manual/comparing
+      - file: manual/builds
       - file: manual/privacy
   - caption: Check the numbers
     chapters:

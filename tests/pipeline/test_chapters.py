@@ -31,6 +31,7 @@ def test_a_second_run_repeats_no_shared_chapter():
         "08_published",
         "09_explore",
         "14_machines",
+        "19_releases",
     }
 
 

@@ -1,28 +1,18 @@
 description: The primitives and routines of CKKS that the chapter on OpenFHE's releases compares.
 visits: 4
 repeats: 12
-min_seconds: 0.004
+min_seconds: 0.002
 passes: []
 
 sweeps:
+  # In place of `drop`, 1.2.3 would time fhecast's own stand-in for a call that it lacks.
   - programs: [primitives/*]
-    exclude: [primitives/bootstrap, primitives/chebyshev_*]
+    exclude: [primitives/bootstrap, primitives/chebyshev_*, primitives/drop]
     slots: 1024
-    parameters:
-      - {log_n: 12, depth: 12}
-      - {security: 128, depth: 2}
-      - {security: 128, depth: 5}
+    parameters: [{log_n: 12, depth: 6}, {log_n: 14, depth: 3, security: 128}]
 
-  - programs: [{program: primitives/chebyshev_*, sizes: [13, 59]}]
-    log_n: 11
-    depth: 8
-    slots: 256
-    repeats: 8
+  - {programs: [{program: primitives/chebyshev_*, sizes: [27]}], log_n: 10, depth: 6, slots: 256}
 
-  # 1.5.1 gets a bootstrap of 16 slots wrong, and the chapter shows only right answers.
+  # Not 16 slots, which 1.5.1 gets wrong at the level budget [3, 3].
   - programs: [primitives/bootstrap]
-    depth: 4
-    repeats: 8
-    parameters:
-      - {log_n: 10, slots: 512, level_budget: [3, 3]}
-      - {log_n: 10, slots: 64, level_budget: [2, 2]}
+    parameters: {log_n: 9, depth: 4, slots: 64, level_budget: [2, 2]}

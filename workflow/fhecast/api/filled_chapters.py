@@ -52,6 +52,7 @@ def filled_chapters(
         "15_energy": any(len(MeasuredRun(run).power_matrix(each)) for each in run.backends),
         "16_costs": has_model and primitives.log_n.nunique() >= _RINGS_FOR_A_PRICE_LIST,
         "18_work": calibration and can_split(run, calibration) and len(real_programs(programs)),
+        "19_releases": False,
         _UNMEASURED: run.manifest.unmeasured,
     }
     return [name for name in among if is_filled.get(name, True)]

@@ -14,6 +14,7 @@ from fhecast.store.disk.paths import (
     IS_INSTALLED,
     PUBLISHED_MACHINES,
     REFERENCE_RUN,
+    RELEASE_RUNS,
     SECOND_MACHINE,
     SHIPPED_FIGURES,
 )
@@ -54,6 +55,18 @@ def ship(
     for path in drawn:
         save_figure(SHIPPED_FIGURES / path.name, path.read_bytes())
     tell(f"Copied the run to {REFERENCE_RUN}, and its figures to {SHIPPED_FIGURES}.")
+
+
+def ship_releases(runs: dict[str, Run]) -> None:
+    """Their times alone. The chapter reports a release's failures, and any load on the machine."""
+    for release, run in runs.items():
+        jobs = [
+            job.model_copy(update={"cases": list(map(_times_of, job.cases))}) for job in run.jobs
+        ]
+        _replace(RELEASE_RUNS / release, run.manifest.model_copy(update={"name": release}), jobs)
+    tell(f"Copied the runs to {RELEASE_RUNS}.")
+    if any(job.was_under_load for run in runs.values() for job in run.jobs):
+        tell("Other programs loaded the machine, as the chapter will say. Measure when it is idle.")
 
 
 def require_idle(run: Run) -> None:

@@ -21,6 +21,7 @@ REFERENCE_RUN = SOURCES / "data" / "reference"
 SHIPPED_FIGURES = SOURCES / "figures" / "reference"
 PUBLISHED_MACHINES = REFERENCE_RUN / "published"
 SECOND_MACHINE = REFERENCE_RUN / "second-machine"
+RELEASE_RUNS = REFERENCE_RUN / "releases"
 WEIGHTS = REFERENCE_RUN / "weights"
 
 _RUN_NAME = re.compile(r"\w[\w.+-]{0,99}")
