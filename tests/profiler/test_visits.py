@@ -92,6 +92,7 @@ def test_a_wrong_answer_in_a_later_visit_voids_the_time():
     assert (result.status, [case.correct for case in result.cases]) == ("wrong", [True, False])
 
 
+@pytest.mark.slow
 def test_a_long_case_is_warmed_up_in_its_first_visit_only(calls, monkeypatch):
     monkeypatch.setattr(budget, "_COLD_IS_WARM_SECONDS", 0)
     (case,) = run_job(small_job(visits=2)).cases

@@ -43,7 +43,7 @@ def metered_jobs(folder, name):
         "sys/bus/event_source/devices/power/events/energy-pkg": "event=0x02",
     }
     host, results = Host(write(folder, files)), []
-    sampling = Sampling(repeats=3, min_seconds=0.002)
+    sampling = Sampling(repeats=3, min_seconds=0.002, visits=1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(energy, "MIN_SECONDS", 0.05)
         for log_n in (11, 12):

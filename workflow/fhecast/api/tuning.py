@@ -121,7 +121,8 @@ def _verify(
     """A real run, and the precision that it reached."""
     threads, once = choice.threads, Sampling(1, passes=())
     if isinstance(program, Program):
-        sampling = once if choice.priced.seconds > VERY_LONG_SECONDS else Sampling(3, passes=())
+        is_very_long = choice.priced.seconds > VERY_LONG_SECONDS
+        sampling = once if is_very_long else Sampling(3, passes=(), visits=1)
         job = Job(backend, [program], threads, sampling)
         measured = measure_program(job, workspace, tell)
         return measured, measured.precision_bits

@@ -98,7 +98,8 @@ def planned(
     taken = within_budget(sampling, costs)
     result.planned_visits, result.planned_rounds = taken.planned_visits, taken.repeats
     result.notes += filter(None, [_note_on_cuts(sampling, taken, costs)])
-    announce("Measured", taken, costs, tell)
+    if costs.total(taken) > _NOTABLE_SECONDS + costs.once + costs.visit + costs.round:
+        announce("Measured", taken, costs, tell)
     return taken
 
 
