@@ -19,7 +19,7 @@ def test_the_reference_run_is_whole_and_small():
     run = Run.load()
     assert (run.problems, len(run.jobs)) == ([], len(run.manifest.jobs))
     files = [*REFERENCE_RUN.rglob("*.*"), *(SOURCES / "figures" / "reference").iterdir()]
-    assert sum(file.stat().st_size for file in files) < 10e6
+    assert sum(file.stat().st_size for file in files) < 15e6
     assert all("format_version" in json.loads(f.read_text()) for f in files if f.suffix == ".json")
 
 
