@@ -72,10 +72,8 @@ class Project:
             [*snakemake, "--cores", "all", *arguments],
             cwd=workspace,
             env=os.environ | self.variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
             text=True,
-            **options,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
         )
 
     def snakemake(self, workspace, *arguments, status=0):

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 import time
 
 import pytest
@@ -178,6 +179,7 @@ def test_a_run_stopped_between_a_result_and_its_receipt_keeps_it(tmp_path, works
     first = project.start(
         workspace,
         *CALIBRATE,
+        stderr=subprocess.DEVNULL,  # a pipe that nobody reads would fill, and stop Snakemake
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )

@@ -254,6 +254,7 @@ class _Batch:
             add_forecast_inputs(result, job)
         save_with_spare(result, self._folder)
         log_withheld(result, self._workspace, self._folder.name)
+        write_atomically(receipt(self._folder, self._schedule.attempt, result.name), "")
         if result.failure:
             whose = f"{job.programs[0].variant}: " if job and job.comparison else ""
             self._tell([result.name], f"Failed: {whose}{result.failure}")

@@ -73,7 +73,8 @@ def recover(run: PlannedRun | None) -> None:
 def _record_loss(run: PlannedRun, step: str) -> None:
     schedule = run.schedule
     for name in schedule.results_of(step):
-        if not finished_result(run.folder, name):
+        # A job that failed earlier in the step keeps its own reason.
+        if not (finished_result(run.folder, name) or Path(run.receipt(name)).exists()):
             slot = schedule.jobs.get(name) or schedule.steps[step]
             result = failure_of(name, slot, _LOST)
             result.machine = run.manifest.machine
