@@ -32,13 +32,31 @@ _ALIKE = ("rescale", "drop", "chebyshev_function", "chebyshev_series")
 _WITHOUT_LEVELS = ("switch_keygen", "keygen", "bootstrap")
 
 
-def slowings(programs, seed):
+def measured(scratch, changes, **options):
+    """The baseline, and a run for each change. All are under the recorder, which costs a little."""
+    with ExitStack() as stack:
+        pythons = [stack.enter_context(slowed_build(*each)) for each in [(), *changes]]
+        return [run.stored for run in fc.measure_builds(pythons, dir=scratch, **options)]
+
+
+def shares_slowed(scratch, programs):
+    """Of each operation's time, what the recorder can slow. The rest is the binding's."""
+    ops = {program.name.removeprefix("primitives/") for program in programs} - set(_ALIKE)
+    factor = 4
+    runs = measured(scratch, [[Slowing(op, factor) for op in ops]], repeats=2)
+    ratios = {row["program"]: row["ratio"] for row in compare_runs(*runs, THRESHOLD).operations}
+    # The bounds are for noise. What the trials really slowed by is printed with their counts.
+    return {op: median([0.7, (ratios[f"primitives/{op}"] - 1) / (factor - 1), 1]) for op in ops}
+
+
+def slowings(programs, shares, seed):
     chance = random.Random(seed)
     named = [(program.name.removeprefix("primitives/"), program) for program in programs]
-    op = chance.choice(sorted({name for name, _ in named} - set(_ALIKE)))
+    op = chance.choice(sorted(shares))
     others = [each for each in named if each[0] not in (op, *_ALIKE, *_WITHOUT_LEVELS)]
     name, program = chance.choice(others)
-    return Slowing(op, 1.1), Slowing(name, 2, 2**program.parameters.log_n, program.level + 1)
+    shape = 2**program.parameters.log_n, program.level + 1
+    return Slowing(op, 1 + 0.1 / shares[op]), Slowing(name, 1 + 1 / shares[name], *shape)
 
 
 def compared_without(runs, *left_out):
@@ -91,14 +109,12 @@ def alternated(scratch, trials):
     preset = load_preset(preset_path(builds.PRESET), {})
     planned = builds._plan(preset, Limits.of(Host(), preset.cpus, preset.max_memory))
     programs, found = [program for job in planned.jobs for program in job.programs], []
+    shares = shares_slowed(scratch, programs)
     for seeds in batched(range(trials), TRIALS_OF_A_BASELINE):
-        changes = [slowings(programs, seed) for seed in seeds]
-        with ExitStack() as stack:
-            # The baseline is under the recorder too, which costs every call a little.
-            pythons = [stack.enter_context(slowed_build(*each)) for each in [(), *changes]]
-            baseline, *slowed = fc.measure_builds(pythons, dir=scratch)
+        changes = [slowings(programs, shares, seed) for seed in seeds]
+        baseline, *slowed = measured(scratch, changes)
         for run, change in zip(slowed, changes, strict=True):
-            found.append(trial((baseline.stored, run.stored), *change))
+            found.append(trial((baseline, run), *change))
     operations, cases, repeats = zip(*found, strict=True)
     for what, rows, target in (
         ("An operation 10% slower is found", operations, "80%"),

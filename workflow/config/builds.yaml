@@ -1,7 +1,9 @@
 description: Every primitive of one backend, for comparing two builds of its library.
-# Four rounds in each of three visits, so each build goes first equally often.
-repeats: 12
-min_seconds: 0.001
+# Processes differ by a few percent, which only more visits average out. Each has four rounds, so
+# each build goes first equally often.
+visits: 5
+repeats: 20
+min_seconds: 0.002
 passes: []
 
 sweeps:

@@ -27,6 +27,7 @@ from fhecast.model.changes import (
 )
 from fhecast.store.arguments import as_columns
 from fhecast.store.runs import Run
+from fhecast.store.statistics import Timing, weighted_median
 from fhecast.store.tidy import rows
 from fhecast.store.tidy.export import IDENTITY
 
@@ -55,6 +56,7 @@ class _Samples:
     probe: Probe
     build: str
     times: list[_Time] = field(default_factory=list)
+    timings: list[Timing] = field(default_factory=list)
 
 
 @dataclass
@@ -138,6 +140,7 @@ def _samples(run: Run) -> dict[Hashable, _Samples]:
                     pace = math.log(s.probe_seconds) if s.probe_seconds else None
                     place = job.name, job.sitting, s.visit, s.round
                     found[key].times.append(_Time(*place, math.log(s.seconds / s.calls), pace))
+                    found[key].timings.append(Timing(s.seconds / s.calls, s.visit, s.in_burst))
     return found
 
 
@@ -236,7 +239,7 @@ def _cases(shared: list[_Shared], threshold: float) -> list[dict[str, Any]]:
     _allow_for_scatter(shared, changes)
     found = []
     for case, verdict in zip(shared, judge(changes, threshold), strict=True):
-        a, b = (median(math.exp(t.seconds) for t in side.times) for side in (case.a, case.b))
+        a, b = (weighted_median(side.timings) for side in (case.a, case.b))
         times = {"seconds_a": a, "seconds_b": b, "measured_ratio": b / a}
         found.append(case.a.labels | times | verdict | {"paired": case.is_paired})
     return found
