@@ -27,6 +27,11 @@ sweeps:
 """
 
 
+@pytest.fixture(autouse=True)
+def default_time_for_bursts(monkeypatch):
+    monkeypatch.delenv("FHECAST_SETTLE_SECONDS")
+
+
 def dealt(seconds, **settings):
     """Every other job has primitives."""
     schedule = Schedule(preset="", overrides={}, primitives_only=False, **settings)

@@ -25,7 +25,6 @@ figure09_forecast_error figure10_breakdown"""
 FOUR_JOBS = """
 repeats: 3
 visits: 1
-settle_seconds: 0
 passes: []
 sweeps:
   - {programs: [primitives/mult, primitives/add], log_n: 10, depth: [2, 3, 4, 5]}

@@ -22,7 +22,6 @@ from support.programs import fhecast
 PRESET = """
 repeats: 3
 visits: 1
-settle_seconds: 0
 passes: []
 sweeps:
   - {programs: [primitives/mult, primitives/add], log_n: 10, depth: [2, 3, 4]}

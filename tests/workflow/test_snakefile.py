@@ -19,7 +19,6 @@ from support.workflow import Project, tree
 PRESET = """
 repeats: 3
 visits: 1
-settle_seconds: 0
 passes: []
 sweeps:
   - {programs: [primitives/add], log_n: 10, depth: 2, backends: [openfhe-ckks, openfhe-bgv]}

@@ -51,11 +51,11 @@ class Costs(NamedTuple):
 def by_default(repeats: int | None, budget: float | None, **more: Any) -> Sampling:
     """The sampling of `measure` and `profile`. A number of rounds that is given is obeyed."""
     budget = budget or DEFAULT_BUDGET
-    sampling = Sampling(budget=budget, settle_seconds=_settle_seconds(budget), **more)
+    sampling = Sampling(budget=budget, settle_seconds=default_settle_seconds(budget), **more)
     return replace(sampling, repeats=repeats, min_repeats=repeats) if repeats else sampling
 
 
-def _settle_seconds(budget: float) -> float:
+def default_settle_seconds(budget: float) -> float:
     if not (given := os.environ.get(_SETTLE_VARIABLE)):
         return budget * _NEGLIGIBLE_SHARE
     if not given.isdecimal():

@@ -6,11 +6,11 @@ from collections.abc import Collection
 from itertools import count
 
 from fhecast.pipeline.planning.schedule import BATCH, Group, Schedule
+from fhecast.profiler.budget import default_settle_seconds
 
 _LONGEST_BATCH_SECONDS = 1200.0
 # A cluster's job asks for three times its forecast, and must fit in its partition's time.
 _SHARE_OF_A_TIME_LIMIT = 1 / 3
-_DEFAULT_SHARE_TO_SETTLE = 0.1
 
 
 def deal(schedule: Schedule, groups: list[Group], settle_seconds: float | None) -> None:
@@ -28,7 +28,7 @@ def deal(schedule: Schedule, groups: list[Group], settle_seconds: float | None) 
         min(batches, key=_seconds).append(group)
     batches += [[group] for group in groups if group.seconds_left >= longest]
     schedule.batches = _named(batches)
-    default = _DEFAULT_SHARE_TO_SETTLE * _seconds([g for g in groups if g.forecast_seconds])
+    default = default_settle_seconds(_seconds([g for g in groups if g.forecast_seconds]))
     schedule.settle_seconds = default if settle_seconds is None else settle_seconds
 
 

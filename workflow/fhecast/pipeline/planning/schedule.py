@@ -167,5 +167,5 @@ def schedule_path(folder: Path) -> Path:
 
 
 def receipt(folder: Path, attempt: int, step: str) -> Path:
-    """Says that a step or job was tried, which a result cannot: a failed one must be tried again."""
+    """Says that a step or job was tried, which a result cannot: a failed one is tried again."""
     return folder / STATE / f"attempt-{attempt}" / f"{step}.done"
