@@ -81,6 +81,7 @@ def machine(monkeypatch, tmp_path, workspace):
         pace = state.pace(depth, number)
         state.visits.append((depth, number))
         state.now += 1
+        result.library = {"build": "one"}
         result.cases = result.cases or list(map(new_case, self.job.programs))
         result.visits.append(Visit(at=0, preparation_seconds=0.9))
         times = {"seconds": pace / 100, "cpu_seconds": 1, "probe_seconds": pace}
@@ -171,7 +172,8 @@ def test_a_job_that_lay_wholly_in_a_burst_is_known_by_the_others(machine, capfd)
     assert "The machine never settled for 1 job" in capfd.readouterr().err
 
 
-def test_finished_jobs_show_a_later_step_the_quiet_machine(machine, workspace):
+def test_finished_jobs_show_a_later_step_the_quiet_machine(machine, workspace, monkeypatch):
+    monkeypatch.setitem(globals(), "PRESET", PRESET.replace("repeats: 3", "repeats: 1"))
     name = machine.run()[3].name
     (workspace / f"data/runs/mine/results/{name}.json").unlink()
     machine.pace = lambda depth, number: 1.5

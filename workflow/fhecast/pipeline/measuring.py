@@ -152,15 +152,18 @@ class _Batch:
 
     def _measurings(self, entry: _Entry) -> list[Measuring]:
         measurings, results = [], entry.visits.results
-        everything = [each for other in self._entries for each in other.visits.results.values()]
-        everything += self._witnesses
         for name, job in zip(entry.group.jobs, self._jobs(entry), strict=False):
             measuring = Measuring(job, self._host, self._perf, result=results.get(name))
             # A cluster's node may be unlike the one that the job was named for.
             results[name], measuring.result.name = measuring.result, name
-            measuring.known_quiet = quiet_level_among(everything, like=measuring.result)
             measurings.append(measuring)
+        self._share_quiet_level(measurings)
         return measurings
+
+    def _share_quiet_level(self, measurings: list[Measuring]) -> None:
+        under_way = [each for entry in self._entries for each in entry.visits.results.values()]
+        for each in measurings:
+            each.known_quiet = quiet_level_among(under_way + self._witnesses, like=each.result)
 
     def _visit(self, entry: _Entry) -> None:
         started, settling = time.monotonic(), 0.0
@@ -228,6 +231,7 @@ class _Batch:
     def _keep(self, entry: _Entry, measurings: list[Measuring]) -> None:
         """Stores the visit that has just ended, as part of the result if it was the last."""
         entry.visits.taken += 1
+        self._share_quiet_level(measurings)  # a job's first visit has only now told its build
         # A burst falls on all the variants of a comparison alike.
         may_settle = self._spare_seconds > 0 and not measurings[0].job.comparison
         if any(each.visits_left or (may_settle and each.unsettled()) for each in measurings):
