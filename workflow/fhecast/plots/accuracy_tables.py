@@ -15,10 +15,12 @@ FORMATS: Formats = {
 _LARGE_BYTES = 500e6
 
 
-def summary(errors: pd.Series, programs: pd.Series) -> dict[str, float]:
+def summary(errors: pd.Series, programs: pd.Series | None = None) -> dict[str, float]:
     """A table's columns for some relative errors, the result first."""
     found = {name.capitalize(): value for name, value in validation.summary(errors).items()}
-    return found | {"Programs": programs[errors.index].nunique(), "Cases": len(errors)}
+    if programs is not None:
+        found["Programs"] = programs[errors.index].nunique()
+    return found | {"Cases": len(errors)}
 
 
 def times(chapter: Chapter, forecasts: pd.DataFrame) -> Table:
