@@ -12,6 +12,7 @@ from fhecast.pipeline.planning.presets import load_preset
 from fhecast.pipeline.planning.schedule import Schedule, receipt
 from fhecast.pipeline.planning.sweep import plan_point
 from fhecast.pipeline.running.spares import drop_spares
+from fhecast.profiler.alternation import visit_in_alternation
 from fhecast.store.calibrations import reference_calibration
 from fhecast.store.disk.files import write_atomically
 from fhecast.store.disk.paths import Workspace
@@ -233,6 +234,24 @@ def test_a_comparison_resumes_as_a_whole_and_loses_nothing(write, workspace, tmp
     # The baseline's earlier result is still in the folder, and is of another sitting.
     (tmp_path / "exp.py").write_text(KERNELS)
     assert plan(path).schedule.pending == added.manifest.jobs
+
+
+@pytest.mark.slow
+def test_a_stopped_comparison_goes_on_in_the_same_sitting(write, monkeypatch):
+    path, visits = write(squaring(2), log_n=11, visits=2), []
+
+    def visit(*arguments):
+        visits.append(arguments)
+        if len(visits) == 2:
+            raise KeyboardInterrupt
+        visit_in_alternation(*arguments)
+
+    monkeypatch.setattr("fhecast.pipeline.measuring.visit_in_alternation", visit)
+    with pytest.raises(KeyboardInterrupt):
+        measure(path)
+    run = measure(path)
+    assert (len(visits), len(sittings(run) - {None})) == (3, 1)
+    assert [[s.visit for s in job.cases[0].samples] for job in run.jobs] == [[0, 1]] * 2
 
 
 @pytest.mark.slow
