@@ -83,6 +83,6 @@ def test_what_is_offered_passes():
     cells = [
         "import seaborn as sns\nimport fhecast as fc\nfrom fhecast import fit, plots",
         "from fhecast.plots.chapter import Chapter\nfrom fhecast.papers.t2 import tables",
-        "fc.load_run('reference').cases, fc.__version__, plots.style.PALETTE, tables.TASK.copy()",
+        "fc.load_run('reference').cases, fc.__version__, plots.style.PALETTE, tables.SUITES.copy()",
     ]
     assert private_uses(cells) == []

@@ -119,7 +119,7 @@ def test_an_edited_notebook_alone_runs_again(installed, reported):
 def test_an_edit_remeasures_nothing(installed, tmp_path):
     (tmp_path / "one.yaml").write_text("sweeps: [{programs: [primitives/add], log_n: 10}]")
     options = ("--preset", tmp_path / "one.yaml", "--name", "one")
-    assert "[1/1]" in installed.run("calibrate", *options)
+    assert "[1/3]" in installed.run("calibrate", *options)
     for edited in ("plots/costs.py", "_sources/notebooks/06_model.ipynb"):
         with (installed.package / edited).open("a") as file:
             file.write("\n")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from fhecast.ir.backend.defaults import DEFAULT_BACKEND
 from fhecast.model import scorecard
 from fhecast.model.scorecard import CALIBRATED, COVERAGE, NOT_HELD_OUT, PICKS, SHARE, TIME, UNSEEN
 from fhecast.plots import formats
@@ -13,16 +14,16 @@ from fhecast.plots.outputs import Note, Output, Table
 from fhecast.store.runs import Run
 
 _IN_WORDS = {
-    CALIBRATED: "OpenFHE's CKKS at rings that the fit saw",
-    UNSEEN: "OpenFHE's CKKS at rings that it did not see",
+    CALIBRATED: f"`{DEFAULT_BACKEND}` at rings that the fit saw",
+    UNSEEN: f"`{DEFAULT_BACKEND}` at rings that the fit did not see",
     scorecard.WORKLOADS: "the workloads",
 }
 
 
-def table(forecasts: pd.DataFrame, *figures: str) -> Output:
-    """Of those `figures` of the scorecard, or of all."""
+def table(forecasts: pd.DataFrame, intervals: bool = True) -> Output:
+    """Without `intervals`, only the errors and the picks."""
     rows = scorecard.scorecard(forecasts)
-    rows = rows[rows.figure.isin(figures)] if figures else rows
+    rows = rows if intervals else rows[rows.figure.isin([TIME, scorecard.MEMORY, PICKS])]
     if rows.empty:
         return "Not shown, since this run has no primitives of the backends that it ran."
     shown = {
