@@ -118,7 +118,7 @@ def change_map(rows: pd.DataFrame, order: list[str], title: str) -> Figure:
     ticks = [1 / _DEEPEST, 0.5, 1, 2, _DEEPEST]
     bar = figure.colorbar(mesh, label=title, ticks=ticks, format="{x:.2g}×", shrink=0.6)
     bar.minorticks_off()
-    bar.solids.set_rasterized(False)  # type: ignore[union-attr]
+    bar.solids.set(rasterized=False, edgecolor="face")  # type: ignore[union-attr]
     return figure
 
 
