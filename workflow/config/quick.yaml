@@ -59,7 +59,6 @@ sweeps:
     depth: 10
     slots: 1024
     threads: 2
-    repeats: 1
 
   # Random circuits with seeds of their own, and programs at a ring that is not calibrated.
   - programs:
@@ -106,7 +105,7 @@ sweeps:
     backends: [openfhe-bfv, openfhe-bgv, tenseal-bfv, tenseal-ckks]
     slots: 64
     threads: [1, 2]
-    levels: [top, 2, 1]
+    levels: [top, 3, 1, 0]
     parameters: [{log_n: 12, depth: 9}, {log_n: 13, depth: 3}]
 
   # Gates and lookups make their keys for seconds in each visit. So their primitives and programs

@@ -32,8 +32,8 @@ _MOST_PROBES = 30
 _PROBES_OF_WAITING = 9
 # A program of several such stretches is probed between them too.
 STRETCH_SECONDS = 0.15
-# A program never finds its operands where the same call just left them, in the nearest cache.
-# Measured on one pair, additions and scalar products come out a quarter too fast.
+# A program usually has one operand in the nearest cache. Against their time in programs, additions
+# come out a third too fast on one pair of operands, and a third too slow with both far away.
 _OPERAND_COPIES = 8
 _COPIES_BELOW_SECONDS = 0.02
 

@@ -44,9 +44,10 @@ class Executor:
         for position in self.plan.inputs:
             self.inputs[position] = shared[recipes[position]] = made[recipes[position]]
 
-    def copy_inputs(self, most: int | None = None) -> Values:
+    def copy_inputs(self) -> Values:
+        """Only the region's first operand is new."""
         operands = [arg for _, _, args, _ in self._region for arg in args if arg in self.inputs]
-        copies = {arg: self.library.copy(self.inputs[arg]) for arg in operands[:most]}
+        copies = {arg: self.library.copy(self.inputs[arg]) for arg in operands[:1]}
         return self.inputs | copies
 
     def run_region(self, inputs: Values | None = None) -> Values:

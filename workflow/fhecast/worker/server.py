@@ -72,14 +72,16 @@ class Server:
     def sample(self, case: int, min_seconds: float, copies: int, gated: bool, probes: int) -> Reply:
         """Run the region, and again until it has lasted `min_seconds`, between two probes.
 
-        The calls take turns among `copies` of the inputs, and as many results stay alive.
+        The calls take turns among `copies` of the first operand, and as many results stay alive.
         """
         executor = self._executors[case]
         self._values, self._answer = {}, []
         inputs = [executor.inputs, *(executor.copy_inputs() for _ in range(copies - 1))]
         # Each result replaces one of about its size, so the heap does not grow under the clock.
-        results = [executor.copy_inputs(most=1 if copies > 1 else 0) for _ in inputs]
+        results = [executor.copy_inputs() if copies > 1 else dict(each) for each in inputs]
         probe_before = time_probe(self._probe, probes) if probes else 0
+        if copies > 1:  # the copying and the probe have evicted its code and tables
+            executor.run_region(inputs[-1])
         counted = gated and self._gate.switch(True)
         calls, seconds, cpu_started, started = 0, 0.0, self._cpu_seconds(), perf_counter()
         while not calls or seconds < min_seconds:
