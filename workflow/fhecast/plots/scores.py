@@ -91,7 +91,7 @@ def caveats(run: Run) -> Iterator[Output]:
 
 def of_earlier_memory(run: Run) -> str | None:
     """A result stores its forecast of memory, and one without visits predates today's model."""
-    if not any(case.peak_bytes and not job.visits for job in run.alike_jobs for case in job.cases):
+    if any(job.visits for job in run.alike_jobs):
         return None
     return (
         "This run's forecasts of memory are those that an earlier model made when it was measured, "

@@ -12,6 +12,8 @@ UNSTABLE_HALF_WIDTH = 0.1
 # A burst only ever slows the probe, so its quiet level is a low quantile.
 _QUIET_QUANTILE = 0.1
 BURST_RATIO = 1.2
+# The unencrypted backends' probes take a microsecond, and scatter by more than that ratio anyway.
+_SHORTEST_TELLING_PROBE = 1e-5
 # In the median, so many samples from bursts weigh as much as one other.
 _BURSTS_TO_A_VOTE = 4
 # How far quiet visits to a shared machine lie apart, and the degrees of freedom that this is worth.
@@ -92,7 +94,8 @@ def _t_quantile(freedom: int) -> float:
 
 
 def quiet_level(probe_times: Sequence[float]) -> float | None:
-    return sorted(probe_times)[int(_QUIET_QUANTILE * len(probe_times))] if probe_times else None
+    level = sorted(probe_times)[int(_QUIET_QUANTILE * len(probe_times))] if probe_times else 0
+    return level if level > _SHORTEST_TELLING_PROBE else None
 
 
 def is_burst(probe_seconds: float | None, quiet: float) -> bool:
