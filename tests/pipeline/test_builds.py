@@ -123,3 +123,14 @@ def test_a_build_beats_the_variables(openfhe, monkeypatch):
     monkeypatch.setenv(openfhe.variable, sys.executable)
     monkeypatch.setenv("FHECAST_LIBRARY_VERSION", "1.4.0")
     assert Environment(old.recipe).python != Environment(default.recipe).python == python
+
+
+@pytest.mark.slow
+def test_what_a_kernel_prints_stays_out_of_the_json(openfhe, workspace, tmp_path):
+    kernel = "@fc.kernel(x=fc.Reals(8))\ndef twice(x): return x + x"
+    (tmp_path / "loud.py").write_text(f"import fhecast as fc\nprint('hello')\n{kernel}")
+    loud = tmp_path / "loud.yaml"
+    loud.write_text("{repeats: 1, passes: [], sweeps: [{programs: [loud.py], log_n: 10}]}")
+    done = fhecast("compare", "--builds", "1.6.1", "1.6.1", "--preset", loud, "--json")
+    assert "hello" in done.stderr
+    assert [case["program"] for case in json.loads(done.stdout)["cases"]] == ["loud.py:twice"]

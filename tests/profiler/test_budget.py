@@ -71,3 +71,13 @@ def test_a_bad_budget_or_time_to_settle_is_refused(monkeypatch):
         by_default(None, None)
     monkeypatch.delenv("FHECAST_SETTLE_SECONDS")
     assert by_default(None, 300).settle_seconds == 30
+
+
+def test_lines_have_no_times_where_the_budget_leaves_out_the_breakdown(openfhe, workspace):
+    @fc.kernel(x=fc.Reals(8))
+    def square(x):
+        return x * x
+
+    measured = fc.measure(square, log_n=10, budget=1e-6)
+    assert any("the breakdown by operation" in note for note in measured.notes)
+    assert measured.lines == []

@@ -118,7 +118,7 @@ def as_fraction(threshold: float) -> float:
 
 
 def _why_undecided(found: Comparison, first: Run) -> str | None:
-    more = "Measure more rounds (--repeats 9, say), on an idle machine."
+    more = "Measure both again on an idle machine, or with more --repeats."
     if all(1 + (row["smallest_change"] or math.inf) > _LEAST_SEEN for row in found.operations):
         return f"Not even an operation's doubling could have shown. {more}"
     if any(map(_is_alarming, found.cases)):
@@ -205,10 +205,10 @@ def _notes(found: Comparison, first: Run, second: Run) -> list[str]:
         notes.append("The machines are unlike, so a change need not be the library's.")
     elif found.paces:
         drift = max((pace.drift for pace in found.paces.values()), key=lambda d: abs(math.log(d)))
+        extent = "under 1%" if abs(drift - 1) < 0.01 else f"up to {_percent(drift - 1)}"
         notes.append(
             "The runs were measured apart, so a change that most operations share may be the "
-            f"machine's drift. The intervals allow for that: up to {_percent(drift - 1)} here. "
-            + _ALTERNATE
+            f"machine's drift. The intervals allow for that: {extent} here. {_ALTERNATE}"
         )
     if found.only_second:
         notes.append(f"Only B has {units.counted(found.only_second, 'further case')}.")

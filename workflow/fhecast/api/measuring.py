@@ -90,7 +90,8 @@ def measure_program(
     is_void = case.correct is False
     described = describe(program)
     described["insecure"] |= not job.backend.encrypts
-    if source and not is_void:
+    # The budget may have left out the pass that times the steps.
+    if source and not is_void and any(x.seconds is not None for x in case.operations):
         spent = (lines.Spent(x.operation, x.count, x.seconds or 0) for x in case.operations)
         described |= lines.of_plan(source, program, spent)
     return Measurement(

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -93,11 +94,15 @@ def compare(
     if builds:
         from fhecast.pipeline.builds import run_builds
 
-        folders = run_builds([a, b], workspace, **given)
+        with redirect_stdout(sys.stderr):  # a preset's kernels may print
+            folders = run_builds([a, b], workspace, **given)
     elif given:
         raise InputError(f"--{next(iter(given))} is for measuring. Add --builds, or drop it.")
     else:
-        folders = [find_run(workspace, run) for run in (a, b)]
+        try:
+            folders = [find_run(workspace, run) for run in (a, b)]
+        except InputError as error:
+            raise InputError(f"{error} For a release or a Python, add --builds.") from None
     first, second = map(Run.load, folders)
     compared = compare_runs(first, second, fraction)
     print_outcome(compared, json)

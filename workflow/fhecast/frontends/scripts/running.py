@@ -53,7 +53,8 @@ def run_script(
             instruments.visit = len(runs) - 1
             instruments.keep(case, "time", instruments.visit, runs[-1])
 
-        tell(f"Run 1 of {sampling.repeats}")
+        may_be_cut = sampling.budget and sampling.min_repeats < sampling.repeats
+        tell(f"Run 1 of {'up to ' if may_be_cut else ''}{sampling.repeats}")
         started = time.monotonic()
         run()
         seconds = time.monotonic() - started  # with its keys, which are in no sample
