@@ -97,7 +97,7 @@ def change_map(rows: pd.DataFrame, order: list[str], title: str) -> Figure:
         x, y, mark = releases.index(row["release"]), order.index(row["name"]), row["verdict"]
         shades[y, x] = shade = 1 if mark in _MARKS else row["ratio"]
         is_dark = max(shade, 1 / shade) > _DEEPEST**0.7
-        ink = "#888888" if mark in _MARKS else "white" if is_dark else "black"
+        ink = "#666666" if mark in _MARKS else "white" if is_dark else "black"
         text = _MARKS.get(mark, "{:.2f}").format(row["ratio"])
         axes.text(x, y, text, ha="center", va="center", color=ink, size=8, in_layout=False)
     mesh = axes.pcolormesh(
@@ -134,8 +134,9 @@ def history_figure(rows: pd.DataFrame, names: list[str]) -> Figure:
         axes.plot(own.ratio.to_numpy(), "o-", color=colour, markersize=3.5, linewidth=1.2)
         axes.vlines(range(len(own)), own.ratio_low, own.ratio_high, color=colour, linewidth=1.2)
         axes.set_xticks(range(len(releases)), releases, rotation=90)
-        axes.set(title=name, ylabel=None if place % 3 else "Time over the first's")
+        axes.set(title=name, ylabel=None if place % 3 else f"Time over {releases[0]}")
     style.log_scale(panels[0].yaxis, "{:g}×".format)
+    panels[0].yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5]))
     return figure
 
 

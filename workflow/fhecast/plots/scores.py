@@ -35,11 +35,19 @@ def table(forecasts: pd.DataFrame, intervals: bool = True) -> Output:
         "Programs": rows.programs,
         "Cases": rows.cases,
     }
+    caption = (
+        "Forecasts against measurements, with no correction for drift. Errors are mean absolute "
+        "ones. Over programs, each counts once, however many cases it has. A target is judged "
+        "over cases, before rounding."
+    )
+    if intervals:
+        caption += (
+            f" Intervals are judged on backends with {scorecard.CASES_FOR_COVERAGE} cases or more, "
+            "and a half-width is a median."
+        )
     return Table(
         pd.DataFrame(shown),
-        "Forecasts against measurements, with no correction for drift. Errors are mean absolute "
-        "ones, and a half-width is a median. Over programs, each counts once, however many cases "
-        f"it has. Intervals are judged on backends with {scorecard.CASES_FOR_COVERAGE} cases.",
+        caption,
         dict.fromkeys(["Over cases", "Over programs"], formats.percent)
         | {"Worst": formats.signed_percent},
         own=are_own(forecasts),
