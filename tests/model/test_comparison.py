@@ -152,6 +152,14 @@ def test_five_times_as_long_never_passes(is_paired, visits, rounds, slow):
     assert verdicts(answer)["add"] != "same"
 
 
+def test_a_case_is_not_excused_by_a_probe_that_is_as_much_slower():
+    a, b = repeated(1, False)
+    for sample in b[0].cases[0].samples:
+        sample.seconds *= 5
+        sample.probe_seconds *= 5
+    assert compared(a, b).regression
+
+
 def test_an_operation_with_a_slower_case_is_not_the_same():
     a, b = repeated(1, True, noise=0.002)
     answer = compared(a, with_one_case_slowed(b, 1.08))

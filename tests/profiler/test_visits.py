@@ -134,6 +134,16 @@ def test_measure_says_that_the_machine_never_settled(monkeypatch, tmp_path):
     assert JobResult.load(tmp_path / measured.result_file).settled is False
 
 
+@pytest.mark.parametrize("share", [0, 0.9])
+def test_measure_says_that_other_programs_kept_the_machine_busy(share, monkeypatch, tmp_path):
+    def run_beside_others(job, tell, quiet):
+        return run_job(job, tell).model_copy(update={"others_cpu_share": share})
+
+    monkeypatch.setattr(api, "run_job", run_beside_others)
+    measured = api.measure_program(small_job(), Workspace(tmp_path), print)
+    assert (api.UNDER_LOAD.format(share) in measured.notes) == bool(share)
+
+
 def test_settling_ends_in_its_time_and_begins_no_sample_that_would_overrun():
     brief, long, clock = timed(2, 2, 2), timed(200, 200, 200), count()
     retakes = [Retake(case, lambda case=case: add(case, 1)) for case in (brief, long)]

@@ -41,6 +41,10 @@ UNSETTLED = (
     "The machine never settled: the drift probe was slow around nearly every sample, so the time "
     "is likely too long. Measure again when nothing else runs."
 )
+UNDER_LOAD = (
+    "Other programs used {:.0%} of the machine meanwhile, so the time may be too long. Close "
+    "them, and measure again."
+)
 UNAVAILABLE = "Some counters or the energy meter are unavailable; `fhecast doctor` says why."
 
 
@@ -201,6 +205,8 @@ def _fields(
     reasons = {c.event: c.reason for s in case.samples for c in s.counters if c.reason}
     if result.failure:
         notes.append(result.failure)
+    if result.was_under_load:  # a steady load is no burst, and leaves the interval narrow
+        notes.append(UNDER_LOAD.format(result.others_cpu_share))
     if not case.is_settled:
         notes.append(UNSETTLED)
     elif seconds and seconds.unstable:

@@ -190,7 +190,9 @@ def _set_side_by_side(group: list[_Shared]) -> list[list[float]]:
 
 def _by_visit(samples: _Samples, usual_pace: float | None) -> list[list[float]]:
     def steady(time: _Time) -> float:
-        return time.seconds if usual_pace is None else time.seconds - (time.pace or 0) + usual_pace
+        # A probe that is slower than any drift explains was slowed with the case, by the build.
+        drift = 0 if usual_pace is None else (time.pace or 0) - usual_pace
+        return time.seconds - median([-LARGEST_DRIFT, drift, LARGEST_DRIFT])
 
     visits = _grouped(samples.times, lambda time: (time.job, time.visit))
     return [list(map(steady, visit)) for visit in visits.values()]
