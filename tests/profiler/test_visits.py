@@ -4,7 +4,6 @@ from statistics import median
 import pytest
 
 from fhecast.api import measuring as api
-from fhecast.profiler import budget
 from fhecast.profiler.host import Host
 from fhecast.profiler.perf import Perf
 from fhecast.profiler.runner import Measuring, run_job
@@ -93,10 +92,9 @@ def test_a_wrong_answer_in_a_later_visit_voids_the_time():
 
 
 @pytest.mark.slow
-def test_a_long_case_is_warmed_up_in_its_first_visit_only(calls, monkeypatch):
-    monkeypatch.setattr(budget, "_COLD_IS_WARM_SECONDS", 0)
+def test_a_case_is_warmed_up_in_every_visit(calls):
     (case,) = run_job(small_job(visits=2)).cases
-    assert [commands.count("sample") for commands in calls.values()] == [2, 1]
+    assert [commands.count("sample") for commands in calls.values()] == [2, 2]
     assert [(each.visit, each.round) for each in case.samples] == [(0, 0), (1, 1)]
     assert all(each.probe_seconds for each in case.samples)
 

@@ -7,7 +7,7 @@ from fhecast.errors import InputError
 from fhecast.ir.usage import DECRYPT, ENCRYPT, EVALUATION, KEYGEN, Context, Row, Usage
 from fhecast.model.pricing import price
 from fhecast.model.tabulating import usage_of_plan
-from fhecast.profiler.budget import VERY_LONG_SECONDS, Costs, needs_one_warm_up
+from fhecast.profiler.budget import VERY_LONG_SECONDS, Costs
 from fhecast.profiler.job import Job
 from fhecast.store.calibrations import Wanted, choose_calibration
 from fhecast.store.case import suite_of
@@ -34,7 +34,7 @@ def _costs(job: Job, workspace: Workspace, fingerprint: str) -> Costs:
     def seconds_of(phase: str, *rows: Row) -> float:
         return price([calibration], Usage(rows), job.threads, phase=phase).seconds
 
-    visit, one_round, once, keygen = _SECONDS_TO_START_A_WORKER, 0.0, 0.0, 0.0
+    visit, one_round, keygen = _SECONDS_TO_START_A_WORKER, 0.0, 0.0
     passes: dict[str, float] = defaultdict(float)
     for program in job.programs:
         if suite_of(program.name) in unpriced_suites():  # they take seconds
@@ -52,13 +52,10 @@ def _costs(job: Job, workspace: Workspace, fingerprint: str) -> Costs:
         visit += encrypt + (decrypt if is_primitive else 0)
         if is_primitive or run <= VERY_LONG_SECONDS:
             passes["operations"] += 0 if is_primitive else run + decrypt
-            if needs_one_warm_up(job, run):
-                once += run
-            else:
-                visit += run
+            visit += run
         if job.is_profiled(program):
             passes["counters"] += sample
             passes["stacks"] += sample if program.name in job.sampling.stacks else 0
         if not is_primitive and len(job.programs) > 1:
             passes["memory"] += _SECONDS_TO_START_A_WORKER + keys + encrypt + run + decrypt
-    return Costs(visit + keygen, one_round, dict(passes), once)
+    return Costs(visit + keygen, one_round, dict(passes))

@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 
 from fhecast import units
 from fhecast.errors import InputError
-from fhecast.profiler.job import Job, Sampling
+from fhecast.profiler.job import Sampling
 from fhecast.store.job import JobResult
 
 DEFAULT_BUDGET = 120
 _SETTLE_VARIABLE = "FHECAST_SETTLE_SECONDS"
 # A program that lasts this long is its own warm-up, and timing its steps costs it nothing.
 VERY_LONG_SECONDS = 5.0
-# A first run takes some thousands of page faults, about 10 ms. From here that is lost in the noise.
-_COLD_IS_WARM_SECONDS = 1.0
 _FEWEST_FOR_AN_INTERVAL = 3
 # Where one run alone overruns the budget, what adds no more than this is still taken.
 _NEGLIGIBLE_SHARE = 0.1
@@ -37,7 +35,7 @@ class Costs(NamedTuple):
     visit: float  # before its first sample: the worker, keys, inputs and warm-ups
     round: float  # one timed sample of each case
     passes: dict[str, float]  # one of each that this machine can take, "stacks" too
-    once: float = 0  # the warm-ups that only the first visit needs
+    once: float = 0  # a command's warm-up, which only the first visit needs
 
     def total(self, sampling: Sampling) -> float:
         wanted = [*sampling.passes, *(["stacks"] if sampling.stacks else [])]
@@ -61,11 +59,6 @@ def default_settle_seconds(budget: float) -> float:
     if not given.isdecimal():
         raise InputError(f"{_SETTLE_VARIABLE} is {given!r}. Give whole seconds, or 0 for none.")
     return int(given)
-
-
-def needs_one_warm_up(job: Job, seconds: float) -> bool:
-    """Whether a case's first run in a later visit is a sample. Schedulers start things lazily."""
-    return seconds > _COLD_IS_WARM_SECONDS and not job.backend.is_scheduled
 
 
 def within_budget(sampling: Sampling, costs: Costs) -> Sampling:

@@ -14,7 +14,7 @@ from fhecast.compiler.program import Program
 from fhecast.errors import RunError
 from fhecast.ir.schemes import CKKS
 from fhecast.profiler.bandwidth import with_bandwidth
-from fhecast.profiler.budget import Costs, needs_one_warm_up, planned
+from fhecast.profiler.budget import Costs, planned
 from fhecast.profiler.emulation import start_worker
 from fhecast.profiler.host import Host
 from fhecast.profiler.job import Job
@@ -154,7 +154,7 @@ class Measuring:
             for program, case in zip(job.programs, result.cases, strict=True):
                 if any(case is each for each in wanted):
                     self._warm_up(sampler, program, case)
-            sampled = sum(each.seconds for each in sampler.loaded if each.is_sampled)
+            sampled = sum(each.seconds for each in sampler.loaded if each.is_very_long)
             visit.preparation_seconds = round(max(time.monotonic() - started - sampled, 0), 2)
             self._take_medians()
             if not sampler.visit:
@@ -261,7 +261,7 @@ class Measuring:
                 is_wanted = job.sizes_transfer and case.correct
                 if is_wanted and (sizes := worker.transfer(loaded.region.case)):
                     case.transfer_bytes = sizes._asdict()
-        elif loaded.is_sampled:
+        elif loaded.is_very_long:
             check(worker, loaded)
 
     def _take_medians(self) -> None:
@@ -291,10 +291,7 @@ def _costs(sampler: Sampler, preparation_seconds: float) -> Costs:
     passes["stacks"] = seconds([e for e in profiled if e.program.name in job.sampling.stacks])
     passes["operations"] = seconds([each for each in programs if not each.is_very_long])
     passes["memory"] = seconds(programs) if len(everything) > 1 else 0
-    once = seconds(
-        [e for e in everything if needs_one_warm_up(job, e.seconds) and not e.is_sampled]
-    )
-    return Costs(max(preparation_seconds - once, 0), seconds(everything), passes, once)
+    return Costs(preparation_seconds, seconds(everything), passes)
 
 
 def _medians(readings: list[dict[str, float]]) -> dict[str, float]:

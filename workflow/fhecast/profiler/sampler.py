@@ -13,7 +13,7 @@ import numpy as np
 from fhecast.compiler.program import Program, largest_error
 from fhecast.ir.plan import EmulatedPlan
 from fhecast.ir.usage import Operation
-from fhecast.profiler.budget import VERY_LONG_SECONDS, needs_one_warm_up
+from fhecast.profiler.budget import VERY_LONG_SECONDS
 from fhecast.profiler.host import Host
 from fhecast.profiler.instruments import Instruments, trimmed
 from fhecast.profiler.job import Job
@@ -45,8 +45,7 @@ class Loaded:
     region: Region
     seconds: float = 0  # of one run, roughly
     is_long: bool = False
-    is_very_long: bool = False
-    is_sampled: bool = False  # whether its first run in this visit was kept
+    is_very_long: bool = False  # so that its first run in each visit is kept as a sample
 
 
 class Sampler(Instruments):
@@ -72,7 +71,9 @@ class Sampler(Instruments):
         # Later visits go by the first sample, so that all of them sample alike.
         if earlier := next((each for each in case.samples if each.purpose == "time"), None):
             loaded = self._loaded(program, case, number, earlier.seconds / earlier.calls)
-            cold = self._timing(loaded) if loaded.is_sampled else self.worker.sample(Region(number))
+            cold = (
+                self._timing(loaded) if loaded.is_very_long else self.worker.sample(Region(number))
+            )
         else:
             if program.label.is_primitive or not program.plan.region:
                 cold = self.worker.sample(Region(number))
@@ -81,7 +82,7 @@ class Sampler(Instruments):
             loaded = self._loaded(program, case, number, cold["seconds"])
             if loaded.is_very_long:
                 _record_steps(loaded, cold["steps"])
-        if loaded.is_sampled:
+        if loaded.is_very_long:
             self.keep(case, "time", self.first_round, cold)
         self.loaded.append(loaded)
         return loaded, reply
@@ -115,7 +116,7 @@ class Sampler(Instruments):
             check(self.worker, loaded)
 
     def _time(self, loaded: Loaded, number: int) -> None:
-        if loaded.is_sampled and number == self.first_round:
+        if loaded.is_very_long and number == self.first_round:
             return
         if number > self.first_round and not self.sampling.probes_every_round:
             loaded = replace(loaded, region=loaded.region._replace(probes=0))
@@ -136,9 +137,8 @@ class Sampler(Instruments):
         copies = _OPERAND_COPIES if is_primitive and seconds < _COPIES_BELOW_SECONDS else 1
         is_long = not is_primitive and seconds > max(2 * STRETCH_SECONDS, shortest)
         is_very_long = is_long and seconds > VERY_LONG_SECONDS
-        is_sampled = is_very_long or bool(self.visit and needs_one_warm_up(self.job, seconds))
         region = Region(number, shortest, copies, probes)
-        return Loaded(program, case, region, seconds, is_long, is_very_long, is_sampled)
+        return Loaded(program, case, region, seconds, is_long, is_very_long)
 
     def _count(self, loaded: Loaded, number: int) -> None:
         self.count(loaded.case, loaded.region, number)
