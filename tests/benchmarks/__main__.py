@@ -25,7 +25,7 @@ BENCHMARKS = {
     "rehearsals": (2, "How quickly small and long scripts are forecast"),
     "executables": (3, "A profile at a small ring, as a forecast for 16 times the ring"),
     "what_ifs": (3, "`--speedup`, against work that the recorder really slows"),
-    "gate": (8, "`compare`, on slowdowns that the recorder really causes, and on repeats"),
+    "gate": (16, "`compare`, on slowdowns that the recorder really causes, and on repeats"),
     "libraries": (10, "The emulator, and gates on two processes"),
     "memory": (4, "Forecasts of peak memory on each backend, for held-out programs"),
     "vip": (1, "VIP-Bench"),

@@ -1,8 +1,8 @@
 description: Every primitive of one backend, for comparing two builds of its library.
 # Processes differ by a few percent, which only more visits average out. Each has four rounds, so
 # each build goes first equally often.
-visits: 5
-repeats: 20
+visits: 8
+repeats: 32
 min_seconds: 0.002
 passes: []
 

@@ -106,7 +106,8 @@ def test_a_forecast_schedules_the_bootstraps(tmp_path, backend, primitive):
         assert one.operations == two.operations
         return one.seconds / two.seconds
 
-    assert speedup("x < y") == pytest.approx(1)
+    # A chain gains nothing, though Concrete's fixed cost for a call differs with the threads.
+    assert speedup("x < y") == pytest.approx(1, rel=0.05 if backend == "concrete" else None)
     alone, paired = (
         fc.predict(f"primitives/{primitive}", backend=backend, size=32, threads=n).seconds
         for n in (1, 2)
