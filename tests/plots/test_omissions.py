@@ -18,7 +18,7 @@ from fhecast.store.runs import Run
 from fhecast.store.tidy import tables
 from support.runs import reference, stored
 
-# These show published data, a fit's own points, a kernel or runs of their own, or whole experiments.
+# These show published data, a fit's points, a kernel or runs of their own, or whole experiments.
 NOT_OF_PROGRAMS = ("06_", "08_", "09_", "13_", "15_", "19_")
 # Figures of one program, of a pair that the caption names, of the probe, or of "shared cases".
 SAYS_ITS_SCOPE = ("figure04_flame", "figure11_case_study", "drift", "machines_ratios")
